@@ -1,0 +1,484 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The ioctls of /dev/spoor.
+ *
+ * Objects are close-on-exec file descriptors, each made by an ioctl on its
+ * parent, which returns it: device, trace session, channel, stream. Each holds
+ * its parent; a channel records until it and its streams are all closed.
+ *
+ * Every argument begins with its own size and its flags. Structures only grow,
+ * and zero in a new field means the old behaviour. Pointers travel as 64-bit
+ * integers, names end with a NUL, and reserved fields are zero. A failed call
+ * changes nothing. These errors mean the same everywhere:
+ *
+ *   ENOTTY      unknown command, or one for another kind of object
+ *   E2BIG       the structure has a tail that is unknown here, and not zero
+ *   EOPNOTSUPP  unknown flag, or something that this kernel cannot do
+ *   EINVAL      bad value
+ *   EBUSY       wrong state
+ *   ENOENT      no such event
+ *   ENOMEM      the memory is not there, or not without harm to the machine
+ *   EPERM       no CAP_SYS_ADMIN in the first user namespace, or lockdown
+ *
+ * A write() to the device is a mark, of up to SPOOR_MARK_MAX bytes (EMSGSIZE
+ * beyond), less one final newline. A descriptor opened for writing alone can
+ * do nothing else, and needs no capability.
+ */
+#ifndef SPOOR_ABI_IOCTL_H
+#define SPOOR_ABI_IOCTL_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define SPOOR_DEVICE "/dev/spoor"
+#define SPOOR_ABI_VERSION 1
+
+#define SPOOR_NAME_SIZE 128
+#define SPOOR_FIELD_NAME_SIZE 64
+#define SPOOR_MARK_MAX 4000
+#define SPOOR_EVENT_ID_MAX 0xffff
+
+/* The size is in the argument, not in the number, so that it can grow. */
+#define SPOOR_IOC(nr) _IO(0xf7, nr)
+
+/* On the device */
+#define SPOOR_GET_INFO SPOOR_IOC(0x00) /* struct spoor_info */
+#define SPOOR_DESCRIBE_EVENT SPOOR_IOC(0x01) /* struct spoor_describe_event */
+#define SPOOR_DESCRIBE_CONTEXT SPOOR_IOC(0x02) /* struct spoor_describe_context */
+#define SPOOR_GET_SYSCALL SPOOR_IOC(0x03) /* struct spoor_get_syscall */
+#define SPOOR_CREATE_SESSION SPOOR_IOC(0x04) /* struct spoor_request */
+
+/* On a trace session, which starts once and stops once */
+#define SPOOR_CREATE_CHANNEL SPOOR_IOC(0x10) /* struct spoor_create_channel */
+#define SPOOR_FOLLOW SPOOR_IOC(0x11) /* struct spoor_follow */
+#define SPOOR_START SPOOR_IOC(0x12) /* struct spoor_request */
+#define SPOOR_STOP SPOOR_IOC(0x13) /* struct spoor_request */
+#define SPOOR_SET_TRIGGER SPOOR_IOC(0x14) /* struct spoor_request */
+#define SPOOR_GET_SESSION_STATUS SPOOR_IOC(0x15) /* struct spoor_session_status */
+#define SPOOR_ACK_MODULES SPOOR_IOC(0x16) /* struct spoor_ack_modules */
+
+/* On a channel */
+#define SPOOR_ADD_CONTEXT SPOOR_IOC(0x20) /* struct spoor_add_context */
+#define SPOOR_ADD_EVENT SPOOR_IOC(0x21) /* struct spoor_add_event */
+#define SPOOR_ENABLE_EVENT SPOOR_IOC(0x22) /* struct spoor_enable_event */
+#define SPOOR_OPEN_STREAM SPOOR_IOC(0x23) /* struct spoor_open_stream */
+
+/* On a stream */
+#define SPOOR_FLUSH SPOOR_IOC(0x30) /* struct spoor_request */
+#define SPOOR_GET_STREAM_STATUS SPOOR_IOC(0x31) /* struct spoor_stream_status */
+
+/* The argument of a command that needs no more than flags. */
+struct spoor_request {
+	__u32 size;
+	__u32 flags;
+};
+
+#define SPOOR_FEATURE_BRIDGE (1U << 0) /* tracepoints that are not compiled in */
+#define SPOOR_FEATURE_SYSCALLS (1U << 1)
+#define SPOOR_FEATURE_COMPAT_SYSCALLS (1U << 2)
+#define SPOOR_FEATURE_KPROBES (1U << 3)
+#define SPOOR_FEATURE_PERF_COUNTERS (1U << 4)
+#define SPOOR_FEATURE_CGROUPS (1U << 5)
+
+/**
+ * struct spoor_info - what this module and its kernel are; all output
+ * @size: of this structure
+ * @flags: none
+ * @abi_version: SPOOR_ABI_VERSION
+ * @features: SPOOR_FEATURE_*
+ * @word_bits: of the kernel's long and pointer
+ * @dev_minor_bits: low bits of the kernel's dev_t that hold the minor number
+ * @nr_cpus: every CPU that can ever be online has a lower number
+ * @min_subbuf_size: in bytes
+ * @max_subbuf_size: in bytes
+ * @min_subbufs: in a ring
+ * @max_subbufs: in a ring
+ * @max_contexts: in a channel
+ * @max_filter_tests: in a filter
+ * @max_filter_text: bytes of text in a filter
+ * @release: spoor's own version
+ */
+struct spoor_info {
+	__u32 size;
+	__u32 flags;
+	__u32 abi_version;
+	__u32 features;
+	__u32 word_bits;
+	__u32 dev_minor_bits;
+	__u32 nr_cpus;
+	__u32 min_subbuf_size;
+	__u32 max_subbuf_size;
+	__u32 min_subbufs;
+	__u32 max_subbufs;
+	__u32 max_contexts;
+	__u32 max_filter_tests;
+	__u32 max_filter_text;
+	char release[32];
+};
+
+#define SPOOR_FIELD_SIGNED (1U << 0)
+#define SPOOR_FIELD_BIG_ENDIAN (1U << 1) /* whatever the machine is */
+#define SPOOR_FIELD_ARRAY (1U << 2) /* of @count elements, in place */
+#define SPOOR_FIELD_DYNAMIC (1U << 3) /* a 16-bit count in place; see below */
+#define SPOOR_FIELD_TEXT (1U << 4) /* characters, up to the first NUL if any */
+#define SPOOR_FIELD_STRINGS (1U << 5) /* dynamic, and an element ends at its NUL */
+
+/**
+ * struct spoor_field - one field of an event or of a context
+ * @name: the kernel's name for it
+ * @type: its C type, or that of an element, as the kernel spells it
+ * @flags: SPOOR_FIELD_*
+ * @size: of the value or of an element: 1, 2, 4 or 8 bytes. Anything else is
+ *	described as an array of bytes.
+ * @count: elements of an array, else 1
+ * @offset: in the event's fixed part; 0 for a context field
+ *
+ * An event's fields, and likewise a channel's context fields, are a fixed part
+ * that holds each in turn, and then the elements of each dynamic one in turn.
+ */
+struct spoor_field {
+	char name[SPOOR_FIELD_NAME_SIZE];
+	char type[SPOOR_FIELD_NAME_SIZE];
+	__u32 flags;
+	__u32 size;
+	__u32 count;
+	__u32 offset;
+};
+
+/* The values of a field of this type: how a read of the caller's memory went. */
+enum spoor_read {
+	SPOOR_READ_OK,
+	SPOOR_READ_NULL, /* the pointer was null */
+	SPOOR_READ_UNREADABLE, /* not mapped, or not paged in */
+	SPOOR_READ_CUT, /* only the beginning is here */
+	SPOOR_READ_NONE, /* nothing to read: the entry has it, or the call gave none */
+};
+
+/*
+ * Where events come from. A source is named within its probe, and has one or
+ * two parts, each an event with an id and fields of its own.
+ */
+enum spoor_probe_id {
+	SPOOR_PROBE_TRACEPOINT, /* "system:event" */
+	SPOOR_PROBE_SYSCALL, /* "openat", or "unknown"; entry and exit */
+	SPOOR_PROBE_COMPAT_SYSCALL, /* the same for 32-bit programs */
+	SPOOR_PROBE_KPROBE, /* a function's name; entry and return */
+	SPOOR_PROBE_MARK, /* "mark" */
+};
+
+#define SPOOR_MAX_PARTS 2
+
+#define SPOOR_TRAIT_BRIDGED (1U << 0) /* a tracepoint that the kernel formats */
+
+/**
+ * struct spoor_describe_event - the name and fields of one part of a source
+ * @size: of this structure
+ * @flags: none
+ * @probe: enum spoor_probe_id
+ * @part: counts from 0
+ * @source: its name
+ * @fields: address of an array of struct spoor_field, filled as far as it goes
+ * @nr_fields: in, the length of that array; out, how many the event has
+ * @nr_parts: out
+ * @traits: out, SPOOR_TRAIT_*
+ * @reserved: zero
+ * @name: out, the event's name in a trace
+ */
+struct spoor_describe_event {
+	__u32 size;
+	__u32 flags;
+	__u32 probe;
+	__u32 part;
+	char source[SPOOR_NAME_SIZE];
+	__aligned_u64 fields;
+	__u32 nr_fields;
+	__u32 nr_parts;
+	__u32 traits;
+	__u32 reserved;
+	char name[SPOOR_NAME_SIZE];
+};
+
+/**
+ * struct spoor_describe_context - one of the context fields on offer
+ * @size: of this structure
+ * @flags: none
+ * @index: counts from 0; ENOENT past the last
+ * @reserved: zero
+ * @field: out
+ */
+struct spoor_describe_context {
+	__u32 size;
+	__u32 flags;
+	__u32 index;
+	__u32 reserved;
+	struct spoor_field field;
+};
+
+/**
+ * struct spoor_get_syscall - the next system call that the kernel has
+ * @size: of this structure
+ * @flags: none
+ * @probe: SPOOR_PROBE_SYSCALL or SPOOR_PROBE_COMPAT_SYSCALL
+ * @number: in, where to start looking; out, the call's. ENOENT past the last.
+ * @source: out, its name
+ */
+struct spoor_get_syscall {
+	__u32 size;
+	__u32 flags;
+	__u32 probe;
+	__u32 number;
+	char source[SPOOR_NAME_SIZE];
+};
+
+/*
+ * For SPOOR_CREATE_SESSION. A module with tracepoints then waits before its
+ * init function, for five seconds at most, until SPOOR_ACK_MODULES says that
+ * its events have been added. No module waits for a session that is already
+ * late with an answer.
+ */
+#define SPOOR_SESSION_WATCH_MODULES (1U << 0)
+
+/* A full ring loses its oldest packet instead of the new record. */
+#define SPOOR_CHANNEL_OVERWRITE (1U << 0)
+
+/**
+ * struct spoor_create_channel - one ring for each CPU; only before the start
+ * @size: of this structure
+ * @flags: SPOOR_CHANNEL_*
+ * @id: the stream_id of its packets; EEXIST if the session has it already
+ * @subbuf_size: in bytes, a multiple of the page size
+ * @nr_subbufs: in each ring; an open stream takes one more
+ * @cpus_size: bytes at @cpus; 0 for every CPU
+ * @cpus: address of the CPUs to record: CPU n is bit n % 8 of byte n / 8
+ */
+struct spoor_create_channel {
+	__u32 size;
+	__u32 flags;
+	__u32 id;
+	__u32 subbuf_size;
+	__u32 nr_subbufs;
+	__u32 cpus_size;
+	__aligned_u64 cpus;
+};
+
+#define SPOOR_FOLLOW_CGROUP (1U << 0) /* @target is an open cgroup v2 directory */
+#define SPOOR_FOLLOW_FROM_EXEC (1U << 1) /* from its next exec; one process at a time */
+
+/**
+ * struct spoor_follow - add to the scope, which is all tasks until the first call
+ * @size: of this structure
+ * @flags: SPOOR_FOLLOW_*
+ * @target: a process, in the caller's pid namespace, with all its threads and
+ *	descendants (ESRCH if there is none); or a cgroup, with those below it
+ * @reserved: zero
+ *
+ * The first call must come before the start.
+ */
+struct spoor_follow {
+	__u32 size;
+	__u32 flags;
+	__s32 target;
+	__u32 reserved;
+};
+
+/*
+ * For SPOOR_SET_TRIGGER, whose flags give the whole new state. While a session
+ * is held, its overwriting rings drop new records and keep the old. An event
+ * with SPOOR_EVENT_TRIGGER turns an armed session into a held one that has
+ * fired. A new session is neither, and every call clears SPOOR_SESSION_FIRED.
+ */
+#define SPOOR_TRIGGER_ARMED (1U << 0)
+#define SPOOR_TRIGGER_HELD (1U << 1)
+
+#define SPOOR_SESSION_STARTED (1U << 0)
+#define SPOOR_SESSION_STOPPED (1U << 1)
+#define SPOOR_SESSION_ARMED (1U << 2)
+#define SPOOR_SESSION_HELD (1U << 3)
+#define SPOOR_SESSION_FIRED (1U << 4) /* poll() gives POLLIN */
+#define SPOOR_SESSION_NEW_MODULES (1U << 5) /* poll() gives POLLIN */
+
+/**
+ * struct spoor_session_status - all output
+ * @size: of this structure
+ * @flags: none
+ * @state: SPOOR_SESSION_STARTED and those after it
+ * @modules: counts the modules with tracepoints that came while it watched
+ */
+struct spoor_session_status {
+	__u32 size;
+	__u32 flags;
+	__u32 state;
+	__u32 modules;
+};
+
+/**
+ * struct spoor_ack_modules - let new modules go on
+ * @size: of this structure
+ * @flags: none
+ * @modules: the status's count, read before looking for new events
+ * @reserved: zero
+ */
+struct spoor_ack_modules {
+	__u32 size;
+	__u32 flags;
+	__u32 modules;
+	__u32 reserved;
+};
+
+/* An unsigned 64-bit count for the CPU. ENOENT or ENODEV if the machine lacks it. */
+#define SPOOR_CONTEXT_PERF (1U << 0)
+
+/**
+ * struct spoor_add_context - append a field to every record; before any event
+ * @size: of this structure
+ * @flags: SPOOR_CONTEXT_*
+ * @index: as in struct spoor_describe_context; 0 for a perf counter
+ * @perf_type: as in struct perf_event_attr
+ * @perf_config: likewise
+ */
+struct spoor_add_context {
+	__u32 size;
+	__u32 flags;
+	__u32 index;
+	__u32 perf_type;
+	__aligned_u64 perf_config;
+};
+
+enum spoor_operand {
+	SPOOR_OPERAND_FIELD, /* @index is that of one of the event's fields */
+	SPOOR_OPERAND_CONTEXT, /* of a context field, in the channel or not */
+};
+
+/* Numbers are widened to 64 bits and compared by the operand's signedness. */
+enum spoor_operator {
+	SPOOR_OP_EQ,
+	SPOOR_OP_LT,
+	SPOOR_OP_LE,
+	SPOOR_OP_AND, /* some bit is set in both */
+	SPOOR_OP_TEXT_EQ, /* @value is the offset of a string in the filter's text */
+	SPOOR_OP_TEXT_GLOB, /* likewise, of a pattern with *, ? and [] */
+};
+
+#define SPOOR_TEST_REJECT 0xfffe
+#define SPOOR_TEST_ACCEPT 0xffff
+
+/**
+ * struct spoor_test - one step of a filter: "operand OP value"
+ * @operand: enum spoor_operand
+ * @op: enum spoor_operator
+ * @index: which operand
+ * @if_true: a later test, SPOOR_TEST_ACCEPT or SPOOR_TEST_REJECT
+ * @if_false: likewise
+ * @value: what the operand is compared with
+ */
+struct spoor_test {
+	__u8 operand;
+	__u8 op;
+	__u16 index;
+	__u16 if_true;
+	__u16 if_false;
+	__aligned_u64 value;
+};
+
+/**
+ * struct spoor_program - a filter, which starts at its first test
+ * @tests: address of an array of struct spoor_test
+ * @text: address of the strings that they name, each with its NUL
+ * @nr_tests: 0 for no filter
+ * @text_size: in bytes
+ */
+struct spoor_program {
+	__aligned_u64 tests;
+	__aligned_u64 text;
+	__u32 nr_tests;
+	__u32 text_size;
+};
+
+#define SPOOR_EVENT_DISABLED (1U << 0) /* until SPOOR_ENABLE_EVENT */
+#define SPOOR_EVENT_IGNORE_CALLER (1U << 1) /* system calls of this process */
+#define SPOOR_EVENT_TRIGGER (1U << 2) /* the last part that has a filter, else the first */
+#define SPOOR_EVENT_SILENT (1U << 3) /* a trigger that records nothing */
+
+/**
+ * struct spoor_add_event - record a source in this channel, at any time
+ * @size: of this structure
+ * @flags: SPOOR_EVENT_*
+ * @probe: enum spoor_probe_id
+ * @id: of the first part's records; the second part's is the next. Ids below
+ *	SPOOR_ID_EXTENDED are the cheaper. EEXIST if one is in use; the id of a
+ *	tracepoint is free again once its module has been unloaded.
+ * @source: its name
+ * @filters: one for each part. A system call's exit is recorded only if its
+ *	entry passed the first.
+ */
+struct spoor_add_event {
+	__u32 size;
+	__u32 flags;
+	__u32 probe;
+	__u32 id;
+	char source[SPOOR_NAME_SIZE];
+	struct spoor_program filters[SPOOR_MAX_PARTS];
+};
+
+/**
+ * struct spoor_enable_event - turn a source on or off, at any time
+ * @size: of this structure
+ * @flags: SPOOR_EVENT_DISABLED to turn it off
+ * @id: the one that it was added with
+ * @reserved: zero
+ */
+struct spoor_enable_event {
+	__u32 size;
+	__u32 flags;
+	__u32 id;
+	__u32 reserved;
+};
+
+/* The ring's CPU raises no interrupt for a new packet, so poll() does not wake. */
+#define SPOOR_STREAM_NO_WAKEUPS (1U << 0)
+
+/**
+ * struct spoor_open_stream - become the one reader of a ring
+ * @size: of this structure
+ * @flags: SPOOR_STREAM_*
+ * @cpu: online or not; ENODEV if it is not the channel's or can never exist
+ * @reserved: zero
+ *
+ * read() and splice() share one position, take any length, and never go past
+ * the end of a packet in one call. They never wait: EAGAIN means that there is
+ * no packet now, 0 that the session has stopped and all has been delivered.
+ * poll() gives POLLIN for a packet and POLLHUP once the session has stopped.
+ *
+ * SPOOR_FLUSH ends the packet being filled, if any, which takes an interrupt
+ * on the ring's CPU. That packet can be read when the call returns.
+ */
+struct spoor_open_stream {
+	__u32 size;
+	__u32 flags;
+	__u32 cpu;
+	__u32 reserved;
+};
+
+/**
+ * struct spoor_stream_status - a ring's counts; all output
+ * @size: of this structure
+ * @flags: none
+ * @packets: finished so far, so the packet_seq_num of the next to be finished
+ * @written: records in those packets
+ * @dropped: records that found no room
+ * @read: records in the packets that the reader has begun
+ * @overwritten: records lost before the last of those packets
+ *
+ * Once the stream has ended, @written is @read plus @overwritten.
+ */
+struct spoor_stream_status {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 packets;
+	__aligned_u64 written;
+	__aligned_u64 dropped;
+	__aligned_u64 read;
+	__aligned_u64 overwritten;
+};
+
+#endif

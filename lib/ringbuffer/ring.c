@@ -1,0 +1,355 @@
+// SPDX-License-Identifier: GPL-2.0
+/* All that happens less often than once a record. ring.h has the design. */
+#include "ring.h"
+
+#define OPENED_MASK ((1ULL << (RING_HEAD_RECORDS_SHIFT - RING_HEAD_OPENED_SHIFT)) - 1)
+
+/* The count in @head starts just before it wraps, so that every run tests the wrap. */
+#define OPENED_START (OPENED_MASK - 1)
+
+/* A slot, from the low bits up: a sub-buffer's index, unread, a packet's number. */
+#define SLOT_UNREAD (1ULL << 12)
+#define SLOT_SUBBUF (SLOT_UNREAD - 1)
+#define SLOT_PACKET_SHIFT 13
+
+static u64 head_opened_bits(u64 opened)
+{
+	return ((opened + OPENED_START) & OPENED_MASK) << RING_HEAD_OPENED_SHIFT;
+}
+
+/* The whole count. It is at most @nr_subbufs beyond @produced, which is still while we nest. */
+static u64 head_opened(const struct ring *ring, u64 head)
+{
+	u64 low = (head >> RING_HEAD_OPENED_SHIFT) - OPENED_START;
+
+	return ring->produced + ((low - ring->produced) & OPENED_MASK);
+}
+
+static u64 *slot_of(const struct ring *ring, u64 number)
+{
+	return &ring->slots[number % ring->nr_subbufs];
+}
+
+static u64 slot_unread(u64 number)
+{
+	return number << SLOT_PACKET_SHIFT | SLOT_UNREAD;
+}
+
+static bool slot_holds(u64 slot, u64 number)
+{
+	return (slot & ~SLOT_SUBBUF) == slot_unread(number);
+}
+
+/* Only for a packet that is not yet published, which nobody can take away. */
+static struct spoor_packet *packet_of(const struct ring *ring, u64 number)
+{
+	return ring->subbufs[READ_ONCE(*slot_of(ring, number)) & SLOT_SUBBUF];
+}
+
+/**
+ * ring_init() - prepare a zeroed ring, which drops every record for now
+ * @ring: the ring
+ * @stream_id: for its packets' headers
+ * @cpu: likewise
+ * @subbuf_size: at most RING_MAX_SUBBUF_SIZE
+ * @hold: see struct ring; NULL for discard mode
+ */
+void ring_init(struct ring *ring, u32 stream_id, u32 cpu, u32 subbuf_size, const atomic_t *hold)
+{
+	ring->head = head_opened_bits(0) | RING_HEAD_CLOSED;
+	ring->subbuf_size = subbuf_size;
+	ring->stream_id = stream_id;
+	ring->cpu = cpu;
+	ring->hold = hold;
+}
+
+/**
+ * ring_populate() - give a ring its memory, while no writer runs
+ * @ring: the ring
+ * @nr_subbufs: from RING_MIN_SUBBUFS to RING_MAX_SUBBUFS
+ * @slots: room for that many
+ * @subbufs: their addresses, and one more: the reader's first spare, which need
+ *	not be there before ring_take()
+ */
+void ring_populate(struct ring *ring, u32 nr_subbufs, u64 *slots, void **subbufs)
+{
+	for (u32 i = 0; i < nr_subbufs; i++)
+		slots[i] = i;
+	ring->slots = slots;
+	ring->subbufs = subbufs;
+	ring->spare = nr_subbufs;
+	ring->nr_subbufs = nr_subbufs;
+}
+
+/*
+ * A time no earlier than any in the ring. @last alone would not do: an
+ * interrupted writer may have just put an old time there.
+ */
+static u64 slow_time(struct ring *ring)
+{
+	u64 now = ktime_get_mono_fast_ns();
+	u64 last = READ_ONCE(ring->last);
+	u64 max;
+
+	if (now < last)
+		now = last;
+	do {
+		max = READ_ONCE(ring->slow_max);
+		if (now <= max)
+			return max;
+	} while (cmpxchg64_local(&ring->slow_max, max, now) != max);
+	return now;
+}
+
+static void try_close(struct ring *ring, u64 head, u64 now)
+{
+	/* Read before the swap, so that no later packet can tell of fewer. */
+	u64 dropped = atomic64_read(&ring->dropped);
+	struct spoor_packet *packet;
+
+	if (cmpxchg64_local(&ring->head, head, head | RING_HEAD_CLOSED) != head)
+		return;
+
+	packet = packet_of(ring, head_opened(ring, head) - 1);
+	packet->timestamp_end = now;
+	packet->content_size = (head & RING_HEAD_POSITION) * 8;
+	packet->events_discarded = dropped;
+	packet->records = head >> RING_HEAD_RECORDS_SHIFT;
+	WRITE_ONCE(ring->pending, true);
+}
+
+static bool may_overwrite(const struct ring *ring)
+{
+	return ring->hold && atomic_read(ring->hold) <= 0;
+}
+
+/* Get a sub-buffer for this packet, unless a writer that we interrupted already has. */
+static bool claim_slot(struct ring *ring, u64 number)
+{
+	u64 *slot, old;
+
+	/* The slot's last packet is not published: an outer writer may be inside it. */
+	if (number - ring->produced >= ring->nr_subbufs)
+		return false;
+
+	slot = slot_of(ring, number);
+	do {
+		old = READ_ONCE(*slot);
+		if (slot_holds(old, number))
+			break;
+		if ((old & SLOT_UNREAD) && !may_overwrite(ring))
+			return false;
+		/* SWAP: we write the sub-buffer only after ring_take() has let it go. */
+	} while (cmpxchg64(slot, old, slot_unread(number) | (old & SLOT_SUBBUF)) != old);
+	return true;
+}
+
+static void *put_extended(char *record, u16 id, u64 now)
+{
+	struct spoor_extended_header *header = (struct spoor_extended_header *)record;
+
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+	header->escape = SPOOR_ID_EXTENDED << (16 - SPOOR_ID_BITS);
+#else
+	header->escape = SPOOR_ID_EXTENDED;
+#endif
+	header->id = id;
+	header->timestamp = now;
+	return header + 1;
+}
+
+/*
+ * The rest of ring_reserve(), with @nest raised. Each turn of the loop tries one
+ * step of @head: close the packet, or add the record, to a new packet if need be.
+ */
+void *ring_reserve_slow(struct ring *ring, u16 id, size_t size)
+{
+	size += sizeof(struct spoor_extended_header);
+	if (size > ring->subbuf_size - sizeof(struct spoor_packet) ||
+	    READ_ONCE(ring->nest) > RING_MAX_NESTING)
+		goto drop;
+
+	for (;;) {
+		u64 head = READ_ONCE(ring->head);
+		u64 now = slow_time(ring);
+		u64 opened = head_opened(ring, head);
+		struct spoor_packet *packet;
+		u64 start = head;
+
+		if (head & RING_HEAD_CLOSED) {
+			if (!claim_slot(ring, opened))
+				goto drop;
+			start = head_opened_bits(++opened) | sizeof(*packet);
+		} else if ((head & RING_HEAD_POSITION) + size > ring->subbuf_size) {
+			try_close(ring, head, now);
+			continue;
+		}
+
+		packet = packet_of(ring, opened - 1);
+		WRITE_ONCE(ring->base, (char *)packet);
+		WRITE_ONCE(ring->last, now);
+		if (cmpxchg64_local(&ring->head, head, start + RING_HEAD_RECORD + size) != head)
+			continue;
+
+		if (head & RING_HEAD_CLOSED)
+			packet->timestamp_begin = now;
+		return put_extended((char *)packet + (start & RING_HEAD_POSITION), id, now);
+	}
+drop:
+	ring_drop(ring, 1);
+	ring_commit(ring);
+	return NULL;
+}
+
+static void stamp(const struct ring *ring, struct spoor_packet *packet, u64 number)
+{
+	packet->magic = SPOOR_PACKET_MAGIC;
+	packet->stream_id = ring->stream_id;
+	packet->packet_size = packet->content_size;
+	packet->packet_seq_num = number;
+	packet->records_before = ring->written;
+	packet->cpu_id = ring->cpu;
+}
+
+static void publish_closed(struct ring *ring)
+{
+	u64 head = READ_ONCE(ring->head);
+	u64 closed = head_opened(ring, head) - !(head & RING_HEAD_CLOSED);
+	void (*notify)(struct ring *ring) = READ_ONCE(ring->notify);
+
+	for (u64 number = ring->produced; number != closed; number++) {
+		struct spoor_packet *packet = packet_of(ring, number);
+
+		stamp(ring, packet, number);
+		WRITE_ONCE(ring->written, ring->written + packet->records);
+	}
+	/* PUBLISH: the packets are whole before ring_produced() counts them. */
+	smp_store_release(&ring->produced, closed);
+	if (notify)
+		notify(ring);
+}
+
+/* The rest of ring_commit(). A writer that nests meanwhile leaves its packets to us. */
+void ring_publish(struct ring *ring)
+{
+	if (READ_ONCE(ring->nest))
+		return;
+
+	do {
+		ring_enter(ring);
+		WRITE_ONCE(ring->pending, false);
+		barrier();
+		publish_closed(ring);
+		barrier();
+		WRITE_ONCE(ring->nest, 0);
+		barrier();
+	} while (READ_ONCE(ring->pending));
+}
+
+/**
+ * ring_is_open() - whether ring_flush() has anything to do; from any CPU
+ * @ring: the ring
+ *
+ * Return: true if some record is in a packet that is not yet published.
+ */
+bool ring_is_open(const struct ring *ring)
+{
+	u64 idle = head_opened_bits(ring_produced(ring)) | RING_HEAD_CLOSED;
+
+	return (READ_ONCE(ring->head) & (RING_HEAD_RECORD - RING_HEAD_CLOSED)) != idle;
+}
+
+/**
+ * ring_flush() - close the open packet, as a writer would
+ * @ring: this CPU's, with preemption off; or any that has no writer
+ *
+ * Return: what ring_produced() will have reached once the writer that this may
+ * have interrupted has committed.
+ */
+u64 ring_flush(struct ring *ring)
+{
+	u64 head, opened;
+
+	ring_enter(ring);
+	while (head = READ_ONCE(ring->head), !(head & RING_HEAD_CLOSED))
+		try_close(ring, head, slow_time(ring));
+	opened = head_opened(ring, head);
+	ring_commit(ring);
+	return opened;
+}
+
+/**
+ * ring_produced() - count the packets published; from any CPU
+ * @ring: the ring
+ *
+ * Return: the count. There is one to take if it differs from @ring->next.
+ */
+u64 ring_produced(const struct ring *ring)
+{
+	/* PUBLISH: pairs with publish_closed(). */
+	return smp_load_acquire(&ring->produced);
+}
+
+static void account(struct ring *ring, const struct spoor_packet *packet)
+{
+	ring->overwritten = packet->records_before - ring->read;
+	ring->read += packet->records;
+	ring->reported = packet->events_discarded;
+}
+
+/**
+ * ring_take() - trade the spare for the oldest packet; one reader at a time
+ * @ring: the ring
+ *
+ * Return: the packet, whose sub-buffer is now the spare, or NULL.
+ */
+struct spoor_packet *ring_take(struct ring *ring)
+{
+	u64 produced = ring_produced(ring);
+
+	if (ring->next == produced)
+		return NULL;
+	if (produced - ring->next > ring->nr_subbufs)
+		ring->next = produced - ring->nr_subbufs;
+
+	while (ring->next != produced) {
+		u64 number = ring->next++;
+		u64 *slot = slot_of(ring, number);
+		u64 old = READ_ONCE(*slot);
+
+		/* SWAP: we are done with the spare before claim_slot() can see it. */
+		if (slot_holds(old, number) && cmpxchg64(slot, old, ring->spare) == old) {
+			ring->spare = old & SLOT_SUBBUF;
+			account(ring, ring->subbufs[ring->spare]);
+			return ring->subbufs[ring->spare];
+		}
+	}
+	return NULL;
+}
+
+/**
+ * ring_has_unreported_drops() - for the reader
+ * @ring: the ring
+ *
+ * Return: true if records were dropped that no packet taken has told of.
+ */
+bool ring_has_unreported_drops(const struct ring *ring)
+{
+	return (u64)atomic64_read(&ring->dropped) != ring->reported;
+}
+
+/**
+ * ring_report_drops() - make the last packet, which is empty and has the final drops
+ * @ring: flushed, read to its end, and never to be written again
+ * @packet: where to make it
+ */
+void ring_report_drops(struct ring *ring, struct spoor_packet *packet)
+{
+	packet->timestamp_begin = slow_time(ring);
+	packet->timestamp_end = packet->timestamp_begin;
+	packet->content_size = sizeof(*packet) * 8;
+	packet->events_discarded = atomic64_read(&ring->dropped);
+	packet->records = 0;
+	stamp(ring, packet, ring->produced);
+	account(ring, packet);
+}

@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a probe sees of the module: how it offers its sources, describes their
+ * events, and writes a record.
+ *
+ * A probe may run in any context, NMI included. It takes no lock and allocates
+ * nothing. Its sources are freed only after tracepoint_synchronize_unregister()
+ * and synchronize_rcu() have both followed their detach.
+ */
+#ifndef SPOOR_EVENT_H
+#define SPOOR_EVENT_H
+
+#include <linux/percpu.h>
+#include <linux/preempt.h>
+#include <linux/sched.h>
+
+#include "abi/spoor_ioctl.h"
+#include "lib/ringbuffer/ring.h"
+
+/* Why an event must leave the inline path. With none set, it pays one branch for all. */
+#define SPOOR_EXTRA_OFF BIT(0) /* not started, stopped or disabled */
+#define SPOOR_EXTRA_SCOPE BIT(1) /* only some tasks */
+#define SPOOR_EXTRA_CPUS BIT(2) /* only some CPUs */
+#define SPOOR_EXTRA_FILTER BIT(3)
+#define SPOOR_EXTRA_TRIGGER BIT(4)
+#define SPOOR_EXTRA_SILENT BIT(5)
+#define SPOOR_EXTRA_CONTEXT BIT(6) /* more than the thread's id */
+#define SPOOR_EXTRA_LARGE_ID BIT(7)
+
+/**
+ * struct spoor_event - one part of a source, as one channel records it
+ * @rings: the channel's
+ * @extras: SPOOR_EXTRA_*
+ * @id: in its records' headers
+ * @tid_size: of the context, if that is the thread's id or nothing
+ * @channel: where it records
+ * @filter: or NULL
+ * @layout: its description; gone once the event is in a channel
+ */
+struct spoor_event {
+	struct ring __percpu *rings;
+	u16 extras;
+	u16 id;
+	u32 tid_size;
+	struct spoor_channel *channel;
+	struct spoor_filter *filter;
+	struct spoor_layout *layout;
+};
+
+/**
+ * struct spoor_source - something to record; a probe embeds it in its own state
+ * @events: its parts
+ * @ignored_tgid: the process whose system calls are left out, or -1
+ * @probe: who made it
+ * @traits: SPOOR_TRAIT_*
+ * @nr_events: how many parts spoor_describe() has begun
+ * @error: the first failure while describing
+ * @unscoped: set by the probe if the events belong to no task's scope
+ * @attached: between the probe's attach and detach
+ * @gone: set by the probe once it has let go for good, and no CPU is inside it
+ */
+struct spoor_source {
+	struct spoor_event events[SPOOR_MAX_PARTS];
+	pid_t ignored_tgid;
+	const struct spoor_probe *probe;
+	u32 traits;
+	u32 nr_events;
+	int error;
+	bool unscoped;
+	bool attached;
+	bool gone;
+};
+
+/**
+ * struct spoor_probe - one kind of source; all of these may sleep
+ * @find: make and describe a zeroed source, or give ERR_PTR(-ENOENT)
+ * @attach: begin to call the functions below for it
+ * @detach: cease to, without waiting for calls under way
+ * @release: free what @find made
+ * @syscall: optional: name the first call whose number is at least *@number,
+ *	and store its number; NULL past the last
+ * @features: the SPOOR_FEATURE_* that it gives this kernel
+ */
+struct spoor_probe {
+	struct spoor_source *(*find)(const char *name);
+	int (*attach)(struct spoor_source *source);
+	void (*detach)(struct spoor_source *source);
+	void (*release)(struct spoor_source *source);
+	const char *(*syscall)(u32 *number);
+	u32 features;
+};
+
+/* For @find. A failure is kept in the source, and the module deals with it. */
+__printf(2, 3) void spoor_describe(struct spoor_source *source, const char *fmt, ...);
+__printf(6, 7) void spoor_describe_field(struct spoor_source *source, const char *type, u32 size,
+					 u32 count, u32 flags, const char *fmt, ...);
+
+/*
+ * The steps of a record that is built aside and then copied. Preemption is off
+ * throughout. spoor_emit() is spoor_passes(), then spoor_write() if it does.
+ */
+bool spoor_wanted(const struct spoor_event *event, struct task_struct *subject);
+void *spoor_scratch_get(size_t size);
+void spoor_scratch_put(size_t size);
+bool spoor_passes(const struct spoor_event *event, void *fields);
+void spoor_write(const struct spoor_event *event, const void *fields, size_t size);
+void spoor_emit(const struct spoor_event *event, void *fields, size_t size);
+
+void spoor_drop(const struct spoor_event *event, u64 records);
+void spoor_entering_exec(const struct spoor_event *event);
+
+/**
+ * struct spoor_record - a record between spoor_reserve() and spoor_commit()
+ * @fields: where the event's fields go; NULL if there is nothing more to do
+ * @ring: that holds them; NULL while they wait in scratch space for a filter
+ */
+struct spoor_record {
+	void *fields;
+	struct ring *ring;
+};
+
+struct spoor_record spoor_reserve_extras(const struct spoor_event *event, size_t size,
+					 struct task_struct *subject);
+void spoor_commit_extras(const struct spoor_event *event, void *fields, size_t size);
+
+/* spoor_reserve() for a caller that has turned preemption off, and seen no extras. */
+static __always_inline struct spoor_record spoor_reserve_plain(const struct spoor_event *event,
+							       size_t size)
+{
+	struct ring *ring = this_cpu_ptr(event->rings);
+	char *fields = ring_reserve(ring, event->id, event->tid_size + size);
+
+	if (likely(fields) && likely(event->tid_size)) {
+		__builtin_memcpy(fields, &current->pid, sizeof(pid_t));
+		fields += sizeof(pid_t);
+	}
+	return (struct spoor_record){ fields, ring };
+}
+
+/**
+ * spoor_reserve() - select an event and make room for it, with preemption off
+ * @event: what happened
+ * @size: of its fields, every byte of which the caller must write
+ * @subject: a task that puts the event in scope as the current one does, or NULL
+ *
+ * Return: a record to be filled and committed, unless its @fields is NULL.
+ */
+static __always_inline struct spoor_record spoor_reserve(const struct spoor_event *event,
+							 size_t size, struct task_struct *subject)
+{
+	if (unlikely(READ_ONCE(event->extras)))
+		return spoor_reserve_extras(event, size, subject);
+	return spoor_reserve_plain(event, size);
+}
+
+/**
+ * spoor_commit() - finish a record
+ * @event: as given to spoor_reserve()
+ * @record: as returned by it
+ * @size: as given to it
+ */
+static __always_inline void spoor_commit(const struct spoor_event *event,
+					 struct spoor_record record, size_t size)
+{
+	if (likely(record.ring))
+		ring_commit(record.ring);
+	else
+		spoor_commit_extras(event, record.fields, size);
+}
+
+#endif
