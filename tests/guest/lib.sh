@@ -12,7 +12,7 @@ build=$(cd "$top" && realpath -m "${B:-build}")
 cache=$(realpath -m "${SPOOR_CACHE:-$HOME/.cache/spoor}")
 PATH=$PATH:/usr/sbin:/sbin
 
-kernel_names="6.1 6.12 6.12-full 6.12-rt 7.x debug arm64 s390x"
+kernel_names="6.1 6.12 6.12-full 6.12-rt 7.x debug compat arm64 s390x"
 
 say()
 {
@@ -30,6 +30,7 @@ die()
 #   suite       the suite that has them     boot     its own kernel arguments
 #   arch        Debian's name for the CPU   triplet  the cross compiler's, if one is needed
 #   kernel_build, user_build  where modules and programs for it are built
+#   tools       where its "spoor" is; for "compat", which is 6.1, that is a 32-bit program
 select_kernel()
 {
 	local stored=$1
@@ -42,6 +43,7 @@ select_kernel()
 	6.12-rt) flavour=6.12-rt-amd64 ;;
 	7.x) flavour=amd64 suite=trixie-backports ;;
 	debug) ;;
+	compat) flavour=amd64 stored=6.1 ;;
 	arm64) flavour=arm64 arch=arm64 karch=arm64 triplet=aarch64-linux-gnu ;;
 	s390x) flavour=s390x arch=s390x karch=s390 triplet=s390x-linux-gnu ;;
 	*) die "no kernel is named '$kernel'; choose from: $kernel_names" ;;
@@ -49,6 +51,8 @@ select_kernel()
 	kernel_dir=$cache/kernels/$stored
 	kernel_build=$build/kernels/$stored
 	user_build=$build${triplet:+/$arch}
+	tools=$user_build/tools
+	[ "$kernel" != compat ] || tools=$build/i386/tools
 }
 
 # cached DIR COMMAND...: unless DIR is complete, empty it and run COMMAND there. Whoever comes

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The tests that need a running kernel, in the layout of the kernel's selftests. Run this from the
+# top of the tree, once the tools are built:
+#
+#   make -f tests/selftests/Makefile [B=build] [install INSTALL_PATH=DIR]
+#   make -f tests/selftests/Makefile modules KDIR=HEADERS MODULES=DIR
+
+B ?= build
+INSTALL_PATH ?= $(B)/kselftest_install
+MODULES ?= $(B)/test-modules
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+src := tests/selftests
+out := $(B)/selftests
+obj := $(B)/selftests-obj
+
+tests := $(patsubst $(src)/%.c,$(out)/%,$(wildcard $(src)/*_test.c))
+progs := $(patsubst $(src)/%.c,$(out)/%,$(wildcard $(src)/progs/*.c))
+helpers := $(patsubst $(src)/%.c,$(obj)/%.o,$(wildcard $(src)/lib/*.c))
+copies := $(patsubst $(src)/%,$(out)/%,$(shell find $(src) -type f \
+	! -name '*.[ch]' ! -name '*.mk' ! -name Makefile ! -path '$(src)/modules/*'))
+
+CFLAGS ?= -O2 -g
+flags := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Wall -Werror -MMD -MP \
+	-isystem $(obj)/harness -I$(src) -I$(src)/lib -Itools/lib -Iabi -I. $(CFLAGS)
+libs = $(helpers) $(B)/tools/libspoor.a $(shell pkg-config --libs libtraceevent) -lm
+
+all: $(tests) $(progs) $(copies)
+
+# The harness's time limit is meant for real processors, and cannot be set from outside.
+$(obj)/harness/kselftest_harness.h:
+	mkdir -p $(@D)
+	from=$$(tests/guest/kernel-source)/tools/testing/selftests && \
+	cp "$$from/kselftest.h" $(@D) && \
+	sed 's/^\(#define TEST_TIMEOUT_DEFAULT\) .*/\1 300/' "$$from/$(@F)" >$@
+
+$(obj)/%.o: $(src)/%.c | $(obj)/harness/kselftest_harness.h
+	mkdir -p $(@D)
+	$(CC) $(flags) -c -o $@ $<
+
+$(tests): $(out)/%: $(obj)/%.o $(helpers) $(B)/tools/libspoor.a
+	mkdir -p $(@D)
+	$(CC) $(flags) $(LDFLAGS) -o $@ $< $(libs)
+
+$(progs): $(out)/%: $(obj)/%.o $(B)/tools/libspoor.a
+	mkdir -p $(@D)
+	$(CC) $(flags) $(LDFLAGS) -o $@ $^
+
+$(copies): $(out)/%: $(src)/%
+	mkdir -p $(@D)
+	cp $< $@
+
+# Kbuild writes beside the sources, so it gets a copy of them.
+module_sources := $(wildcard $(src)/modules/*)
+modules: $(if $(module_sources),$(MODULES)/modules.order)
+
+$(MODULES)/modules.order: $(module_sources)
+	mkdir -p $(@D)
+	echo 'ccflags-y := -I$$(src) -Werror' >$(@D)/Kbuild
+	echo 'obj-m := $(notdir $(patsubst %.c,%.o,$(filter %.c,$^)))' >>$(@D)/Kbuild
+	cp -p $^ $(@D)
+	$(MAKE) -C $(KDIR) M=$(abspath $(@D)) modules
+	touch $@
+
+install: all
+	mkdir -p $(INSTALL_PATH)
+	cp -RT $(out) $(INSTALL_PATH)/spoor
+	from=$$(tests/guest/kernel-source)/tools/testing/selftests && \
+	cp -R "$$from/kselftest" "$$from/run_kselftest.sh" $(INSTALL_PATH)
+	printf 'spoor:%s\n' $(notdir $(tests) $(filter %_test.sh,$(copies))) \
+		>$(INSTALL_PATH)/kselftest-list.txt
+
+-include $(wildcard $(obj)/*.d $(obj)/*/*.d)
+
+.PHONY: all modules install
+.DELETE_ON_ERROR:
