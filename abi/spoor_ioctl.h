@@ -121,7 +121,7 @@ struct spoor_info {
 #define SPOOR_FIELD_ARRAY (1U << 2) /* of @count elements, in place */
 #define SPOOR_FIELD_DYNAMIC (1U << 3) /* a 16-bit count in place; see below */
 #define SPOOR_FIELD_TEXT (1U << 4) /* characters, up to the first NUL if any */
-#define SPOOR_FIELD_STRINGS (1U << 5) /* dynamic, and an element ends at its NUL */
+#define SPOOR_FIELD_OPTIONAL (1U << 5) /* dynamic text that most records leave empty */
 
 /**
  * struct spoor_field - one field of an event or of a context
@@ -149,6 +149,7 @@ struct spoor_field {
 enum spoor_read {
 	SPOOR_READ_OK,
 	SPOOR_READ_NULL, /* the pointer was null */
+	SPOOR_READ_EMPTY, /* text of no length */
 	SPOOR_READ_UNREADABLE, /* not mapped, or not paged in */
 	SPOOR_READ_CUT, /* only the beginning is here */
 	SPOOR_READ_NONE, /* nothing to read: the entry has it, or the call gave none */
