@@ -12,7 +12,7 @@ describe_machine()
 	bus=pci
 	case $arch in
 	amd64)
-		machine=(qemu-system-x86_64 -machine q35,sata=off,smbus=off,i8042=off)
+		machine=(qemu-system-x86_64 -machine "q35,sata=off,smbus=off,i8042=off")
 		# SMAP catches a stray access to user memory. Wider vectors are slow to emulate.
 		cpu=Nehalem,+smap,+smep,+rdtscp console=ttyS0
 		# A busy host makes the emulated timers look broken.
@@ -23,7 +23,7 @@ describe_machine()
 		fi
 		;;
 	arm64)
-		machine=(qemu-system-aarch64 -machine virt,gic-version=3)
+		machine=(qemu-system-aarch64 -machine "virt,gic-version=3")
 		cpu=cortex-a76 console=ttyAMA0 arguments=''
 		;;
 	s390x)

@@ -1,0 +1,160 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""report.py KERNEL DIR: check the traces of one section of the benchmarks, and print its table.
+
+Each trace is counted by its tracer's stock reader. A figure stands only if the trace holds the
+events that the workload made.
+"""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+PEERS = ("ftrace", "perf", "lttng")
+ROWS = {
+    "switch": "`sched_switch`",
+    "lseek": "`lseek`, entry and exit",
+    "openat": "`openat`, entry and exit",
+    "filtered": "`sched_switch` rejected by a filter",
+    "unselected": "A call that is not selected",
+    "bridged": "A bridged event",
+    "idle": "Module loaded, nothing enabled",
+}
+
+
+def output(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def number(pattern, text):
+    found = re.search(pattern, text, re.MULTILINE)
+    return int(found[1]) if found else 0
+
+
+def count(path):
+    """The events in a measurement's trace, and their bytes."""
+    if (path / "stats").exists():
+        stats = (path / "stats").read_text()
+        return number(r"^entries: (\d+)", stats), number(r"^bytes: (\d+)", stats)
+    if (path / "perf.data").exists():
+        stats = output("perf", "report", "--force", "--stats", "-i", path / "perf.data")
+        # The size of the data section, in the file's header.
+        with open(path / "perf.data", "rb") as file:
+            size = int.from_bytes(file.read(56)[48:], "little")
+        return number(r"SAMPLE events: +(\d+)", stats), size
+    if (path / "trace.dat").exists():
+        text = output("trace-cmd", "report", "-N", "-i", path / "trace.dat")
+        return len(re.findall(r"\] +\d+\.\d+: ", text)), 0
+    stats = output("babeltrace2", path / "trace", "-c", "sink.utils.counter", "-p", "step=+0")
+    streams = [f for f in (path / "trace").rglob("channel*") if f.is_file()]
+    return number(r"(\d+) Event message", stats), sum(f.stat().st_size for f in streams)
+
+
+def read(path):
+    result = {k: int(v) for k, v in map(str.split, (path / "result").read_text().splitlines())}
+    if result["least"]:
+        result["events"], result["bytes"] = count(path)
+        if not result["least"] <= result["events"] <= (result["most"] or result["events"]):
+            sys.exit(f"{path} holds {result['events']} events, "
+                     f"not {result['least']} to {result['most'] or 'more'}")
+    return result
+
+
+def table(title, header, rows):
+    lines = [header] + [[f"{c:,.0f}" if isinstance(c, (int, float)) else c for c in row]
+                        for row in rows]
+    widths = [max(map(len, column)) for column in zip(*lines)]
+    lines.insert(1, ["-" * widths[0]] + ["-" * (width - 1) + ":" for width in widths[1:]])
+    print(f"\n{title}, on {sys.argv[1]}\n")
+    for first, *rest in lines:
+        cells = [first.ljust(widths[0])] + [c.rjust(w) for c, w in zip(rest, widths[1:])]
+        print("| " + " | ".join(cells) + " |")
+
+
+def tracers_of(rows):
+    return list(dict.fromkeys(t for row in rows.values() for t in row if t != "none"))
+
+
+def added(row, tracer):
+    return (row[tracer]["ns"] - row["none"]["ns"]) / row[tracer]["operations"]
+
+
+def probe(rows):
+    tracers = tracers_of(rows)
+    lines = []
+    for name, row in rows.items():
+        cost = {t: round(added(row, t)) for t in tracers if t in row}
+        peers = [cost[t] for t in PEERS if t in cost]
+        lead = f"{min(peers) / cost['spoor']:.1f}" if peers and cost.get("spoor", 0) > 0 else ""
+        untraced = row["none"]["ns"] / row["none"]["operations"]
+        lines.append([ROWS[name], untraced, *(cost.get(t, "") for t in tracers), lead])
+    table("Instructions added to one operation",
+          ["Operation", "untraced", *tracers, "best peer / spoor"], lines)
+
+    lines = [[ROWS[name], *(events * rows[name][t]["bytes"] / rows[name][t]["events"]
+                            for t in tracers)]
+             for name, events in (("switch", 1), ("lseek", 2)) if name in rows]
+    if lines:
+        table("Bytes for one operation", ["Operation", *tracers], lines)
+
+
+def file(rows):
+    table("The whole way to a file", ["Tracer", "instructions an event"],
+          [[t, added(rows["lseek"], t) / 2] for t in tracers_of(rows)])
+
+
+def rate(rows):
+    table("The highest rate with nothing lost", ["Tracer", "events in 10^9 instructions"],
+          [[t, round(2e9 * r["operations"] / r["ns"], -3)] for t, r in rows["lseek"].items()])
+
+
+def workload(rows):
+    row = rows["tar"]
+    table("tar, with scheduling and all calls recorded", ["Tracer", "events", "slowdown"],
+          [[t, row[t]["events"], f"{row[t]['ns'] / row['none']['ns'] - 1:.1%}"]
+           for t in tracers_of(rows)])
+
+
+def growth(rows):
+    enabled = {"lseek": "`lseek`", "calls": "every call", "all-but-raw": "every call and event"}
+    lines = []
+    for name, row in rows.items():
+        cpus, events = name.split("-", 1)
+        lines.append([enabled[events], cpus, added(row, "spoor")])
+    table("Growth", ["Enabled", "CPUs", "instructions added to `lseek`"], lines)
+
+
+def memory(rows):
+    rows = {name: row["spoor"] for name, row in rows.items()}
+    base = rows["loaded"]["kernel_kib"]
+    lines = [["Kernel: the module, loaded", base - rows["unloaded"]["kernel_kib"]]]
+    for row in rows.values():
+        if "buffers_kib" in row:
+            lines.append([f"Kernel: recording into {row['buffers_kib']:,} KiB of sub-buffers",
+                          row["kernel_kib"] - base])
+        elif "parent_kib" in row:
+            lines.append([f"Recorder: peak after {row['operations']:,} calls", row["parent_kib"]])
+    table("Memory", ["What", "KiB"], lines)
+
+
+def start(rows):
+    table("Starting and stopping with everything enabled", ["Tracer", "start, ms", "stop, ms"],
+          [[t, (r["clock"] - r["began"]) / 1e6, (r["ended"] - r["clock"]) / 1e6]
+           for t, r in rows["all"].items()])
+
+
+def main():
+    top = Path(sys.argv[2])
+    if not (top / "index").exists():
+        return
+    rows = {}
+    for name in dict.fromkeys((top / "index").read_text().split()):
+        section, row, tracer = name.split("/")
+        rows.setdefault(row, {})[tracer] = read(top / name)
+    sections = (probe, file, rate, workload, growth, memory, start)
+    {function.__name__: function for function in sections}[section](rows)
+
+
+if __name__ == "__main__":
+    main()

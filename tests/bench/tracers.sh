@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+#
+# How each tracer is driven. "trace_NAME EVENTS COMMAND..." records the whole system around a
+# command, with the monotonic clock and $kib KiB of buffer for each CPU, into the current directory.
+# $mode is "overwrite", in which no consumer runs, or "stream". The command's output goes to the
+# file "result". In stream mode, "lost_NAME" then succeeds if the tracer admits to a loss.
+
+# This passes for every task that sleeps, and for none that yields.
+filter='prev_state == 1'
+
+trace_none()
+{
+	"${@:2}" >result
+}
+
+trace_spoor()
+{
+	local options=()
+
+	case $1 in
+	nothing) trace_none "$@" && return ;;
+	switch) options=(-e sched_switch) ;;
+	filtered) options=(-e sched_switch -f "$filter") ;;
+	bridged) options=(-e ext4_sync_file_enter) ;;
+	lseek | openat | getppid) options=(-s "$1") ;;
+	calls) options=(-s '*') ;;
+	sched+calls) options=(-e 'sched:*' -s '*') ;;
+	# These two would add events of their own to each call.
+	all-but-raw) options=(-e '*,!raw_syscalls:*' -s '*') ;;
+	all) options=(-e '*' -s '*') ;;
+	esac
+	[ "$mode" = stream ] || options+=(--overwrite)
+	spoor record -a -o trace --summary summary.json --subbufs 8 --subbuf-size $((kib / 8))K \
+		"${options[@]}" "${variant[@]}" -- "${@:2}" >result
+}
+
+trace_spoor-no-context()
+{
+	local variant=(-x none)
+
+	trace_spoor "$@"
+}
+
+trace_spoor-no-splice()
+{
+	local variant=(--no-splice)
+
+	trace_spoor "$@"
+}
+
+lost_spoor()
+{
+	! jq -e '.dropped + .overwritten == 0' summary.json >/dev/null
+}
+
+# tracefs_events EVENTS: the same in the names that ftrace and perf use.
+tracefs_events()
+{
+	case $1 in
+	switch | filtered) echo sched:sched_switch ;;
+	bridged) echo ext4:ext4_sync_file_enter ;;
+	lseek | openat | getppid) printf '%s\n' "syscalls:sys_enter_$1" "syscalls:sys_exit_$1" ;;
+	sched+calls) printf '%s\n' 'sched:*' 'syscalls:*' ;;
+	all) echo all ;;
+	esac
+}
+
+trace_tracefs()
+{
+	local fs=/sys/kernel/tracing
+
+	echo mono >$fs/trace_clock
+	echo "$kib" >$fs/buffer_size_kb
+	: >$fs/trace
+	echo 1 >$fs/tracing_on
+	[ "$1" != filtered ] || echo "$filter" >$fs/events/sched/sched_switch/filter
+	tracefs_events "$1" >$fs/set_event
+	"${@:2}" >result
+	: >$fs/set_event
+	echo 0 >$fs/events/sched/sched_switch/filter
+	cat $fs/per_cpu/cpu0/stats >stats
+}
+
+trace_ftrace()
+{
+	local events
+
+	if [ "$mode" = overwrite ]; then
+		trace_tracefs "$@"
+		return
+	fi
+	mapfile -t events < <(tracefs_events "$1")
+	# Its filter against its own processes would add to the cost of every event.
+	# shellcheck disable=SC2016
+	trace-cmd record -o trace.dat -C mono -b "$kib" --no-filter --compression none \
+		"${events[@]/#/-e}" /run/busybox sh -c 'exec "$@" >result' - "${@:2}" >report
+	: >/sys/kernel/tracing/set_event
+}
+
+lost_ftrace()
+{
+	trace-cmd report --stat -i trace.dat | grep -E '^(overrun|dropped events): [1-9]'
+}
+
+trace_perf()
+{
+	local events options=()
+
+	mapfile -t events < <(tracefs_events "$1")
+	# One pair of events, as "perf trace" uses, instead of one for each call.
+	options=("${events[@]/#syscalls:\*/raw_syscalls:*}")
+	options=("${options[@]/#/--event=}")
+	[ "$1" != filtered ] || options+=(--filter "$filter")
+	[ "$1" != sched+calls ] || options+=(--exclude-perf)
+	[ "$mode" = stream ] || options+=(--overwrite)
+	perf record -a -o perf.data -k mono -m "${kib}K" --no-buildid --no-buildid-cache \
+		--no-bpf-event --synth=no "${options[@]}" -- "${@:2}" >result
+}
+
+lost_perf()
+{
+	grep -i 'lost [0-9]' log
+}
+
+trace_lttng()
+{
+	local enable=(lttng enable-event -k -c channel) overwrite=() snapshot=()
+
+	pidof lttng-sessiond || lttng-sessiond --daemonize
+	[ "$mode" = stream ] || overwrite=(--overwrite) snapshot=(--snapshot)
+	lttng create bench -o "$PWD/trace" "${snapshot[@]}"
+	lttng enable-channel -k channel --output splice --num-subbuf 8 \
+		--subbuf-size $((kib / 8))k "${overwrite[@]}" "${snapshot[@]/*/--output=mmap}"
+	case $1 in
+	switch) "${enable[@]}" sched_switch ;;
+	filtered) "${enable[@]}" sched_switch --filter "$filter" ;;
+	lseek | openat | getppid) "${enable[@]}" --syscall "$1" ;;
+	sched+calls) "${enable[@]}" 'sched_*' && "${enable[@]}" --syscall --all ;;
+	esac
+	lttng start
+	"${@:2}" >result
+	lttng stop
+	[ "$mode" = stream ] || lttng snapshot record
+	lttng destroy
+}
+
+lost_lttng()
+{
+	grep -E 'events were discarded|packets were lost' log
+}
