@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/common/message.h"
+#include "tools/common/text.h"
+
+/* Allocates nothing, since it also reports that memory has run out. */
+static __printf(1, 0) void vmessage(const char *format, va_list args)
+{
+	char text[8192], safe[sizeof(text)];
+	const char *prefix = "spoor: ";
+	int saved = errno;
+	char *rest = text;
+
+	vsnprintf(text, sizeof(text), format, args);
+	flockfile(stderr);
+	while (rest) {
+		const char *line = strsep(&rest, "\n");
+
+		/* Further lines are indented, so that no text can pose as a message. */
+		fprintf(stderr, "%s%s\n", prefix, safe_text(safe, sizeof(safe), line, strlen(line)));
+		prefix = "       ";
+	}
+	funlockfile(stderr);
+	errno = saved;
+}
+
+void message(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vmessage(format, args);
+	va_end(args);
+}
+
+void die(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vmessage(format, args);
+	va_end(args);
+	exit(EXIT_FAILURE);
+}
+
+void die_usage(const char *command, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vmessage(format, args);
+	va_end(args);
+	fprintf(stderr, "Try 'spoor %s%s--help'.\n", command, *command ? " " : "");
+	exit(EXIT_USAGE);
+}
+
+void die_option(const char *command, int result, char *const argv[])
+{
+	const char *word = argv[optind - 1];
+
+	if (result == ':')
+		die_usage(command, "the option '%s' needs a value", word);
+	if (optopt && strncmp(word, "--", 2))
+		die_usage(command, "unknown option '-%c'", optopt);
+	if (optopt)
+		die_usage(command, "the option '%.*s' takes no value", (int)strcspn(word, "="), word);
+	die_usage(command, "unknown or ambiguous option '%s'", word);
+}
+
+int finish_output(void)
+{
+	if (!fflush(stdout) && !ferror(stdout))
+		return EXIT_SUCCESS;
+	if (errno != EPIPE)
+		message("cannot write to standard output: %m");
+	return EXIT_FAILURE;
+}
+
+int spoor_fail(struct spoor_error *error, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(error->text, sizeof(error->text), format, args);
+	va_end(args);
+	return -1;
+}
+
+int spoor_fail_more(struct spoor_error *error, const char *format, ...)
+{
+	size_t used = strlen(error->text);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(error->text + used, sizeof(error->text) - used, format, args);
+	va_end(args);
+	return -1;
+}

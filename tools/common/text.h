@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Other people's bytes, written so that they stay text. */
+#ifndef SPOOR_COMMON_TEXT_H
+#define SPOOR_COMMON_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+/*
+ * For a terminal. Valid UTF-8 passes; control characters, marks that turn the direction of
+ * writing and stray bytes become \n, \t, \r or \xNN.
+ */
+void put_safe(FILE *out, const char *text, size_t length);
+/* The same in double quotes, with \" and \\. */
+void put_quoted(FILE *out, const char *text, size_t length);
+/* As put_safe(), into a buffer, which is returned. What does not fit is left out. */
+char *safe_text(char *buffer, size_t size, const char *text, size_t length);
+
+/* A JSON string with its quotes. A stray byte becomes U+FFFD. */
+void put_json(FILE *out, const char *text, size_t length);
+
+/* The search for what was meant by a misspelt @word. Set that, and zero the rest. */
+struct suggestion {
+	const char *word;
+	const char *best; /* NULL while nothing was near enough */
+	size_t distance;
+};
+
+/* Offers one candidate, which must outlive the search. Returns whether it is the best so far. */
+bool suggest(struct suggestion *suggestion, const char *candidate);
+
+#endif

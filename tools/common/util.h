@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Small things that every tool wants. */
+#ifndef SPOOR_COMMON_UTIL_H
+#define SPOOR_COMMON_UTIL_H
+
+#include <stddef.h>
+
+#ifndef ARRAY_SIZE
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#endif
+
+#ifndef __printf
+#define __printf(string, first) __attribute__((format(printf, string, first)))
+#endif
+
+/* These end the program, with a message, when there is no memory. */
+void *xcalloc(size_t count, size_t size);
+void *xreallocarray(void *array, size_t count, size_t size);
+char *xstrdup(const char *text);
+char *xstrndup(const char *text, size_t length);
+__printf(1, 2) char *xasprintf(const char *format, ...);
+
+/**
+ * xgrow() - make room for one more element, which is zeroed
+ * @array: NULL, or what this function returned before
+ * @count: elements in it
+ * @size: of one
+ *
+ * Return: the array, perhaps moved.
+ */
+void *xgrow(void *array, size_t count, size_t size);
+
+/* Lengthens @array, counts that in @count, and gives the address of the new element. */
+#define APPEND(array, count) \
+	((array) = xgrow(array, count, sizeof(__typeof__(*(array)))), &(array)[(count)++])
+
+/* Reads a small file's first line, without the newline. Returns 0 or a negative errno. */
+int read_line(const char *path, char *line, size_t size);
+
+#endif

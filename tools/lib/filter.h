@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The filter compiler: from the syntax of docs/filters.md to the kernel's lists of tests. */
+#ifndef SPOOR_LIB_FILTER_H
+#define SPOOR_LIB_FILTER_H
+
+#include "tools/lib/catalog.h"
+
+#define SPOOR_FILTER_MAX_LENGTH 16384
+#define SPOOR_FILTER_MAX_DEPTH	32
+
+/* One program for each part of a source, as spoor_add_event() takes them. Zeroed is no filter. */
+struct spoor_filter {
+	struct spoor_program programs[SPOOR_MAX_PARTS];
+};
+
+/* Checks what needs no event: the syntax and the limits above. Returns 0 or -1. */
+int spoor_filter_check(const char *text, struct spoor_error *error);
+
+/**
+ * spoor_filter_compile() - make the filter for one source
+ * @filter: the result, for spoor_filter_free()
+ * @text: the expression
+ * @source: whose fields it may name
+ * @contexts: the context fields, which it may name too
+ * @info: for the module's limits and its dev_t
+ * @error: why not
+ *
+ * Return: 0, -ENOENT if @source lacks a field, or -EINVAL.
+ */
+int spoor_filter_compile(struct spoor_filter *filter, const char *text,
+			 const struct spoor_source *source, const struct spoor_event *contexts,
+			 const struct spoor_info *info, struct spoor_error *error);
+void spoor_filter_free(struct spoor_filter *filter);
+
+#endif
