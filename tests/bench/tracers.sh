@@ -128,10 +128,12 @@ trace_lttng()
 	local enable=(lttng enable-event -k -c channel) overwrite=() snapshot=()
 
 	pidof lttng-sessiond || lttng-sessiond --daemonize
+	guest-expect 'LTTng: ring buffer .* records were lost|buffer full, .* event too big'
 	[ "$mode" = stream ] || overwrite=(--overwrite) snapshot=(--snapshot)
 	lttng create bench -o "$PWD/trace" "${snapshot[@]}"
-	lttng enable-channel -k channel --output splice --num-subbuf 8 \
-		--subbuf-size $((kib / 8))k "${overwrite[@]}" "${snapshot[@]/*/--output=mmap}"
+	# By default its consumer is woken only five times a second.
+	lttng enable-channel -k channel --num-subbuf 8 --subbuf-size $((kib / 8))k \
+		--read-timer 4000 "${overwrite[@]}"
 	case $1 in
 	switch) "${enable[@]}" sched_switch ;;
 	filtered) "${enable[@]}" sched_switch --filter "$filter" ;;

@@ -1,0 +1,50 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The harness must not pass what failed: the tally of TAP, and the verdict on a guest.
+
+count=0
+out=$(mktemp -d)
+trap 'rm -rf "$out"' EXIT
+
+# is NAME EXPECTED ACTUAL
+is()
+{
+	count=$((count + 1))
+	if [ "$2" != "$3" ]; then
+		echo "# expected '$2', got '$3'"
+		echo -n "not "
+	fi
+	echo "ok $count $1"
+}
+
+# tally LINE...: the totals and the exit status for one program's output.
+tally()
+{
+	printf '%s\n' "#> start program" "$@" | tests/tally | tail -n 1 | tr '\n' ' '
+	echo "${PIPESTATUS[1]}"
+}
+
+# guest COMMAND: its output and the exit status of the run.
+guest()
+{
+	tests/guest/run -n -o "$out" -- "$1" 2>"$out/stderr" | tr '\n' ' '
+	echo "${PIPESTATUS[0]}"
+}
+
+is "passes are counted" "2 passed, 0 failed 0" "$(tally 1..2 'ok 1' 'ok 2' '#> end 0 0')"
+is "a skip is no pass" "1 passed, 0 failed, 1 skipped 0" \
+	"$(tally 'ok 1' 'ok 2 # SKIP why' 1..2 '#> end 0 0')"
+is "a failure counts once" "1 passed, 1 failed 1" "$(tally 1..2 'ok 1' 'not ok 2' '#> end 1 0')"
+is "a missing result fails" "1 passed, 1 failed 1" "$(tally 1..2 'ok 1' '#> end 0 0')"
+is "a missing plan fails" "1 passed, 1 failed 1" "$(tally 'ok 1' '#> end 0 0')"
+is "a crash at the end fails" "1 passed, 1 failed 1" "$(tally 1..1 'ok 1' '#> end 139 0')"
+is "a program with no end fails" "1 passed, 1 failed 1" "$(tally 1..1 'ok 1')"
+is "a program with no tests fails" "0 passed, 1 failed 1" "$(tally 1..0 '#> end 0 0')"
+
+warn='modprobe ext4; mount -t ext4 /absent /mnt; echo done'
+is "a guest returns output and status" "text 7" "$(guest 'echo text; exit 7')"
+is "a kernel warning fails the run" "done 125" "$(guest "$warn")"
+is "an announced warning does not" "done 0" "$(guest "guest-expect /absent; $warn")"
+is "a panic fails the run" 125 "$(guest 'echo c >/proc/sysrq-trigger')"
+echo "1..$count"
