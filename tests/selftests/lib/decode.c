@@ -6,7 +6,8 @@
 
 #include "decode.h"
 
-#define TIME_MASK ((1U << SPOOR_TIME_BITS) - 1)
+#define TIME_MASK     ((1U << SPOOR_TIME_BITS) - 1)
+#define IS_BIG_ENDIAN (__BYTE_ORDER == __BIG_ENDIAN)
 
 #define VALID(cursor, truth) ((truth) ? (void)0 : invalid(cursor, #truth))
 
@@ -149,7 +150,7 @@ static struct layout *describe_by_name(const char *name)
 	static char *available;
 	char *start, *end;
 
-	for (size_t i = 0; i < sizeof(kinds) / sizeof(kinds[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		size_t length = strlen(kinds[i].prefix);
 
 		if (!strncmp(name, kinds[i].prefix, length))
@@ -185,7 +186,7 @@ static struct layout *learn_event(const struct channel *channel, unsigned int id
 
 static const char *read_header(struct cursor *cursor)
 {
-	const bool big = __BYTE_ORDER == __BIG_ENDIAN;
+	const bool big = IS_BIG_ENDIAN;
 	struct spoor_extended_header extended;
 	uint32_t word, low;
 
@@ -264,7 +265,7 @@ int64_t field_element(const struct cursor *cursor, const char *name, size_t inde
 	at = (const unsigned char *)find_field(cursor, name, &size, &field);
 	CHECK(index < size / field->size);
 	at += index * field->size;
-	big = __BYTE_ORDER == __BIG_ENDIAN || field->flags & SPOOR_FIELD_BIG_ENDIAN;
+	big = IS_BIG_ENDIAN || field->flags & SPOOR_FIELD_BIG_ENDIAN;
 	for (unsigned int i = 0; i < field->size; i++)
 		value = value << 8 | at[big ? i : field->size - 1 - i];
 	shift = field->flags & SPOOR_FIELD_SIGNED ? 64 - 8 * field->size : 0;

@@ -142,7 +142,7 @@ long long number_after(const char *text, const char *label)
 
 static pid_t spawn_shell(char *command, int output)
 {
-	char *argv[] = { "sh", "-c", command, NULL };
+	char *const argv[] = { "sh", "-c", command, NULL };
 	posix_spawn_file_actions_t actions;
 	pid_t pid;
 

@@ -12,6 +12,11 @@
 
 #define PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
 
+/* As in the harness, which the helpers do not include. */
+#ifndef ARRAY_SIZE
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#endif
+
 #define TRACEFS "/sys/kernel/tracing"
 
 /* How long to wait for what is bound to happen, however slow the machine. */
