@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Gives a channel's sources their ids, declares them, and only then has the kernel record them. */
+#include <errno.h>
+#include <string.h>
+
+#include "tools/spoor/recording.h"
+#include "tools/spoor/wishes.h"
+
+static int gather(struct recording *recording, struct channel *channel, bool again,
+		  struct wishes *wishes, struct spoor_error *error)
+{
+	struct channel_options *options = channel->options;
+	unsigned int flags = options->default_events ? SPOOR_SELECT_OPTIONAL : 0;
+	struct spoor_choice *choices;
+	int count;
+
+	if (!channel->id) {
+		const struct spoor_source *mark =
+			spoor_catalog_find(recording->catalog, SPOOR_PROBE_MARK, "mark");
+
+		if (!mark)
+			return spoor_fail(error, "the module does not describe marks: %m");
+		wish_to_record(wishes, mark, &(struct spoor_filter){});
+	}
+
+	count = spoor_selection_resolve(&options->selection, recording->catalog,
+					again ? SPOOR_SELECT_AGAIN : flags, &choices, error);
+	if (count < 0)
+		return -1;
+	for (int i = 0; i < count; i++)
+		wish_to_record(wishes, choices[i].source, &choices[i].filter);
+	spoor_choices_free(choices, count);
+
+	for (size_t i = 0; i < options->nr_triggers; i++)
+		if (wish_to_trigger(wishes, &options->triggers[i], recording->catalog, again, error))
+			return -1;
+	return 0;
+}
+
+static const struct known_source *find_known(const struct channel *channel, const struct wish *wish)
+{
+	for (size_t i = 0; i < channel->nr_sources; i++)
+		if (channel->sources[i].source == wish->source &&
+		    channel->sources[i].trigger == wish->trigger)
+			return &channel->sources[i];
+	return NULL;
+}
+
+static int declare(struct recording *recording, struct channel *channel, const struct wish *wish,
+		   struct spoor_error *error)
+{
+	unsigned int id = channel->next_id;
+
+	if (id + wish->source->nr_parts > SPOOR_EVENT_ID_MAX + 1)
+		return spoor_fail(error,
+				  "channel %s has more than %d events; spread them over channels",
+				  channel->options->name, SPOOR_EVENT_ID_MAX + 1);
+	*APPEND(channel->sources, channel->nr_sources) =
+		(struct known_source){ wish->source, wish->trigger, id };
+	channel->next_id += wish->source->nr_parts;
+	if (!wish->trigger)
+		spoor_metadata_add_source(recording->metadata, channel->id, id, wish->source);
+	return 0;
+}
+
+static int attach(struct recording *recording, struct channel *channel, const struct wish *wish,
+		  struct spoor_error *error)
+{
+	const struct spoor_source *source = wish->source;
+	unsigned int flags = recording->options.own_calls ? 0 : SPOOR_EVENT_IGNORE_CALLER;
+	int err;
+
+	if (wish->trigger)
+		flags |= SPOOR_EVENT_TRIGGER | SPOOR_EVENT_SILENT;
+	err = spoor_add_event(channel->fd, source->probe, source->name,
+			      find_known(channel, wish)->id, wish->filter.programs, flags);
+
+	/* A tracepoint may be live from an earlier round, or have just left with its module. */
+	if (!err || (source->probe == SPOOR_PROBE_TRACEPOINT && (err == -EEXIST || err == -ENOENT)))
+		return 0;
+	if (source->probe == SPOOR_PROBE_KPROBE && err != -ENOMEM)
+		return spoor_fail(error,
+				  "the kernel refuses a probe on %s: %s; choose a function that calls it, or that it calls",
+				  source->name, strerror(-err));
+	return spoor_fail(error, "cannot record %s: %s%s", source->name, strerror(-err),
+			  remedy_for(-err));
+}
+
+static int fulfil(struct recording *recording, struct channel *channel, const struct wishes *wishes,
+		  bool again, struct spoor_error *error)
+{
+	size_t nr_known = channel->nr_sources;
+
+	for (size_t i = 0; i < wishes->count; i++)
+		if (!find_known(channel, &wishes->list[i]) &&
+		    declare(recording, channel, &wishes->list[i], error))
+			return -1;
+	if (again && channel->nr_sources != nr_known)
+		traces_update_metadata(recording);
+
+	for (size_t i = 0; i < wishes->count && !recording->failed; i++) {
+		const struct wish *wish = &wishes->list[i];
+
+		if (again && wish->source->probe != SPOOR_PROBE_TRACEPOINT)
+			continue;
+		if (!attach(recording, channel, wish, error))
+			continue;
+		if (!again)
+			return -1;
+		message("%s", error->text);
+	}
+	return 0;
+}
+
+/**
+ * events_add() - record all that a channel's options select
+ * @recording: the recording
+ * @channel: one of its channels
+ * @again: it has started, and modules may have brought new tracepoints
+ * @error: why not
+ *
+ * Return: 0 or -1.
+ */
+int events_add(struct recording *recording, struct channel *channel, bool again,
+	       struct spoor_error *error)
+{
+	struct wishes wishes = {};
+	int err = gather(recording, channel, again, &wishes, error);
+
+	if (!err)
+		err = fulfil(recording, channel, &wishes, again, error);
+	wishes_free(&wishes);
+	return err;
+}
+
+/**
+ * events_add_new_modules() - pick up the tracepoints of modules that have come
+ * @recording: the recording, which goes on without them if this fails
+ */
+void events_add_new_modules(struct recording *recording)
+{
+	struct spoor_error error;
+	int err = spoor_catalog_refresh(recording->catalog, &error);
+
+	for (size_t id = 0; !err && id < recording->options.nr_channels; id++)
+		err = events_add(recording, &recording->channels[id], true, &error);
+	if (err)
+		message("a new module's events are left out: %s", error.text);
+}

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The life of a recording's traces: the continuous one, whole or in chunks, and
+ * the snapshots. Each gets its metadata before any packet, and the state and
+ * the symbols once the rings no longer wait for it.
+ */
+#include <stdlib.h>
+
+#include "tools/spoor/recording.h"
+
+static void put(struct recording *recording, const struct trace *trace, const char *name,
+		const void *data, size_t size)
+{
+	struct payload payload = { .head = data, .head_size = size };
+	struct output *output = recording->output;
+
+	if (trace->open && !recording->failed)
+		check_output(recording, output->put(output, trace, name, &payload, &recording->mover));
+}
+
+static void put_metadata(struct recording *recording, const struct trace *trace)
+{
+	size_t size;
+	const char *text = spoor_metadata_text(recording->metadata, &size);
+
+	put(recording, trace, METADATA_FILE, text, size);
+}
+
+static void put_symbols(struct recording *recording, const struct trace *trace)
+{
+	const struct blob *text = &recording->symbols.text;
+
+	if (text->size)
+		put(recording, trace, SYMBOLS_FILE, text->data, text->size);
+}
+
+static void furnish(struct recording *recording, const struct trace *trace)
+{
+	if (!recording->options.no_state && !recording->failed) {
+		/* Chunks cut by size may come faster than /proc can be read. */
+		if (trace->kind != TRACE_CHUNK || !recording->options.rotate_size ||
+		    spoor_clock_now() >= recording->state_expires)
+			state_capture(recording);
+		put(recording, trace, STATE_FILE, recording->state.data, recording->state.size);
+	}
+	if (recording->options.symbols)
+		symbols_update(&recording->symbols);
+	put_symbols(recording, trace);
+}
+
+static bool belongs(const struct stream *stream, const struct trace *trace)
+{
+	return stream_overwrites(stream) == (trace->kind == TRACE_SNAPSHOT);
+}
+
+static void begin(struct recording *recording, struct trace *trace)
+{
+	bool *online = machine_online(&recording->machine);
+	struct output *output = recording->output;
+
+	trace->number += trace->kind != TRACE_WHOLE;
+	trace->open = !recording->failed && check_output(recording, output->begin(output, trace));
+	put_metadata(recording, trace);
+	for_each_stream(stream, recording)
+		if (belongs(stream, trace) && !recording->failed)
+			stream_begin_trace(recording, stream, online[stream->cpu]);
+	free(online);
+}
+
+static void finish(struct recording *recording, struct trace *trace)
+{
+	if (!trace->open)
+		return;
+	for_each_stream(stream, recording)
+		if (belongs(stream, trace))
+			check_output(recording, stream_file_close(&stream->file));
+	check_output(recording, recording->output->finish(recording->output, trace));
+	trace->open = false;
+}
+
+/* After a failure, what is old may be all that there is. */
+static void remove_oldest(struct recording *recording, const struct trace *latest)
+{
+	uint64_t keep = recording->options.keep;
+	struct trace oldest = { .kind = latest->kind, .number = latest->number - keep };
+
+	if (keep && latest->number > keep && !recording->failed)
+		check_output(recording, recording->output->remove(recording->output, &oldest));
+}
+
+/* Write all that happened until now, and no more, however busy the rings are. */
+static void drain_to_now(struct recording *recording, const struct trace *trace)
+{
+	uint64_t *limits = xcalloc(recording->nr_streams, sizeof(*limits));
+
+	for_each_stream(stream, recording) {
+		if (!belongs(stream, trace))
+			continue;
+		if (!stream->isolated || trace->kind == TRACE_SNAPSHOT)
+			spoor_flush(stream->fd);
+		limits[stream - recording->streams] = stream_status(stream).packets;
+	}
+	for_each_stream(stream, recording)
+		if (belongs(stream, trace))
+			stream_drain(recording, stream, &recording->mover,
+				     limits[stream - recording->streams]);
+	free(limits);
+}
+
+/* Return: false if the chunk is full, and packets remain. */
+static bool drain_to_end(struct recording *recording, const struct trace *trace)
+{
+	bool ended = true;
+
+	for_each_stream(stream, recording)
+		if (belongs(stream, trace))
+			ended &= stream_drain(recording, stream, &recording->mover, UINT64_MAX) !=
+				 DRAINED_CHUNK_FULL;
+	return ended;
+}
+
+static void next_chunk(struct recording *recording)
+{
+	finish(recording, &recording->continuous);
+	recording->chunk_bytes = 0;
+	recording->chunk_full = false;
+	begin(recording, &recording->continuous);
+}
+
+/**
+ * traces_begin() - open the continuous trace, if there is one, and start to fill it
+ * @recording: which has just started
+ */
+void traces_begin(struct recording *recording)
+{
+	recording->snapshot.kind = TRACE_SNAPSHOT;
+	recording->continuous.kind = recording->options.rotates ? TRACE_CHUNK : TRACE_WHOLE;
+	if (!recording->options.has_continuous)
+		return;
+	begin(recording, &recording->continuous);
+	if (!recording->failed)
+		consumers_start(recording);
+	furnish(recording, &recording->continuous);
+}
+
+/**
+ * traces_update_metadata() - write what has been declared since the trace began
+ * @recording: the recording
+ */
+void traces_update_metadata(struct recording *recording)
+{
+	put_metadata(recording, &recording->continuous);
+}
+
+/**
+ * traces_flush() - have the consumers write the partly filled sub-buffers
+ * @recording: the recording
+ */
+void traces_flush(struct recording *recording)
+{
+	for_each_stream(stream, recording) {
+		struct spoor_stream_status status;
+
+		if (stream_overwrites(stream) || stream->isolated)
+			continue;
+		/* While the output lags, a flush would only waste the rest of a sub-buffer. */
+		status = stream_status(stream);
+		if (status.read == status.written)
+			spoor_flush(stream->fd);
+	}
+}
+
+/**
+ * traces_rotate() - end this chunk and begin the next
+ * @recording: the recording
+ */
+void traces_rotate(struct recording *recording)
+{
+	consumers_pause(recording);
+	drain_to_now(recording, &recording->continuous);
+	next_chunk(recording);
+	consumers_resume(recording);
+	remove_oldest(recording, &recording->continuous);
+	furnish(recording, &recording->continuous);
+}
+
+/**
+ * traces_snapshot() - write what the overwriting rings hold; leaves the trigger unarmed
+ * @recording: running or stopped
+ *
+ * The rings are held meanwhile: once full, they drop new records and keep the old.
+ */
+void traces_snapshot(struct recording *recording)
+{
+	struct trace *snapshot = &recording->snapshot;
+	char name[TRACE_NAME_SIZE];
+
+	recording->notice->begun = snapshot->number + 1;
+	spoor_set_trigger(recording->session, SPOOR_TRIGGER_HELD);
+	begin(recording, snapshot);
+	if (recording->stopped)
+		drain_to_end(recording, snapshot);
+	else
+		drain_to_now(recording, snapshot);
+	spoor_set_trigger(recording->session, 0);
+
+	furnish(recording, snapshot);
+	finish(recording, snapshot);
+	remove_oldest(recording, snapshot);
+	if (recording->failed)
+		return;
+	recording->notice->written = snapshot->number;
+	if (!recording->options.quiet)
+		message("wrote %s", trace_name(snapshot, name));
+}
+
+/**
+ * traces_end() - write all that is left
+ * @recording: whose session has stopped
+ */
+void traces_end(struct recording *recording)
+{
+	struct trace *continuous = &recording->continuous;
+
+	consumers_stop(recording);
+	while (!drain_to_end(recording, continuous)) {
+		next_chunk(recording);
+		remove_oldest(recording, continuous);
+		furnish(recording, continuous);
+	}
+	if (recording->options.symbols && symbols_update(&recording->symbols))
+		put_symbols(recording, continuous);
+	finish(recording, continuous);
+
+	if (recording->options.has_snapshots && !recording->failed)
+		traces_snapshot(recording);
+}
