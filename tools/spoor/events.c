@@ -27,6 +27,7 @@ static int gather(struct recording *recording, struct channel *channel, bool aga
 					again ? SPOOR_SELECT_AGAIN : flags, &choices, error);
 	if (count < 0)
 		return -1;
+	channel->has_chosen |= count > 0;
 	for (int i = 0; i < count; i++)
 		wish_to_record(wishes, choices[i].source, &choices[i].filter);
 	spoor_choices_free(choices, count);
@@ -63,6 +64,22 @@ static int declare(struct recording *recording, struct channel *channel, const s
 	return 0;
 }
 
+static const char *why_no_kprobe(int err)
+{
+	switch (err) {
+	case ENOENT:
+		return "the kernel has no such function; look in /proc/kallsyms, and load its module first";
+	case EINVAL:
+		return "the kernel allows no probe there; choose a function that calls it, or that it calls";
+	case EADDRNOTAVAIL:
+		return "several functions have that name; MODULE:SYMBOL picks the one in a module";
+	case EOPNOTSUPP:
+		return "this kernel has no kprobes; use a tracepoint from \"spoor list\"";
+	default:
+		return NULL;
+	}
+}
+
 static int attach(struct recording *recording, struct channel *channel, const struct wish *wish,
 		  struct spoor_error *error)
 {
@@ -78,10 +95,8 @@ static int attach(struct recording *recording, struct channel *channel, const st
 	/* A tracepoint may be live from an earlier round, or have just left with its module. */
 	if (!err || (source->probe == SPOOR_PROBE_TRACEPOINT && (err == -EEXIST || err == -ENOENT)))
 		return 0;
-	if (source->probe == SPOOR_PROBE_KPROBE && err != -ENOMEM)
-		return spoor_fail(error,
-				  "the kernel refuses a probe on %s: %s; choose a function that calls it, or that it calls",
-				  source->name, strerror(-err));
+	if (source->probe == SPOOR_PROBE_KPROBE && why_no_kprobe(-err))
+		return spoor_fail(error, "cannot probe %s: %s", source->name, why_no_kprobe(-err));
 	return spoor_fail(error, "cannot record %s: %s%s", source->name, strerror(-err),
 			  remedy_for(-err));
 }

@@ -239,12 +239,26 @@ static void start(struct recording *recording)
 		child_release(&recording->child);
 }
 
+/* A wildcard that matched nothing was let pass, since a module might have brought its events. */
+static void check_something_matched(struct recording *recording)
+{
+	for (size_t id = 0; id < recording->options.nr_channels; id++) {
+		const struct channel *channel = &recording->channels[id];
+		const char *pattern = spoor_selection_unmatched(&channel->options->selection);
+
+		if (pattern && !channel->has_chosen)
+			recording_fail(recording, "no event ever matched %s; see \"spoor list\"",
+				       pattern);
+	}
+}
+
 static void stop(struct recording *recording)
 {
 	recording->stopped = spoor_clock_now();
 	spoor_stop(recording->session);
 	traces_end(recording);
 	check_output(recording, recording->output->close(recording->output));
+	check_something_matched(recording);
 	summary_write(recording);
 	if (recording->failed)
 		message("%s", recording->failure.text);

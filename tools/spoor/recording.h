@@ -35,6 +35,8 @@ struct channel {
 	struct known_source *sources;
 	size_t nr_sources;
 	unsigned int next_id;
+	/* Its patterns have matched something, at the start or in a later module. */
+	bool has_chosen;
 };
 
 /* A place in a ring's history, by its counts from the start. */

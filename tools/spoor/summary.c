@@ -110,15 +110,8 @@ void summary_print(const struct recording *recording)
 			(double)(recording->stopped - recording->started) / NSEC_PER_SEC,
 			options->streams ? "standard output" : options->output);
 
-	for (size_t id = 0; id < options->nr_channels; id++) {
-		const struct channel *channel = &recording->channels[id];
-		const char *unmatched = spoor_selection_unmatched(&channel->options->selection);
-
-		if (!recording->failed)
-			print_drops(recording, channel);
-		if (unmatched && !channel->options->default_events)
-			message("nothing ever matched %s; see \"spoor list\"", unmatched);
-	}
+	for (size_t id = 0; id < options->nr_channels && !recording->failed; id++)
+		print_drops(recording, &recording->channels[id]);
 }
 
 static void put_string(FILE *out, const char *key, const char *value)
