@@ -66,6 +66,9 @@ bool spoor_selection_has_tracepoints(const struct spoor_selection *selection);
 /* Whether it takes this line of available_events, whatever serves it. For "spoor list". */
 bool spoor_selection_matches(struct spoor_selection *selection, const char *name);
 
+/* Whether one of its patterns is just this word. */
+bool spoor_selection_names(const struct spoor_selection *selection, const char *word);
+
 /* Says that nothing is called @pattern, and what may have been meant. Returns -1. */
 int spoor_no_such_event(const struct spoor_catalog *catalog, enum spoor_probe_id probe,
 			const char *pattern, struct spoor_error *error);

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a trace says about the machine that made it. */
+#include <endian.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "tools/common/parse.h"
+#include "tools/lib/metadata.h"
+
+#define CLOCK_TRIES 16
+
+static int64_t read_clock(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * (int64_t)NSEC_PER_SEC + time.tv_nsec;
+}
+
+/* How far this process's time namespace is ahead of the kernel. Its first line is "monotonic". */
+static int64_t namespace_offset(void)
+{
+	long long seconds, nanoseconds;
+	char line[80];
+
+	if (read_line("/proc/self/timens_offsets", line, sizeof(line)) ||
+	    sscanf(line, "%*s %lld %lld", &seconds, &nanoseconds) != 2)
+		return 0;
+	return seconds * (int64_t)NSEC_PER_SEC + nanoseconds;
+}
+
+uint64_t spoor_clock_now(void)
+{
+	int64_t offset = namespace_offset();
+
+	return read_clock(CLOCK_MONOTONIC) - offset;
+}
+
+/* The wall clock is read between two readings of the other; the closest pair was least disturbed. */
+static uint64_t clock_offset(void)
+{
+	int64_t best = INT64_MAX, offset = 0;
+
+	for (int i = 0; i < CLOCK_TRIES; i++) {
+		int64_t before = read_clock(CLOCK_MONOTONIC), wall = read_clock(CLOCK_REALTIME);
+		int64_t gap = read_clock(CLOCK_MONOTONIC) - before;
+
+		if (gap < best) {
+			best = gap;
+			offset = wall - before - gap / 2;
+		}
+	}
+	offset += namespace_offset();
+	return offset > 0 ? offset : 0;
+}
+
+void spoor_origin_init(struct spoor_origin *origin, const struct spoor_info *info)
+{
+	char machine[sizeof(origin->uts.machine)];
+
+	*origin = (struct spoor_origin){
+		.clock_offset = clock_offset(),
+		.big_endian = BYTE_ORDER == BIG_ENDIAN,
+		.word_bits = info->word_bits,
+		.dev_minor_bits = info->dev_minor_bits,
+		.nr_cpus = info->nr_cpus,
+	};
+	uname(&origin->uts);
+	/* uname() answers by the caller's personality, which "linux32" changes. */
+	if (!read_line("/proc/sys/kernel/arch", machine, sizeof(machine)))
+		strcpy(origin->uts.machine, machine);
+	read_line("/proc/sys/kernel/random/boot_id", origin->boot_id, sizeof(origin->boot_id));
+	snprintf(origin->release, sizeof(origin->release), "%s", info->release);
+}

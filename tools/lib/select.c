@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From patterns to sources. Each source is put to all the patterns in their order, which gives a
+ * verdict: whether it is wanted, and with what filter.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/lib/pattern.h"
+
+#define EXAMPLES 3
+
+/* @filter is the verdict's own. @by is the pattern that gave it, or its first part. */
+struct verdict {
+	enum spoor_fit fit;
+	const struct spoor_pattern *by;
+	char *filter;
+};
+
+/* Sources that a wildcard matched in vain. */
+struct left_out {
+	unsigned int count;
+	char examples[EXAMPLES * (SPOOR_NAME_SIZE + 2)];
+};
+
+/* How one option's filter has fared. @why is the error for the first source that it does not fit. */
+struct tally {
+	unsigned int fits;
+	struct left_out misfits;
+	char *why;
+};
+
+struct resolver {
+	struct spoor_selection *selection;
+	struct spoor_catalog *catalog;
+	unsigned int flags;
+	struct spoor_error *error;
+	struct spoor_choice *choices;
+	size_t nr_choices;
+	struct tally *tallies;
+	struct left_out refused;
+	int refusal;
+};
+
+static enum spoor_fit better(enum spoor_fit a, enum spoor_fit b)
+{
+	return a > b ? a : b;
+}
+
+/* With -e, a call goes by either of tracefs's names for it. */
+static enum spoor_fit fit_as_tracepoint(const struct spoor_catalog *catalog,
+					const struct spoor_pattern *pattern, const char *call)
+{
+	char name[2 * SPOOR_NAME_SIZE];
+	enum spoor_fit fit;
+	const char *meant;
+
+	if (!spoor_pattern_means_syscalls(pattern))
+		return SPOOR_FIT_NONE;
+	snprintf(name, sizeof(name), "syscalls:%s", pattern->name);
+	meant = spoor_catalog_syscall_of(catalog, name);
+	if (meant)
+		return strcmp(meant, call) ? SPOOR_FIT_NONE : SPOOR_FIT_EXACT;
+	snprintf(name, sizeof(name), "syscalls:sys_enter_%s", call);
+	fit = spoor_pattern_fit(pattern, name);
+	snprintf(name, sizeof(name), "syscalls:sys_exit_%s", call);
+	return better(fit, spoor_pattern_fit(pattern, name));
+}
+
+static enum spoor_fit fit_of(const struct spoor_catalog *catalog,
+			     const struct spoor_pattern *pattern, enum spoor_probe_id probe,
+			     const char *name)
+{
+	if (probe == SPOOR_PROBE_COMPAT_SYSCALL)
+		probe = SPOOR_PROBE_SYSCALL;
+	if (probe == SPOOR_PROBE_SYSCALL && pattern->probe == SPOOR_PROBE_TRACEPOINT)
+		return fit_as_tracepoint(catalog, pattern, name);
+	return pattern->probe == probe ? spoor_pattern_fit(pattern, name) : SPOOR_FIT_NONE;
+}
+
+static void weigh(struct verdict *verdict, const struct spoor_pattern *pattern, enum spoor_fit fit)
+{
+	char *old = verdict->filter;
+
+	if (pattern->negated) {
+		*verdict = (struct verdict){};
+	} else if (fit < verdict->fit || (fit == verdict->fit && pattern->option == verdict->by->option)) {
+		return;
+	} else if (fit == verdict->fit && old && pattern->filter) {
+		if (!strcmp(old, pattern->filter))
+			return;
+		verdict->filter = xasprintf("(%s) || (%s)", old, pattern->filter);
+		verdict->by = pattern;
+	} else {
+		*verdict = (struct verdict){ fit, pattern };
+		verdict->filter = pattern->filter ? xstrdup(pattern->filter) : NULL;
+	}
+	free(old);
+}
+
+static struct verdict judge(struct resolver *resolver, enum spoor_probe_id probe, const char *name)
+{
+	struct verdict verdict = {};
+
+	for (size_t i = 0; i < resolver->selection->nr_patterns; i++) {
+		struct spoor_pattern *pattern = &resolver->selection->patterns[i];
+		enum spoor_fit fit = fit_of(resolver->catalog, pattern, probe, name);
+
+		if (fit) {
+			pattern->matched = true;
+			weigh(&verdict, pattern, fit);
+		}
+	}
+	return verdict;
+}
+
+static void leave_out(struct left_out *list, const char *name)
+{
+	size_t used = strlen(list->examples);
+
+	if (list->count <= EXAMPLES)
+		snprintf(list->examples + used, sizeof(list->examples) - used, "%s%s",
+			 used ? ", " : "", list->count < EXAMPLES ? name : "...");
+	list->count++;
+}
+
+static int explain_refusal(struct spoor_error *error, enum spoor_probe_id probe, const char *name,
+			   int code)
+{
+	if (probe == SPOOR_PROBE_KPROBE && code == ENOENT)
+		return spoor_fail(error, "the kernel has no function '%s'; /proc/kallsyms lists them",
+				  name);
+	if (probe == SPOOR_PROBE_KPROBE)
+		return spoor_fail(error, "the function '%s' cannot be probed: %s; try one that calls it",
+				  name, strerror(code));
+	if (code == ENOENT)
+		return spoor_fail(error,
+				  "'%s' is no tracepoint, but an event made through tracefs; for a kernel function use -k",
+				  name);
+	return spoor_fail(error, "'%s' cannot be recorded on this kernel: %s; try 'spoor status'",
+			  name, strerror(code));
+}
+
+static int refused(struct resolver *resolver, enum spoor_probe_id probe, const char *name,
+		   const struct verdict *verdict, int code)
+{
+	if (verdict->fit == SPOOR_FIT_EXACT && !resolver->flags)
+		return explain_refusal(resolver->error, probe, name, code);
+	if (code != ENOENT) {
+		leave_out(&resolver->refused, name);
+		resolver->refusal = code;
+	}
+	return 0;
+}
+
+static int misfit(struct resolver *resolver, const struct spoor_source *source,
+		  const struct verdict *verdict)
+{
+	struct tally *tally = &resolver->tallies[verdict->by->option];
+	bool compat = source->probe == SPOOR_PROBE_COMPAT_SYSCALL;
+
+	if (verdict->fit == SPOOR_FIT_EXACT && !compat && !(resolver->flags & SPOOR_SELECT_AGAIN))
+		return -1;
+	if (!tally->why)
+		tally->why = xstrdup(resolver->error->text);
+	/* A call counts once, though it is in both tables. */
+	if (!compat || !spoor_catalog_find(resolver->catalog, SPOOR_PROBE_SYSCALL, source->name))
+		leave_out(&tally->misfits, source->name);
+	return 0;
+}
+
+static int choose(struct resolver *resolver, enum spoor_probe_id probe, const char *name,
+		  const struct verdict *verdict)
+{
+	struct spoor_catalog *catalog = resolver->catalog;
+	struct spoor_choice choice = { spoor_catalog_find(catalog, probe, name) };
+
+	if (!choice.source)
+		return refused(resolver, probe, name, verdict, errno);
+	if (verdict->filter &&
+	    spoor_filter_compile(&choice.filter, verdict->filter, choice.source,
+				 spoor_catalog_contexts(catalog), spoor_catalog_info(catalog),
+				 resolver->error))
+		return misfit(resolver, choice.source, verdict);
+	resolver->tallies[verdict->by->option].fits++;
+	*APPEND(resolver->choices, resolver->nr_choices) = choice;
+	return 0;
+}
+
+static int consider(struct resolver *resolver, enum spoor_probe_id probe, const char *name)
+{
+	struct verdict verdict = judge(resolver, probe, name);
+	int ret = verdict.fit ? choose(resolver, probe, name, &verdict) : 0;
+
+	free(verdict.filter);
+	return ret;
+}
+
+static int consider_kprobes(struct resolver *resolver)
+{
+	const struct spoor_selection *selection = resolver->selection;
+
+	for (size_t i = 0; i < selection->nr_patterns; i++) {
+		const struct spoor_pattern *pattern = &selection->patterns[i];
+		bool skip = pattern->probe != SPOOR_PROBE_KPROBE;
+
+		for (size_t j = 0; !skip && j < resolver->nr_choices; j++)
+			skip = !strcmp(resolver->choices[j].source->name, pattern->name);
+		if (!skip && consider(resolver, SPOOR_PROBE_KPROBE, pattern->name))
+			return -1;
+	}
+	return 0;
+}
+
+static int consider_all(struct resolver *resolver, enum spoor_probe_id probe)
+{
+	const char *name;
+
+	for (size_t i = 0; (name = spoor_catalog_name(resolver->catalog, probe, i)); i++)
+		if (strncmp(name, "syscalls:", strlen("syscalls:")) && consider(resolver, probe, name))
+			return -1;
+	return 0;
+}
+
+static int check_patterns(struct resolver *resolver)
+{
+	const struct spoor_selection *selection = resolver->selection;
+	struct spoor_error *error = resolver->error;
+
+	for (size_t i = 0; !resolver->flags && i < selection->nr_patterns; i++) {
+		const struct spoor_pattern *pattern = &selection->patterns[i];
+
+		if (pattern->matched)
+			continue;
+		if (!pattern->wild || pattern->probe != SPOOR_PROBE_TRACEPOINT ||
+		    spoor_pattern_means_syscalls(pattern))
+			return spoor_no_such_event(resolver->catalog, pattern->probe, pattern->text,
+						   error);
+		spoor_fail(error, "no event matches '%s'", pattern->text);
+		if (spoor_suggest_for_wildcard(resolver->catalog, pattern->text, error))
+			return -1;
+		if (!pattern->negated)
+			message("%s yet; those of a module loaded later will", error->text);
+	}
+	return 0;
+}
+
+static int check_filters(struct resolver *resolver)
+{
+	for (unsigned int option = 0; option <= resolver->selection->nr_options; option++) {
+		const struct tally *tally = &resolver->tallies[option];
+
+		if (!tally->why)
+			continue;
+		if (!tally->fits && !(resolver->flags & SPOOR_SELECT_AGAIN))
+			return spoor_fail(resolver->error, "%s", tally->why);
+		if (tally->misfits.count)
+			message("the filter does not fit %u of the events that it is for, which are left out: %s\nThe first is a %.*s",
+				tally->misfits.count, tally->misfits.examples,
+				(int)strcspn(tally->why, "\n"), tally->why);
+	}
+	return 0;
+}
+
+int spoor_selection_resolve(struct spoor_selection *selection, struct spoor_catalog *catalog,
+			    unsigned int flags, struct spoor_choice **choices,
+			    struct spoor_error *error)
+{
+	struct resolver resolver = { selection, catalog, flags, error };
+	int ret;
+
+	resolver.tallies = xcalloc(selection->nr_options + 1, sizeof(*resolver.tallies));
+	ret = consider_kprobes(&resolver) || consider_all(&resolver, SPOOR_PROBE_TRACEPOINT) ||
+	      consider_all(&resolver, SPOOR_PROBE_SYSCALL) ||
+	      consider_all(&resolver, SPOOR_PROBE_COMPAT_SYSCALL) || check_patterns(&resolver) ||
+	      check_filters(&resolver);
+	for (unsigned int option = 0; option <= selection->nr_options; option++)
+		free(resolver.tallies[option].why);
+	free(resolver.tallies);
+	if (ret) {
+		spoor_choices_free(resolver.choices, resolver.nr_choices);
+		*choices = NULL;
+		return -1;
+	}
+	if (resolver.refused.count && !(flags & SPOOR_SELECT_AGAIN))
+		message("%u events cannot be recorded on this kernel (%s), and are left out: %s",
+			resolver.refused.count, strerror(resolver.refusal), resolver.refused.examples);
+	*choices = resolver.choices;
+	return resolver.nr_choices;
+}
+
+void spoor_choices_free(struct spoor_choice *choices, int count)
+{
+	for (int i = 0; i < count; i++)
+		spoor_filter_free(&choices[i].filter);
+	free(choices);
+}
