@@ -16,7 +16,7 @@ test:
 
 test-all:
 	@$(harness_env) T= tests/suite $(host_steps) $(ALL_KERNELS:%=guest:%) \
-		make:package-test make:fuzz make:soak
+		tap:ring-tests-deep make:package-test make:fuzz make:soak
 
 selftests:
 	@$(harness_env) tests/suite $(KERNEL:%=guest:%)

@@ -79,6 +79,18 @@ static long parent_peak_kib(void)
 	return sum(path, "VmHWM:");
 }
 
+/* A guest's clock jumps while it is idle, and the difference would pass for instructions. */
+static long idle_ticks(void)
+{
+	FILE *file = fopen("/proc/stat", "r");
+	long idle, iowait;
+
+	if (!file || fscanf(file, "%*[^\n] cpu0 %*d %*d %*d %ld %ld", &idle, &iowait) != 2)
+		errx(1, "cannot read /proc/stat");
+	fclose(file);
+	return idle + iowait;
+}
+
 static void do_switch(long i)
 {
 	sched_yield();
@@ -149,6 +161,7 @@ static void repeat(const struct operation *op, long count, long rate)
 
 static void time_program(char **argv)
 {
+	long idle = idle_ticks();
 	long long start = now();
 	pid_t pid = fork();
 	int status;
@@ -160,6 +173,8 @@ static void time_program(char **argv)
 	if (pid < 0 || waitpid(pid, &status, 0) < 0 || status)
 		errx(1, "%s failed", argv[0]);
 	printf("ns %lld\n", now() - start);
+	if (idle_ticks() != idle)
+		errx(1, "%s left the processor idle", argv[0]);
 }
 
 static void set_policy(const char *name)

@@ -4,6 +4,16 @@
 # The virtual machine. Each configuration is booted once and saved in the cache just before its
 # init mounts anything; a run resumes it, which takes a fraction of a boot's time.
 
+# When it counts instructions, Debian 12's QEMU lets one CPU starve the others, and they never boot.
+use_newer_qemu()
+{
+	local usr
+
+	usr=$("$guest/root" qemu)/usr
+	machine=("$usr/lib64/ld-linux-x86-64.so.2" --library-path "$usr/lib/x86_64-linux-gnu"
+		"$usr/bin/qemu-system-x86_64" -L "$usr/share/qemu" -L "$usr/share/seabios")
+}
+
 # describe_machine: set the array "machine" from the kernel and cpus, memory, append and icount.
 describe_machine()
 {
@@ -12,7 +22,9 @@ describe_machine()
 	bus=pci
 	case $arch in
 	amd64)
-		machine=(qemu-system-x86_64 -machine "q35,sata=off,smbus=off,i8042=off")
+		machine=(qemu-system-x86_64)
+		[[ -z $icount || $cpus == 1 ]] || use_newer_qemu
+		machine+=(-machine "q35,sata=off,smbus=off,i8042=off")
 		# SMAP catches a stray access to user memory. Wider vectors are slow to emulate.
 		cpu=Nehalem,+smap,+smep,+rdtscp console=ttyS0
 		# A busy host makes the emulated timers look broken.
