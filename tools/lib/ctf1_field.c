@@ -207,10 +207,11 @@ static void put_dynamic(FILE *out, const struct spoor_event *event, const struct
 		fprintf(out, "\t\t%s _%s[_%s];\n", type, member->name, member->length);
 		return;
 	}
+	/* From inside a variant, babeltrace 1.5 finds the length only by its whole path. */
 	fprintf(out, "\t\tvariant <_%s> {\n", members[tag].name);
 	for (const struct spoor_name *name = spoor_style_of(event, tag).names; name->name; name++)
-		fprintf(out, "\t\t\t%s %s[_%s];\n", type, name->name, member->length);
-	fprintf(out, "\t\t\t%s " UNNAMED "[_%s];\n\t\t} _%s;\n", type, member->length, member->name);
+		fprintf(out, "\t\t\t%s %s[event.fields._%s];\n", type, name->name, member->length);
+	fprintf(out, "\t\t\t%s " UNNAMED "[event.fields._%s];\n\t\t} _%s;\n", type, member->length, member->name);
 }
 
 char *ctf_members(struct spoor_metadata *metadata, const struct spoor_event *event)
