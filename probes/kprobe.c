@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A kernel function's entry and return, through one return probe.
+ *
+ * Only a call whose entry is recorded has its return hooked. So a filter on the
+ * arguments keeps or drops both, and calls out of scope use up no instance.
+ */
+#include <linux/ctype.h>
+#include <linux/kprobes.h>
+#include <linux/module.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+#include <linux/trace_events.h>
+#include <linux/uaccess.h>
+
+#include "probes/probes.h"
+
+#if defined(CONFIG_KRETPROBES) && defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API)
+
+#define KPROBE_ARGS 6
+
+/* Calls of one function that can be under way at once, sleeping ones included. */
+#define KPROBE_INSTANCES 4096
+
+enum kprobe_part { KPROBE_ENTRY, KPROBE_RETURN };
+
+/**
+ * struct kprobe_source - one function in one channel
+ * @source: as the module knows it
+ * @probe: registered while it is attached
+ * @reported: the probe's misses that have been dealt with
+ * @recording: whether new misses are losses
+ * @symbol: the function's name
+ */
+struct kprobe_source {
+	struct spoor_source source;
+	struct kretprobe probe;
+	u32 reported;
+	bool recording;
+	char symbol[SPOOR_NAME_SIZE];
+};
+
+static struct kprobe_source *to_source(struct spoor_source *source)
+{
+	return container_of(source, struct kprobe_source, source);
+}
+
+/*
+ * The kernel counts the calls that it could not hand us, for want of an
+ * instance or because they came from inside a kprobe, and tells nobody. Each
+ * hit looks for new ones, and so do the start and the stop. Each is two lost records.
+ */
+static void report_misses(struct kprobe_source *source)
+{
+	u32 reported = READ_ONCE(source->reported);
+	u32 missed = READ_ONCE(source->probe.nmissed) + READ_ONCE(source->probe.kp.nmissed);
+
+	/* The kernel's increments are not atomic, so the count may step back. */
+	if (likely((s32)(missed - reported) <= 0))
+		return;
+	if (cmpxchg(&source->reported, reported, missed) != reported || !READ_ONCE(source->recording))
+		return;
+	spoor_drop(&source->source.events[KPROBE_ENTRY], missed - reported);
+	spoor_drop(&source->source.events[KPROBE_RETURN], missed - reported);
+}
+
+static __always_inline unsigned long get_argument(struct pt_regs *regs, unsigned int n)
+{
+#ifdef CONFIG_S390
+	/* The sixth is on the stack, and the kernel's helper for that is not exported. */
+	if (n >= NR_REG_ARGUMENTS) {
+		unsigned long *stack = (void *)kernel_stack_pointer(regs) + STACK_FRAME_OVERHEAD;
+		unsigned long value;
+
+		if (copy_from_kernel_nofault(&value, stack + n - NR_REG_ARGUMENTS, sizeof(value)))
+			return 0;
+		return value;
+	}
+	return regs->gprs[2 + n];
+#else
+	return regs_get_kernel_argument(regs, n);
+#endif
+}
+
+/* Return: 0 to have the return hooked. */
+static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	struct kretprobe *probe = get_kretprobe(instance);
+	const struct spoor_event *event;
+	unsigned long args[KPROBE_ARGS + 1]; /* a filter needs room after the fields */
+	struct kprobe_source *source;
+
+	if (unlikely(!probe))
+		return 1;
+	source = container_of(probe, struct kprobe_source, probe);
+	event = &source->source.events[KPROBE_ENTRY];
+
+	report_misses(source);
+	if (!spoor_wanted(event, NULL))
+		return 1;
+
+	args[0] = get_argument(regs, 0);
+	args[1] = get_argument(regs, 1);
+	args[2] = get_argument(regs, 2);
+	args[3] = get_argument(regs, 3);
+	args[4] = get_argument(regs, 4);
+	args[5] = get_argument(regs, 5);
+	if (!spoor_passes(event, args))
+		return 1;
+	spoor_write(event, args, KPROBE_ARGS * sizeof(*args));
+	return 0;
+}
+NOKPROBE_SYMBOL(on_entry);
+
+static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	struct kretprobe *probe = get_kretprobe(instance);
+	long ret = regs_return_value(regs);
+	const struct spoor_event *event;
+	struct kprobe_source *source;
+	struct spoor_record record;
+
+	if (unlikely(!probe))
+		return 0;
+	source = container_of(probe, struct kprobe_source, probe);
+	event = &source->source.events[KPROBE_RETURN];
+
+	report_misses(source);
+	record = spoor_reserve(event, sizeof(ret), NULL);
+	if (record.fields) {
+		__builtin_memcpy(record.fields, &ret, sizeof(ret));
+		spoor_commit(event, record, sizeof(ret));
+	}
+	return 0;
+}
+NOKPROBE_SYMBOL(on_return);
+
+/* A function's name as /proc/kallsyms has it, with or without "module:" before it. */
+static bool is_symbol(const char *name)
+{
+	if (!isalpha(*name) && *name != '_')
+		return false;
+	for (; *name; name++) {
+		if (!isascii(*name) || (!isalnum(*name) && !strchr("_.:", *name)))
+			return false;
+	}
+	return true;
+}
+
+static struct spoor_source *find(const char *name)
+{
+	int err = security_locked_down(LOCKDOWN_KPROBES);
+	struct kprobe_source *source;
+	unsigned int i;
+
+	if (err)
+		return ERR_PTR(err);
+	if (!is_symbol(name))
+		return ERR_PTR(-ENOENT);
+
+	source = kzalloc(sizeof(*source), GFP_KERNEL_ACCOUNT);
+	if (!source)
+		return ERR_PTR(-ENOMEM);
+	strscpy(source->symbol, name, sizeof(source->symbol));
+
+	/* Most arguments are pointers, and nothing says which are not. */
+	spoor_describe(&source->source, "kprobe_entry_%s", name);
+	for (i = 0; i < KPROBE_ARGS; i++)
+		spoor_describe_field(&source->source, "void *", sizeof(long), 1, 0, "arg%u", i);
+	spoor_describe(&source->source, "kprobe_return_%s", name);
+	spoor_describe_field(&source->source, "long", sizeof(long), 1, SPOOR_FIELD_SIGNED, "ret");
+	return &source->source;
+}
+
+/*
+ * register_kprobe() takes the first function of a name, and some that it is
+ * not safe to trace. Tracefs knows better, with means that no module has, so
+ * it is asked to make an event of its own, which is removed at once.
+ */
+static int ask_tracefs(const char *symbol)
+{
+#ifdef CONFIG_KPROBE_EVENTS
+	char name[32], text[sizeof(name) + 2 * SPOOR_NAME_SIZE];
+	struct dynevent_cmd command;
+	int err;
+
+	snprintf(name, sizeof(name), "spoor_check_%d", current->pid);
+	kprobe_event_cmd_init(&command, text, sizeof(text));
+	err = kprobe_event_gen_cmd_start(&command, name, symbol);
+	if (!err)
+		err = kprobe_event_gen_cmd_end(&command);
+	if (err)
+		return err;
+	kprobe_event_delete(name);
+#endif
+	return 0;
+}
+
+static int vet(struct kprobe_source *source)
+{
+	struct kprobe *probe = &source->probe.kp;
+
+	if (within_module((unsigned long)probe->addr, THIS_MODULE))
+		return -EINVAL;
+	/* A cold part is jumped to, so there is no return address to replace. */
+	if (strstr(source->symbol, ".cold"))
+		return -EINVAL;
+	/* Tracefs would refuse a notrace function too, but with a warning in the log. */
+	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && !kprobe_ftrace(probe))
+		return -EINVAL;
+	return ask_tracefs(source->symbol);
+}
+
+static int attach(struct spoor_source *base)
+{
+	struct kprobe_source *source = to_source(base);
+	int err;
+
+	source->reported = 0;
+	source->probe = (struct kretprobe){
+		.kp.symbol_name = source->symbol,
+		.kp.flags = KPROBE_FLAG_DISABLED,
+		.entry_handler = on_entry,
+		.handler = on_return,
+		.maxactive = KPROBE_INSTANCES,
+	};
+
+	err = register_kretprobe(&source->probe);
+	if (err)
+		return err == -ENOENT || err == -ENOMEM ? err : -EINVAL;
+
+	err = vet(source) ?: enable_kretprobe(&source->probe);
+	if (err)
+		unregister_kretprobe(&source->probe);
+	return err;
+}
+
+/* If the function's module has gone, so has the probe, and this only tidies up. */
+static void detach(struct spoor_source *base)
+{
+	unregister_kretprobe(&to_source(base)->probe);
+}
+
+static void refresh(struct spoor_source *base)
+{
+	struct kprobe_source *source = to_source(base);
+
+	report_misses(source);
+	WRITE_ONCE(source->recording, !(base->events[KPROBE_ENTRY].extras & SPOOR_EXTRA_OFF));
+}
+
+static void release(struct spoor_source *base)
+{
+	kfree(to_source(base));
+}
+
+const struct spoor_probe spoor_kprobe_probe = {
+	.find = find,
+	.attach = attach,
+	.detach = detach,
+	.refresh = refresh,
+	.release = release,
+	.features = SPOOR_FEATURE_KPROBES,
+};
+
+#else
+
+const struct spoor_probe spoor_kprobe_probe = {};
+
+#endif

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * System calls, from the sys_enter and sys_exit tracepoints.
+ *
+ * Both probes begin with a look into a table, and for most calls that is all.
+ * A call that is its arguments and no more goes *straight* into each ring. Any
+ * other is *built* once in scratch space, and copied for each of its sources.
+ *
+ * The kernel does not tie an exit to its entry, so syscall_thread.c does where
+ * it matters: for the verdict of a filter, for a text that was not paged in at
+ * the entry, and for the calls whose exit comes under another number.
+ */
+#include <linux/audit.h>
+#include <asm/syscall.h>
+
+#include "probes/syscall.h"
+
+struct syscall *syscall_watched[SYSCALL_ABIS][SYSCALL_NUMBERS + 1];
+
+/* The probes' own tracepoint keeps the sources alive; see spoor_synchronize(). */
+#define for_each_source_from(source) for (; source; source = READ_ONCE(source->next))
+
+static __always_inline bool ignored(const struct syscall_source *source)
+{
+	return current->tgid == source->source.ignored_tgid;
+}
+
+static __always_inline bool wanted(const struct syscall_source *source, enum syscall_part part)
+{
+	const struct spoor_event *event = &source->source.events[part];
+
+	return !ignored(source) && (!READ_ONCE(event->extras) || spoor_wanted(event, NULL));
+}
+
+static noinline void enter_straight(const struct syscall_source *source, struct pt_regs *regs)
+{
+	preempt_disable_notrace();
+	do {
+		const struct spoor_event *event = &source->source.events[SYSCALL_ENTRY];
+		size_t size = source->plan.parts[SYSCALL_ENTRY].size;
+		struct spoor_record record;
+		long i;
+
+		if (unlikely(ignored(source)))
+			continue;
+		record = spoor_reserve(event, size, NULL);
+		if (unlikely(!record.fields))
+			continue;
+		for (i = source->nr_words - 1L; i >= 0; i--)
+			syscall_put(record.fields + i * sizeof(u32), u32, ((u32 *)regs)[source->words[i]]);
+		spoor_commit(event, record, size);
+	} while (unlikely(source = READ_ONCE(source->next)));
+	preempt_enable_notrace();
+}
+
+static bool leave_note(const struct syscall *call, const struct syscall_state *state)
+{
+	struct syscall_note *note = syscall_note_make();
+
+	if (note)
+		*note = (struct syscall_note){ *state, call, current->pid, current->self_exec_id };
+	return note;
+}
+
+/* Record an entry if the source's filter agrees, and say whether it does. */
+static bool emit_entry(const struct syscall_source *source, char *fields, size_t size)
+{
+	const struct spoor_event *event = &source->source.events[SYSCALL_ENTRY];
+
+	if (unlikely(!fields))
+		spoor_drop(event, 1);
+	else if (event->filter && !spoor_passes(event, fields))
+		return false;
+	else
+		spoor_write(event, fields, size);
+	return true;
+}
+
+static noinline void enter_built(const struct syscall_source *source, struct pt_regs *regs,
+				 const struct syscall *call, int number)
+{
+	struct syscall_state state = { .number = number, .room = SYSCALL_ROOM_AMPLE };
+	const struct syscall_plan *plan = NULL;
+	bool noted = false;
+	char *fields = NULL;
+	size_t size = 0;
+
+	syscall_get_arguments(current, regs, state.args);
+
+	preempt_disable_notrace();
+	for_each_source_from(source) {
+		bool passed;
+
+		if (unlikely(call->exec))
+			spoor_entering_exec(&source->source.events[SYSCALL_ENTRY]);
+
+		passed = wanted(source, SYSCALL_ENTRY);
+		if (passed && !plan) {
+			plan = &source->plan;
+			fields = spoor_scratch_get(plan->parts[SYSCALL_ENTRY].max_size);
+			if (likely(fields))
+				size = syscall_fill_entry(plan, &state, fields);
+			if (unlikely(state.unread || state.room != SYSCALL_ROOM_AMPLE))
+				noted = leave_note(call, &state);
+		}
+
+		/* A verdict that hangs on an unread text is left to the exit. */
+		if (passed && !(noted && state.unread & source->filtered_texts))
+			passed = emit_entry(source, fields, size);
+		if (source->lane && !call->final)
+			syscall_lane_swap(source->lane, current->pid, passed);
+	}
+	if (fields)
+		spoor_scratch_put(plan->parts[SYSCALL_ENTRY].max_size);
+	if (unlikely(call->disguised) && !noted)
+		leave_note(call, &state);
+	preempt_enable_notrace();
+}
+
+/* An exit with nothing to read: the result, and SPOOR_READ_NONE for each text. */
+static noinline void exit_straight(const struct syscall_source *source, long ret)
+{
+	preempt_disable_notrace();
+	do {
+		const struct spoor_event *event = &source->source.events[SYSCALL_EXIT];
+		size_t size = source->plan.parts[SYSCALL_EXIT].size;
+		struct spoor_record record;
+		unsigned int i;
+		char *at;
+
+		if (unlikely(source->lane) && !syscall_lane_swap(source->lane, current->pid, false))
+			continue;
+		if (unlikely(ignored(source)))
+			continue;
+		record = spoor_reserve(event, size, NULL);
+		if (unlikely(!record.fields))
+			continue;
+		at = syscall_put(record.fields, long, ret);
+		for (i = source->plan.nr_texts; i; i--) {
+			at = syscall_put(at, u8, SPOOR_READ_NONE);
+			at = syscall_put(at, u16, 0);
+		}
+		spoor_commit(event, record, size);
+	} while (unlikely(source = READ_ONCE(source->next)));
+	preempt_enable_notrace();
+}
+
+/* Record an entry late, now that its texts can be read, if its filter agrees. */
+static bool emit_late_entry(const struct syscall_source *source, struct syscall_state *state)
+{
+	size_t max_size = source->plan.parts[SYSCALL_ENTRY].max_size;
+	char *fields = spoor_scratch_get(max_size);
+	bool passed;
+
+	if (unlikely(!fields))
+		return emit_entry(source, NULL, 0);
+
+	state->unread = 0;
+	passed = emit_entry(source, fields, syscall_fill_entry(&source->plan, state, fields));
+	spoor_scratch_put(max_size);
+	return passed;
+}
+
+static void emit_exit(const struct syscall_source *source, const struct syscall_state *state)
+{
+	const struct spoor_event *event = &source->source.events[SYSCALL_EXIT];
+	size_t max_size = source->plan.parts[SYSCALL_EXIT].max_size;
+	char *fields = spoor_scratch_get(max_size);
+
+	if (unlikely(!fields)) {
+		spoor_drop(event, 1);
+		return;
+	}
+	spoor_emit(event, fields, syscall_fill_exit(&source->plan, state, fields));
+	spoor_scratch_put(max_size);
+}
+
+static void exit_built(const struct syscall_source *source, struct syscall_note *note)
+{
+	u8 unread = note->state.unread;
+
+	preempt_disable_notrace();
+	for_each_source_from(source) {
+		if (source->lane && !syscall_lane_swap(source->lane, note->pid, false))
+			continue;
+		if (!wanted(source, SYSCALL_EXIT))
+			continue;
+		note->state.unread = unread;
+		if (unlikely(unread & source->filtered_texts) && !emit_late_entry(source, &note->state))
+			continue;
+		emit_exit(source, &note->state);
+	}
+	preempt_enable_notrace();
+}
+
+static noinline void exit_noted(const struct syscall_source *source, long ret,
+				const struct syscall *call, struct pt_regs *regs)
+{
+	struct syscall_note note;
+
+	if (syscall_note_take(&note) && (note.call == call || note.call->disguised)) {
+		note.state.replaced = note.exec_id != (u32)current->self_exec_id;
+		source = READ_ONCE(note.call->sources);
+	} else if (!source) {
+		return;
+	} else if (!source->plan.results) {
+		exit_straight(source, ret);
+		return;
+	} else {
+		note = (struct syscall_note){
+			.state.number = syscall_get_nr(current, regs),
+			.state.room = SYSCALL_ROOM_AMPLE,
+			.pid = current->pid,
+		};
+		syscall_get_arguments(current, regs, note.state.args);
+	}
+	note.state.ret = ret;
+	exit_built(source, &note);
+}
+
+/* That is a matter of the call, not of the program: int $0x80 works in both. */
+static __always_inline bool is_native(void)
+{
+	return syscall_get_arch(current) & __AUDIT_ARCH_64BIT;
+}
+
+static __always_inline const struct syscall *look_up(enum syscall_abi abi, int number)
+{
+	return READ_ONCE(syscall_watched[abi][syscall_slot(number)]);
+}
+
+static __always_inline void enter(enum syscall_abi abi, struct pt_regs *regs, int number)
+{
+	const struct syscall *call = look_up(abi, number);
+	const struct syscall_source *source;
+
+	if (!call)
+		return;
+
+	source = READ_ONCE(call->sources);
+	if (likely(source && !source->built))
+		enter_straight(source, regs);
+	else if (source || call->disguised)
+		enter_built(source, regs, call, number);
+}
+
+static __always_inline void leave(enum syscall_abi abi, struct pt_regs *regs, long ret)
+{
+	const struct syscall *call = look_up(abi, syscall_get_nr(current, regs));
+	const struct syscall_source *source;
+
+	if (!call)
+		return;
+
+	/* Pairs with the release in attach(): @noted is as this source needs it. */
+	source = smp_load_acquire(&call->sources);
+	if (READ_ONCE(call->noted) && (syscall_note_possible() || (source && source->plan.results)))
+		exit_noted(source, ret, call, regs);
+	else if (likely(source))
+		exit_straight(source, ret);
+}
+
+/**
+ * syscall_on_enter() - the probe on sys_enter
+ * @data: unused
+ * @regs: the caller's
+ * @number: of the call
+ */
+void syscall_on_enter(void *data, struct pt_regs *regs, long number)
+{
+	if (likely(is_native()))
+		enter(SYSCALL_NATIVE, regs, number);
+	else
+		enter(SYSCALL_COMPAT, regs, number);
+}
+
+/**
+ * syscall_on_exit() - the probe on sys_exit
+ * @data: unused
+ * @regs: the caller's
+ * @ret: the result of the call
+ */
+void syscall_on_exit(void *data, struct pt_regs *regs, long ret)
+{
+	if (likely(is_native()))
+		leave(SYSCALL_NATIVE, regs, ret);
+	else /* An error is negative, and an address above 2 GiB is not. */
+		leave(SYSCALL_COMPAT, regs, IS_ERR_VALUE((long)(s32)ret) ? (s32)ret : (long)(u32)ret);
+}

@@ -1,0 +1,269 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the files of the system call probe share.
+ *
+ *   syscall.c           follows a call from its entry to its exit
+ *   syscall_source.c    offers calls as sources, and selects them
+ *   syscall_describe.c  turns a prototype into fields, and a plan to fill them
+ *   syscall_fields.c    fills them, from registers and the caller's memory
+ *   syscall_thread.c    remembers things for a thread while it is in a call
+ */
+#ifndef SPOOR_SYSCALL_H
+#define SPOOR_SYSCALL_H
+
+#include <linux/bitops.h>
+#include <linux/hash.h>
+#include <linux/nospec.h>
+#include <linux/sched.h>
+
+#include "module/event.h"
+#include "probes/syscall_table.h"
+
+#define SYSCALL_ARGS	 6
+#define SYSCALL_POINTERS 4 /* that are followed, in one record */
+#define SYSCALL_ARGV_MAX SZ_16K
+
+/* Stands for every number that names no call. */
+#define SYSCALL_UNKNOWN SYSCALL_NUMBERS
+
+enum syscall_abi { SYSCALL_NATIVE, SYSCALL_COMPAT, SYSCALL_ABIS };
+
+enum syscall_part { SYSCALL_ENTRY, SYSCALL_EXIT };
+
+/* What an argument points to. */
+enum syscall_kind {
+	SYSCALL_TEXT,
+	SYSCALL_ARGV,
+	SYSCALL_SOCKADDR, /* whose length is the next argument */
+	SYSCALL_SOCKADDR_RESULT, /* whose length the next argument points to */
+	SYSCALL_MSGHDR,
+	SYSCALL_MSGHDR_RESULT,
+	SYSCALL_TIME,
+	SYSCALL_FUTEX_TIME, /* for the operations that wait; otherwise a number */
+	SYSCALL_TIME_RESULT,
+	SYSCALL_TIME_LEFT, /* if the call was interrupted */
+	SYSCALL_TEXT_RESULT, /* whose length the call returns */
+	SYSCALL_FD_PAIR,
+	SYSCALL_WAIT_STATUS, /* if the call returns a pid */
+	SYSCALL_OFFSET_RESULT,
+};
+
+/**
+ * struct syscall_pointer - an argument that is followed
+ * @kind: enum syscall_kind
+ * @reg: the register that holds it, counted as arguments are
+ * @count_at: where in the record a text's length stands
+ * @field: a text's index among the entry's fields
+ * @narrow: a time is of two 32-bit numbers
+ * @micro: a time counts microseconds
+ */
+struct syscall_pointer {
+	u8 kind;
+	u8 reg;
+	u8 count_at;
+	u8 field;
+	bool narrow : 1;
+	bool micro : 1;
+};
+
+/**
+ * struct syscall_layout - the record of an entry or of an exit
+ * @size: of its fixed part
+ * @max_size: with all that can follow that
+ * @nr_pointers: in @pointers
+ * @pointers: in the order of their fields; texts come first
+ */
+struct syscall_layout {
+	u16 size;
+	u16 max_size;
+	u8 nr_pointers;
+	struct syscall_pointer pointers[SYSCALL_POINTERS];
+};
+
+/**
+ * struct syscall_plan - how to record a call
+ * @widths: bytes of each register that the entry holds in place; 0 for a
+ *	register that is unused or is padding, and the size of a count for a text
+ * @nr_args: fields of the entry that are arguments
+ * @nr_texts: pointers that the exit reads again if the entry could not
+ * @compat: the caller's words have 32 bits
+ * @numbered: both records begin with the call's number
+ * @results: the exit holds more than its result and the texts that it reads again
+ * @addressed: one of those is a socket address
+ * @parts: by enum syscall_part
+ */
+struct syscall_plan {
+	u8 widths[SYSCALL_ARGS];
+	u8 nr_args;
+	u8 nr_texts;
+	bool compat;
+	bool numbered;
+	bool results;
+	bool addressed;
+	struct syscall_layout parts[SPOOR_MAX_PARTS];
+};
+
+/**
+ * struct syscall_source - one call in one channel
+ * @next: among the call's sources
+ * @lane: if the entry has a filter
+ * @built: the entry cannot go straight into a ring, for this source or a later one
+ * @filtered_texts: bit n is set if that filter looks at text n
+ * @nr_words: in an entry that goes straight into a ring
+ * @words: where each of those 32-bit words lies in struct pt_regs
+ * @plan: the same in all of a call's sources
+ * @source: as the module knows it
+ * @abi: of the call
+ * @number: of the call, or SYSCALL_UNKNOWN
+ */
+struct syscall_source {
+	struct syscall_source *next;
+	struct syscall_lane *lane;
+	bool built;
+	u8 filtered_texts;
+	u8 nr_words;
+	u8 words[2 * SYSCALL_ARGS];
+	struct syscall_plan plan;
+	struct spoor_source source;
+	enum syscall_abi abi;
+	unsigned int number;
+};
+
+/**
+ * struct syscall - one call of one ABI
+ * @sources: that record it, the newest first
+ * @noted: its exit must look for a note
+ * @exec: it replaces the program
+ * @final: it has no exit
+ * @disguised: its exit may come under another number
+ * @always: the probes stop for it even if it has no source
+ */
+struct syscall {
+	struct syscall_source *sources;
+	bool noted;
+	bool exec;
+	bool final;
+	bool disguised;
+	bool always;
+};
+
+/* The calls that the probes stop for. */
+extern struct syscall *syscall_watched[SYSCALL_ABIS][SYSCALL_NUMBERS + 1];
+
+/* A number's place there. All that are out of range share the first, with no branch to mispredict. */
+static __always_inline unsigned long syscall_slot(unsigned int number)
+{
+	return array_index_nospec((unsigned long)(number + 1), SYSCALL_NUMBERS + 1UL);
+}
+
+void syscall_on_enter(void *data, struct pt_regs *regs, long number);
+void syscall_on_exit(void *data, struct pt_regs *regs, long ret);
+
+const char *syscall_name(enum syscall_abi abi, unsigned int number);
+void syscall_describe(struct spoor_source *source, enum syscall_abi abi, unsigned int number,
+		      struct syscall_plan *plan);
+
+/**
+ * struct syscall_state - one call of the current thread, as far as it has come
+ * @args: its registers at the entry
+ * @ret: its result
+ * @number: as the thread gave it
+ * @unread: bit n is set if the entry could not read all of text n
+ * @room: bytes that the caller has for a socket address, if those may not do
+ * @replaced: the call was an exec, and what @args pointed to is gone
+ */
+struct syscall_state {
+	unsigned long args[SYSCALL_ARGS];
+	long ret;
+	int number;
+	u8 unread;
+	u8 room;
+	bool replaced;
+};
+
+/* For @room: any address fits. */
+#define SYSCALL_ROOM_AMPLE U8_MAX
+
+size_t syscall_fill_entry(const struct syscall_plan *plan, struct syscall_state *state,
+			  char *fields);
+size_t syscall_fill_exit(const struct syscall_plan *plan, const struct syscall_state *state,
+			 char *fields);
+
+/* Append a number to a record, which is not aligned. */
+#define syscall_put(at, type, number)                         \
+	({                                                    \
+		type __value = (number);                      \
+		char *__at = (at);                            \
+							      \
+		__builtin_memcpy(__at, &__value, sizeof(type)); \
+		__at + sizeof(type);                          \
+	})
+
+/**
+ * struct syscall_note - what an entry leaves for its exit, in the few cases that need it
+ * @state: as the entry saw it
+ * @call: which it was
+ * @pid: the thread's id then, which an exec can change
+ * @exec_id: tells whether there was an exec since
+ */
+struct syscall_note {
+	struct syscall_state state;
+	const struct syscall *call;
+	pid_t pid;
+	u32 exec_id;
+};
+
+#define SYSCALL_BUCKET_BITS 9
+#define SYSCALL_BUCKET_SIZE 7
+
+/* A thread touches no note but its own, so @used is all that threads contend for. */
+struct syscall_bucket {
+	unsigned long used;
+	const struct task_struct *owners[SYSCALL_BUCKET_SIZE];
+} ____cacheline_aligned;
+
+extern struct syscall_bucket syscall_buckets[1 << SYSCALL_BUCKET_BITS];
+
+static __always_inline u32 syscall_bucket_index(void)
+{
+	return hash_32((unsigned long)current, SYSCALL_BUCKET_BITS);
+}
+
+static __always_inline bool syscall_note_possible(void)
+{
+	return READ_ONCE(syscall_buckets[syscall_bucket_index()].used);
+}
+
+struct syscall_note *syscall_note_make(void);
+bool syscall_note_take(struct syscall_note *note);
+void syscall_notes_clear(void);
+
+/**
+ * struct syscall_lane - for each thread, whether its present call passed a filter
+ * @passed: a bit for each pid
+ * @channel: whose sources share it, one of each call
+ * @users: how many those are
+ * @list: of all lanes
+ */
+struct syscall_lane {
+	unsigned long *passed;
+	const struct spoor_channel *channel;
+	unsigned int users;
+	struct list_head list;
+};
+
+struct syscall_lane *syscall_lane_get(const struct spoor_channel *channel,
+				      const struct syscall_source *others);
+void syscall_lane_put(struct syscall_lane *lane);
+
+/* Only a thread itself changes its bit, so a look can save the atomic operation. */
+static inline bool syscall_lane_swap(struct syscall_lane *lane, pid_t pid, bool passed)
+{
+	bool old = test_bit(pid, lane->passed);
+
+	if (old != passed)
+		change_bit(pid, lane->passed);
+	return old;
+}
+
+#endif

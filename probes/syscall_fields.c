@@ -1,0 +1,591 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Fill a system call's fields from its registers and from what they point to.
+ *
+ * The caller's memory is read once, with page faults off: the probe neither
+ * sleeps nor pages anything in. Whatever a read does not deliver is zero, or is
+ * no part of the record, and a status says why.
+ */
+#include <linux/compat.h>
+#include <linux/futex.h>
+#include <linux/in.h>
+#include <linux/in6.h>
+#include <linux/mm.h>
+#include <linux/socket.h>
+#include <linux/uaccess.h>
+#include <linux/un.h>
+#include <asm/word-at-a-time.h>
+
+#include "probes/syscall.h"
+
+/**
+ * struct cursor - a record being filled
+ * @plan: the call's
+ * @state: likewise
+ * @fixed: where the next field goes
+ * @tail: where the elements of the next dynamic field go
+ */
+struct cursor {
+	const struct syscall_plan *plan;
+	const struct syscall_state *state;
+	char *fixed;
+	char *tail;
+};
+
+#define put(cursor, type, number) ((cursor)->fixed = syscall_put((cursor)->fixed, type, number))
+
+/* The outcome of reading a text; @faulted if there may be more once it is paged in. */
+struct text {
+	u32 length;
+	u8 status;
+	bool faulted;
+};
+
+static const void __user *user_pointer(const struct syscall_plan *plan, unsigned long value)
+{
+	return plan->compat ? compat_ptr(value) : (const void __user *)value;
+}
+
+static const void __user *argument(const struct cursor *cursor, unsigned int reg)
+{
+	return user_pointer(cursor->plan, cursor->state->args[reg]);
+}
+
+/* Read a few bytes. @to is zeroed unless that goes well. */
+static enum spoor_read peek(void *to, const void __user *from, size_t size)
+{
+	size_t done = 0;
+
+	if (!from) {
+		memset(to, 0, size);
+		return SPOOR_READ_NULL;
+	}
+	if (!user_read_access_begin(from, size))
+		goto unreadable;
+	for (; done + sizeof(u32) <= size; done += sizeof(u32)) {
+		u32 word;
+
+		unsafe_get_user(word, (const u32 __user *)(from + done), fault);
+		syscall_put(to + done, u32, word);
+	}
+	for (; done < size; done++)
+		unsafe_get_user(((u8 *)to)[done], (const u8 __user *)from + done, fault);
+	user_read_access_end();
+	return SPOOR_READ_OK;
+
+fault:
+	user_read_access_end();
+unreadable:
+	memset(to, 0, size);
+	return SPOOR_READ_UNREADABLE;
+}
+
+/* Read one of the caller's own pointers. */
+static enum spoor_read peek_pointer(const struct syscall_plan *plan, const void __user **to,
+				    const void __user *from)
+{
+	enum spoor_read status;
+	compat_uptr_t narrow;
+
+	if (!plan->compat)
+		return peek(to, from, sizeof(*to));
+
+	status = peek(&narrow, from, sizeof(narrow));
+	*to = compat_ptr(narrow);
+	return status;
+}
+
+static size_t pointer_size(const struct syscall_plan *plan)
+{
+	return plan->compat ? sizeof(compat_uptr_t) : sizeof(void *);
+}
+
+/*
+ * Copy bytes of one page up to a NUL, and say how many came before it: @size if
+ * there is none, and -EFAULT if the page cannot be read. This does the work of
+ * strncpy_from_user() in half its instructions.
+ */
+static __always_inline long copy_within_page(char *to, const char __user *from, size_t size)
+{
+	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
+	size_t words = round_down(size, sizeof(long)), done;
+	unsigned long word, zeros;
+
+	if (!user_read_access_begin(from, size))
+		return -EFAULT;
+	for (done = 0; done < words; done += sizeof(long)) {
+		unsafe_get_user(word, (const unsigned long __user *)(from + done), fault);
+		syscall_put(to + done, unsigned long, word);
+		if (has_zero(word, &zeros, &constants)) {
+			user_read_access_end();
+			zeros = prep_zero_mask(word, zeros, &constants);
+			return done + find_zero(create_zero_mask(zeros));
+		}
+	}
+	for (; done < size; done++) {
+		unsafe_get_user(to[done], from + done, fault);
+		if (!to[done])
+			break;
+	}
+	user_read_access_end();
+	return done;
+
+fault:
+	user_read_access_end();
+	return -EFAULT;
+}
+
+static __always_inline struct text faulted_after(size_t length)
+{
+	return (struct text){ length, length ? SPOOR_READ_CUT : SPOOR_READ_UNREADABLE, true };
+}
+
+/* Read a string of less than @max characters, or as much of it as there is room for. */
+static struct text read_string(char *to, const char __user *from, size_t max)
+{
+	size_t length = 0;
+
+	if (unlikely(!from))
+		return (struct text){ .status = SPOOR_READ_NULL };
+
+	while (length < max) {
+		size_t size = min(max - length, PAGE_SIZE - offset_in_page(from + length));
+		long copied = copy_within_page(to + length, from + length, size);
+
+		if (unlikely(copied < 0))
+			return faulted_after(length);
+		length += copied;
+		if (likely(copied < size))
+			return (struct text){ length, length ? SPOOR_READ_OK : SPOOR_READ_EMPTY };
+	}
+	return (struct text){ length, SPOOR_READ_CUT };
+}
+
+static bool needs_escape(char c)
+{
+	return c == ' ' || c == '\\' || c == '\'';
+}
+
+/* Escape a word where it stands. Return: false if only its beginning fits in @max bytes. */
+static bool escape_word(char *word, u32 *length, size_t max)
+{
+	size_t kept, size = 0;
+	bool whole;
+
+	for (kept = 0; kept < *length && size + 1 + needs_escape(word[kept]) <= max; kept++)
+		size += 1 + needs_escape(word[kept]);
+	whole = kept == *length;
+	*length = size;
+
+	while (size > kept) {
+		word[--size] = word[--kept];
+		if (needs_escape(word[size]))
+			word[--size] = '\\';
+	}
+	return whole;
+}
+
+/*
+ * Append one argument to a command line. Return: its own length with its NUL,
+ * or 0 if the line ends here, with the reason in its status.
+ */
+static size_t append_word(char *to, struct text *line, const char __user *from)
+{
+	size_t start = line->length + !!line->length, taken;
+	struct text word;
+
+	if (start + strlen("''") > SYSCALL_ARGV_MAX) {
+		line->status = SPOOR_READ_CUT;
+		return 0;
+	}
+
+	word = read_string(to + start, from, SYSCALL_ARGV_MAX - start);
+	if (word.status == SPOOR_READ_UNREADABLE) {
+		*line = faulted_after(line->length);
+		return 0;
+	}
+
+	taken = word.length + 1;
+	if (!word.length) {
+		to[start] = '\'';
+		to[start + 1] = '\'';
+		word.length = 2;
+	} else if (!escape_word(to + start, &word.length, SYSCALL_ARGV_MAX - start)) {
+		word.status = SPOOR_READ_CUT;
+	}
+	if (start)
+		to[start - 1] = ' ';
+
+	line->length = start + word.length;
+	line->faulted = word.faulted;
+	line->status = word.status == SPOOR_READ_CUT ? SPOOR_READ_CUT : SPOOR_READ_OK;
+	return line->status == SPOOR_READ_OK ? taken : 0;
+}
+
+static noinline struct text read_argv(const struct syscall_plan *plan, char *to,
+				      const void __user *argv)
+{
+	struct text line = { .status = argv ? SPOOR_READ_EMPTY : SPOOR_READ_NULL };
+	const void __user *word;
+
+	for (; argv; argv += pointer_size(plan)) {
+		if (peek_pointer(plan, &word, argv) != SPOOR_READ_OK)
+			return faulted_after(line.length);
+		if (!word || !append_word(to, &line, word))
+			break;
+	}
+	return line;
+}
+
+/* An exec leaves its arguments on the new stack, and its path just above the environment. */
+static noinline struct text read_from_new_image(enum syscall_kind kind, char *to, long ret)
+{
+	const struct mm_struct *mm = current->mm;
+	struct text line = { .status = SPOOR_READ_EMPTY };
+	unsigned long at = mm->arg_start;
+	size_t taken = 1;
+
+	if (ret)
+		return faulted_after(0);
+	if (kind == SYSCALL_TEXT)
+		return read_string(to, (const char __user *)mm->env_end, PATH_MAX);
+
+	for (; taken && at < mm->arg_end; at += taken)
+		taken = append_word(to, &line, (const char __user *)at);
+	return line;
+}
+
+static __always_inline struct text read_text(const struct cursor *cursor,
+					     const struct syscall_pointer *pointer)
+{
+	if (unlikely(cursor->state->replaced))
+		return read_from_new_image(pointer->kind, cursor->tail, cursor->state->ret);
+	if (unlikely(pointer->kind == SYSCALL_ARGV))
+		return read_argv(cursor->plan, cursor->tail, argument(cursor, pointer->reg));
+	return read_string(cursor->tail, argument(cursor, pointer->reg), PATH_MAX);
+}
+
+/* Some readers show an earlier record's text in place of an empty one. */
+static noinline size_t put_placeholder(char *to, enum spoor_read status)
+{
+	const char *text = status == SPOOR_READ_NULL  ? "(null)" :
+			   status == SPOOR_READ_EMPTY ? "(empty)" :
+							"(unreadable)";
+
+	memcpy(to, text, strlen(text));
+	return strlen(text);
+}
+
+/* The elements are at the tail already. */
+static __always_inline void put_count(struct cursor *cursor, size_t count)
+{
+	put(cursor, u16, count);
+	cursor->tail += count;
+}
+
+static __always_inline void put_exit_text(struct cursor *cursor, struct text text)
+{
+	if (!text.length && text.status != SPOOR_READ_NONE)
+		text.length = put_placeholder(cursor->tail, text.status);
+	put(cursor, u8, text.status);
+	put_count(cursor, text.length);
+}
+
+static void put_bytes(struct cursor *cursor, const void *bytes, size_t count)
+{
+	memcpy(cursor->tail, bytes, count);
+	put_count(cursor, count);
+}
+
+/* A name in the abstract namespace begins with a NUL, and is shown with '@' for each. */
+static void put_socket_path(struct cursor *cursor, char *path, size_t size)
+{
+	size_t i;
+
+	if (!size) {
+		put_bytes(cursor, "(unnamed)", strlen("(unnamed)"));
+		return;
+	}
+	if (path[0])
+		size = strnlen(path, size);
+	for (i = 0; i < size; i++)
+		path[i] = path[i] ?: '@';
+	put_bytes(cursor, path, size);
+}
+
+/* @status tells how finding @from and @length went. */
+static void put_address(struct cursor *cursor, enum spoor_read status, const void __user *from,
+			int length)
+{
+	union {
+		struct sockaddr_in in;
+		struct sockaddr_in6 in6;
+		struct {
+			sa_family_t family;
+			char data[sizeof(struct sockaddr_storage) - sizeof(sa_family_t)];
+		};
+	} address;
+	int size = clamp_t(int, length, 0, min_t(int, cursor->state->room, sizeof(address)));
+	size_t data_size = 0;
+	const void *data = address.data;
+	__be16 port = 0;
+
+	if (status == SPOOR_READ_OK && !from)
+		status = SPOOR_READ_NULL;
+	else if (status == SPOOR_READ_OK && size < sizeof(sa_family_t))
+		status = size < length ? SPOOR_READ_CUT : SPOOR_READ_NONE;
+	else if (status == SPOOR_READ_OK)
+		status = peek(&address, from, size);
+
+	if (status == SPOOR_READ_OK) {
+		data_size = size - sizeof(sa_family_t);
+		if (size < length)
+			status = SPOOR_READ_CUT;
+	} else {
+		address.family = AF_UNSPEC;
+	}
+
+	if (address.family == AF_INET && size >= offsetofend(struct sockaddr_in, sin_addr)) {
+		port = address.in.sin_port;
+		data = &address.in.sin_addr;
+		data_size = sizeof(address.in.sin_addr);
+	} else if (address.family == AF_INET6 &&
+		   size >= offsetofend(struct sockaddr_in6, sin6_addr)) {
+		port = address.in6.sin6_port;
+		data = &address.in6.sin6_addr;
+		data_size = sizeof(address.in6.sin6_addr);
+	}
+
+	put(cursor, u8, status);
+	put(cursor, u16, address.family);
+	put(cursor, __be16, port);
+	if (address.family == AF_UNIX) {
+		put_count(cursor, 0);
+		put_socket_path(cursor, address.data, data_size);
+	} else {
+		put_bytes(cursor, data, data_size);
+		put_count(cursor, 0);
+	}
+}
+
+/* Find a socket address and its length; a message header begins with both. */
+static enum spoor_read find_address(const struct cursor *cursor,
+				    const struct syscall_pointer *pointer,
+				    const void __user **address, int *length)
+{
+	const void __user *from = argument(cursor, pointer->reg);
+	unsigned int next = min(pointer->reg + 1, SYSCALL_ARGS - 1);
+	enum spoor_read status;
+
+	*address = from;
+	*length = cursor->state->args[next];
+	if (pointer->kind == SYSCALL_SOCKADDR || !from)
+		return SPOOR_READ_OK;
+	if (pointer->kind == SYSCALL_SOCKADDR_RESULT)
+		return peek(length, argument(cursor, next), sizeof(*length));
+
+	status = peek_pointer(cursor->plan, address, from);
+	return status ?: peek(length, from + pointer_size(cursor->plan), sizeof(*length));
+}
+
+/*
+ * Measure the caller's buffer for an address that the call returns. The kernel
+ * replaces that size by the address's own, even if that is greater, and what
+ * lies beyond the buffer is not for the trace.
+ */
+static noinline u8 address_room(const struct syscall_plan *plan, const struct syscall_state *state)
+{
+	const struct syscall_pointer *pointer = &plan->parts[SYSCALL_EXIT].pointers[plan->nr_texts];
+	struct cursor cursor = { plan, state };
+	const void __user *address;
+	int room;
+
+	if (find_address(&cursor, pointer, &address, &room) != SPOOR_READ_OK || !address ||
+	    room >= (int)sizeof(struct sockaddr_storage))
+		return SYSCALL_ROOM_AMPLE;
+	return max(room, 0);
+}
+
+static void put_time(struct cursor *cursor, const struct syscall_pointer *pointer, bool present)
+{
+	const void __user *from = argument(cursor, pointer->reg);
+	enum spoor_read status = SPOOR_READ_NONE;
+	s64 wide[2] = {};
+	s32 narrow[2];
+
+	if (present && pointer->narrow) {
+		status = peek(narrow, from, sizeof(narrow));
+		wide[0] = narrow[0];
+		wide[1] = narrow[1];
+	} else if (present) {
+		status = peek(wide, from, sizeof(wide));
+		/* The upper half of a 32-bit program's tv_nsec is padding. */
+		if (cursor->plan->compat)
+			wide[1] = (s32)wide[1];
+	}
+	put(cursor, u8, status);
+	put(cursor, s64, wide[0]);
+	put(cursor, s64, pointer->micro ? (u64)wide[1] * NSEC_PER_USEC : wide[1]);
+}
+
+static bool futex_waits(unsigned int op)
+{
+	op &= FUTEX_CMD_MASK;
+	return op == FUTEX_WAIT || op == FUTEX_WAIT_BITSET || op == FUTEX_WAIT_REQUEUE_PI ||
+	       op == FUTEX_LOCK_PI || op == FUTEX_LOCK_PI2;
+}
+
+static void put_value(struct cursor *cursor, const void __user *from, size_t size, bool present)
+{
+	char *value = cursor->fixed + sizeof(u8);
+
+	memset(value, 0, size);
+	put(cursor, u8, present ? peek(value, from, size) : SPOOR_READ_NONE);
+	cursor->fixed += size;
+}
+
+/* getcwd() counts its NUL, and readlink() writes none. */
+static void put_text_result(struct cursor *cursor, const void __user *from, long size)
+{
+	struct text text = { .status = SPOOR_READ_NONE };
+
+	if (size > 0)
+		text = read_string(cursor->tail, from, min_t(long, size, PATH_MAX));
+	if (size > 0 && text.length == size)
+		text.status = SPOOR_READ_OK;
+	put_exit_text(cursor, text);
+}
+
+static noinline void put_pointer(struct cursor *cursor, const struct syscall_pointer *pointer)
+{
+	const void __user *from = argument(cursor, pointer->reg);
+	long ret = cursor->state->ret;
+	enum spoor_read status;
+	int length = 0;
+
+	switch (pointer->kind) {
+	case SYSCALL_SOCKADDR ... SYSCALL_MSGHDR_RESULT:
+		status = ret < 0 ? SPOOR_READ_NONE : find_address(cursor, pointer, &from, &length);
+		put_address(cursor, status, from, length);
+		break;
+	case SYSCALL_TIME:
+	case SYSCALL_TIME_RESULT:
+		put_time(cursor, pointer, ret >= 0);
+		break;
+	case SYSCALL_FUTEX_TIME:
+		put_time(cursor, pointer, futex_waits(cursor->state->args[1]));
+		break;
+	case SYSCALL_TIME_LEFT:
+		put_time(cursor, pointer, ret == -ERESTART_RESTARTBLOCK);
+		break;
+	case SYSCALL_TEXT_RESULT:
+		put_text_result(cursor, from, ret);
+		break;
+	case SYSCALL_FD_PAIR:
+		put_value(cursor, from, 2 * sizeof(int), ret >= 0);
+		break;
+	case SYSCALL_WAIT_STATUS:
+		put_value(cursor, from, sizeof(int), ret > 0);
+		break;
+	case SYSCALL_OFFSET_RESULT:
+		put_value(cursor, from, sizeof(loff_t), ret >= 0);
+		break;
+	}
+}
+
+/* Append all but the texts, and say where the record ends. */
+static __always_inline char *put_pointers(struct cursor cursor, const struct syscall_layout *layout)
+{
+	unsigned int i;
+
+	for (i = cursor.plan->nr_texts; i < layout->nr_pointers; i++)
+		put_pointer(&cursor, &layout->pointers[i]);
+	return cursor.tail;
+}
+
+/* Append the registers that a plan keeps. */
+static __always_inline char *put_args(char *at, const struct syscall_plan *plan,
+ const unsigned long *args)
+{
+	unsigned int i;
+
+	for (i = 0; i < SYSCALL_ARGS; i++) {
+		if (plan->widths[i] == sizeof(u64))
+			at = syscall_put(at, u64, args[i]);
+		else if (plan->widths[i] == sizeof(u32))
+			at = syscall_put(at, u32, args[i]);
+		else if (plan->widths[i] == sizeof(u16))
+			at = syscall_put(at, u16, args[i]);
+	}
+	return at;
+}
+
+/**
+ * syscall_fill_entry() - build the fields of a call's entry
+ * @plan: the call's
+ * @state: its @unread and @room are set here
+ * @fields: has room for the layout's @max_size
+ *
+ * Return: their size.
+ */
+size_t syscall_fill_entry(const struct syscall_plan *plan, struct syscall_state *state,
+			  char *fields)
+{
+	const struct syscall_layout *layout = &plan->parts[SYSCALL_ENTRY];
+	struct cursor cursor = { plan, state, fields, fields + layout->size };
+	unsigned int i;
+
+	if (unlikely(plan->numbered))
+		put(&cursor, int, state->number);
+	cursor.fixed = put_args(cursor.fixed, plan, state->args);
+
+	pagefault_disable();
+	for (i = 0; i < plan->nr_texts; i++) {
+		struct text text = read_text(&cursor, &layout->pointers[i]);
+
+		if (unlikely(!text.length))
+			text.length = put_placeholder(cursor.tail, text.status);
+		if (unlikely(text.faulted))
+			state->unread |= BIT(i);
+		syscall_put(fields + layout->pointers[i].count_at, u16, text.length);
+		cursor.tail += text.length;
+		put(&cursor, u8, text.status);
+	}
+	cursor.tail = put_pointers(cursor, layout);
+	if (unlikely(plan->addressed))
+		state->room = address_room(plan, state);
+	pagefault_enable();
+	return cursor.tail - fields;
+}
+
+/**
+ * syscall_fill_exit() - build the fields of a call's exit
+ * @plan: the call's
+ * @state: with its result
+ * @fields: has room for the layout's @max_size
+ *
+ * Return: their size.
+ */
+size_t syscall_fill_exit(const struct syscall_plan *plan, const struct syscall_state *state,
+			 char *fields)
+{
+	const struct syscall_layout *layout = &plan->parts[SYSCALL_EXIT];
+	struct cursor cursor = { plan, state, fields, fields + layout->size };
+	unsigned int i;
+
+	if (unlikely(plan->numbered))
+		put(&cursor, int, state->number);
+	put(&cursor, long, state->ret);
+
+	pagefault_disable();
+	for (i = 0; i < plan->nr_texts; i++) {
+		struct text text = { .status = SPOOR_READ_NONE };
+
+		if (state->unread & BIT(i))
+			text = read_text(&cursor, &layout->pointers[i]);
+		put_exit_text(&cursor, text);
+	}
+	cursor.tail = put_pointers(cursor, layout);
+	pagefault_enable();
+	return cursor.tail - fields;
+}

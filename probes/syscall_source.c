@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/* System calls as sources: finding them, and hanging them in the probes' table. */
+#include <linux/mutex.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+#include <linux/tracepoint.h>
+#include <asm/syscall.h>
+
+#include "probes/probes.h"
+#include "probes/syscall.h"
+
+static struct syscall calls[SYSCALL_ABIS][SYSCALL_NUMBERS + 1];
+static struct tracepoint *sys_enter, *sys_exit;
+
+/* Guards the lists of sources, the table, and the probes' registration. */
+static DEFINE_MUTEX(calls_lock);
+static unsigned int nr_attached;
+
+#define for_each_call(abi, number)               \
+	for (abi = 0; abi < SYSCALL_ABIS; abi++) \
+		for (number = 0; number <= SYSCALL_UNKNOWN; number++)
+
+static struct syscall_source *to_source(struct spoor_source *source)
+{
+	return container_of(source, struct syscall_source, source);
+}
+
+/* The call that a number leads to. */
+static struct syscall *call_of(enum syscall_abi abi, unsigned int number)
+{
+	return &calls[abi][syscall_name(abi, number) ? number : SYSCALL_UNKNOWN];
+}
+
+/*
+ * An exec that succeeds returns as whatever its number means to the new
+ * program, or as that program's execve(). A return from a signal handler
+ * returns as call -1. The probes always stop for these, lest the exit of a
+ * call that nobody selected be taken for that of another. So they do for every
+ * number that is unknown.
+ */
+static void mark_disguises(enum syscall_abi abi, unsigned int number, const char *name)
+{
+	struct syscall *call = &calls[abi][number];
+
+	call->final = !strcmp(name, "exit") || !strcmp(name, "exit_group");
+	call->exec = str_has_prefix(name, "execve");
+	if (!call->exec && !strstr(name, "sigreturn"))
+		return;
+
+	call->disguised = true;
+	call->always = true;
+	call_of(abi, SYSCALL_UNKNOWN)->always = true;
+	if (call->exec && !IS_ENABLED(CONFIG_X86))
+		call_of(abi == SYSCALL_NATIVE ? SYSCALL_COMPAT : SYSCALL_NATIVE, number)->always = true;
+}
+
+static int syscalls_init(void)
+{
+	unsigned int abi, number;
+
+	sys_enter = spoor_kernel_tracepoint("sys_enter");
+	sys_exit = spoor_kernel_tracepoint("sys_exit");
+
+	for_each_call(abi, number) {
+		if (syscall_name(abi, number))
+			mark_disguises(abi, number, syscall_name(abi, number));
+	}
+	for_each_call(abi, number)
+		calls[abi][number].noted = calls[abi][number].always;
+	return 0;
+}
+
+static int register_probes(void)
+{
+	unsigned int abi, number;
+	int err;
+
+	if (!sys_enter || !sys_exit)
+		return -EOPNOTSUPP;
+
+	syscall_notes_clear();
+	for_each_call(abi, number) {
+		struct syscall *call = call_of(abi, number);
+
+		WRITE_ONCE(syscall_watched[abi][syscall_slot(number)], call->always ? call : NULL);
+	}
+
+	/* The exit first, so that whoever leaves a note comes back for it. */
+	err = tracepoint_probe_register(sys_exit, syscall_on_exit, NULL);
+	if (err)
+		return err;
+	err = tracepoint_probe_register(sys_enter, syscall_on_enter, NULL);
+	if (err)
+		tracepoint_probe_unregister(sys_exit, syscall_on_exit, NULL);
+	return err;
+}
+
+static void unregister_probes(void)
+{
+	tracepoint_probe_unregister(sys_enter, syscall_on_enter, NULL);
+	tracepoint_probe_unregister(sys_exit, syscall_on_exit, NULL);
+}
+
+static int find_number(enum syscall_abi abi, const char *name)
+{
+	unsigned int number;
+
+	if (!strcmp(name, "unknown"))
+		return SYSCALL_UNKNOWN;
+	for (number = 0; number < SYSCALL_NUMBERS; number++) {
+		if (syscall_name(abi, number) && !strcmp(syscall_name(abi, number), name))
+			return number;
+	}
+	return -ENOENT;
+}
+
+static struct spoor_source *find(enum syscall_abi abi, const char *name)
+{
+	int number = find_number(abi, name);
+	struct syscall_source *source;
+
+	if (number < 0)
+		return ERR_PTR(number);
+
+	source = kzalloc(sizeof(*source), GFP_KERNEL_ACCOUNT);
+	if (!source)
+		return ERR_PTR(-ENOMEM);
+	source->abi = abi;
+	source->number = number;
+	syscall_describe(&source->source, abi, number, &source->plan);
+	return &source->source;
+}
+
+static int prepare_filter(struct syscall_source *source, struct syscall *call)
+{
+	const struct syscall_layout *layout = &source->plan.parts[SYSCALL_ENTRY];
+	const struct spoor_event *event = &source->source.events[SYSCALL_ENTRY];
+	unsigned int i;
+
+	/* A source that is attached again may find its lane taken. */
+	if (source->lane)
+		syscall_lane_put(source->lane);
+	source->lane = syscall_lane_get(event->channel, call->sources);
+	if (!source->lane)
+		return -ENOMEM;
+
+	/* The texts' statuses follow the arguments. */
+	for (i = 0; i < source->plan.nr_texts; i++) {
+		if (spoor_filter_reads(event, layout->pointers[i].field) ||
+		    spoor_filter_reads(event, source->plan.nr_args + i))
+			source->filtered_texts |= BIT(i);
+	}
+	return 0;
+}
+
+/*
+ * Make a list of words of an entry that is nothing else, and say whether it is.
+ * Registers that hold their own positions show where the arguments lie.
+ */
+static bool plan_straight_entry(struct syscall_source *source)
+{
+	const struct syscall_plan *plan = &source->plan;
+	bool big_endian = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN);
+	unsigned long args[SYSCALL_ARGS];
+	struct pt_regs regs;
+	unsigned int i;
+
+	if (plan->compat || plan->numbered || plan->addressed || plan->parts[SYSCALL_ENTRY].nr_pointers)
+		return false;
+
+	for (i = 0; i < sizeof(regs) / sizeof(long); i++)
+		((unsigned long *)&regs)[i] = 2 * i;
+	syscall_get_arguments(&init_task, &regs, args);
+
+	source->nr_words = 0;
+	for (i = 0; i < SYSCALL_ARGS; i++) {
+		if (plan->widths[i] == sizeof(u64)) {
+			source->words[source->nr_words++] = args[i];
+			source->words[source->nr_words++] = args[i] + 1;
+		} else if (plan->widths[i] == sizeof(u32)) {
+			source->words[source->nr_words++] = args[i] + big_endian;
+		}
+	}
+	return source->nr_words * sizeof(u32) == plan->parts[SYSCALL_ENTRY].size;
+}
+
+static int attach(struct spoor_source *base)
+{
+	struct syscall_source *source = to_source(base);
+	struct syscall *call = &calls[source->abi][source->number];
+	int err = 0;
+
+	mutex_lock(&calls_lock);
+	if (base->events[SYSCALL_ENTRY].filter)
+		err = prepare_filter(source, call);
+	if (!err && !nr_attached)
+		err = register_probes();
+	if (err)
+		goto out;
+	nr_attached++;
+
+	source->next = call->sources;
+	source->built = source->lane || call->disguised || !plan_straight_entry(source) ||
+			(source->next && source->next->built);
+	if (source->plan.nr_texts || source->plan.results)
+		WRITE_ONCE(call->noted, true);
+	/* Pairs with the probes' loads of @sources. */
+	smp_store_release(&call->sources, source);
+
+	/* It stays there while the probes do, so that threads in it come back for their notes. */
+	WRITE_ONCE(syscall_watched[source->abi][syscall_slot(source->number)], call);
+out:
+	mutex_unlock(&calls_lock);
+	return err;
+}
+
+static void detach(struct spoor_source *base)
+{
+	struct syscall_source *source = to_source(base);
+	struct syscall_source **link = &calls[source->abi][source->number].sources;
+
+	mutex_lock(&calls_lock);
+	while (*link != source)
+		link = &(*link)->next;
+	WRITE_ONCE(*link, source->next);
+	if (!--nr_attached)
+		unregister_probes();
+	mutex_unlock(&calls_lock);
+}
+
+static void release(struct spoor_source *base)
+{
+	struct syscall_source *source = to_source(base);
+
+	if (source->lane)
+		syscall_lane_put(source->lane);
+	kfree(source);
+}
+
+static const char *next_call(enum syscall_abi abi, u32 *number)
+{
+	for (; *number < SYSCALL_NUMBERS; ++*number) {
+		if (syscall_name(abi, *number))
+			return syscall_name(abi, *number);
+	}
+	return NULL;
+}
+
+static struct spoor_source *find_native(const char *name)
+{
+	return find(SYSCALL_NATIVE, name);
+}
+
+static const char *next_native(u32 *number)
+{
+	return next_call(SYSCALL_NATIVE, number);
+}
+
+const struct spoor_probe spoor_syscall_probe = {
+	.init = syscalls_init,
+	.find = find_native,
+	.attach = attach,
+	.detach = detach,
+	.release = release,
+	.syscall = next_native,
+	.features = IS_ENABLED(CONFIG_HAVE_SYSCALL_TRACEPOINTS) ? SPOOR_FEATURE_SYSCALLS : 0,
+};
+
+static struct spoor_source *find_compat(const char *name)
+{
+	return SYSCALL_HAS_COMPAT ? find(SYSCALL_COMPAT, name) : ERR_PTR(-EOPNOTSUPP);
+}
+
+static const char *next_compat(u32 *number)
+{
+	return next_call(SYSCALL_COMPAT, number);
+}
+
+const struct spoor_probe spoor_compat_syscall_probe = {
+	.find = find_compat,
+	.attach = attach,
+	.detach = detach,
+	.release = release,
+	.syscall = next_compat,
+	.features = SYSCALL_HAS_COMPAT ? SPOOR_FEATURE_COMPAT_SYSCALLS : 0,
+};

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What a system call's entry leaves for its exit.
+ *
+ * A module has no room in a task, and a probe cannot allocate. A filter's
+ * verdict must be exact however many threads sleep in calls, so it is a bit in
+ * a *lane*, which has one for every pid. Anything more is rare and short-lived,
+ * and is a *note* in a fixed hash table.
+ */
+#include <linux/mutex.h>
+#include <linux/slab.h>
+#include <linux/threads.h>
+#include <linux/vmalloc.h>
+
+#include "probes/syscall.h"
+
+struct syscall_bucket syscall_buckets[1 << SYSCALL_BUCKET_BITS];
+static struct syscall_note notes[1 << SYSCALL_BUCKET_BITS][SYSCALL_BUCKET_SIZE];
+
+static LIST_HEAD(lanes);
+static DEFINE_MUTEX(lanes_lock);
+
+static int own_slot(const struct syscall_bucket *bucket)
+{
+	unsigned long used;
+
+	for (used = READ_ONCE(bucket->used); used; used &= used - 1) {
+		if (READ_ONCE(bucket->owners[__ffs(used)]) == current)
+			return __ffs(used);
+	}
+	return -1;
+}
+
+/**
+ * syscall_note_make() - find room for the current thread's note
+ *
+ * Return: a note to be filled, or NULL if too many threads have one.
+ */
+struct syscall_note *syscall_note_make(void)
+{
+	u32 hash = syscall_bucket_index();
+	struct syscall_bucket *bucket = &syscall_buckets[hash];
+	int slot = own_slot(bucket);
+
+	if (slot >= 0)
+		return &notes[hash][slot];
+
+	for (slot = 0; slot < SYSCALL_BUCKET_SIZE; slot++) {
+		/* Pairs with clear_bit_unlock(): the last owner is done with the slot. */
+		if (!test_and_set_bit_lock(slot, &bucket->used)) {
+			WRITE_ONCE(bucket->owners[slot], current);
+			return &notes[hash][slot];
+		}
+	}
+	return NULL;
+}
+
+/**
+ * syscall_note_take() - remove the current thread's note
+ * @note: receives it
+ *
+ * Return: whether there was one.
+ */
+bool syscall_note_take(struct syscall_note *note)
+{
+	u32 hash = syscall_bucket_index();
+	struct syscall_bucket *bucket = &syscall_buckets[hash];
+	int slot = own_slot(bucket);
+
+	if (likely(slot < 0))
+		return false;
+
+	*note = notes[hash][slot];
+	WRITE_ONCE(bucket->owners[slot], NULL);
+	clear_bit_unlock(slot, &bucket->used);
+	return true;
+}
+
+/**
+ * syscall_notes_clear() - forget the notes of calls whose exits went unseen
+ */
+void syscall_notes_clear(void)
+{
+	memset(syscall_buckets, 0, sizeof(syscall_buckets));
+}
+
+static struct syscall_lane *make_lane(const struct spoor_channel *channel)
+{
+	struct syscall_lane *lane = kzalloc(sizeof(*lane), GFP_KERNEL_ACCOUNT);
+
+	if (!lane)
+		return NULL;
+
+	lane->passed = __vmalloc(PID_MAX_LIMIT / BITS_PER_BYTE,
+				 GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+	if (!lane->passed) {
+		kfree(lane);
+		return NULL;
+	}
+	lane->channel = channel;
+	list_add_tail(&lane->list, &lanes);
+	return lane;
+}
+
+static bool taken(const struct syscall_lane *lane, const struct syscall_source *source)
+{
+	while (source && source->lane != lane)
+		source = source->next;
+	return source;
+}
+
+/**
+ * syscall_lane_get() - find or make a lane for a source with a filter
+ * @channel: the source's. A thread is in one call at a time, so sources on
+ *	different calls can share; those of a channel also end together, and
+ *	leave no bits behind for others.
+ * @others: the sources on the same call
+ *
+ * Return: the lane, or NULL if there is no memory.
+ */
+struct syscall_lane *syscall_lane_get(const struct spoor_channel *channel,
+				      const struct syscall_source *others)
+{
+	struct syscall_lane *lane;
+
+	mutex_lock(&lanes_lock);
+	list_for_each_entry(lane, &lanes, list) {
+		if (lane->channel == channel && !taken(lane, others))
+			goto out;
+	}
+	lane = make_lane(channel);
+out:
+	if (lane)
+		lane->users++;
+	mutex_unlock(&lanes_lock);
+	return lane;
+}
+
+/**
+ * syscall_lane_put() - let go of a lane, once no probe can be using the source
+ * @lane: from syscall_lane_get()
+ */
+void syscall_lane_put(struct syscall_lane *lane)
+{
+	mutex_lock(&lanes_lock);
+	if (!--lane->users) {
+		list_del(&lane->list);
+		vfree(lane->passed);
+		kfree(lane);
+	}
+	mutex_unlock(&lanes_lock);
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Kprobes on a function's entry and return, and their refusals. */
+#include "kselftest_harness.h"
+#include "calls.h"
+
+/* Of the last five arguments that the test module gives target_sum(). */
+#define REST (20 + 300 + 4000 + 50000 - 600000)
+
+static void load_target(void)
+{
+	int fd = MUST(open(format("%s/spoor_target.ko", getenv("SPOOR_TEST_MODULES")), O_RDONLY));
+
+	CHECK(!syscall(SYS_finit_module, fd, "", 0) || errno == EEXIST);
+	close(fd);
+}
+
+static int unload_target(void)
+{
+	return syscall(SYS_delete_module, "spoor_target", O_NONBLOCK);
+}
+
+static void target(const char *what, long number)
+{
+	write_file(format("/sys/module/spoor_target/parameters/%s", what), "%ld", number);
+}
+
+FIXTURE(kprobe)
+{
+	struct tracing tracing;
+};
+
+FIXTURE_SETUP(kprobe)
+{
+	if (!(raw_info().features & SPOOR_FEATURE_KPROBES))
+		SKIP(return, "this kernel has no kprobes");
+	load_target();
+	self->tracing = tracing_prepare();
+}
+
+FIXTURE_TEARDOWN(kprobe)
+{
+	unload_target();
+}
+
+TEST_F(kprobe, arguments_and_result)
+{
+	struct cursor at;
+
+	tracing_add(self->tracing, SPOOR_PROBE_KPROBE, "target_sum");
+	target("call", 1);
+	session_start(self->tracing.session);
+	target("call", 7);
+	at = tracing_finish(self->tracing);
+
+	NEXT("kprobe_entry_target_sum");
+	INT_IS("tid", getpid());
+	INT_IS("arg0", 7);
+	INT_IS("arg1", 20);
+	INT_IS("arg2", 300);
+	INT_IS("arg3", 4000);
+	INT_IS("arg4", 50000);
+	INT_IS("arg5", -600000);
+	NEXT("kprobe_return_target_sum");
+	INT_IS("ret", 7 + REST);
+	NO_MORE();
+	EXPECT_EQ(0, at.dropped);
+}
+
+TEST_F(kprobe, a_filter_keeps_entry_and_return_together)
+{
+	struct cursor at;
+
+	tracing_add_filtered(self->tracing, SPOOR_PROBE_KPROBE, "target_sum", 0, "arg0",
+			     SPOOR_OP_EQ, 2, NULL);
+	session_start(self->tracing.session);
+	for (int i = 0; i < 4; i++)
+		target("call", i);
+	at = tracing_finish(self->tracing);
+
+	NEXT("kprobe_entry_target_sum");
+	NEXT("kprobe_return_target_sum");
+	INT_IS("ret", 2 + REST);
+	NO_MORE();
+}
+
+TEST_F(kprobe, many_callers_may_sleep_in_the_function)
+{
+	enum { SLEEPERS = 40 };
+	pid_t children[SLEEPERS];
+	int gate[2], returns = 0;
+	struct cursor at;
+	char byte;
+
+	MUST(pipe(gate));
+	tracing_add(self->tracing, SPOOR_PROBE_KPROBE, "vfs_read");
+	session_start(self->tracing.session);
+	for (int i = 0; i < SLEEPERS; i++) {
+		children[i] = MUST(fork());
+		if (!children[i]) {
+			close(gate[1]);
+			_exit(read(gate[0], &byte, 1));
+		}
+	}
+	usleep(200000);
+	close(gate[1]);
+	for (int i = 0; i < SLEEPERS; i++)
+		ASSERT_EQ(0, wait_status(children[i]));
+
+	for (at = tracing_finish(self->tracing); next_record(&at);)
+		returns += record_is(&at, "kprobe_return_vfs_read");
+	EXPECT_EQ(SLEEPERS, returns);
+	EXPECT_EQ(0, at.dropped);
+}
+
+TEST_F(kprobe, misses_while_recording_count_as_dropped)
+{
+	struct cursor at;
+
+	tracing_add(self->tracing, SPOOR_PROBE_KPROBE, "target_sum");
+	target("miss", 100);
+	session_start(self->tracing.session);
+	target("miss", 3);
+	target("call", 1);
+	target("miss", 4);
+	at = tracing_finish(self->tracing);
+
+	while (next_record(&at))
+		;
+	EXPECT_EQ(2, at.records);
+	EXPECT_EQ(2 * (3 + 4), at.dropped);
+}
+
+static int refusal(struct tracing tracing, const char *symbol)
+{
+	struct spoor_add_event event = { .probe = SPOOR_PROBE_KPROBE };
+
+	snprintf(event.source, sizeof(event.source), "%s", symbol);
+	return ERRNO(channel_try_add(tracing.channel, &event));
+}
+
+TEST_F(kprobe, refusals_tell_their_cause)
+{
+	EXPECT_EQ(ENOENT, refusal(self->tracing, "no_such_function"));
+	EXPECT_EQ(ENOENT, refusal(self->tracing, ""));
+	EXPECT_EQ(ENOENT, refusal(self->tracing, "vfs_read+4"));
+	EXPECT_EQ(ENOENT, refusal(self->tracing, "vfs_read arg=1"));
+	EXPECT_EQ(EINVAL, refusal(self->tracing, "get_kprobe"));
+	EXPECT_EQ(EINVAL, refusal(self->tracing, "ring_reserve_slow"));
+	EXPECT_EQ(EADDRNOTAVAIL, refusal(self->tracing, "copy_process"));
+#ifdef __aarch64__
+	expect_warning("Could not probe notrace function target_notrace");
+#endif
+	EXPECT_EQ(EINVAL, refusal(self->tracing, "target_notrace"));
+
+	EXPECT_EQ(NULL, strstr(read_file(TRACEFS "/kprobe_events", NULL), "spoor"));
+	EXPECT_EQ(NULL, strstr(read_file("/sys/kernel/debug/kprobes/list", NULL), "target_"));
+}
+
+TEST_F(kprobe, a_module_settles_an_ambiguous_name)
+{
+	struct cursor at;
+
+	tracing_add(self->tracing, SPOOR_PROBE_KPROBE, "spoor_target:copy_process");
+	session_start(self->tracing.session);
+	target("call", 10);
+	at = tracing_finish(self->tracing);
+
+	NEXT("kprobe_entry_spoor_target:copy_process");
+	NEXT("kprobe_return_spoor_target:copy_process");
+	INT_IS("ret", 13);
+}
+
+TEST_F(kprobe, the_module_may_go_and_come_back)
+{
+	int id = channel_add(self->tracing.channel, SPOOR_PROBE_KPROBE, "target_sum");
+	int channel = self->tracing.channel->fd;
+	struct cursor at;
+
+	session_start(self->tracing.session);
+	target("call", 1);
+	MUST(unload_target());
+	MUST(CALL(channel, SPOOR_ENABLE_EVENT, enable_event, .flags = SPOOR_EVENT_DISABLED, .id = id));
+	EXPECT_EQ(ENOENT, ERRNO(CALL(channel, SPOOR_ENABLE_EVENT, enable_event, .id = id)));
+	load_target();
+	target("call", 2);
+	MUST(CALL(channel, SPOOR_ENABLE_EVENT, enable_event, .id = id));
+	target("call", 3);
+	MUST(unload_target());
+	at = tracing_finish(self->tracing);
+
+	NEXT("kprobe_entry_target_sum");
+	INT_IS("arg0", 1);
+	NEXT("kprobe_return_target_sum");
+	NEXT("kprobe_entry_target_sum");
+	INT_IS("arg0", 3);
+	NEXT("kprobe_return_target_sum");
+	NO_MORE();
+}
+
+TEST_HARNESS_MAIN
