@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Whatever a stream holds, "spoor repair" leaves whole packets, or else changes nothing. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "tests/fuzz/files.h"
+#include "tools/spoor/mend.h"
+
+static const char metadata[] = "env { tracer_name = \"spoor\"; };";
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	char *dir = make_tree();
+	char *described = xasprintf("%s/metadata", dir), *stream = xasprintf("%s/c_0", dir);
+	struct mending first = {}, second = {};
+	struct stat status;
+
+	write_file(described, metadata, strlen(metadata));
+	write_file(stream, data, size);
+	mend(dir, &first);
+	if (first.failed) {
+		MUST(!stat(stream, &status) && status.st_size == (off_t)size);
+	} else {
+		MUST(first.changes == (check_packets(stream) < (off_t)size));
+		mend(dir, &second);
+		MUST(!second.failed && !second.changes);
+	}
+	free(described);
+	free(stream);
+	remove_tree(dir);
+	return 0;
+}
