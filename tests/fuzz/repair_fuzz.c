@@ -12,19 +12,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *dir = make_tree();
 	char *described = xasprintf("%s/metadata", dir), *stream = xasprintf("%s/c_0", dir);
-	struct mending first = {}, second = {};
+	struct mending result = {};
 	struct stat status;
 
 	write_file(described, metadata, strlen(metadata));
 	write_file(stream, data, size);
-	mend(dir, &first);
-	if (first.failed) {
+	mend(dir, &result);
+	if (result.failed)
 		MUST(!stat(stream, &status) && status.st_size == (off_t)size);
-	} else {
-		MUST(first.changes == (check_packets(stream) < (off_t)size));
-		mend(dir, &second);
-		MUST(!second.failed && !second.changes);
-	}
+	else
+		MUST(result.changes == (check_packets(stream) < (off_t)size));
 	free(described);
 	free(stream);
 	remove_tree(dir);

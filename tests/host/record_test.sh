@@ -128,7 +128,7 @@ done
 like "so is a big-endian one" "*status 0: $kept" \
 	"$(big_endian=1 trace && truncate -s 999 d/c_0 && repair)"
 like "a tail of zeros is cut" "*status 0: $whole" "$(trace && truncate -s 20000 d/c_0 && repair)"
-like "so is a packet that the zeros begin in" "*status 0: $kept" \
+like "a packet that they begin in is set aside" "*status 0: d/.c_0.100=19900 $kept" \
 	"$(trace && truncate -s 4096 d/c_0 && truncate -s 20000 d/c_0 && repair)"
 like "a packet may end in a few zeros" "*nothing was changed*status 0: $whole" \
 	"$(trace && truncate -s 4500 d/c_0 && truncate -s 5100 d/c_0 && repair)"

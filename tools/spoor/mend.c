@@ -117,7 +117,7 @@ static off_t start_of_zeros(const struct patient *file)
 
 /*
  * After a power cut, sectors that never reached the disk read as zeros. A record
- * may end in zeros too, but not in a block of them, and none follow a packet.
+ * may end in zeros too, but hardly in a block of them, and none follow a packet.
  */
 static bool is_unwritten(const struct patient *file, off_t packet_end, off_t zeros)
 {
@@ -144,11 +144,14 @@ static void mend_stream(struct patient *file)
 			return;
 		}
 		bytes = packet_bytes(&packet);
-		if (!bytes && zeros - whole > (off_t)sizeof(packet) && !save_tail(file, whole))
-			return;
-		if (!bytes || bytes > (uint64_t)(size - whole) ||
-		    is_unwritten(file, whole + bytes, zeros))
+		if (bytes > (uint64_t)(size - whole) ||
+		    (!bytes && zeros - whole <= (off_t)sizeof(packet)))
 			break;
+		if (!bytes || is_unwritten(file, whole + bytes, zeros)) {
+			if (!save_tail(file, whole))
+				return;
+			break;
+		}
 		whole += bytes;
 	}
 	if (whole < size)
