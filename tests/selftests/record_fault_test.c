@@ -9,7 +9,7 @@
 #include "ledger.h"
 
 #define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
-#define ENDLESS "numbered -c 0 -p 1000 -b 200 100000000"
+#define ENDLESS	    "numbered -c 0 -p 1000 -b 200 100000000"
 
 static void mount_small_disk(const char *size)
 {
@@ -25,8 +25,9 @@ TEST(a_killed_recorder_stops_tracing_and_its_trace_is_repaired)
 	struct ledger ledger;
 
 	enter_scratch_dir();
-	recorder = recorder_start("-q -o t --flush 50ms %s -- sh -c '%s'", NUMBERED,
-				  "echo $$ >pid; numbered -c 0 1000; spoor mark flushed; exec sleep 1000");
+	recorder = recorder_start(
+		"-q -o t --flush 50ms %s -- sh -c '%s'", NUMBERED,
+		"echo $$ >pid; numbered -c 0 1000; spoor mark flushed; exec sleep 1000");
 	wait_for_text("pid", "\n");
 	command = atoi(read_file("pid", NULL));
 	wait_for_text(format("/proc/%d/comm", command), "sleep");
@@ -102,8 +103,8 @@ TEST(a_full_disk_is_named_and_leaves_a_readable_trace)
 	mount_small_disk("200K");
 	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
 		expect_failure_with_trace(
-			format("spoor record -o disk/t --summary s --subbuf-size 32K %s %s", NUMBERED,
-			       modes[i]),
+			format("spoor record -o disk/t --summary s --subbuf-size 32K %s %s",
+			       NUMBERED, modes[i]),
 			"disk/t", "No space left on device");
 		ASSERT_EQ(0, run("rm -r disk/t"));
 	}
@@ -122,8 +123,10 @@ TEST(a_disk_that_is_full_already_does_not_run_the_command)
 TEST(a_limit_on_file_size_is_a_write_error_like_any_other)
 {
 	enter_scratch_dir();
-	expect_failure_with_trace("ulimit -f 201; spoor record -o t --summary s --subbuf-size 32K "
-				  NUMBERED " -- " ENDLESS, "t", "File too large");
+	expect_failure_with_trace(
+		"ulimit -f 201; spoor record -o t --summary s --subbuf-size 32K " NUMBERED
+		" -- " ENDLESS,
+		"t", "File too large");
 }
 
 TEST(too_few_descriptors_are_refused_before_anything_is_written)
@@ -132,7 +135,8 @@ TEST(too_few_descriptors_are_refused_before_anything_is_written)
 
 	enter_scratch_dir();
 	for (int limit = 5; status; limit += 2) {
-		char *text = run_output(&status, "exec 2>&1; ulimit -n %d; spoor record -o t %s -- %s",
+		char *text = run_output(&status,
+					"exec 2>&1; ulimit -n %d; spoor record -o t %s -- %s",
 					limit, NUMBERED, "numbered -c 0 20000");
 
 		ASSERT_LT(limit, 40);
@@ -149,8 +153,9 @@ TEST(traces_are_private_and_belong_to_who_called_sudo)
 {
 	enter_scratch_dir();
 	umask(0);
-	ASSERT_EQ(0, run("SUDO_UID=1234 SUDO_GID=567 spoor record -q -o out/t --summary out/s %s %s",
-			 "--rotate-size 1M -s lseek", "--channel ring --overwrite -s lseek -- true"));
+	ASSERT_EQ(0,
+		  run("SUDO_UID=1234 SUDO_GID=567 spoor record -q -o out/t --summary out/s %s %s",
+		      "--rotate-size 1M -s lseek", "--channel ring --overwrite -s lseek -- true"));
 	EXPECT_STREQ("d 700 1234 567\nf 600 1234 567\n",
 		     run_output(NULL, "find out/* -printf '%%y %%m %%U %%G\\n' | sort -u"));
 	EXPECT_STREQ("1234\n", run_output(NULL, "stat -c %%u out"));

@@ -6,7 +6,7 @@
 #include "kselftest_harness.h"
 #include "ledger.h"
 
-#define CPUS "/sys/devices/system/cpu/"
+#define CPUS   "/sys/devices/system/cpu/"
 #define CGROUP "/sys/fs/cgroup/spoor-record-test"
 
 static bool file_is(const char *path, const char *text)
@@ -20,8 +20,10 @@ TEST(many_cpus_work_under_the_usual_limit_of_files)
 		SKIP(return, "this kernel does not take possible_cpus=256");
 	enter_scratch_dir();
 	/* Three channels have 768 streams, which leaves too few to hold every file open. */
-	ASSERT_EQ(0, run("ulimit -n 1024; spoor record -q -o t --summary s %s %s -- numbered -c 0 5000",
-			 NUMBERED, "--channel b -s chroot --channel c -s chroot"));
+	ASSERT_EQ(
+		0,
+		run("ulimit -n 1024; spoor record -q -o t --summary s %s %s -- numbered -c 0 5000",
+		    NUMBERED, "--channel b -s chroot --channel c -s chroot"));
 	EXPECT_EQ(768, count_text(read_file("s", NULL), "\"cpu\""));
 	EXPECT_EQ(5000, ledger_of("t").calls);
 	check_readable("t");
@@ -37,11 +39,12 @@ TEST(default_buffers_fit_the_memory_and_huge_ones_are_refused)
 	write_file("/sys/fs/cgroup/cgroup.subtree_control", "+memory");
 	MUST(mkdir(CGROUP, 0755));
 	write_file(CGROUP "/memory.max", "24M");
-	expect_refusal(1, "echo $$ >" CGROUP "/cgroup.procs; "
+	expect_refusal(1,
+		       "echo $$ >" CGROUP "/cgroup.procs; "
 		       "spoor record -o t -s lseek --subbuf-size 4M --subbufs 4 true",
 		       "not enough memory");
-	EXPECT_EQ(0, run("echo $$ >%s/cgroup.procs; spoor record -q -o t --summary s %s -- %s", CGROUP,
-			 NUMBERED, "numbered -c 0 1000"));
+	EXPECT_EQ(0, run("echo $$ >%s/cgroup.procs; spoor record -q -o t --summary s %s -- %s",
+			 CGROUP, NUMBERED, "numbered -c 0 1000"));
 	EXPECT_EQ(0, rmdir(CGROUP));
 	EXPECT_LE(number_after(read_file("s", NULL), "\"subbuf_size\""), 64 << 10);
 	EXPECT_EQ(1000, ledger_of("t").calls);
@@ -98,7 +101,8 @@ TEST(an_isolated_cpu_is_recorded_and_left_in_peace)
 	untraced = run_loop();
 
 	pin_to_cpu(-1);
-	recorder = recorder_start("-q -o t --flush 5ms --subbuf-size 4K --subbufs 256 %s", NUMBERED);
+	recorder = recorder_start("-q -o t --flush 5ms --subbuf-size 4K --subbufs 256 %s",
+				  NUMBERED);
 	wait_for_size("t/state", 0);
 	traced = run_loop();
 	TH_LOG("IPIs %lld untraced, %lld traced; ticks %lld and %lld", untraced.ipis, traced.ipis,

@@ -26,7 +26,8 @@ TEST(the_command_cannot_write_into_the_stream)
 {
 	enter_scratch_dir();
 	EXPECT_STREQ("hello\n",
-		     run_output(NULL, "{ spoor record -q -o - %s -- sh -c '%s' | spoor receive t; } 2>&1",
+		     run_output(NULL,
+				"{ spoor record -q -o - %s -- sh -c '%s' | spoor receive t; } 2>&1",
 				NUMBERED, "echo hello; numbered -c 0 1000"));
 	EXPECT_EQ(2000, shown_by_babeltrace("t").events);
 	EXPECT_STREQ("channel0_0\nchannel0_1\nmetadata\nstate\n", run_output(NULL, "ls -A t"));
@@ -60,8 +61,9 @@ TEST(a_stalled_socket_delivers_intact_data)
 	far = MUST(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
 	enter_scratch_dir();
 
-	recorder = run_on(near, "spoor record -o - --no-state --subbuf-size 4K --subbufs 4 " NUMBERED
-				" 2>messages >&9");
+	recorder = run_on(near,
+			  "spoor record -o - --no-state --subbuf-size 4K --subbufs 4 " NUMBERED
+			  " 2>messages >&9");
 	wait_for_text("messages", "recording to");
 	for (int i = 0; i < 50; i++) {
 		make_calls(0, i * 200, 200);
@@ -90,8 +92,10 @@ TEST(a_slow_pipe_and_frequent_signals_lose_no_byte)
 	MUST(fcntl(in[1], F_SETFL, O_NONBLOCK));
 	MUST(fcntl(out[0], F_SETFL, O_NONBLOCK));
 	enter_scratch_dir();
-	recorder = run_on(in[1], "spoor record -q -o - --flush 1ms --subbuf-size 64K --subbufs 256 "
-				 NUMBERED " -- numbered -c 0 -p 1000 -b 500 20000 >&9");
+	recorder =
+		run_on(in[1],
+		       "spoor record -q -o - --flush 1ms --subbuf-size 64K --subbufs 256 " NUMBERED
+		       " -- numbered -c 0 -p 1000 -b 500 20000 >&9");
 	receiver = run_on(out[0], "spoor receive t <&9");
 
 	while ((got = MUST(read(in[0], piece, 1 + random_next(&seed) % sizeof(piece))))) {
@@ -141,9 +145,10 @@ static void step_clock(int seconds)
 static void record_as_host(const char *host, int id)
 {
 	write_file("boot_id", "%08d-1111-4111-8111-111111111111\n", id);
-	CHECK(!run("unshare -mu sh -c 'echo %1$s >/proc/sys/kernel/hostname && %2$s && %3$s %1$s' %4$s %1$s",
-		   host, "mount --bind boot_id /proc/sys/kernel/random/boot_id",
-		   "spoor record -q -o - --no-state -s chroot -- spoor mark", "| spoor receive"));
+	CHECK(!run(
+		"unshare -mu sh -c 'echo %1$s >/proc/sys/kernel/hostname && %2$s && %3$s %1$s' %4$s %1$s",
+		host, "mount --bind boot_id /proc/sys/kernel/random/boot_id",
+		"spoor record -q -o - --no-state -s chroot -- spoor mark", "| spoor receive"));
 }
 
 TEST(hosts_merge_by_wall_clock)

@@ -8,10 +8,17 @@
 #include "kselftest_harness.h"
 #include "ledger.h"
 
-#define CGROUP "/sys/fs/cgroup/spoor-record-test"
+#define CGROUP	  "/sys/fs/cgroup/spoor-record-test"
 #define BYSTANDER 7
 
-enum relative { SELF, THREAD, CHILD, VFORKED, ORPHAN, NR_RELATIVES };
+enum relative {
+	SELF,
+	THREAD,
+	CHILD,
+	VFORKED,
+	ORPHAN,
+	NR_RELATIVES
+};
 
 static void *call_from_thread(void *unused)
 {
@@ -108,7 +115,8 @@ TEST(a_command_has_every_relative_and_no_bystander)
 {
 	enter_scratch_dir();
 	start_bystander();
-	ASSERT_EQ(0, run("RAISE_FAMILY=1 spoor record -q -o t %s -- /proc/%d/exe", NUMBERED, getpid()));
+	ASSERT_EQ(0, run("RAISE_FAMILY=1 spoor record -q -o t %s -- /proc/%d/exe", NUMBERED,
+			 getpid()));
 	expect_family_alone("t");
 }
 

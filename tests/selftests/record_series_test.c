@@ -22,7 +22,8 @@ static void expect_exact(const struct ledger *ledger, long long calls)
 
 static long long switches_of(pid_t pid)
 {
-	return number_after(read_file(format("/proc/%d/status", pid), NULL), "voluntary_ctxt_switches");
+	return number_after(read_file(format("/proc/%d/status", pid), NULL),
+			    "voluntary_ctxt_switches");
 }
 
 static pid_t start_flight(const char *options)
@@ -93,7 +94,7 @@ TEST(a_trigger_keeps_what_came_before_and_arms_again)
 
 	enter_scratch_dir();
 	recorder = start_flight(NUMBERED " " SMALL_RINGS " --snapshot-interval 0 "
-				"--snapshot-on lseek -f 'fd == 1000000 && whence == 1'");
+					 "--snapshot-on lseek -f 'fd == 1000000 && whence == 1'");
 	for (int round = 0; round < 2; round++) {
 		char *dir = format("t/snapshot-000%d", round + 1), *text;
 		long first = round * 20000;
@@ -160,7 +161,8 @@ TEST(the_event_that_fired_is_in_the_snapshot_once)
 		pid_t recorder;
 
 		enter_scratch_dir();
-		recorder = start_flight(format("-p %d %s %s", getpid(), NUMBERED, cases[i].options));
+		recorder =
+			start_flight(format("-p %d %s %s", getpid(), NUMBERED, cases[i].options));
 		cases[i].fire();
 		wait_for_text("messages", "snapshot-0001");
 		ASSERT_EQ(0, recorder_stop(recorder));
@@ -175,7 +177,7 @@ TEST(triggers_are_limited_in_rate_and_snapshots_in_number)
 
 	enter_scratch_dir();
 	recorder = start_flight(NUMBERED " --no-state --snapshot-on lseek -f 'fd >= 1000000' "
-				"--snapshot-interval 1h --keep 2");
+					 "--snapshot-interval 1h --keep 2");
 	make_calls(0, 0, 1);
 	wait_for_text("messages", "snapshot-0001");
 	for (int number = 2; number <= 3; number++) {
@@ -243,8 +245,9 @@ TEST(chunks_by_time_each_tell_their_own_drops)
 	pid_t recorder;
 
 	enter_scratch_dir();
-	recorder = recorder_start("-o t --summary s --no-state --rotate-time 100ms %s %s 2>messages",
-				  NUMBERED, SMALL_RINGS);
+	recorder =
+		recorder_start("-o t --summary s --no-state --rotate-time 100ms %s %s 2>messages",
+			       NUMBERED, SMALL_RINGS);
 	for (int round = 0, chunk = 1; round < 3; round++) {
 		MUST(kill(recorder, SIGSTOP));
 		MUST(waitpid(recorder, NULL, WUNTRACED));
@@ -273,7 +276,8 @@ TEST(keep_bounds_the_chunks_at_both_ends_of_a_pipe)
 	EXPECT_EQ(10000, here.next[0]);
 	EXPECT_EQ(-1, file_size("t/chunk-0001"));
 
-	ASSERT_EQ(0, run("spoor record -q -o - %s -- numbered -c 0 10000 | spoor receive u", options));
+	ASSERT_EQ(0,
+		  run("spoor record -q -o - %s -- numbered -c 0 10000 | spoor receive u", options));
 	EXPECT_EQ(3, ledger_add_series(&there, "u", "chunk"));
 	EXPECT_EQ(10000, there.next[0]);
 }

@@ -131,9 +131,11 @@ TEST(a_flood_in_one_channel_spares_another)
 	ASSERT_EQ(0, recorder_stop(recorder));
 
 	text = run_output(NULL, "babeltrace2 t 2>/dev/null");
-	EXPECT_EQ(10, count_text(text, "getppid: { cpu_id = 0 }, { procname = \"record_test\" }") / 2);
-	EXPECT_STREQ("true\n", run_output(NULL, "jq '%s' s",
-					  "[.streams[] | select(.dropped > 0) | .name] == [\"channel0_0\"]"));
+	EXPECT_EQ(10,
+		  count_text(text, "getppid: { cpu_id = 0 }, { procname = \"record_test\" }") / 2);
+	EXPECT_STREQ("true\n",
+		     run_output(NULL, "jq '%s' s",
+				"[.streams[] | select(.dropped > 0) | .name] == [\"channel0_0\"]"));
 }
 
 /* The recorder is stopped through a burst; its advice must be enough for the same again. */
@@ -175,9 +177,11 @@ TEST(splice_and_write_give_the_same_trace)
 	for (int copies = 0; copies < 2; copies++) {
 		char *calls;
 
-		ASSERT_EQ(0, run("spoor record -q -o outer%d -s splice -- spoor record -q -o t%d %s %s %s",
-				 copies, copies, copies ? "--no-splice" : "", NUMBERED,
-				 "-- numbered -c 0 20000"));
+		ASSERT_EQ(
+			0,
+			run("spoor record -q -o outer%d -s splice -- spoor record -q -o t%d %s %s %s",
+			    copies, copies, copies ? "--no-splice" : "", NUMBERED,
+			    "-- numbered -c 0 20000"));
 		EXPECT_EQ(20000, ledger_of(format("t%d", copies)).calls);
 		calls = babeltrace(format("outer%d", copies));
 		EXPECT_EQ(!copies, strstr(calls, "syscall_entry_splice") != NULL);
@@ -255,12 +259,14 @@ TEST(the_state_names_threads_files_devices_and_interrupts)
 
 TEST(the_command_is_run_as_if_alone)
 {
-	const char *probe = "sh -c 'ulimit -n; ls /proc/$$/fd; grep ^Sig[BI] /proc/self/status; cat'";
+	const char *probe =
+		"sh -c 'ulimit -n; ls /proc/$$/fd; grep ^Sig[BI] /proc/self/status; cat'";
 	const char *setting = "ulimit -Sn 300; echo input |";
 
 	enter_scratch_dir();
 	EXPECT_STREQ(run_output(NULL, "%s %s", setting, probe),
-		     run_output(NULL, "%s spoor record -q -o t %s -- %s", setting, NUMBERED, probe));
+		     run_output(NULL, "%s spoor record -q -o t %s -- %s", setting, NUMBERED,
+				probe));
 	EXPECT_EQ(42, run("spoor record -q -o u %s sh -c 'exit 42'", NUMBERED));
 	EXPECT_EQ(128 + SIGKILL, run("spoor record -q -o v %s sh -c 'kill -9 $$'", NUMBERED));
 }
@@ -270,8 +276,8 @@ TEST(a_duration_ends_the_command_too)
 	char *pid;
 
 	enter_scratch_dir();
-	pid = run_output(NULL, "spoor record -q -o t --duration 1.5s --summary s %s -- %s", NUMBERED,
-			 "sh -c 'echo $$; exec sleep 1000'");
+	pid = run_output(NULL, "spoor record -q -o t --duration 1.5s --summary s %s -- %s",
+			 NUMBERED, "sh -c 'echo $$; exec sleep 1000'");
 	EXPECT_GE(number_after(read_file("s", NULL), "\"duration_ns\""), 1500000000);
 	if (*pid)
 		EXPECT_EQ(ESRCH, ERRNO(kill(atoi(pid), 0)));
@@ -319,7 +325,8 @@ TEST(bad_input_is_refused_and_changes_nothing)
 		{ 1, "-s lseek -f 'fdd == 1'", "whence" },
 		{ 1, "-s lseek -x procnam", "did you mean procname" },
 		{ 1, "-s lseek -x perf:page-fault", "did you mean perf:page-faults" },
-		{ 1, "-s lseek -x perf:node-prefetch-misses", "no counter perf:node-prefetch-misses" },
+		{ 1, "-s lseek -x perf:node-prefetch-misses",
+		  "no counter perf:node-prefetch-misses" },
 		{ 1, "-s lseek --subbuf-size 5000", "multiple of the page size" },
 		{ 1, "-s lseek --subbuf-size 1T", "out of range" },
 		{ 1, "-s lseek --subbufs 1", "out of range" },

@@ -12,10 +12,10 @@
 #include "tools/spoor/recording.h"
 
 #define DEFAULT_SUBBUF_SIZE (256 << 10)
-#define DEFAULT_SUBBUFS 16
+#define DEFAULT_SUBBUFS	    16
 /* The longest system call records need this much. */
 #define LEAST_DEFAULT_SUBBUF_SIZE (16 << 10)
-#define LEAST_DEFAULT_SUBBUFS 4
+#define LEAST_DEFAULT_SUBBUFS	  4
 /* Default buffers take at most one part in this many of the free memory. */
 #define MEMORY_SHARE 16
 
@@ -52,7 +52,8 @@ static void check_geometry(const struct channel_options *options, const struct s
 		    format_size(given, size), format_size(min, info->min_subbuf_size),
 		    format_size(max, info->max_subbuf_size));
 	if (size % page)
-		die("--subbuf-size: %" PRIu64 " is not a multiple of the page size; try %" PRIu64 "K",
+		die("--subbuf-size: %" PRIu64 " is not a multiple of the page size; try %" PRIu64
+		    "K",
 		    size, roundup(size, page) / 1024);
 	if (count && (count < info->min_subbufs || count > info->max_subbufs))
 		die("--subbufs: %" PRIu64 " is out of range; give from %u to %u", count,

@@ -16,8 +16,8 @@
 #include "tools/spoor/child.h"
 
 #define STATUS_CANNOT_RUN 126
-#define STATUS_NOT_FOUND 127
-#define STATUS_SIGNALLED 128
+#define STATUS_NOT_FOUND  127
+#define STATUS_SIGNALLED  128
 
 #define GRACE_SECONDS 5
 
@@ -64,7 +64,7 @@ static int report_cannot_run(const char *name)
 	bool missing = errno == ENOENT;
 
 	message("cannot run %s: %m; check its %s", name,
-		    missing ? "name and PATH" : "mode and format");
+		missing ? "name and PATH" : "mode and format");
 	return missing ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
@@ -189,5 +189,5 @@ void child_end(struct child *child, bool interrupted)
 	kill(child->pid, SIGTERM);
 	if (!wait_for_end(child))
 		message("the command, process %d, has not ended on SIGTERM and is left running",
-			      child->pid);
+			child->pid);
 }

@@ -18,10 +18,10 @@
 #include "tools/spoor/recording.h"
 
 /* A turn is short, so that one busy ring cannot starve the others. */
-#define PACKETS_IN_TURN 4
-#define IDLE_MS 10000
+#define PACKETS_IN_TURN	 4
+#define IDLE_MS		 10000
 #define POLL_ISOLATED_NS 10000000
-#define STACK_SIZE (256 << 10)
+#define STACK_SIZE	 (256 << 10)
 
 /**
  * struct consumers - the threads
@@ -99,9 +99,8 @@ static void serve_isolated(struct consumer *self)
 	eventfd_t expirations;
 
 	eventfd_read(all->timer, &expirations);
-	for_each_stream(stream, all->recording)
-		if (stream->isolated && !stream_overwrites(stream))
-			take_turn(self, stream, stream->channel->nr_subbufs);
+	for_each_stream(stream, all->recording) if (stream->isolated && !stream_overwrites(stream))
+		take_turn(self, stream, stream->channel->nr_subbufs);
 	arm(all, EPOLL_CTL_MOD, all->timer, &all->timer);
 }
 
@@ -209,7 +208,8 @@ static int watch(struct consumers *all)
 	if (all->epoll < 0 || all->quit < 0 ||
 	    epoll_ctl(all->epoll, EPOLL_CTL_ADD, all->quit, &quit))
 		return -errno;
-	for_each_stream(stream, all->recording) {
+	for_each_stream(stream, all->recording)
+	{
 		if (stream_overwrites(stream))
 			continue;
 		if (stream->isolated ? watch_isolated(all) :

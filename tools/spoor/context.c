@@ -11,7 +11,7 @@
 #include "tools/spoor/recording.h"
 
 #define DEFAULT_CONTEXT "tid"
-#define PERF_PREFIX "perf:"
+#define PERF_PREFIX	"perf:"
 
 struct counter {
 	const char *name;
@@ -19,8 +19,14 @@ struct counter {
 	uint64_t config;
 };
 
-#define HARDWARE(name, id) { name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id }
-#define SOFTWARE(name, id) { name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id }
+#define HARDWARE(name, id)                                   \
+	{                                                    \
+		name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id \
+	}
+#define SOFTWARE(name, id)                                   \
+	{                                                    \
+		name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id \
+	}
 
 /* clang-format off */
 static const struct counter counters[] = {

@@ -226,8 +226,8 @@ static int directory_append(struct output *output, const struct trace *trace,
 	if (!err)
 		file->size = end;
 	else if (ftruncate(file->fd, file->size))
-		message("cannot cut the torn end of %s: %m; run \"spoor repair\" on %s",
-			      file->name, output->name);
+		message("cannot cut the torn end of %s: %m; run \"spoor repair\" on %s", file->name,
+			output->name);
 	return err;
 }
 
@@ -309,7 +309,7 @@ static bool claim(int fd, const char *path)
 		message("another spoor is writing to %s; name a new or empty directory", path);
 	else if (holds_files(fd))
 		message("%s is not empty; name a new or empty directory, or remove its files",
-			    path);
+			path);
 	else
 		return true;
 	return false;

@@ -15,8 +15,8 @@ static int gather(struct recording *recording, struct channel *channel, bool aga
 	int count;
 
 	if (!channel->id) {
-		const struct spoor_source *mark =
-			spoor_catalog_find(recording->catalog, SPOOR_PROBE_MARK, "mark");
+		const struct spoor_source *mark = spoor_catalog_find(recording->catalog,
+								     SPOOR_PROBE_MARK, "mark");
 
 		if (!mark)
 			return spoor_fail(error, "the module does not describe marks: %m");
@@ -33,7 +33,8 @@ static int gather(struct recording *recording, struct channel *channel, bool aga
 	spoor_choices_free(choices, count);
 
 	for (size_t i = 0; i < options->nr_triggers; i++)
-		if (wish_to_trigger(wishes, &options->triggers[i], recording->catalog, again, error))
+		if (wish_to_trigger(wishes, &options->triggers[i], recording->catalog, again,
+				    error))
 			return -1;
 	return 0;
 }
@@ -56,8 +57,8 @@ static int declare(struct recording *recording, struct channel *channel, const s
 		return spoor_fail(error,
 				  "channel %s has more than %d events; spread them over channels",
 				  channel->options->name, SPOOR_EVENT_ID_MAX + 1);
-	*APPEND(channel->sources, channel->nr_sources) =
-		(struct known_source){ wish->source, wish->trigger, id };
+	*APPEND(channel->sources, channel->nr_sources) = (struct known_source){ wish->source,
+										wish->trigger, id };
 	channel->next_id += wish->source->nr_parts;
 	if (!wish->trigger)
 		spoor_metadata_add_source(recording->metadata, channel->id, id, wish->source);

@@ -125,14 +125,13 @@ struct output *frames_open(int fd, const char *name)
 	int err;
 
 	if (isatty(fd)) {
-		message("%s is a terminal; pipe it to \"spoor receive DIR\", or use -o DIR",
-			    name);
+		message("%s is a terminal; pipe it to \"spoor receive DIR\", or use -o DIR", name);
 		return NULL;
 	}
 	err = write_fully(fd, FRAME_GREETING, FRAME_GREETING_SIZE, NULL);
 	if (err) {
 		message("cannot write to %s: %s; pipe it to \"spoor receive DIR\"", name,
-			    strerror(-err));
+			strerror(-err));
 		return NULL;
 	}
 	/* If it is a pipe, a larger one means fewer switches to its reader. */

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* The last byte is the version. */
-#define FRAME_GREETING "\x89spoor\n\x01"
+#define FRAME_GREETING	    "\x89spoor\n\x01"
 #define FRAME_GREETING_SIZE 8
 
 #define FRAME_MAX_PAYLOAD (1U << 30)

@@ -11,11 +11,24 @@
 #include "tools/common/parse.h"
 #include "tools/spoor/recording.h"
 
-#define NEVER UINT64_MAX
+#define NEVER		UINT64_MAX
 #define PROGRESS_PERIOD (NSEC_PER_SEC / 2)
 
-enum deadline { STOP, FLUSH, ROTATE, ARM, PROGRESS, NR_DEADLINES };
-enum watched { SIGNALS, BELL, SESSION, PROCESS, NR_WATCHED };
+enum deadline {
+	STOP,
+	FLUSH,
+	ROTATE,
+	ARM,
+	PROGRESS,
+	NR_DEADLINES
+};
+enum watched {
+	SIGNALS,
+	BELL,
+	SESSION,
+	PROCESS,
+	NR_WATCHED
+};
 
 /**
  * struct loop - its state

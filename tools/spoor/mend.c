@@ -22,8 +22,8 @@
 #include "tools/spoor/output.h"
 #include "tools/spoor/packet.h"
 
-#define SECTOR 512
-#define BLOCK 4096
+#define SECTOR	     512
+#define BLOCK	     4096
 #define OWN_METADATA "tracer_name = \"spoor\""
 
 /* A file of a trace, open for reading. */
@@ -50,7 +50,7 @@ static void cut(struct patient *file, off_t size)
 		fail(file->result, "cut", file->path);
 	} else {
 		message("%s: cut %lld bytes from its end, %lld remain", file->path,
-			   (long long)(file->status.st_size - size), (long long)size);
+			(long long)(file->status.st_size - size), (long long)size);
 		file->result->changes++;
 	}
 	if (fd >= 0)
@@ -91,7 +91,7 @@ static bool save_tail(struct patient *file, off_t from)
 		fail(file->result, "save the damaged part of", file->path);
 	else
 		message("%s: damaged at byte %lld; all from there on is saved in %s", file->path,
-			   (long long)from, name);
+			(long long)from, name);
 	free(name);
 	return !err;
 }
@@ -205,7 +205,7 @@ static bool is_own_trace(int dir, const char *path, struct mending *result)
 	own = size > 0 && memmem(start, size, OWN_METADATA, strlen(OWN_METADATA));
 	if (!own) {
 		message("%s is not the metadata of a spoor trace, so that trace is left alone",
-			    file.path);
+			file.path);
 		result->failed = true;
 	}
 	discharge(&file);
@@ -223,8 +223,7 @@ static void mend_file(int dir, const char *path, const char *name, struct mendin
 	if (is_stream(&file)) {
 		mend_stream(&file);
 	} else {
-		message("%s is no stream, and stops readers; move it out of the trace",
-			    file.path);
+		message("%s is no stream, and stops readers; move it out of the trace", file.path);
 		result->failed = true;
 	}
 	discharge(&file);
@@ -286,7 +285,7 @@ static void mend_part(int top, const char *top_path, const char *name, struct me
 			fail(result, "rename", path);
 		} else {
 			message("%s/%s: was unfinished, and holds what was written", top_path,
-				   name + 1);
+				name + 1);
 			result->changes++;
 		}
 	}

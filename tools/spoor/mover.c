@@ -15,7 +15,7 @@
 
 #include "tools/spoor/mover.h"
 
-#define PIPE_SIZE (1 << 20)
+#define PIPE_SIZE   (1 << 20)
 #define BUFFER_SIZE ((size_t)1 << 18)
 
 /* After a call on @fd has failed: wait if that helps, and say whether to try again. */

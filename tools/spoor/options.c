@@ -11,16 +11,16 @@
 #include "tools/spoor/options.h"
 #include "tools/spoor/output.h"
 
-#define MIN_PERIOD (NSEC_PER_SEC / 1000)
-#define MAX_PERIOD (NSEC_PER_SEC * 3600 * 24 * 3650)
+#define MIN_PERIOD	(NSEC_PER_SEC / 1000)
+#define MAX_PERIOD	(NSEC_PER_SEC * 3600 * 24 * 3650)
 #define MIN_ROTATE_SIZE 4096
-#define MAX_PID (1 << 22)
-#define MAX_CPU 0xffff
+#define MAX_PID		(1 << 22)
+#define MAX_CPU		0xffff
 
-#define DEFAULT_TRACEPOINTS                                                                  \
-	"sched_switch,sched_waking,sched_wakeup,sched_wakeup_new,sched_migrate_task,"        \
-	"sched_process_fork,sched_process_exec,sched_process_exit,sched_process_free,"       \
-	"task_newtask,task_rename,irq_handler_entry,irq_handler_exit,softirq_raise,"         \
+#define DEFAULT_TRACEPOINTS                                                            \
+	"sched_switch,sched_waking,sched_wakeup,sched_wakeup_new,sched_migrate_task,"  \
+	"sched_process_fork,sched_process_exec,sched_process_exit,sched_process_free," \
+	"task_newtask,task_rename,irq_handler_entry,irq_handler_exit,softirq_raise,"   \
 	"softirq_entry,softirq_exit,block_rq_insert,block_rq_issue,block_rq_complete"
 
 #define refuse(...) die_usage("record", __VA_ARGS__)
@@ -362,8 +362,8 @@ static void fold_first_channel(struct options *options)
 		channel->overwrite |= first.overwrite;
 	}
 	for (size_t i = 0; i < first.nr_triggers; i++)
-		*APPEND(options->channels->triggers, options->channels->nr_triggers) =
-			first.triggers[i];
+		*APPEND(options->channels->triggers,
+			options->channels->nr_triggers) = first.triggers[i];
 	free(first.triggers);
 }
 

@@ -12,12 +12,12 @@
 #include "tools/spoor/mover.h"
 
 #define METADATA_FILE "metadata"
-#define STATE_FILE "state"
-#define SYMBOLS_FILE ".symbols"
+#define STATE_FILE    "state"
+#define SYMBOLS_FILE  ".symbols"
 /* A whole file is written under this name, and then takes its own. */
 #define UNFINISHED_FILE ".unfinished"
 
-#define FILE_NAME_SIZE 80
+#define FILE_NAME_SIZE	80
 #define TRACE_NAME_SIZE 24
 
 /* These numbers travel in frames. */

@@ -58,7 +58,8 @@ int cmd_receive(int argc, char **argv)
 	if (argc - optind != 1)
 		die_usage("receive", "name one directory to receive into");
 	if (isatty(STDIN_FILENO))
-		die_usage("receive", "standard input is a terminal; pipe \"spoor record -o -\" to it");
+		die_usage("receive",
+			  "standard input is a terminal; pipe \"spoor record -o -\" to it");
 
 	nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	if (nothing < 0)

@@ -211,13 +211,14 @@ static void explain(const struct receiver *receiver, int err)
 	const char *path = receiver->output->name;
 
 	if (err == -EPROTO)
-		message("refused the frame at byte %" PRIu64 ", which %s; what came before it is in %s",
-			    receiver->position, receiver->fault, path);
+		message("refused the frame at byte %" PRIu64
+			", which %s; what came before it is in %s",
+			receiver->position, receiver->fault, path);
 	else if (err == -ENODATA || err == -ECONNRESET)
 		message("the input was cut short; every whole packet is in %s", path);
 	else
 		message("cannot receive into %s: %s; every whole packet so far is there", path,
-			    strerror(-err));
+			strerror(-err));
 }
 
 /**
@@ -241,7 +242,8 @@ bool receive_frames(int input, const char *path)
 
 	err = mover_init(&receiver.mover, true) ?: obey_all(&receiver);
 	for (int kind = 0; kind < NR_TRACE_KINDS; kind++) {
-		int late = receiver.traces[kind].open ? finish(&receiver, &receiver.traces[kind]) : 0;
+		int late = receiver.traces[kind].open ? finish(&receiver, &receiver.traces[kind]) :
+							0;
 
 		err = err ?: late;
 	}

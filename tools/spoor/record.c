@@ -113,8 +113,8 @@ static bool watches_modules(const struct options *options)
 	for (size_t i = 0; i < options->nr_channels; i++) {
 		const struct channel_options *channel = &options->channels[i];
 
-		if (channel->nr_triggers ||
-		    (!channel->default_events && spoor_selection_has_tracepoints(&channel->selection)))
+		if (channel->nr_triggers || (!channel->default_events &&
+					     spoor_selection_has_tracepoints(&channel->selection)))
 			return true;
 	}
 	return false;
@@ -129,9 +129,10 @@ static void open_session(struct recording *recording)
 	if (recording->device < 0)
 		die("%s", error.text);
 	/* Before the catalogue is read, so that no module can slip in between. */
-	recording->session = spoor_create_session(
-		recording->device,
-		watches_modules(&recording->options) ? SPOOR_SESSION_WATCH_MODULES : 0);
+	recording->session = spoor_create_session(recording->device,
+						  watches_modules(&recording->options) ?
+							  SPOOR_SESSION_WATCH_MODULES :
+							  0);
 	if (recording->session < 0)
 		die_of("create a trace session", -recording->session);
 	recording->catalog = spoor_catalog_open(recording->device, &error);

@@ -143,7 +143,7 @@ struct recording {
 	struct spoor_error failure;
 };
 
-#define for_each_stream(stream, recording)                \
+#define for_each_stream(stream, recording)                 \
 	for (struct stream *stream = (recording)->streams; \
 	     stream < (recording)->streams + (recording)->nr_streams; stream++)
 

@@ -19,10 +19,21 @@
 /* A capture that is used again takes at most one part in this many of the time. */
 #define TIME_SHARE 10
 
-enum { STATE_THREAD, STATE_FILE_EVENT, STATE_BLOCK_DEVICE, STATE_IRQ };
+enum {
+	STATE_THREAD,
+	STATE_FILE_EVENT,
+	STATE_BLOCK_DEVICE,
+	STATE_IRQ
+};
 
-#define NUMBER(name, type) { name, type, SPOOR_FIELD_SIGNED, sizeof(int32_t), 1 }
-#define TEXT(name) { name, "char", SPOOR_FIELD_DYNAMIC | SPOOR_FIELD_TEXT, 1, 1 }
+#define NUMBER(name, type)                                         \
+	{                                                          \
+		name, type, SPOOR_FIELD_SIGNED, sizeof(int32_t), 1 \
+	}
+#define TEXT(name)                                                         \
+	{                                                                  \
+		name, "char", SPOOR_FIELD_DYNAMIC | SPOOR_FIELD_TEXT, 1, 1 \
+	}
 
 /* Each has its numbers first, of 32 bits, and then its texts. */
 static const struct spoor_field thread_fields[] = {

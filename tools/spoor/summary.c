@@ -43,9 +43,8 @@ static struct counts count(const struct recording *recording, const struct chann
 {
 	struct counts counts = {};
 
-	for_each_stream(stream, recording)
-		if (!channel || stream->channel == channel)
-			add_stream(&counts, stream);
+	for_each_stream(stream, recording) if (!channel || stream->channel == channel)
+		add_stream(&counts, stream);
 	return counts;
 }
 
@@ -55,9 +54,8 @@ static struct geometry advise(const struct recording *recording, const struct ch
 	struct geometry advice = { channel->subbuf_size, channel->nr_subbufs };
 	uint64_t ring = advice.subbuf_size * advice.nr_subbufs, needed = 2 * ring;
 
-	for_each_stream(stream, recording)
-		if (stream->channel == channel)
-			needed = MAX(needed, ring + stream->worst_shortfall);
+	for_each_stream(stream, recording) if (stream->channel == channel)
+		needed = MAX(needed, ring + stream->worst_shortfall);
 	while (advice.subbuf_size * advice.nr_subbufs < needed) {
 		if (advice.subbuf_size * 2 <= recording->info.max_subbuf_size)
 			advice.subbuf_size *= 2;
@@ -78,10 +76,12 @@ static void print_drops(const struct recording *recording, const struct channel 
 	if (!dropped)
 		return;
 	if (channel->options->overwrite)
-		message("%s dropped %" PRIu64 " events: while a snapshot is written, full rings keep their history instead",
+		message("%s dropped %" PRIu64
+			" events: while a snapshot is written, full rings keep their history instead",
 			channel->options->name, dropped);
 	else
-		message("%s dropped %" PRIu64 " events; --subbuf-size %" PRIu64 "%c --subbufs %" PRIu64 " would have held its worst burst",
+		message("%s dropped %" PRIu64 " events; --subbuf-size %" PRIu64
+			"%c --subbufs %" PRIu64 " would have held its worst burst",
 			channel->options->name, dropped,
 			advice.subbuf_size >> (in_mebibytes ? 20 : 10), in_mebibytes ? 'M' : 'K',
 			advice.nr_subbufs);
@@ -144,7 +144,8 @@ static void put_channel(FILE *out, const struct recording *recording, const stru
 		channel->nr_subbufs);
 	put_counts(out, &counts, " ");
 	if (counts.dropped && !channel->options->overwrite)
-		fprintf(out, ", \"advice\": { \"subbuf_size\": %" PRIu64 ", \"subbufs\": %" PRIu64 " }",
+		fprintf(out,
+			", \"advice\": { \"subbuf_size\": %" PRIu64 ", \"subbufs\": %" PRIu64 " }",
 			advice.subbuf_size, advice.nr_subbufs);
 	fputs(" }", out);
 }
@@ -169,7 +170,8 @@ static void put_summary(FILE *out, const struct recording *recording)
 
 	fputs("{\n  ", out);
 	put_counts(out, &total, "\n  ");
-	fprintf(out, ",\n  \"duration_ns\": %" PRIu64 ",\n  \"chunks\": %u,\n  \"snapshots\": %u,\n  ",
+	fprintf(out,
+		",\n  \"duration_ns\": %" PRIu64 ",\n  \"chunks\": %u,\n  \"snapshots\": %u,\n  ",
 		recording->stopped - recording->started, recording->continuous.number,
 		recording->snapshot.number);
 	put_string(out, "output", recording->options.output);
@@ -179,8 +181,7 @@ static void put_summary(FILE *out, const struct recording *recording)
 	for (size_t id = 0; id < recording->options.nr_channels; id++)
 		put_channel(out, recording, &recording->channels[id]);
 	fputs("\n  ],\n  \"streams\": [", out);
-	for_each_stream(stream, recording)
-		put_stream(out, stream, stream == recording->streams);
+	for_each_stream(stream, recording) put_stream(out, stream, stream == recording->streams);
 	fputs("\n  ]\n}\n", out);
 }
 
@@ -240,6 +241,7 @@ bool summary_open(struct recording *recording)
 	else if (recording->summary < 0)
 		errno = -recording->summary;
 	if (recording->summary < 0)
-		message("--summary: cannot write %s: %m; name a file in a directory that exists", path);
+		message("--summary: cannot write %s: %m; name a file in a directory that exists",
+			path);
 	return recording->summary >= 0;
 }

@@ -15,7 +15,8 @@ static void put(struct recording *recording, const struct trace *trace, const ch
 	struct output *output = recording->output;
 
 	if (trace->open && !recording->failed)
-		check_output(recording, output->put(output, trace, name, &payload, &recording->mover));
+		check_output(recording,
+			     output->put(output, trace, name, &payload, &recording->mover));
 }
 
 static void put_metadata(struct recording *recording, const struct trace *trace)
@@ -61,9 +62,8 @@ static void begin(struct recording *recording, struct trace *trace)
 	trace->number += trace->kind != TRACE_WHOLE;
 	trace->open = !recording->failed && check_output(recording, output->begin(output, trace));
 	put_metadata(recording, trace);
-	for_each_stream(stream, recording)
-		if (belongs(stream, trace) && !recording->failed)
-			stream_begin_trace(recording, stream, online[stream->cpu]);
+	for_each_stream(stream, recording) if (belongs(stream, trace) && !recording->failed)
+		stream_begin_trace(recording, stream, online[stream->cpu]);
 	free(online);
 }
 
@@ -71,9 +71,8 @@ static void finish(struct recording *recording, struct trace *trace)
 {
 	if (!trace->open)
 		return;
-	for_each_stream(stream, recording)
-		if (belongs(stream, trace))
-			check_output(recording, stream_file_close(&stream->file));
+	for_each_stream(stream, recording) if (belongs(stream, trace))
+		check_output(recording, stream_file_close(&stream->file));
 	check_output(recording, recording->output->finish(recording->output, trace));
 	trace->open = false;
 }
@@ -93,17 +92,17 @@ static void drain_to_now(struct recording *recording, const struct trace *trace)
 {
 	uint64_t *limits = xcalloc(recording->nr_streams, sizeof(*limits));
 
-	for_each_stream(stream, recording) {
+	for_each_stream(stream, recording)
+	{
 		if (!belongs(stream, trace))
 			continue;
 		if (!stream->isolated || trace->kind == TRACE_SNAPSHOT)
 			spoor_flush(stream->fd);
 		limits[stream - recording->streams] = stream_status(stream).packets;
 	}
-	for_each_stream(stream, recording)
-		if (belongs(stream, trace))
-			stream_drain(recording, stream, &recording->mover,
-				     limits[stream - recording->streams]);
+	for_each_stream(stream, recording) if (belongs(stream, trace))
+		stream_drain(recording, stream, &recording->mover,
+			     limits[stream - recording->streams]);
 	free(limits);
 }
 
@@ -112,10 +111,9 @@ static bool drain_to_end(struct recording *recording, const struct trace *trace)
 {
 	bool ended = true;
 
-	for_each_stream(stream, recording)
-		if (belongs(stream, trace))
-			ended &= stream_drain(recording, stream, &recording->mover, UINT64_MAX) !=
-				 DRAINED_CHUNK_FULL;
+	for_each_stream(stream, recording) if (belongs(stream, trace))
+		ended &= stream_drain(recording, stream, &recording->mover, UINT64_MAX) !=
+			 DRAINED_CHUNK_FULL;
 	return ended;
 }
 
@@ -158,7 +156,8 @@ void traces_update_metadata(struct recording *recording)
  */
 void traces_flush(struct recording *recording)
 {
-	for_each_stream(stream, recording) {
+	for_each_stream(stream, recording)
+	{
 		struct spoor_stream_status status;
 
 		if (stream_overwrites(stream) || stream->isolated)

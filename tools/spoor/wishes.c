@@ -48,7 +48,8 @@ static void program_append(struct spoor_program *program, const struct spoor_pro
 		if (test->if_false == SPOOR_TEST_REJECT)
 			test->if_false = first;
 	}
-	for (struct spoor_test *test = tests + first; test < tests + first + more->nr_tests; test++) {
+	for (struct spoor_test *test = tests + first; test < tests + first + more->nr_tests;
+	     test++) {
 		test->if_true = moved(test->if_true, first);
 		test->if_false = moved(test->if_false, first);
 		if (test->op == SPOOR_OP_TEXT_EQ || test->op == SPOOR_OP_TEXT_GLOB)
@@ -121,9 +122,9 @@ static int trigger_on_marks(struct wishes *wishes, const struct trigger_options 
 
 	if (!choice.source)
 		return spoor_fail(error, "the module does not describe marks: %m");
-	if (trigger->filter &&
-	    spoor_filter_compile(&choice.filter, trigger->filter, choice.source,
-				 spoor_catalog_contexts(catalog), spoor_catalog_info(catalog), error))
+	if (trigger->filter && spoor_filter_compile(&choice.filter, trigger->filter, choice.source,
+						    spoor_catalog_contexts(catalog),
+						    spoor_catalog_info(catalog), error))
 		return -1;
 	add_trigger(wishes, trigger, &choice, false);
 	spoor_filter_free(&choice.filter);
@@ -136,9 +137,12 @@ static const struct spelling {
 	enum spoor_probe_id probe;
 	bool at_exit;
 } spellings[] = {
-	{ "syscall_entry_", SPOOR_PROBE_SYSCALL }, { "syscall_exit_", SPOOR_PROBE_SYSCALL, true },
-	{ "kprobe_entry_", SPOOR_PROBE_KPROBE },   { "kprobe_return_", SPOOR_PROBE_KPROBE, true },
-	{ "", SPOOR_PROBE_TRACEPOINT },		   { "", SPOOR_PROBE_SYSCALL },
+	{ "syscall_entry_", SPOOR_PROBE_SYSCALL },
+	{ "syscall_exit_", SPOOR_PROBE_SYSCALL, true },
+	{ "kprobe_entry_", SPOOR_PROBE_KPROBE },
+	{ "kprobe_return_", SPOOR_PROBE_KPROBE, true },
+	{ "", SPOOR_PROBE_TRACEPOINT },
+	{ "", SPOOR_PROBE_SYSCALL },
 };
 
 /* Return: how many sources the trigger has under this spelling, or -1. */
