@@ -143,7 +143,6 @@ void channels_create(struct recording *recording)
 		contexts_add(recording, channel);
 		if (events_add(recording, channel, false, &error))
 			die("%s", error.text);
-		recording->has_triggers |= channel->options->nr_triggers > 0;
 	}
 	free(cpus);
 }

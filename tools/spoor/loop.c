@@ -84,7 +84,7 @@ static void snapshot(struct loop *loop, bool triggered)
 	traces_snapshot(recording);
 	if (triggered)
 		loop->deadlines[ARM] = spoor_clock_now() + recording->options.snapshot_interval;
-	else if (recording->has_triggers && loop->deadlines[ARM] == NEVER)
+	else if (recording->options.has_triggers && loop->deadlines[ARM] == NEVER)
 		spoor_set_trigger(recording->session, SPOOR_TRIGGER_ARMED);
 }
 

@@ -400,6 +400,7 @@ static void settle_channels(struct options *options)
 		if (channel->nr_triggers && !channel->overwrite)
 			refuse("--snapshot-on needs a flight recorder; add --overwrite to channel %s",
 			       channel->name);
+		options->has_triggers |= channel->nr_triggers > 0;
 		options->has_snapshots |= channel->overwrite;
 		options->has_continuous |= !channel->overwrite;
 	}

@@ -5,7 +5,6 @@
 
 #include "tools/lib/select.h"
 
-/* The state's stream takes the id after the last channel's. */
 #define MAX_CHANNELS	 64
 #define MAX_CHANNEL_NAME 64
 
@@ -59,6 +58,7 @@ struct options {
 	bool streams; /* to standard output */
 	bool follows_command;
 	bool rotates;
+	bool has_triggers;
 	bool has_snapshots;  /* some channel overwrites */
 	bool has_continuous; /* some channel does not */
 };

@@ -227,7 +227,7 @@ static void start(struct recording *recording)
 {
 	int err = 0;
 
-	if (recording->has_triggers)
+	if (recording->options.has_triggers)
 		err = spoor_set_trigger(recording->session, SPOOR_TRIGGER_ARMED);
 	recording->started = spoor_clock_now();
 	err = err ?: spoor_start(recording->session);

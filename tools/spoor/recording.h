@@ -114,7 +114,6 @@ struct recording {
 	struct channel *channels;
 	struct stream *streams;
 	size_t nr_streams;
-	bool has_triggers;
 	/* Of the -p processes that have not been seen to end. */
 	int *pidfds;
 	size_t nr_pidfds;
@@ -125,15 +124,15 @@ struct recording {
 	struct mover mover;
 	/* There are too few descriptors to hold every stream's file open. */
 	bool frugal;
-	atomic_ullong chunk_bytes;
 	atomic_bool chunk_full;
+	atomic_ullong chunk_bytes;
 	struct consumers *consumers;
-	unsigned int max_consumers;
 	struct symbols symbols;
 	struct blob state;
 	uint64_t state_expires;
 	struct notice *notice;
 	int summary;
+	unsigned int max_consumers;
 	uint64_t started;
 	uint64_t stopped;
 
@@ -143,9 +142,9 @@ struct recording {
 	struct spoor_error failure;
 };
 
-#define for_each_stream(stream, recording)                 \
-	for (struct stream *stream = (recording)->streams; \
-	     stream < (recording)->streams + (recording)->nr_streams; stream++)
+#define for_each_stream(each, recording)                    \
+	for (struct stream * (each) = (recording)->streams; \
+	     (each) < (recording)->streams + (recording)->nr_streams; (each)++)
 
 static inline bool stream_overwrites(const struct stream *stream)
 {

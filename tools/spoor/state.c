@@ -65,6 +65,14 @@ static const struct spoor_event events[] = {
 	[STATE_IRQ] = { "state_irq", irq_fields, ARRAY_SIZE(irq_fields) },
 };
 
+/* Those of one event, which has one text or two, each shorter than PATH_MAX. */
+struct values {
+	int32_t numbers[3];
+	const char *texts[2];
+};
+
+#define MAX_FIELDS_SIZE (sizeof(struct values) + 2 * PATH_MAX)
+
 /**
  * struct capture - the stream being made
  * @recording: what it is for
@@ -110,37 +118,31 @@ static const char *never_empty(const char *text)
 	return *text ? text : "(empty)";
 }
 
-/* Every record has the time at which the capture began. @texts are shorter than PATH_MAX. */
-static void add_record(struct capture *capture, int id, const int32_t *numbers,
-		       const char *const *texts)
+/* Every record has the time at which the capture began. */
+static void add_record(struct capture *capture, int id, struct values values)
 {
 	struct spoor_extended_header header = {
 		.escape = SPOOR_ID_EXTENDED << (BYTE_ORDER == BIG_ENDIAN ? 16 - SPOOR_ID_BITS : 0),
 		.id = id,
 		.timestamp = capture->packet.timestamp_begin,
 	};
-	size_t nr_texts = 0;
+	size_t nr_texts = values.texts[1] ? 2 : 1;
 
-	if (sizeof(capture->records) - capture->used < 3 * PATH_MAX)
+	if (sizeof(capture->records) - capture->used < sizeof(header) + MAX_FIELDS_SIZE)
 		close_packet(capture);
 	add_bytes(capture, &header, sizeof(header));
-	for (unsigned int i = 0; i < events[id].nr_fields; i++) {
-		uint16_t length;
-
-		if (events[id].fields[i].flags & SPOOR_FIELD_TEXT) {
-			length = strlen(never_empty(texts[nr_texts++]));
-			add_bytes(capture, &length, sizeof(length));
-		} else {
-			add_bytes(capture, numbers++, sizeof(*numbers));
-		}
-	}
+	add_bytes(capture, values.numbers, (events[id].nr_fields - nr_texts) * sizeof(int32_t));
 	for (size_t i = 0; i < nr_texts; i++)
-		add_bytes(capture, never_empty(texts[i]), strlen(never_empty(texts[i])));
+		add_bytes(capture, &(uint16_t){ strlen(never_empty(values.texts[i])) },
+			  sizeof(uint16_t));
+	for (size_t i = 0; i < nr_texts; i++)
+		add_bytes(capture, never_empty(values.texts[i]),
+			  strlen(never_empty(values.texts[i])));
 	capture->packet.records++;
 }
 
-static void for_each_entry(struct capture *capture, int parent, const char *path,
-			   void (*visit)(struct capture *capture, int dir, const char *name))
+static void walk(struct capture *capture, int parent, const char *path,
+		 void (*visit)(struct capture *capture, int dir, const char *name))
 {
 	int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
@@ -197,8 +199,8 @@ static void visit_thread(struct capture *capture, int dir, const char *name)
 	end[0] = '\0';
 	end[3] = '\0';
 	add_record(capture, STATE_THREAD,
-		   (int32_t[]){ number_in(name), capture->pid, number_in(end + 4) },
-		   (const char *[]){ start + 1, end + 2 });
+		   (struct values){ { number_in(name), capture->pid, number_in(end + 4) },
+				    { start + 1, end + 2 } });
 }
 
 static void visit_file(struct capture *capture, int dir, const char *name)
@@ -209,8 +211,8 @@ static void visit_file(struct capture *capture, int dir, const char *name)
 	if (length < 0)
 		return;
 	path[length] = '\0';
-	add_record(capture, STATE_FILE_EVENT, (int32_t[]){ capture->pid, number_in(name) },
-		   (const char *[]){ path });
+	add_record(capture, STATE_FILE_EVENT,
+		   (struct values){ { capture->pid, number_in(name) }, { path } });
 }
 
 static void visit_process(struct capture *capture, int dir, const char *name)
@@ -221,9 +223,9 @@ static void visit_process(struct capture *capture, int dir, const char *name)
 	if (!isdigit((unsigned char)*name) || !scope_has(capture->recording, capture->pid))
 		return;
 	snprintf(path, sizeof(path), "%s/task", name);
-	for_each_entry(capture, dir, path, visit_thread);
+	walk(capture, dir, path, visit_thread);
 	snprintf(path, sizeof(path), "%s/fd", name);
-	for_each_entry(capture, dir, path, visit_file);
+	walk(capture, dir, path, visit_file);
 }
 
 static void visit_block_device(struct capture *capture, int dir, const char *name)
@@ -235,8 +237,8 @@ static void visit_block_device(struct capture *capture, int dir, const char *nam
 		return;
 	dev = strtoul(numbers, &minor, 10) << capture->recording->info.dev_minor_bits;
 	if (*minor == ':')
-		add_record(capture, STATE_BLOCK_DEVICE, (int32_t[]){ dev | number_in(minor + 1) },
-			   (const char *[]){ name });
+		add_record(capture, STATE_BLOCK_DEVICE,
+			   (struct values){ { dev | number_in(minor + 1) }, { name } });
 }
 
 static void visit_irq(struct capture *capture, int dir, const char *name)
@@ -244,8 +246,7 @@ static void visit_irq(struct capture *capture, int dir, const char *name)
 	char actions[PATH_MAX];
 
 	if (read_in(dir, name, "actions", actions, sizeof(actions)))
-		add_record(capture, STATE_IRQ, (int32_t[]){ number_in(name) },
-			   (const char *[]){ actions });
+		add_record(capture, STATE_IRQ, (struct values){ { number_in(name) }, { actions } });
 }
 
 /**
@@ -281,9 +282,9 @@ void state_capture(struct recording *recording)
 	};
 	capture->out = open_memstream(&recording->state.data, &recording->state.size);
 	if (capture->out) {
-		for_each_entry(capture, AT_FDCWD, "/proc", visit_process);
-		for_each_entry(capture, AT_FDCWD, "/sys/class/block", visit_block_device);
-		for_each_entry(capture, AT_FDCWD, "/sys/kernel/irq", visit_irq);
+		walk(capture, AT_FDCWD, "/proc", visit_process);
+		walk(capture, AT_FDCWD, "/sys/class/block", visit_block_device);
+		walk(capture, AT_FDCWD, "/sys/kernel/irq", visit_irq);
 		close_packet(capture);
 	}
 	if (!capture->out || (ferror(capture->out) | fclose(capture->out)))
