@@ -26,10 +26,10 @@ static int check_program(const char *path)
 	struct stat status;
 
 	if (stat(path, &status))
-		return errno;
+		return -errno;
 	if (S_ISDIR(status.st_mode))
-		return EISDIR;
-	return faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) ? errno : 0;
+		return -EISDIR;
+	return faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) ? -errno : 0;
 }
 
 /* One exec, so that the trace does not begin with a search of PATH. Sets errno on failure. */
@@ -39,14 +39,14 @@ static char *find_program(const char *name)
 	int worst = ENOENT;
 
 	if (strchr(name, '/')) {
-		errno = check_program(name);
+		errno = -check_program(name);
 		return errno ? NULL : xstrdup(name);
 	}
 	do {
 		int length = strcspn(search, ":");
 		char *path = length ? xasprintf("%.*s/%s", length, search, name) :
 				      xasprintf("./%s", name);
-		int err = check_program(path);
+		int err = -check_program(path);
 
 		if (!err)
 			return path;

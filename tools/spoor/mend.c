@@ -42,7 +42,7 @@ static void fail(struct mending *result, const char *action, const char *path)
 	result->failed = true;
 }
 
-static void cut(struct patient *file, off_t size)
+static void shorten(struct patient *file, off_t size)
 {
 	int fd = openat(file->dir, file->name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 
@@ -155,7 +155,7 @@ static void mend_stream(struct patient *file)
 		whole += bytes;
 	}
 	if (whole < size)
-		cut(file, whole);
+		shorten(file, whole);
 }
 
 /* Return: whether it starts with as much of a packet's magic number as it has room for. */

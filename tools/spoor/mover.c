@@ -30,7 +30,7 @@ static bool should_retry(int fd, short events)
 
 static bool refuses_splice(int err)
 {
-	return err == EINVAL || err == ENOSYS || err == EOPNOTSUPP;
+	return err == EINVAL || err == EOPNOTSUPP;
 }
 
 /**

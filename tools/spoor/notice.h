@@ -8,6 +8,7 @@
 #define SPOOR_NOTICE_H
 
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdint.h>
 
 #define NOTICE_NAME "spoor-recorder"
@@ -21,8 +22,8 @@
  */
 struct notice {
 	uint32_t has_snapshots;
-	_Atomic uint32_t begun;
-	_Atomic uint32_t written;
+	atomic_uint begun;
+	atomic_uint written;
 	char directory[PATH_MAX];
 };
 

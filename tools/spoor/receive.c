@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* spoor receive: the other end of "spoor record -o -". */
-#include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <signal.h>
@@ -23,10 +22,7 @@ static int nothing;
 /* To the receiver this is a cut connection, from which it leaves a readable trace. */
 static void cut_input(int number)
 {
-	int saved = errno;
-
 	dup2(nothing, STDIN_FILENO);
-	errno = saved;
 }
 
 /*

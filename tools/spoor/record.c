@@ -223,7 +223,7 @@ static void announce(const struct recording *recording)
 		message("recording to %s; Ctrl-C stops", recording->output->name);
 }
 
-static void start(struct recording *recording)
+static void start_tracing(struct recording *recording)
 {
 	int err = 0;
 
@@ -253,7 +253,7 @@ static void check_something_matched(struct recording *recording)
 	}
 }
 
-static void stop(struct recording *recording)
+static void stop_tracing(struct recording *recording)
 {
 	recording->stopped = spoor_clock_now();
 	spoor_stop(recording->session);
@@ -293,9 +293,9 @@ int cmd_record(int argc, char **argv)
 	prepare(&recording);
 	if (!open_output(&recording))
 		return EXIT_FAILURE;
-	start(&recording);
+	start_tracing(&recording);
 	interrupted = loop_run(&recording, signals);
-	stop(&recording);
+	stop_tracing(&recording);
 
 	child_end(&recording.child, interrupted);
 	return recording.failed ? EXIT_FAILURE : recording.child.status;

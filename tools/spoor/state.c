@@ -15,6 +15,12 @@
 
 #include "tools/spoor/recording.h"
 
+#if BYTE_ORDER == BIG_ENDIAN
+#define ESCAPE (SPOOR_ID_EXTENDED << (16 - SPOOR_ID_BITS))
+#else
+#define ESCAPE SPOOR_ID_EXTENDED
+#endif
+
 #define PACKET_SIZE (64 << 10)
 /* A capture that is used again takes at most one part in this many of the time. */
 #define TIME_SHARE 10
@@ -122,7 +128,7 @@ static const char *never_empty(const char *text)
 static void add_record(struct capture *capture, int id, struct values values)
 {
 	struct spoor_extended_header header = {
-		.escape = SPOOR_ID_EXTENDED << (BYTE_ORDER == BIG_ENDIAN ? 16 - SPOOR_ID_BITS : 0),
+		.escape = ESCAPE,
 		.id = id,
 		.timestamp = capture->packet.timestamp_begin,
 	};
