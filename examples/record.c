@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Records context switches for a second with nothing but the ioctls, and prints them.
- *
- *	cc -I abi -o record examples/record.c && sudo ./record
+ * Compile it with -I abi, and run it as root.
  *
  * A real consumer would poll() its streams while the session runs, and splice() them to files.
  */

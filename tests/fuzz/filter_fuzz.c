@@ -40,7 +40,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct spoor_error error = {};
 	struct spoor_filter filter;
 
-	if (spoor_filter_compile(&filter, text, &sample_call, &sample_contexts, &sample_info, &error)) {
+	if (spoor_filter_compile(&filter, text, &sample_call, &sample_contexts, &sample_info,
+				 &error)) {
 		assert(!strncmp(error.text, "bad filter", strlen("bad filter")));
 	} else {
 		assert(!spoor_filter_check(text, &error));

@@ -23,7 +23,9 @@ static char *says(int expected, const char *command, const char *part)
 
 TEST(list_has_every_line_of_available_events)
 {
-	says(0, "LC_ALL=C sort " TRACEFS "/available_events >all && spoor list | cut -d ' ' -f 1 | diff all -",
+	says(0,
+	     "LC_ALL=C sort " TRACEFS
+	     "/available_events >all && spoor list | cut -d ' ' -f 1 | diff all -",
 	     "");
 }
 
@@ -41,12 +43,14 @@ TEST(every_line_is_served)
 
 TEST(list_shows_fields_and_calls)
 {
-	says(0, "spoor list --fields sched_switch", " compiled\n    char prev_comm[16]\n    pid_t prev_pid\n");
+	says(0, "spoor list --fields sched_switch",
+	     " compiled\n    char prev_comm[16]\n    pid_t prev_pid\n");
 	says(0, "spoor list sys_enter_newuname", " (-s uname)\n");
 	says(0, "spoor list openat --fields", "\n    char filename[]\n");
 	says(0, "spoor list --syscalls 'open*'", "\nopenat\n");
 	says(0, "spoor list --contexts", "\nprocname\n");
-	says(0, "spoor list --json 'sched:*' '!sched_[a-r,t-z]*' | jq -c '.[] | select(.event == \"sched_switch\") | .fields[0]'",
+	says(0,
+	     "spoor list --json 'sched:*' '!sched_[a-r,t-z]*' | jq -c '.[] | select(.event == \"sched_switch\") | .fields[0]'",
 	     "{\"name\":\"prev_comm\",\"type\":\"char\",\"size\":1,");
 	says(1, "spoor list shed_switch", "did you mean 'sched:sched_switch'?");
 	says(2, "spoor list --felds", "unknown or ambiguous option '--felds'");
@@ -55,7 +59,9 @@ TEST(list_shows_fields_and_calls)
 
 TEST(list_needs_no_mounted_tracefs)
 {
-	says(0, "unshare -m sh -c 'umount " TRACEFS " && spoor list sched_switch && ! ls " TRACEFS "/events'",
+	says(0,
+	     "unshare -m sh -c 'umount " TRACEFS " && spoor list sched_switch && ! ls " TRACEFS
+	     "/events'",
 	     "sched:sched_switch\n");
 }
 
@@ -118,7 +124,8 @@ TEST(which_filter_an_event_gets)
 	EXPECT_STREQ(" openat** ", CHOSEN("s openat", "f dfd == 1", "s openat", "f dfd == 2"));
 	EXPECT_STREQ(" openat** ", CHOSEN("s openat", "f dfd == 1", "f mode == 2"));
 	EXPECT_STREQ(" openat* ", CHOSEN("s openat*", "f mode == 1"));
-	EXPECT_TRUE(strstr(CHOSEN("s openat,openat2", "f mode == 1"), "openat2: there is no field"));
+	EXPECT_TRUE(
+		strstr(CHOSEN("s openat,openat2", "f mode == 1"), "openat2: there is no field"));
 	EXPECT_TRUE(strstr(CHOSEN("s openat*", "f mood == 1"), "there is no field 'mood'"));
 	says(0, "spoor record -o t -s 'openat*' -f 'mode == 1' -- true", "are left out: openat2\n");
 }
@@ -132,7 +139,8 @@ TEST(marks)
 	says(0, "spoor mark $(printf %04000d 7)", "");
 	says(1, "spoor mark $(printf %04001d 7)", "4001 bytes, and the limit is 4000");
 	says(2, "spoor mark", "needs some text");
-	says(1, "cp $(command -v spoor) /tmp/spoor && " AS_NOBODY "/tmp/spoor mark no", "no permission");
+	says(1, "cp $(command -v spoor) /tmp/spoor && " AS_NOBODY "/tmp/spoor mark no",
+	     "no permission");
 	ASSERT_EQ(0, recorder_stop(recorder));
 
 	trace = babeltrace(format("%s/t", scratch_dir()));
@@ -148,7 +156,8 @@ TEST(status_explains_permissions)
 	says(0, "spoor status", "usable      yes");
 	says(1, "cp $(command -v spoor) /tmp/spoor && " AS_NOBODY "/tmp/spoor status", "use sudo");
 	says(1, "setpriv --bounding-set -sys_admin spoor status", "CAP_SYS_ADMIN on the host");
-	says(1, "unshare -m sh -c 'mount -t tmpfs none /dev && spoor status'", "mknod -m 600 /dev/spoor c 10 ");
+	says(1, "unshare -m sh -c 'mount -t tmpfs none /dev && spoor status'",
+	     "mknod -m 600 /dev/spoor c 10 ");
 }
 
 TEST(status_judges_a_file)

@@ -36,7 +36,15 @@ struct variable {
 	bool is_signed;
 };
 
-enum { FIRST, SECOND, THIRD, TID, PROCNAME, RET, NR_VARIABLES };
+enum {
+	FIRST,
+	SECOND,
+	THIRD,
+	TID,
+	PROCNAME,
+	RET,
+	NR_VARIABLES
+};
 
 /* @make causes the event with the first three values, and returns the call's result. */
 struct subject {
@@ -88,7 +96,9 @@ static long make_rename(struct value *values)
 	return MUST(prctl(PR_SET_NAME, values[PROCNAME].text));
 }
 
-#define CONTEXTS [TID] = { "tid", 32, true }, [PROCNAME] = { "procname" }
+/* clang-format off */
+#define CONTEXTS { "tid", 32, true }, { "procname" }
+/* clang-format on */
 
 static const struct subject subjects[] = {
 	{ SPOOR_PROBE_SYSCALL,
@@ -129,8 +139,17 @@ static __int128 narrowed(const struct variable *variable, __int128 number)
 
 static struct value any_value(const struct variable *variable)
 {
-	static const char *const texts[] = { "",    "a",   "ab", "abc",	 "b/c",		   "a*",
-					     "a\"b", "a\\b", "a b", "\u00e9", "fifteen-letters" };
+	static const char *const texts[] = { "",
+					     "a",
+					     "ab",
+					     "abc",
+					     "b/c",
+					     "a*",
+					     "a\"b",
+					     "a\\b",
+					     "a b",
+					     "\u00e9",
+					     "fifteen-letters" };
 
 	if (variable->bits)
 		return (struct value){ narrowed(variable, any_number()) };
@@ -140,7 +159,7 @@ static struct value any_value(const struct variable *variable)
 static void make_test(struct tree *tree, const struct variable *variable)
 {
 	/* None of these matches "(empty)" and not "", or the reverse. */
-	static const char *const globs[] = { "*",   "a*",    "*c",   "*b*",   "a?",	 "a?c",
+	static const char *const globs[] = { "*",     "a*",    "*c",	 "*b*",	 "a?",	   "a?c",
 					     "[ab]*", "[a-c]", "a[!b]*", "a\\*", "f*n-*s", "" };
 	static const char *const text_signs[] = { "==", "!=", "~", "!~" };
 	static const char *const signs[] = { "==", "!=", "<", "<=", ">", ">=", "&" };
@@ -239,8 +258,9 @@ static char *text_of(const struct subject *subject, const struct tree *tree, cha
 	if (tree->kind == '!')
 		text = format("!%s", text_of(subject, tree->left, '!'));
 	else if (tree->kind)
-		text = format("%s%s%c%c%s%s", text_of(subject, tree->left, tree->kind), gap, tree->kind,
-			      tree->kind, gap, text_of(subject, tree->right, tree->kind));
+		text = format("%s%s%c%c%s%s", text_of(subject, tree->left, tree->kind), gap,
+			      tree->kind, tree->kind, gap,
+			      text_of(subject, tree->right, tree->kind));
 	else if (tree->mask)
 		text = format(below(2) ? "(%s & %#llx) %s %s" : "%s&%llu %s%s", name,
 			      (unsigned long long)tree->mask, tree->sign, value_text(tree));
@@ -259,10 +279,11 @@ struct trial {
 	int id;
 };
 
-static void set_up(struct trial *trial, const struct subject *subject, struct spoor_catalog *catalog,
-		   int session)
+static void set_up(struct trial *trial, const struct subject *subject,
+		   struct spoor_catalog *catalog, int session)
 {
-	const struct spoor_source *source = spoor_catalog_find(catalog, subject->probe, subject->source);
+	const struct spoor_source *source = spoor_catalog_find(catalog, subject->probe,
+							       subject->source);
 	struct spoor_add_event event = { .probe = subject->probe };
 	struct spoor_filter filter;
 	struct spoor_error error;
@@ -306,7 +327,8 @@ static int judge(const struct trial *trial, const struct subject *subject,
 
 	for (input = 0; input < INPUTS; input++) {
 		const struct value *values = inputs[input];
-		int first = passes(trial->entry, values), second = first && passes(trial->exit, values);
+		int first = passes(trial->entry, values),
+		    second = first && passes(trial->exit, values);
 
 		if (subject->probe == SPOOR_PROBE_TRACEPOINT) {
 			struct value back[NR_VARIABLES];
@@ -320,8 +342,8 @@ static int judge(const struct trial *trial, const struct subject *subject,
 			second = 0;
 		}
 		if (seen[input][0] != first || seen[input][1] != second)
-			fail("%s: input %d gave %d and %d records, not %d and %d", trial->text, input,
-			     seen[input][0], seen[input][1], first, second);
+			fail("%s: input %d gave %d and %d records, not %d and %d", trial->text,
+			     input, seen[input][0], seen[input][1], first, second);
 		passed += !!first;
 	}
 	return passed;

@@ -91,20 +91,25 @@ TEST(numbers_and_names)
 	EXPECT_TRUE(strstr(metadata, " symbol:function"));
 	EXPECT_TRUE(strstr(metadata, format("\"nr=%d values:dfd=", SYS_openat)));
 	EXPECT_TRUE(strstr(table_of(metadata, "flags:prev_state"), "0x1=S 0x2=D "));
-	EXPECT_TRUE(strstr(table_of(metadata, "flags:flags"), format(" %#x=O_DIRECTORY ", O_DIRECTORY)));
+	EXPECT_TRUE(strstr(table_of(metadata, "flags:flags"),
+			   format(" %#x=O_DIRECTORY ", O_DIRECTORY)));
 }
 
 TEST(devices_have_a_major_and_a_minor)
 {
 	const char *dir = scratch_dir(), *trace = format("%s/t", dir);
-	char *disk = run_output(NULL, "modprobe loop && truncate -s 1M %s/disk && losetup -f --show %s/disk",
-				dir, dir);
+	char *disk =
+		run_output(NULL,
+			   "modprobe loop && truncate -s 1M %s/disk && losetup -f --show %s/disk",
+			   dir, dir);
 	struct stat device;
 
 	disk = next_line(&disk);
 	MUST(stat(disk, &device));
-	EXPECT_EQ(0, run("spoor record -q --no-state -a -o %s -e block_rq_issue -f 'dev == %u,%u' -- dd if=%s of=/dev/null count=1 iflag=direct status=none",
-			 trace, major(device.st_rdev), minor(device.st_rdev), disk));
+	EXPECT_EQ(
+		0,
+		run("spoor record -q --no-state -a -o %s -e block_rq_issue -f 'dev == %u,%u' -- dd if=%s of=/dev/null count=1 iflag=direct status=none",
+		    trace, major(device.st_rdev), minor(device.st_rdev), disk));
 	run("losetup -d %s", disk);
 	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
 		char *text = read_with(readers[i], trace);

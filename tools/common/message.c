@@ -23,7 +23,8 @@ static __printf(1, 0) void vmessage(const char *format, va_list args)
 		const char *line = strsep(&rest, "\n");
 
 		/* Further lines are indented, so that no text can pose as a message. */
-		fprintf(stderr, "%s%s\n", prefix, safe_text(safe, sizeof(safe), line, strlen(line)));
+		fprintf(stderr, "%s%s\n", prefix,
+			safe_text(safe, sizeof(safe), line, strlen(line)));
 		prefix = "       ";
 	}
 	funlockfile(stderr);
@@ -69,7 +70,8 @@ void die_option(const char *command, int result, char *const argv[])
 	if (optopt && strncmp(word, "--", 2))
 		die_usage(command, "unknown option '-%c'", optopt);
 	if (optopt)
-		die_usage(command, "the option '%.*s' takes no value", (int)strcspn(word, "="), word);
+		die_usage(command, "the option '%.*s' takes no value", (int)strcspn(word, "="),
+			  word);
 	die_usage(command, "unknown or ambiguous option '%s'", word);
 }
 

@@ -14,8 +14,8 @@
 __printf(1, 2) void message(const char *format, ...);
 __printf(1, 2) __attribute__((noreturn)) void die(const char *format, ...);
 /* Adds where to find help for "spoor @command", and exits with EXIT_USAGE. */
-__printf(2, 3) __attribute__((noreturn)) void die_usage(const char *command, const char *format,
-							 ...);
+__printf(2, 3)
+	__attribute__((noreturn)) void die_usage(const char *command, const char *format, ...);
 /* The same for the '?' or ':' of a getopt_long() whose option string begins with ":" or "+:". */
 __attribute__((noreturn)) void die_option(const char *command, int result, char *const argv[]);
 

@@ -19,7 +19,7 @@ struct unit {
 };
 
 static const struct unit size_units[] = {
-	{ "b byte bytes", 1 },	    { "k kb ki kib", 1ULL << 10 }, { "m mb mi mib", 1ULL << 20 },
+	{ "b byte bytes", 1 },	       { "k kb ki kib", 1ULL << 10 }, { "m mb mi mib", 1ULL << 20 },
 	{ "g gb gi gib", 1ULL << 30 }, { "t tb ti tib", 1ULL << 40 }, {},
 };
 
@@ -132,7 +132,8 @@ int parse_time(const char *text, uint64_t *nanoseconds, struct spoor_error *erro
 	if (ret == -ERANGE)
 		return spoor_fail(error, "the time '%s' is too long", text);
 	if (ret)
-		return spoor_fail(error, "'%s' is not a time; write it like 500ms, 1.5s, 10m or 1h30m",
+		return spoor_fail(error,
+				  "'%s' is not a time; write it like 500ms, 1.5s, 10m or 1h30m",
 				  text);
 	return 0;
 }
@@ -181,10 +182,12 @@ int parse_list(const char *text, unsigned int max, unsigned int **numbers, size_
 	if (ret || !all) {
 		free(all);
 		if (ret == -ERANGE)
-			return spoor_fail(error, "'%s' goes beyond %u, the highest there is", text, max);
+			return spoor_fail(error, "'%s' goes beyond %u, the highest there is", text,
+					  max);
 		if (ret == -E2BIG)
 			return spoor_fail(error, "'%s' has more than %zu numbers", text, max_count);
-		return spoor_fail(error, "'%s' is not a list of numbers; write it like 0-3,8", text);
+		return spoor_fail(error, "'%s' is not a list of numbers; write it like 0-3,8",
+				  text);
 	}
 	qsort(all, total, sizeof(*all), compare_numbers);
 	*count = 0;

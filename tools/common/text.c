@@ -177,7 +177,8 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 		for (size_t j = 1; j <= b_length; j++) {
 			row[j] = lesser(lesser(row[j - 1], above[j]) + 1,
 					above[j - 1] + !alike(a[i - 1], b[j - 1]));
-			if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) && alike(a[i - 2], b[j - 1]))
+			if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) &&
+			    alike(a[i - 2], b[j - 1]))
 				row[j] = lesser(row[j], older[j - 2] + 1);
 		}
 	}

@@ -124,7 +124,8 @@ int spoor_catalog_refresh(struct spoor_catalog *catalog, struct spoor_error *err
 	struct names *names = &catalog->tracepoints;
 
 	if (!text)
-		return spoor_fail(error, "cannot read tracefs's available_events: %m; run spoor as root");
+		return spoor_fail(error,
+				  "cannot read tracefs's available_events: %m; run spoor as root");
 	free_names(names);
 	while ((line = strtok_r(rest, "\n", &rest)))
 		*APPEND(names->names, names->count) = xstrdup(line);
@@ -183,10 +184,12 @@ struct spoor_catalog *spoor_catalog_open(int device, struct spoor_error *error)
 	catalog->device = device;
 	catalog->tracefs = open_tracefs();
 	if (catalog->tracefs < 0)
-		ret = spoor_fail(error, "cannot reach tracefs, which names the kernel's events: %m\n"
-					"Mount it: mount -t tracefs tracefs " TRACEFS);
+		ret = spoor_fail(error,
+				 "cannot reach tracefs, which names the kernel's events: %m\n"
+				 "Mount it: mount -t tracefs nodev " TRACEFS);
 	else if (ret)
-		spoor_fail(error, "the module does not answer: %s; try 'spoor status'", strerror(-ret));
+		spoor_fail(error, "the module does not answer: %s; try 'spoor status'",
+			   strerror(-ret));
 	if (ret || spoor_catalog_refresh(catalog, error)) {
 		spoor_catalog_close(catalog);
 		return NULL;
@@ -256,7 +259,8 @@ const char *spoor_catalog_name(const struct spoor_catalog *catalog, enum spoor_p
 	const struct syscalls *table = syscalls_of(catalog, probe);
 
 	if (probe == SPOOR_PROBE_TRACEPOINT)
-		return index < catalog->tracepoints.count ? catalog->tracepoints.names[index] : NULL;
+		return index < catalog->tracepoints.count ? catalog->tracepoints.names[index] :
+							    NULL;
 	return index < table->count ? table->calls[index].name : NULL;
 }
 
@@ -264,10 +268,17 @@ const char *spoor_catalog_syscall_of(const struct spoor_catalog *catalog, const 
 {
 	/* tracefs has the names of the kernel's functions, a few of which differ from the ABI's. */
 	static const char *const renamed[][2] = {
-		{ "newstat", "stat" },	 { "newlstat", "lstat" },      { "newfstat", "fstat" },
-		{ "newuname", "uname" }, { "sendfile64", "sendfile" }, { "umount", "umount2" },
-		{ "oldumount", "umount" }, { "old_mmap", "mmap" }, { "fadvise64_64", "fadvise64" },
-		{ "arm64_personality", "personality" }, { "s390_personality", "personality" },
+		{ "newstat", "stat" },
+		{ "newlstat", "lstat" },
+		{ "newfstat", "fstat" },
+		{ "newuname", "uname" },
+		{ "sendfile64", "sendfile" },
+		{ "umount", "umount2" },
+		{ "oldumount", "umount" },
+		{ "old_mmap", "mmap" },
+		{ "fadvise64_64", "fadvise64" },
+		{ "arm64_personality", "personality" },
+		{ "s390_personality", "personality" },
 		{ "s390_ipc", "ipc" },
 	};
 	const struct syscall *call = NULL;
@@ -293,8 +304,8 @@ static int describe_part(int device, struct spoor_source *source, unsigned int p
 	do {
 		room = count;
 		fields = xreallocarray(fields, room, sizeof(*fields));
-		count = spoor_describe_event(device, source->probe, source->name, part, fields, room,
-					     &answer);
+		count = spoor_describe_event(device, source->probe, source->name, part, fields,
+					     room, &answer);
 	} while (count > room);
 	if (count < 0) {
 		free(fields);

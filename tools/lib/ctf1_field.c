@@ -62,7 +62,10 @@ static void integer_type(struct spoor_metadata *metadata, const struct spoor_fie
 	char word[TYPE_SIZE + 2], *known;
 
 	snprintf(type, TYPE_SIZE, "%c%u%s%s", is_signed ? 's' : 'u', field->size * 8,
-		 big_endian ? "be" : "", base == 16 ? "x" : base == 8 ? "o" : "");
+		 big_endian ? "be" : "",
+		 base == 16 ? "x" :
+		 base == 8  ? "o" :
+			      "");
 	snprintf(word, sizeof(word), " %s ", type);
 	if (strstr(metadata->integers, word))
 		return;
@@ -90,7 +93,7 @@ static bool number_table(struct spoor_metadata *metadata, const struct spoor_nam
 	table = APPEND(metadata->tables, metadata->nr_tables);
 	table->names = names;
 	table->size = field->size;
-	strcpy(table->container, container);
+	snprintf(table->container, sizeof(table->container), "%s", container);
 	return true;
 }
 
@@ -165,11 +168,11 @@ static void element_type(struct spoor_metadata *metadata, const struct spoor_fie
 	size_t number;
 
 	if (field->flags & SPOOR_FIELD_TEXT && field->size == 1) {
-		strcpy(type, "utf8");
+		snprintf(type, TYPE_SIZE, "utf8");
 		return;
 	}
 	if (spoor_is_dev(field)) {
-		strcpy(type, "dev_t");
+		snprintf(type, TYPE_SIZE, "dev_t");
 		return;
 	}
 	integer_type(metadata, field, style->base, type);
@@ -211,7 +214,8 @@ static void put_dynamic(FILE *out, const struct spoor_event *event, const struct
 	fprintf(out, "\t\tvariant <_%s> {\n", members[tag].name);
 	for (const struct spoor_name *name = spoor_style_of(event, tag).names; name->name; name++)
 		fprintf(out, "\t\t\t%s %s[event.fields._%s];\n", type, name->name, member->length);
-	fprintf(out, "\t\t\t%s " UNNAMED "[event.fields._%s];\n\t\t} _%s;\n", type, member->length, member->name);
+	fprintf(out, "\t\t\t%s " UNNAMED "[event.fields._%s];\n\t\t} _%s;\n", type, member->length,
+		member->name);
 }
 
 char *ctf_members(struct spoor_metadata *metadata, const struct spoor_event *event)
@@ -231,7 +235,8 @@ char *ctf_members(struct spoor_metadata *metadata, const struct spoor_event *eve
 			fprintf(fixed.file, "\t\tu16 _%s;\n", members[i].length);
 			put_dynamic(dynamic.file, event, members, i, type);
 		} else if (field->flags & SPOOR_FIELD_ARRAY) {
-			fprintf(fixed.file, "\t\t%s _%s[%u];\n", type, members[i].name, field->count);
+			fprintf(fixed.file, "\t\t%s _%s[%u];\n", type, members[i].name,
+				field->count);
 		} else {
 			fprintf(fixed.file, "\t\t%s _%s;\n", type, members[i].name);
 		}

@@ -75,9 +75,9 @@ static bool run_kmod(char *const argv[], char *line, size_t size)
 
 bool spoor_modinfo(const char *module, const char *field, char *value, size_t size)
 {
-	const char *argv[] = { "modinfo", "-F", field, "--", module, NULL };
+	char *argv[] = { "modinfo", "-F", (char *)field, "--", (char *)module, NULL };
 
-	return run_kmod((char *const *)argv, value, size) && *value;
+	return run_kmod(argv, value, size) && *value;
 }
 
 bool spoor_module_is_loaded(void)
@@ -101,8 +101,10 @@ static int check_lockdown(struct spoor_error *error)
 {
 	if (strcmp(spoor_lockdown(), "confidentiality"))
 		return 0;
-	return spoor_fail(error, "the kernel's lockdown is at \"confidentiality\", which forbids all tracing\n"
-				 "Boot with lockdown=integrity; a running kernel cannot lower it.");
+	return spoor_fail(
+		error,
+		"the kernel's lockdown is at \"confidentiality\", which forbids all tracing\n"
+		"Boot with lockdown=integrity; a running kernel cannot lower it.");
 }
 
 static int not_installed(const char *release, struct spoor_error *error)
@@ -110,14 +112,18 @@ static int not_installed(const char *release, struct spoor_error *error)
 	const char *pattern = "/lib/modules/*/{updates/dkms,updates,extra}/spoor.ko*";
 	glob_t found = {};
 
-	spoor_fail(error, "the module is not loaded, and not installed for this kernel, %s\n", release);
+	spoor_fail(error, "the module is not loaded, and not installed for this kernel, %s\n",
+		   release);
 	if (!glob(pattern, GLOB_BRACE, NULL, &found))
-		spoor_fail_more(error, "There is only %s. Install linux-headers-%s and run 'dkms autoinstall', or ",
-				found.gl_pathv[0], release);
+		spoor_fail_more(
+			error,
+			"There is only %s. Install linux-headers-%s and run 'dkms autoinstall', or ",
+			found.gl_pathv[0], release);
 	else
 		spoor_fail_more(error, "Install the package spoor-dkms, or ");
 	globfree(&found);
-	return spoor_fail_more(error, "in the source run 'make module' and 'insmod build/module/spoor.ko'.");
+	return spoor_fail_more(
+		error, "in the source run 'make module' and 'insmod build/module/spoor.ko'.");
 }
 
 /* Root sees the keys that the kernel trusts, by their owners' names. In doubt, says yes. */
@@ -143,13 +149,17 @@ static int check_signature(const char *module, struct spoor_error *error)
 	if (!locked && !file_says("/sys/module/module/parameters/sig_enforce", "Y"))
 		return 0;
 	if (!spoor_modinfo(module, "signer", signer, sizeof(signer)))
-		return spoor_fail(error, "the module is unsigned, and this kernel loads only signed ones (%s)\n"
-					 "Sign it with a key enrolled by 'mokutil --import'. " SECURE_BOOT_HELP,
-				  rule);
+		return spoor_fail(
+			error,
+			"the module is unsigned, and this kernel loads only signed ones (%s)\n"
+			"Sign it with a key enrolled by 'mokutil --import'. " SECURE_BOOT_HELP,
+			rule);
 	if (!is_trusted(signer))
-		return spoor_fail(error, "the module is signed by \"%s\", a key that this kernel does not trust (%s)\n"
-					 "Enrol it: 'mokutil --import /var/lib/dkms/mok.pub'. " SECURE_BOOT_HELP,
-				  signer, rule);
+		return spoor_fail(
+			error,
+			"the module is signed by \"%s\", a key that this kernel does not trust (%s)\n"
+			"Enrol it: 'mokutil --import /var/lib/dkms/mok.pub'. " SECURE_BOOT_HELP,
+			signer, rule);
 	return 0;
 }
 
@@ -162,30 +172,37 @@ int spoor_check_module(const char *module, struct spoor_error *error)
 	if (check_lockdown(error))
 		return -1;
 	if (file_says("/proc/sys/kernel/modules_disabled", "1"))
-		return spoor_fail(error, "this kernel loads no more modules (kernel.modules_disabled)\n"
-					 "Have it loaded at boot: put \"spoor\" in /etc/modules-load.d/spoor.conf.");
+		return spoor_fail(
+			error,
+			"this kernel loads no more modules (kernel.modules_disabled)\n"
+			"Have it loaded at boot: put \"spoor\" in /etc/modules-load.d/spoor.conf.");
 	if (!spoor_modinfo(module, "vermagic", magic, sizeof(magic)))
-		return strchr(module, '/') ? spoor_fail(error, "'%s' is not a module: %s", module, magic) :
-					     not_installed(uts.release, error);
+		return strchr(module, '/') ?
+			       spoor_fail(error, "'%s' is not a module: %s", module, magic) :
+			       not_installed(uts.release, error);
 	magic[strcspn(magic, " ")] = '\0';
 	if (strcmp(magic, uts.release))
-		return spoor_fail(error, "version mismatch: the module was built for kernel %s, and this is %s\n"
-					 "Install linux-headers-%s and build it again, or run 'dkms autoinstall'.",
-				  magic, uts.release, uts.release);
+		return spoor_fail(
+			error,
+			"version mismatch: the module was built for kernel %s, and this is %s\n"
+			"Install linux-headers-%s and build it again, or run 'dkms autoinstall'.",
+			magic, uts.release, uts.release);
 	return check_signature(module, error);
 }
 
 static int load_module(struct spoor_error *error)
 {
-	const char *argv[] = { "modprobe", "spoor", NULL };
 	char complaint[512];
 
-	if (!geteuid() && run_kmod((char *const *)argv, complaint, sizeof(complaint)))
+	if (!geteuid() &&
+	    run_kmod((char *[]){ "modprobe", "spoor", NULL }, complaint, sizeof(complaint)))
 		return 0;
 	if (spoor_check_module("spoor", error))
 		return -1;
 	if (geteuid())
-		return spoor_fail(error, "the module is not loaded, and only root has permission to load it; use sudo");
+		return spoor_fail(
+			error,
+			"the module is not loaded, and only root has permission to load it; use sudo");
 	return spoor_fail(error, "the module does not load: %s\nThe end of 'dmesg' may say why.",
 			  complaint);
 }
@@ -197,15 +214,21 @@ static int explain(int code, struct spoor_error *error)
 	if (code == EPERM && check_lockdown(error))
 		return -1;
 	if ((code == EACCES || code == EPERM) && geteuid())
-		return spoor_fail(error, "no permission to trace: that takes root, or CAP_SYS_ADMIN and access to "
-					 SPOOR_DEVICE "; use sudo");
+		return spoor_fail(
+			error,
+			"no permission to trace: that takes root, or CAP_SYS_ADMIN and access to " SPOOR_DEVICE
+			"; use sudo");
 	if (code == EACCES || code == EPERM)
-		return spoor_fail(error, "no permission to trace, even as root: that takes CAP_SYS_ADMIN on the host\n"
-					 "Run spoor outside the container or user namespace, and narrow it with --cgroup.");
+		return spoor_fail(
+			error,
+			"no permission to trace, even as root: that takes CAP_SYS_ADMIN on the host\n"
+			"Run spoor outside the container or user namespace, and narrow it with --cgroup.");
 	if (code == ENOENT && !read_line("/sys/class/misc/spoor/dev", number, sizeof(number))) {
 		number[strcspn(number, ":")] = ' ';
-		return spoor_fail(error, "the module is loaded, but this /dev has no " SPOOR_DEVICE "\n"
-					 "Make it: mknod -m 600 " SPOOR_DEVICE " c %s", number);
+		return spoor_fail(error,
+				  "the module is loaded, but this /dev has no " SPOOR_DEVICE "\n"
+				  "Make it: mknod -m 600 " SPOOR_DEVICE " c %s",
+				  number);
 	}
 	return spoor_fail(error, "cannot open " SPOOR_DEVICE ": %s", strerror(code));
 }
@@ -228,7 +251,9 @@ int spoor_device_open(struct spoor_info *info, struct spoor_error *error)
 	close(fd);
 	if (ret)
 		return explain(-ret, error);
-	return spoor_fail(error, "version mismatch: the loaded module is %.31s with ABI %u, and this program needs ABI %u\n"
-				 "Install both from one release, then run 'rmmod spoor'.",
-			  info->release, info->abi_version, SPOOR_ABI_VERSION);
+	return spoor_fail(
+		error,
+		"version mismatch: the loaded module is %.31s with ABI %u, and this program needs ABI %u\n"
+		"Install both from one release, then run 'rmmod spoor'.",
+		info->release, info->abi_version, SPOOR_ABI_VERSION);
 }

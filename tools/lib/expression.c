@@ -5,8 +5,8 @@
  *	any   = all { "||" all }
  *	all   = one { "&&" one }
  *	one   = { "!" } ( "(" any ")" | test )
- *	test  = FIELD OPERATOR value
- *	value = STRING | WORD { "|" WORD } | "(" value ")"
+ *	test  = FIELD OPERATOR right
+ *	right = STRING | WORD { "|" WORD } | "(" right ")"
  *
  * A test of bits, in parentheses or not, may go on with "== value" or "!= value".
  */
@@ -17,8 +17,8 @@
 #include "tools/common/text.h"
 #include "tools/lib/expression.h"
 
-#define SPACES	" \t\r\n\v\f"
-#define MARGIN	36 /* bytes shown on either side of an error */
+#define SPACES " \t\r\n\v\f"
+#define MARGIN 36 /* bytes shown on either side of an error */
 
 struct parser {
 	const char *text;
@@ -32,9 +32,9 @@ static const struct {
 	enum expr_comparison comparison;
 	bool negated;
 } operators[] = {
-	{ "==", EXPR_EQ },   { "!=", EXPR_EQ, true },	{ "<=", EXPR_LE },
-	{ "<", EXPR_LT },    { ">=", EXPR_LT, true },	{ ">", EXPR_LE, true },
-	{ "~", EXPR_GLOB },  { "!~", EXPR_GLOB, true }, { "&", EXPR_ANY_BIT },
+	{ "==", EXPR_EQ },  { "!=", EXPR_EQ, true },   { "<=", EXPR_LE },
+	{ "<", EXPR_LT },   { ">=", EXPR_LT, true },   { ">", EXPR_LE, true },
+	{ "~", EXPR_GLOB }, { "!~", EXPR_GLOB, true }, { "&", EXPR_ANY_BIT },
 };
 
 static bool continues_character(char byte)
@@ -114,7 +114,8 @@ static bool take_words(struct parser *parser, struct expr_word *value)
 		parser->at += strspn(parser->at, SPACES);
 		length = strcspn(parser->at, SPACES "()&|=<>!~\"'");
 		if (!length)
-			return fail(parser, "a value should come here: a number, a name or \"text\"");
+			return fail(parser,
+				    "a value should come here: a number, a name or \"text\"");
 		parser->at += length;
 		value->length = parser->at - value->start;
 		/* A device may be written "8, 1". */
@@ -188,20 +189,21 @@ static struct expr *parse_one(struct parser *parser)
 	while (takes(parser, "!"))
 		negated = !negated;
 
-	if (!sees(parser, "(")) {
-		expr = xcalloc(1, sizeof(*expr));
-		good = take_test(parser, expr);
-	} else if (parser->depth == SPOOR_FILTER_MAX_DEPTH) {
+	if (sees(parser, "(") && parser->depth == SPOOR_FILTER_MAX_DEPTH) {
 		spoor_fail(parser->error, "bad filter: parentheses may nest %d deep at most",
 			   SPOOR_FILTER_MAX_DEPTH);
 		expr_point(parser->error, parser->text, (struct expr_word){ parser->at });
 		return NULL;
+	}
+	if (!takes(parser, "(")) {
+		expr = xcalloc(1, sizeof(*expr));
+		good = take_test(parser, expr);
 	} else {
-		parser->at++;
 		parser->depth++;
 		expr = parse_list(parser, EXPR_OR);
 		parser->depth--;
-		good = expr && (takes(parser, ")") || fail(parser, "')', && or || should come here"));
+		good = expr &&
+		       (takes(parser, ")") || fail(parser, "')', && or || should come here"));
 	}
 	if (!good || !take_masked_comparison(parser, expr)) {
 		expr_free(expr);
@@ -238,7 +240,8 @@ struct expr *expr_parse(const char *text, struct spoor_error *error)
 	struct expr *expr;
 
 	if (strnlen(text, SPOOR_FILTER_MAX_LENGTH + 1) > SPOOR_FILTER_MAX_LENGTH) {
-		spoor_fail(error, "bad filter: it may have %d bytes at most", SPOOR_FILTER_MAX_LENGTH);
+		spoor_fail(error, "bad filter: it may have %d bytes at most",
+			   SPOOR_FILTER_MAX_LENGTH);
 		return NULL;
 	}
 	expr = parse_list(&parser, EXPR_OR);

@@ -11,10 +11,20 @@ struct expr_word {
 	size_t length;
 };
 
-enum expr_kind { EXPR_TEST, EXPR_AND, EXPR_OR };
+enum expr_kind {
+	EXPR_TEST,
+	EXPR_AND,
+	EXPR_OR
+};
 
 /* The other comparisons are these, negated. */
-enum expr_comparison { EXPR_EQ, EXPR_LT, EXPR_LE, EXPR_ANY_BIT, EXPR_GLOB };
+enum expr_comparison {
+	EXPR_EQ,
+	EXPR_LT,
+	EXPR_LE,
+	EXPR_ANY_BIT,
+	EXPR_GLOB
+};
 
 /**
  * struct expr - a test, or a list of expressions joined by one operator

@@ -67,7 +67,8 @@ static int emit_text(struct builder *builder, const struct operand *operand, con
 	size_t offset = builder->text_size;
 
 	/* A call's empty string is recorded as "(empty)". */
-	if (!*text && status >= 0 && !strcmp(operand->event->fields[status].type, "enum spoor_read"))
+	if (!*text && status >= 0 &&
+	    !strcmp(operand->event->fields[status].type, "enum spoor_read"))
 		return emit(builder, &(struct operand){ operand->event, .index = status },
 			    SPOOR_OP_EQ, SPOOR_READ_EMPTY, exits);
 
@@ -78,7 +79,7 @@ static int emit_text(struct builder *builder, const struct operand *operand, con
 		return -EINVAL;
 	}
 	builder->text = xreallocarray(builder->text, builder->text_size, 1);
-	strcpy(builder->text + offset, text);
+	memcpy(builder->text + offset, text, builder->text_size - offset);
 	return emit(builder, operand, glob ? SPOOR_OP_TEXT_GLOB : SPOOR_OP_TEXT_EQ, offset, exits);
 }
 
@@ -108,9 +109,10 @@ static int compile_mask(struct builder *builder, const struct operand *operand,
 		return -EINVAL;
 	*mask = number.bits & spoor_field_mask(operand->field);
 	if (!*mask)
-		return filter_fail(builder->scope, word,
-				   "this has none of the bits of '%s', so it never matches; to test for a zero, write FIELD & MASK == 0",
-				   operand->field->name);
+		return filter_fail(
+			builder->scope, word,
+			"this has none of the bits of '%s', so it never matches; to test for a zero, write FIELD & MASK == 0",
+			operand->field->name);
 	return 0;
 }
 
@@ -241,7 +243,8 @@ static int find_uses(const struct filter_scope *scope, const struct expr *expr,
 
 static int prepend(struct builder *builder, const struct expr *expr)
 {
-	builder->entry = compile(builder, expr, (struct exits){ builder->entry, SPOOR_TEST_REJECT });
+	builder->entry = compile(builder, expr,
+				 (struct exits){ builder->entry, SPOOR_TEST_REJECT });
 	return builder->entry < 0 ? builder->entry : 0;
 }
 
@@ -265,10 +268,11 @@ static int distribute(struct builder builders[SPOOR_MAX_PARTS], const struct exp
 	if (ret)
 		return ret;
 	if (uses[0] && uses[1])
-		return filter_fail(scope, uses[1]->field,
-				   "'%.*s' is known at the entry and '%.*s' only at the exit, so only an outermost && can join them",
-				   (int)uses[0]->field.length, uses[0]->field.start,
-				   (int)uses[1]->field.length, uses[1]->field.start);
+		return filter_fail(
+			scope, uses[1]->field,
+			"'%.*s' is known at the entry and '%.*s' only at the exit, so only an outermost && can join them",
+			(int)uses[0]->field.length, uses[0]->field.start,
+			(int)uses[1]->field.length, uses[1]->field.start);
 	return prepend(&builders[uses[1] ? 1 : 0], expr);
 }
 

@@ -97,7 +97,8 @@ int spoor_no_such_event(const struct spoor_catalog *catalog, enum spoor_probe_id
 	call = nearest(catalog, SPOOR_PROBE_SYSCALL, call_of(word), &to_call);
 
 	if (call && (to_call < to_tracepoint || (to_call == to_tracepoint && for_calls)))
-		return spoor_fail_more(error, "; did you mean '%s%s'?", for_calls ? "" : "-s ", call);
+		return spoor_fail_more(error, "; did you mean '%s%s'?", for_calls ? "" : "-s ",
+				       call);
 	if (tracepoint)
 		return spoor_fail_more(error, "; did you mean '%s%s'?", for_calls ? "-e " : "",
 				       tracepoint);

@@ -123,7 +123,8 @@ static int parse_device(const struct filter_scope *scope, struct expr_word place
 	if (!parse_digits(word, 10, &major, &word) || !*word || !strchr(",:", *word) ||
 	    !parse_digits(word + 1 + strspn(word + 1, " \t"), 10, &minor, &word) || *word ||
 	    minor >> bits || major >> (32 - bits))
-		return filter_fail(scope, place, "this is not a device; write MAJOR,MINOR, like 8,1");
+		return filter_fail(scope, place,
+				   "this is not a device; write MAJOR,MINOR, like 8,1");
 	*value = major << bits | minor;
 	return 0;
 }
@@ -170,7 +171,8 @@ static int parse_term(const struct filter_scope *scope, const struct operand *op
 			return filter_fail(scope, place, "this number does not fit in 64 bits");
 		if (*end)
 			return filter_fail(scope, place,
-					   "'%.64s' is not a number like 12, -1, 0x1f or 0644", word);
+					   "'%.64s' is not a number like 12, -1, 0x1f or 0644",
+					   word);
 	} else if (is_call_result(scope, operand) && spoor_find_errno(word, &value)) {
 		/* A call fails with the negative code, whichever way that is written. */
 		minus = true;
@@ -199,8 +201,8 @@ int operand_number(const struct filter_scope *scope, const struct operand *opera
 			term++;
 		while (end > term && isspace((unsigned char)end[-1]))
 			*--end = '\0';
-		ret = parse_term(scope, operand, (struct expr_word){ value.start + (term - text) }, term,
-				 number);
+		ret = parse_term(scope, operand, (struct expr_word){ value.start + (term - text) },
+				 term, number);
 	}
 	free(text);
 	return ret;

@@ -70,7 +70,7 @@ void spoor_origin_init(struct spoor_origin *origin, const struct spoor_info *inf
 	uname(&origin->uts);
 	/* uname() answers by the caller's personality, which "linux32" changes. */
 	if (!read_line("/proc/sys/kernel/arch", machine, sizeof(machine)))
-		strcpy(origin->uts.machine, machine);
+		memcpy(origin->uts.machine, machine, sizeof(machine));
 	read_line("/proc/sys/kernel/random/boot_id", origin->boot_id, sizeof(origin->boot_id));
 	snprintf(origin->release, sizeof(origin->release), "%s", info->release);
 }

@@ -61,13 +61,16 @@ static int add_pattern(struct spoor_selection *selection, enum spoor_probe_id pr
 	if (!*text)
 		return spoor_fail(error, "'!' needs a pattern after it, as in '!irq:*'");
 	if (strlen(text) >= SPOOR_NAME_SIZE)
-		return spoor_fail(error, "'%.40s...' is too long for a name, which has %d bytes at most",
+		return spoor_fail(error,
+				  "'%.40s...' is too long for a name, which has %d bytes at most",
 				  text, SPOOR_NAME_SIZE - 1);
 	if (probe == SPOOR_PROBE_KPROBE && (negated || is_wild(text)))
-		return spoor_fail(error, "-k takes the names of functions, and no patterns like '%s'",
+		return spoor_fail(error,
+				  "-k takes the names of functions, and no patterns like '%s'",
 				  word);
 	if (selection->nr_patterns == MAX_PATTERNS)
-		return spoor_fail(error, "a channel takes %d names at most; use patterns like 'ext4:*'",
+		return spoor_fail(error,
+				  "a channel takes %d names at most; use patterns like 'ext4:*'",
 				  MAX_PATTERNS);
 
 	pattern = APPEND(selection->patterns, selection->nr_patterns);
@@ -111,8 +114,9 @@ static int add_words(struct spoor_selection *selection, enum spoor_probe_id prob
 	tidy(text);
 	while ((word = strtok_r(text, SEPARATORS, &text))) {
 		if (*word == '@')
-			return spoor_fail(error, "'%s' must stand alone or after a comma, and not in a file",
-					  word);
+			return spoor_fail(
+				error, "'%s' must stand alone or after a comma, and not in a file",
+				word);
 		if (add_pattern(selection, probe, word, error))
 			return -1;
 	}
@@ -175,7 +179,8 @@ static int add_file(struct spoor_selection *selection, enum spoor_probe_id probe
 	if (ret)
 		return spoor_fail_more(error, "\nThat is in the list '%s'.", path);
 	if (selection->nr_patterns == before)
-		return spoor_fail(error, "the list '%s' names nothing; put one name on each line", path);
+		return spoor_fail(error, "the list '%s' names nothing; put one name on each line",
+				  path);
 	return 0;
 }
 

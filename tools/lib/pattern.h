@@ -30,7 +30,11 @@ struct spoor_pattern {
 };
 
 /* How a pattern fits a name. The better fit decides on an event's filter. */
-enum spoor_fit { SPOOR_FIT_NONE, SPOOR_FIT_WILD, SPOOR_FIT_EXACT };
+enum spoor_fit {
+	SPOOR_FIT_NONE,
+	SPOOR_FIT_WILD,
+	SPOOR_FIT_EXACT
+};
 
 /* @name is "system:event" for a pattern of -e, and a plain name for the others. */
 enum spoor_fit spoor_pattern_fit(const struct spoor_pattern *pattern, const char *name);

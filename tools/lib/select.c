@@ -86,7 +86,8 @@ static void weigh(struct verdict *verdict, const struct spoor_pattern *pattern, 
 
 	if (pattern->negated) {
 		*verdict = (struct verdict){};
-	} else if (fit < verdict->fit || (fit == verdict->fit && pattern->option == verdict->by->option)) {
+	} else if (fit < verdict->fit ||
+		   (fit == verdict->fit && pattern->option == verdict->by->option)) {
 		return;
 	} else if (fit == verdict->fit && old && pattern->filter) {
 		if (!strcmp(old, pattern->filter))
@@ -130,15 +131,18 @@ static int explain_refusal(struct spoor_error *error, enum spoor_probe_id probe,
 			   int code)
 {
 	if (probe == SPOOR_PROBE_KPROBE && code == ENOENT)
-		return spoor_fail(error, "the kernel has no function '%s'; /proc/kallsyms lists them",
+		return spoor_fail(error,
+				  "the kernel has no function '%s'; /proc/kallsyms lists them",
 				  name);
 	if (probe == SPOOR_PROBE_KPROBE)
-		return spoor_fail(error, "the function '%s' cannot be probed: %s; try one that calls it",
+		return spoor_fail(error,
+				  "the function '%s' cannot be probed: %s; try one that calls it",
 				  name, strerror(code));
 	if (code == ENOENT)
-		return spoor_fail(error,
-				  "'%s' is no tracepoint, but an event made through tracefs; for a kernel function use -k",
-				  name);
+		return spoor_fail(
+			error,
+			"'%s' is no tracepoint, but an event made through tracefs; for a kernel function use -k",
+			name);
 	return spoor_fail(error, "'%s' cannot be recorded on this kernel: %s; try 'spoor status'",
 			  name, strerror(code));
 }
@@ -179,10 +183,9 @@ static int choose(struct resolver *resolver, enum spoor_probe_id probe, const ch
 
 	if (!choice.source)
 		return refused(resolver, probe, name, verdict, errno);
-	if (verdict->filter &&
-	    spoor_filter_compile(&choice.filter, verdict->filter, choice.source,
-				 spoor_catalog_contexts(catalog), spoor_catalog_info(catalog),
-				 resolver->error))
+	if (verdict->filter && spoor_filter_compile(&choice.filter, verdict->filter, choice.source,
+						    spoor_catalog_contexts(catalog),
+						    spoor_catalog_info(catalog), resolver->error))
 		return misfit(resolver, choice.source, verdict);
 	resolver->tallies[verdict->by->option].fits++;
 	*APPEND(resolver->choices, resolver->nr_choices) = choice;
@@ -219,7 +222,8 @@ static int consider_all(struct resolver *resolver, enum spoor_probe_id probe)
 	const char *name;
 
 	for (size_t i = 0; (name = spoor_catalog_name(resolver->catalog, probe, i)); i++)
-		if (strncmp(name, "syscalls:", strlen("syscalls:")) && consider(resolver, probe, name))
+		if (strncmp(name, "syscalls:", strlen("syscalls:")) &&
+		    consider(resolver, probe, name))
 			return -1;
 	return 0;
 }
@@ -286,7 +290,8 @@ int spoor_selection_resolve(struct spoor_selection *selection, struct spoor_cata
 	}
 	if (resolver.refused.count && !(flags & SPOOR_SELECT_AGAIN))
 		message("%u events cannot be recorded on this kernel (%s), and are left out: %s",
-			resolver.refused.count, strerror(resolver.refusal), resolver.refused.examples);
+			resolver.refused.count, strerror(resolver.refusal),
+			resolver.refused.examples);
 	*choices = resolver.choices;
 	return resolver.nr_choices;
 }

@@ -150,7 +150,8 @@ static void describe(struct listing *listing, struct line *line, unsigned int pa
 
 static bool is_wanted(struct listing *listing, const char *name)
 {
-	return !listing->selection.nr_patterns || spoor_selection_matches(&listing->selection, name);
+	return !listing->selection.nr_patterns ||
+	       spoor_selection_matches(&listing->selection, name);
 }
 
 /* A system call's own name finds its two lines as well. */
@@ -158,7 +159,8 @@ static bool is_wanted_call(struct listing *listing, const char *call)
 {
 	struct spoor_selection *selection = &listing->selection;
 
-	return call && spoor_selection_names(selection, call) && spoor_selection_matches(selection, call);
+	return call && spoor_selection_names(selection, call) &&
+	       spoor_selection_matches(selection, call);
 }
 
 static void list_events(struct listing *listing)
@@ -180,7 +182,8 @@ static void list_syscalls(struct listing *listing)
 {
 	const char *name;
 
-	for (size_t i = 0; (name = spoor_catalog_name(listing->catalog, SPOOR_PROBE_SYSCALL, i)); i++) {
+	for (size_t i = 0; (name = spoor_catalog_name(listing->catalog, SPOOR_PROBE_SYSCALL, i));
+	     i++) {
 		struct line line = { name, name };
 
 		if (!is_wanted(listing, name))
@@ -230,7 +233,8 @@ static bool parse_arguments(struct listing *listing, int argc, char **argv)
 	if (listing->syscalls && listing->contexts)
 		die_usage("list", "choose one of --syscalls and --contexts");
 	for (; optind < argc; optind++)
-		if (spoor_selection_add(&listing->selection, SPOOR_PROBE_TRACEPOINT, argv[optind], &error))
+		if (spoor_selection_add(&listing->selection, SPOOR_PROBE_TRACEPOINT, argv[optind],
+					&error))
 			die("%s", error.text);
 	return true;
 }
@@ -246,7 +250,8 @@ static int report_unmatched(const struct listing *listing)
 		spoor_fail(&error, "no context field matches '%s'", pattern);
 	else
 		spoor_no_such_event(listing->catalog,
-				    listing->syscalls ? SPOOR_PROBE_SYSCALL : SPOOR_PROBE_TRACEPOINT,
+				    listing->syscalls ? SPOOR_PROBE_SYSCALL :
+							SPOOR_PROBE_TRACEPOINT,
 				    pattern, &error);
 	message("%s", error.text);
 	return EXIT_FAILURE;

@@ -83,7 +83,8 @@ static const struct command *find_command(const char *name)
 		suggest(&suggestion, commands[i].name);
 	}
 	if (suggestion.best)
-		die_usage("", "there is no command '%s'; did you mean '%s'?", name, suggestion.best);
+		die_usage("", "there is no command '%s'; did you mean '%s'?", name,
+			  suggestion.best);
 	die_usage("", *name == '-' ? "a command must come before '%s'" : "there is no command '%s'",
 		  name);
 }
@@ -103,7 +104,8 @@ int main(int argc, char **argv)
 		usage(stderr);
 		return EXIT_USAGE;
 	}
-	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V") || !strcmp(argv[1], "version")) {
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V") ||
+	    !strcmp(argv[1], "version")) {
 		puts("spoor " SPOOR_VERSION);
 		return finish_output();
 	}

@@ -12,7 +12,8 @@
 static const char usage[] =
 	"Usage: spoor mark TEXT...\n"
 	"Put a note, as the event 'mark', in every trace that is being recorded.\n"
-	"Several arguments are joined by spaces. A program can write() to " SPOOR_DEVICE " instead.\n";
+	"Several arguments are joined by spaces. A program can write() to " SPOOR_DEVICE
+	" instead.\n";
 
 static void join(char text[SPOOR_MARK_MAX + 1], char **words)
 {
@@ -21,8 +22,8 @@ static void join(char text[SPOOR_MARK_MAX + 1], char **words)
 	for (char **word = words; *word; word++)
 		length += strlen(*word) + (word != words);
 	if (length > SPOOR_MARK_MAX)
-		die("this mark has %zu bytes, and the limit is %d; shorten it or make several", length,
-		    SPOOR_MARK_MAX);
+		die("this mark has %zu bytes, and the limit is %d; shorten it or make several",
+		    length, SPOOR_MARK_MAX);
 	if (!length)
 		die_usage("mark", "a mark needs some text");
 	for (char **word = words; *word; word++)

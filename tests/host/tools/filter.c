@@ -22,7 +22,8 @@ static const char *compiled(const char *text)
 	struct spoor_filter filter;
 	FILE *out;
 
-	if (spoor_filter_compile(&filter, text, &sample_call, &sample_contexts, &sample_info, &error))
+	if (spoor_filter_compile(&filter, text, &sample_call, &sample_contexts, &sample_info,
+				 &error))
 		return error.text;
 	out = fmemopen(listing, sizeof(listing), "w");
 	for (unsigned int part = 0; part < SPOOR_MAX_PARTS; part++) {
@@ -54,7 +55,8 @@ TEST(programs)
 	static const char *const samples[][2] = {
 		{ "fd>=3", "fd < 3 no yes" },
 		{ " !!( fd != -1 )\n", "fd == -1 no yes" },
-		{ "fd == 1 || fd == 2 && tid > 5", "fd == 1 yes 1; fd == 2 2 no; ctx.tid <= 5 no yes" },
+		{ "fd == 1 || fd == 2 && tid > 5",
+		  "fd == 1 yes 1; fd == 2 2 no; ctx.tid <= 5 no yes" },
 		{ "!(fd == 1 && fd == 2)", "fd == 1 1 yes; fd == 2 no yes" },
 		{ "flags == -1", "flags == 4294967295 yes no" },
 		{ "fd == 0xffffff9c", "fd == -100 yes no" },

@@ -56,7 +56,8 @@ static void put_bytes(struct trace *trace, const char *bytes, size_t size)
 static void put_header(struct trace *trace, unsigned int id, uint64_t time)
 {
 	if (id < SPOOR_ID_EXTENDED) {
-		put(trace, 4, trace->big_endian ? id << SPOOR_TIME_BITS | time : time << SPOOR_ID_BITS | id);
+		put(trace, 4,
+		    trace->big_endian ? id << SPOOR_TIME_BITS | time : time << SPOOR_ID_BITS | id);
 	} else {
 		put(trace, 2, SPOOR_ID_EXTENDED << (trace->big_endian ? 4 : 0));
 		put(trace, 2, id);
@@ -106,11 +107,13 @@ static const char *read_with(struct trace *trace, const char *reader)
 	return output;
 }
 
-FIXTURE(written) {
+FIXTURE(written)
+{
 	struct trace trace;
 };
 
-FIXTURE_VARIANT(written) {
+FIXTURE_VARIANT(written)
+{
 	const char *reader;
 	bool big_endian;
 };
@@ -131,7 +134,8 @@ FIXTURE_TEARDOWN(written)
 {
 }
 
-static const char *finish(struct __test_metadata *_metadata, struct trace *trace, const char *reader)
+static const char *finish(struct __test_metadata *_metadata, struct trace *trace,
+			  const char *reader)
 {
 	const char *output;
 
@@ -175,8 +179,9 @@ TEST_F(written, numbers)
 
 TEST_F(written, enumerations)
 {
-	static const struct spoor_name names[] = { { "q\"", -5 }, { "A", 1 }, { "B", 1 },
-						   { "wide", 1ULL << 40 }, {} };
+	static const struct spoor_name names[] = {
+		{ "q\"", -5 }, { "A", 1 }, { "B", 1 }, { "wide", 1ULL << 40 }, {}
+	};
 	static const struct spoor_style style = { names, SPOOR_NAMING_ENUM, 10 };
 	static const struct spoor_field fields[] = {
 		{ "a", "long", SPOOR_FIELD_SIGNED, 8, 1 },
@@ -188,7 +193,8 @@ TEST_F(written, enumerations)
 	struct trace *trace = &self->trace;
 	const char *output;
 
-	spoor_metadata_add_event(trace->metadata, 0, 0, &(struct spoor_event){ "e", fields, 4, styles });
+	spoor_metadata_add_event(trace->metadata, 0, 0,
+				 &(struct spoor_event){ "e", fields, 4, styles });
 	put_header(trace, 0, 1);
 	put(trace, 8, INT64_MIN);
 	put(trace, 8, UINT64_MAX);
@@ -204,18 +210,20 @@ TEST_F(written, enumerations)
 TEST_F(written, awkward_names)
 {
 	static const struct spoor_field fields[] = {
-		{ "x", "char", TEXT, 1, 1 },	 { "x", "u8", 0, 1, 1 },    { "x_2", "u8", 0, 1, 1 },
+		{ "x", "char", TEXT, 1, 1 },	{ "x", "u8", 0, 1, 1 },	   { "x_2", "u8", 0, 1, 1 },
 		{ "_x_length", "u8", 0, 1, 1 }, { "Bool", "u8", 0, 1, 1 }, { "a.b", "u8", 0, 1, 1 },
 		{ "struct", "u8", 0, 1, 1 },
 	};
 	struct trace *trace = &self->trace;
 
-	spoor_metadata_add_event(trace->metadata, 0, 0, &(struct spoor_event){ "f.isra.0", fields, 7 });
+	spoor_metadata_add_event(trace->metadata, 0, 0,
+				 &(struct spoor_event){ "f.isra.0", fields, 7 });
 	put_header(trace, 0, 1);
 	put(trace, 2, 3);
 	put_bytes(trace, "\1\2\3\4\5\6hi", 9);
-	EXPECT_CONTAINS(finish(_metadata, trace, variant->reader),
-			"{ _x_length = 3, x_2 = 1, x_2_2 = 2, _x_length_2 = 3, Bool_2 = 4, a_b = 5, struct = 6, x = \"hi\" }");
+	EXPECT_CONTAINS(
+		finish(_metadata, trace, variant->reader),
+		"{ _x_length = 3, x_2 = 1, x_2_2 = 2, _x_length_2 = 3, Bool_2 = 4, a_b = 5, struct = 6, x = \"hi\" }");
 }
 
 TEST_F(written, optional_text_is_never_stale)

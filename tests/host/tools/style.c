@@ -41,28 +41,39 @@ TEST(bases)
 
 TEST(tables)
 {
-	EXPECT_STREQ("10 enum A=0 B_c=-1",
-		     style_of("\"%s\", __print_symbolic(REC->b, { 0, \"A\" }, { -1, \"B\" \" c\" })"));
-	EXPECT_STREQ("16 flags X=8 Y=6",
-		     style_of("\"%d %s\", ({ int x = 1; x; }), __print_flags(REC->b, \"|\", { (1UL << 3), \"X\" }, { ((gfp_t)(0x2u|0x4u)), \"Y\" }, { 0, ((void *)0) })"));
-	EXPECT_STREQ("16 flags S=1 R=0 +=4",
-		     style_of("\"%s%s\", (REC->b & 3) ? __print_flags(REC->b & 3, \"|\", { 1, \"S\" }) : \"R\", REC->b & (1 << 2) ? \"+\" : \"\""));
+	EXPECT_STREQ(
+		"10 enum A=0 B_c=-1",
+		style_of("\"%s\", __print_symbolic(REC->b, { 0, \"A\" }, { -1, \"B\" \" c\" })"));
+	EXPECT_STREQ(
+		"16 flags X=8 Y=6",
+		style_of(
+			"\"%d %s\", ({ int x = 1; x; }), __print_flags(REC->b, \"|\", { (1UL << 3), \"X\" }, { ((gfp_t)(0x2u|0x4u)), \"Y\" }, { 0, ((void *)0) })"));
+	EXPECT_STREQ(
+		"16 flags S=1 R=0 +=4",
+		style_of(
+			"\"%s%s\", (REC->b & 3) ? __print_flags(REC->b & 3, \"|\", { 1, \"S\" }) : \"R\", REC->b & (1 << 2) ? \"+\" : \"\""));
 	EXPECT_STREQ("16 flags A=1/15",
 		     style_of("\"%s\", __print_symbolic(REC->b & 0xf, { 1, \"A\" })"));
 }
 
 TEST(doubtful_tables_are_left_out)
 {
-	EXPECT_STREQ("10 enum B=2",
-		     style_of("\"%s\", __print_symbolic(REC->b, { 1 << SOME_BIT, \"A\" }, { 2, \"B\" }, { 1 / 0, \"C\" }, { lower, \"D\" }, { (1 << lower), \"E\" })"));
+	EXPECT_STREQ(
+		"10 enum B=2",
+		style_of(
+			"\"%s\", __print_symbolic(REC->b, { 1 << SOME_BIT, \"A\" }, { 2, \"B\" }, { 1 / 0, \"C\" }, { lower, \"D\" }, { (1 << lower), \"E\" })"));
 	EXPECT_STREQ("10", style_of("\"%s\", __print_symbolic(-REC->b, { 1, \"A\" })"));
 	EXPECT_STREQ("10", style_of("\"%s\", __print_symbolic(REC->b >> 1, { 1, \"A\" })"));
-	EXPECT_STREQ("10", style_of("\"%s\", REC->a ? __print_symbolic(REC->b, { 1, \"A\" }) : __print_symbolic(REC->b, { 1, \"B\" })"));
+	EXPECT_STREQ(
+		"10",
+		style_of(
+			"\"%s\", REC->a ? __print_symbolic(REC->b, { 1, \"A\" }) : __print_symbolic(REC->b, { 1, \"B\" })"));
 }
 
 TEST(a_cut_format_does_no_harm)
 {
-	const char *whole = "\"%*s%x\", 1, __print_flags((u8)REC->b & 3, \"|\", { (1), \"S\\\"\" }) : \"R\"";
+	const char *whole =
+		"\"%*s%x\", 1, __print_flags((u8)REC->b & 3, \"|\", { (1), \"S\\\"\" }) : \"R\"";
 
 	for (size_t length = 0; length < strlen(whole); length++) {
 		char *part = strndup(whole, length);
