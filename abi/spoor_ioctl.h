@@ -30,41 +30,41 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#define SPOOR_DEVICE "/dev/spoor"
+#define SPOOR_DEVICE	  "/dev/spoor"
 #define SPOOR_ABI_VERSION 1
 
-#define SPOOR_NAME_SIZE 128
+#define SPOOR_NAME_SIZE	      128
 #define SPOOR_FIELD_NAME_SIZE 64
-#define SPOOR_MARK_MAX 4000
-#define SPOOR_EVENT_ID_MAX 0xffff
+#define SPOOR_MARK_MAX	      4000
+#define SPOOR_EVENT_ID_MAX    0xffff
 
 /* The size is in the argument, not in the number, so that it can grow. */
 #define SPOOR_IOC(nr) _IO(0xf7, nr)
 
 /* On the device */
-#define SPOOR_GET_INFO SPOOR_IOC(0x00) /* struct spoor_info */
-#define SPOOR_DESCRIBE_EVENT SPOOR_IOC(0x01) /* struct spoor_describe_event */
+#define SPOOR_GET_INFO	       SPOOR_IOC(0x00) /* struct spoor_info */
+#define SPOOR_DESCRIBE_EVENT   SPOOR_IOC(0x01) /* struct spoor_describe_event */
 #define SPOOR_DESCRIBE_CONTEXT SPOOR_IOC(0x02) /* struct spoor_describe_context */
-#define SPOOR_GET_SYSCALL SPOOR_IOC(0x03) /* struct spoor_get_syscall */
-#define SPOOR_CREATE_SESSION SPOOR_IOC(0x04) /* struct spoor_request */
+#define SPOOR_GET_SYSCALL      SPOOR_IOC(0x03) /* struct spoor_get_syscall */
+#define SPOOR_CREATE_SESSION   SPOOR_IOC(0x04) /* struct spoor_request */
 
 /* On a trace session, which starts once and stops once */
-#define SPOOR_CREATE_CHANNEL SPOOR_IOC(0x10) /* struct spoor_create_channel */
-#define SPOOR_FOLLOW SPOOR_IOC(0x11) /* struct spoor_follow */
-#define SPOOR_START SPOOR_IOC(0x12) /* struct spoor_request */
-#define SPOOR_STOP SPOOR_IOC(0x13) /* struct spoor_request */
-#define SPOOR_SET_TRIGGER SPOOR_IOC(0x14) /* struct spoor_request */
+#define SPOOR_CREATE_CHANNEL	 SPOOR_IOC(0x10) /* struct spoor_create_channel */
+#define SPOOR_FOLLOW		 SPOOR_IOC(0x11) /* struct spoor_follow */
+#define SPOOR_START		 SPOOR_IOC(0x12) /* struct spoor_request */
+#define SPOOR_STOP		 SPOOR_IOC(0x13) /* struct spoor_request */
+#define SPOOR_SET_TRIGGER	 SPOOR_IOC(0x14) /* struct spoor_request */
 #define SPOOR_GET_SESSION_STATUS SPOOR_IOC(0x15) /* struct spoor_session_status */
-#define SPOOR_ACK_MODULES SPOOR_IOC(0x16) /* struct spoor_ack_modules */
+#define SPOOR_ACK_MODULES	 SPOOR_IOC(0x16) /* struct spoor_ack_modules */
 
 /* On a channel */
-#define SPOOR_ADD_CONTEXT SPOOR_IOC(0x20) /* struct spoor_add_context */
-#define SPOOR_ADD_EVENT SPOOR_IOC(0x21) /* struct spoor_add_event */
+#define SPOOR_ADD_CONTEXT  SPOOR_IOC(0x20) /* struct spoor_add_context */
+#define SPOOR_ADD_EVENT	   SPOOR_IOC(0x21) /* struct spoor_add_event */
 #define SPOOR_ENABLE_EVENT SPOOR_IOC(0x22) /* struct spoor_enable_event */
-#define SPOOR_OPEN_STREAM SPOOR_IOC(0x23) /* struct spoor_open_stream */
+#define SPOOR_OPEN_STREAM  SPOOR_IOC(0x23) /* struct spoor_open_stream */
 
 /* On a stream */
-#define SPOOR_FLUSH SPOOR_IOC(0x30) /* struct spoor_request */
+#define SPOOR_FLUSH		SPOOR_IOC(0x30) /* struct spoor_request */
 #define SPOOR_GET_STREAM_STATUS SPOOR_IOC(0x31) /* struct spoor_stream_status */
 
 /* The argument of a command that needs no more than flags. */
@@ -73,12 +73,12 @@ struct spoor_request {
 	__u32 flags;
 };
 
-#define SPOOR_FEATURE_BRIDGE (1U << 0) /* tracepoints that are not compiled in */
-#define SPOOR_FEATURE_SYSCALLS (1U << 1)
+#define SPOOR_FEATURE_BRIDGE	      (1U << 0) /* tracepoints that are not compiled in */
+#define SPOOR_FEATURE_SYSCALLS	      (1U << 1)
 #define SPOOR_FEATURE_COMPAT_SYSCALLS (1U << 2)
-#define SPOOR_FEATURE_KPROBES (1U << 3)
-#define SPOOR_FEATURE_PERF_COUNTERS (1U << 4)
-#define SPOOR_FEATURE_CGROUPS (1U << 5)
+#define SPOOR_FEATURE_KPROBES	      (1U << 3)
+#define SPOOR_FEATURE_PERF_COUNTERS   (1U << 4)
+#define SPOOR_FEATURE_CGROUPS	      (1U << 5)
 
 /**
  * struct spoor_info - what this module and its kernel are; all output
@@ -116,12 +116,12 @@ struct spoor_info {
 	char release[32];
 };
 
-#define SPOOR_FIELD_SIGNED (1U << 0)
+#define SPOOR_FIELD_SIGNED     (1U << 0)
 #define SPOOR_FIELD_BIG_ENDIAN (1U << 1) /* whatever the machine is */
-#define SPOOR_FIELD_ARRAY (1U << 2) /* of @count elements, in place */
-#define SPOOR_FIELD_DYNAMIC (1U << 3) /* a 16-bit count in place; see below */
-#define SPOOR_FIELD_TEXT (1U << 4) /* characters, up to the first NUL if any */
-#define SPOOR_FIELD_OPTIONAL (1U << 5) /* dynamic text that most records leave empty */
+#define SPOOR_FIELD_ARRAY      (1U << 2) /* of @count elements, in place */
+#define SPOOR_FIELD_DYNAMIC    (1U << 3) /* a 16-bit count in place; see below */
+#define SPOOR_FIELD_TEXT       (1U << 4) /* characters, up to the first NUL if any */
+#define SPOOR_FIELD_OPTIONAL   (1U << 5) /* dynamic text that most records leave empty */
 
 /**
  * struct spoor_field - one field of an event or of a context
@@ -148,11 +148,11 @@ struct spoor_field {
 /* The values of a field of this type: how a read of the caller's memory went. */
 enum spoor_read {
 	SPOOR_READ_OK,
-	SPOOR_READ_NULL, /* the pointer was null */
-	SPOOR_READ_EMPTY, /* text of no length */
+	SPOOR_READ_NULL,       /* the pointer was null */
+	SPOOR_READ_EMPTY,      /* text of no length */
 	SPOOR_READ_UNREADABLE, /* not mapped, or not paged in */
-	SPOOR_READ_CUT, /* only the beginning is here */
-	SPOOR_READ_NONE, /* nothing to read: the entry has it, or the call gave none */
+	SPOOR_READ_CUT,	       /* only the beginning is here */
+	SPOOR_READ_NONE,       /* nothing to read: the entry has it, or the call gave none */
 };
 
 /*
@@ -160,11 +160,11 @@ enum spoor_read {
  * two parts, each an event with an id and fields of its own.
  */
 enum spoor_probe_id {
-	SPOOR_PROBE_TRACEPOINT, /* "system:event" */
-	SPOOR_PROBE_SYSCALL, /* "openat", or "unknown"; entry and exit */
+	SPOOR_PROBE_TRACEPOINT,	    /* "system:event" */
+	SPOOR_PROBE_SYSCALL,	    /* "openat", or "unknown"; entry and exit */
 	SPOOR_PROBE_COMPAT_SYSCALL, /* the same for 32-bit programs */
-	SPOOR_PROBE_KPROBE, /* a function's name; entry and return */
-	SPOOR_PROBE_MARK, /* "mark" */
+	SPOOR_PROBE_KPROBE,	    /* a function's name; entry and return */
+	SPOOR_PROBE_MARK,	    /* "mark" */
 };
 
 #define SPOOR_MAX_PARTS 2
@@ -248,7 +248,7 @@ struct spoor_get_syscall {
  * @flags: SPOOR_CHANNEL_*
  * @id: the stream_id of its packets; EEXIST if the session has it already
  * @subbuf_size: in bytes, a multiple of the page size
- * @nr_subbufs: in each ring; an open stream takes one more
+ * @nr_subbufs: in each ring, which has one more for its reader
  * @cpus_size: bytes at @cpus; 0 for every CPU
  * @cpus: address of the CPUs to record: CPU n is bit n % 8 of byte n / 8
  */
@@ -262,8 +262,9 @@ struct spoor_create_channel {
 	__aligned_u64 cpus;
 };
 
-#define SPOOR_FOLLOW_CGROUP (1U << 0) /* @target is an open cgroup v2 directory */
+#define SPOOR_FOLLOW_CGROUP    (1U << 0) /* @target is an open cgroup v2 directory */
 #define SPOOR_FOLLOW_FROM_EXEC (1U << 1) /* from its next exec; one process at a time */
+#define SPOOR_FOLLOW_QUERY     (1U << 2) /* only ask, at any time: ESRCH if it is out of scope */
 
 /**
  * struct spoor_follow - add to the scope, which is all tasks until the first call
@@ -289,13 +290,13 @@ struct spoor_follow {
  * fired. A new session is neither, and every call clears SPOOR_SESSION_FIRED.
  */
 #define SPOOR_TRIGGER_ARMED (1U << 0)
-#define SPOOR_TRIGGER_HELD (1U << 1)
+#define SPOOR_TRIGGER_HELD  (1U << 1)
 
-#define SPOOR_SESSION_STARTED (1U << 0)
-#define SPOOR_SESSION_STOPPED (1U << 1)
-#define SPOOR_SESSION_ARMED (1U << 2)
-#define SPOOR_SESSION_HELD (1U << 3)
-#define SPOOR_SESSION_FIRED (1U << 4) /* poll() gives POLLIN */
+#define SPOOR_SESSION_STARTED	  (1U << 0)
+#define SPOOR_SESSION_STOPPED	  (1U << 1)
+#define SPOOR_SESSION_ARMED	  (1U << 2)
+#define SPOOR_SESSION_HELD	  (1U << 3)
+#define SPOOR_SESSION_FIRED	  (1U << 4) /* poll() gives POLLIN */
 #define SPOOR_SESSION_NEW_MODULES (1U << 5) /* poll() gives POLLIN */
 
 /**
@@ -346,7 +347,7 @@ struct spoor_add_context {
 };
 
 enum spoor_operand {
-	SPOOR_OPERAND_FIELD, /* @index is that of one of the event's fields */
+	SPOOR_OPERAND_FIELD,   /* @index is that of one of the event's fields */
 	SPOOR_OPERAND_CONTEXT, /* of a context field, in the channel or not */
 };
 
@@ -355,8 +356,8 @@ enum spoor_operator {
 	SPOOR_OP_EQ,
 	SPOOR_OP_LT,
 	SPOOR_OP_LE,
-	SPOOR_OP_AND, /* some bit is set in both */
-	SPOOR_OP_TEXT_EQ, /* @value is the offset of a string in the filter's text */
+	SPOOR_OP_AND,	    /* some bit is set in both */
+	SPOOR_OP_TEXT_EQ,   /* @value is the offset of a string in the filter's text */
 	SPOOR_OP_TEXT_GLOB, /* likewise, of a pattern with *, ? and [] */
 };
 
@@ -395,10 +396,10 @@ struct spoor_program {
 	__u32 text_size;
 };
 
-#define SPOOR_EVENT_DISABLED (1U << 0) /* until SPOOR_ENABLE_EVENT */
+#define SPOOR_EVENT_DISABLED	  (1U << 0) /* until SPOOR_ENABLE_EVENT */
 #define SPOOR_EVENT_IGNORE_CALLER (1U << 1) /* system calls of this process */
-#define SPOOR_EVENT_TRIGGER (1U << 2) /* the last part that has a filter, else the first */
-#define SPOOR_EVENT_SILENT (1U << 3) /* a trigger that records nothing */
+#define SPOOR_EVENT_TRIGGER	  (1U << 2) /* the last part that has a filter, else the first */
+#define SPOOR_EVENT_SILENT	  (1U << 3) /* a trigger that records nothing */
 
 /**
  * struct spoor_add_event - record a source in this channel, at any time
@@ -411,6 +412,9 @@ struct spoor_program {
  * @source: its name
  * @filters: one for each part. A system call's exit is recorded only if its
  *	entry passed the first.
+ *
+ * A kprobe is refused with ENOENT if there is no such function, EINVAL if it
+ * cannot be probed, and EADDRNOTAVAIL if several have its name.
  */
 struct spoor_add_event {
 	__u32 size;

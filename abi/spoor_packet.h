@@ -14,28 +14,28 @@
  * struct spoor_packet - the head of a packet; its records follow
  * @magic: SPOOR_PACKET_MAGIC
  * @stream_id: the id that the channel was created with
+ * @records_before: records in all earlier packets, overwritten ones included
+ * @records: records in this packet
+ * @cpu_id: the CPU that owns the ring
  * @timestamp_begin: no record is earlier; CLOCK_MONOTONIC, in nanoseconds
  * @timestamp_end: no record is later, and the next packet begins no earlier
  * @content_size: of this header and the records, in bits
  * @packet_size: equal to @content_size
  * @packet_seq_num: counts from 0; a gap stands for overwritten packets
  * @events_discarded: records dropped from this ring so far
- * @records_before: records in all earlier packets, overwritten ones included
- * @records: records in this packet
- * @cpu_id: the CPU that owns the ring
  */
 struct spoor_packet {
 	__u32 magic;
 	__u32 stream_id;
+	__u64 records_before;
+	__u32 records;
+	__u32 cpu_id;
 	__u64 timestamp_begin;
 	__u64 timestamp_end;
 	__u64 content_size;
 	__u64 packet_size;
 	__u64 packet_seq_num;
 	__u64 events_discarded;
-	__u64 records_before;
-	__u32 records;
-	__u32 cpu_id;
 };
 
 /*
@@ -47,8 +47,8 @@ struct spoor_packet {
  * the low bits of the word on a little-endian machine, in the high bits on a
  * big-endian one.
  */
-#define SPOOR_ID_BITS 12
-#define SPOOR_TIME_BITS 20
+#define SPOOR_ID_BITS	  12
+#define SPOOR_TIME_BITS	  20
 #define SPOOR_ID_EXTENDED ((1U << SPOOR_ID_BITS) - 1)
 
 /**

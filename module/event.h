@@ -4,8 +4,8 @@
  * events, and writes a record.
  *
  * A probe may run in any context, NMI included. It takes no lock and allocates
- * nothing. Its sources are freed only after tracepoint_synchronize_unregister()
- * and synchronize_rcu() have both followed their detach.
+ * nothing. Its sources are freed only after spoor_synchronize() has followed
+ * their detach.
  */
 #ifndef SPOOR_EVENT_H
 #define SPOOR_EVENT_H
@@ -16,15 +16,16 @@
 
 #include "abi/spoor_ioctl.h"
 #include "lib/ringbuffer/ring.h"
+#include "scratch.h"
 
 /* Why an event must leave the inline path. With none set, it pays one branch for all. */
-#define SPOOR_EXTRA_OFF BIT(0) /* not started, stopped or disabled */
-#define SPOOR_EXTRA_SCOPE BIT(1) /* only some tasks */
-#define SPOOR_EXTRA_CPUS BIT(2) /* only some CPUs */
-#define SPOOR_EXTRA_FILTER BIT(3)
-#define SPOOR_EXTRA_TRIGGER BIT(4)
-#define SPOOR_EXTRA_SILENT BIT(5)
-#define SPOOR_EXTRA_CONTEXT BIT(6) /* more than the thread's id */
+#define SPOOR_EXTRA_OFF	     BIT(0) /* not started, stopped or disabled */
+#define SPOOR_EXTRA_SCOPE    BIT(1) /* only some tasks */
+#define SPOOR_EXTRA_CPUS     BIT(2) /* only some CPUs */
+#define SPOOR_EXTRA_FILTER   BIT(3)
+#define SPOOR_EXTRA_TRIGGER  BIT(4)
+#define SPOOR_EXTRA_SILENT   BIT(5)
+#define SPOOR_EXTRA_CONTEXT  BIT(6) /* more than the thread's id */
 #define SPOOR_EXTRA_LARGE_ID BIT(7)
 
 /**
@@ -73,41 +74,75 @@ struct spoor_source {
 
 /**
  * struct spoor_probe - one kind of source; all of these may sleep
+ * @init: optional, as the module loads
+ * @exit: optional, as it unloads
  * @find: make and describe a zeroed source, or give ERR_PTR(-ENOENT)
  * @attach: begin to call the functions below for it
  * @detach: cease to, without waiting for calls under way
+ * @refresh: optional: SPOOR_EXTRA_OFF may have changed, attached or not
  * @release: free what @find made
  * @syscall: optional: name the first call whose number is at least *@number,
  *	and store its number; NULL past the last
+ * @write: optional: take what a program writes to the device
  * @features: the SPOOR_FEATURE_* that it gives this kernel
  */
 struct spoor_probe {
+	int (*init)(void);
+	void (*exit)(void);
 	struct spoor_source *(*find)(const char *name);
 	int (*attach)(struct spoor_source *source);
 	void (*detach)(struct spoor_source *source);
+	void (*refresh)(struct spoor_source *source);
 	void (*release)(struct spoor_source *source);
 	const char *(*syscall)(u32 *number);
+	ssize_t (*write)(const char __user *text, size_t size);
 	u32 features;
 };
+
+struct tracepoint *spoor_kernel_tracepoint(const char *name);
+void spoor_synchronize(void);
 
 /* For @find. A failure is kept in the source, and the module deals with it. */
 __printf(2, 3) void spoor_describe(struct spoor_source *source, const char *fmt, ...);
 __printf(6, 7) void spoor_describe_field(struct spoor_source *source, const char *type, u32 size,
 					 u32 count, u32 flags, const char *fmt, ...);
 
+/* Of a field or an element of that many bytes, as described: what is no integer is bytes. */
+#define SPOOR_ELEMENT_SIZE(size) ((size) == 2 || (size) == 4 || (size) == 8 ? (size) : 1)
+
 /*
  * The steps of a record that is built aside and then copied. Preemption is off
  * throughout. spoor_emit() is spoor_passes(), then spoor_write() if it does.
+ * A filter needs the byte after the fields to be writable, as it is in scratch
+ * space.
  */
 bool spoor_wanted(const struct spoor_event *event, struct task_struct *subject);
-void *spoor_scratch_get(size_t size);
-void spoor_scratch_put(size_t size);
 bool spoor_passes(const struct spoor_event *event, void *fields);
 void spoor_write(const struct spoor_event *event, const void *fields, size_t size);
 void spoor_emit(const struct spoor_event *event, void *fields, size_t size);
 
+bool spoor_filter_reads(const struct spoor_event *event, u32 field);
 void spoor_drop(const struct spoor_event *event, u64 records);
 void spoor_entering_exec(const struct spoor_event *event);
+
+/*
+ * memcpy() for records. They are short, and the call and the start of a string
+ * instruction cost more than the words themselves.
+ */
+static __always_inline void spoor_copy(void *to, const void *from, size_t size)
+{
+	if (size >= sizeof(u64)) {
+		for (size_t at = 0; at < size - sizeof(u64); at += sizeof(u64))
+			__builtin_memcpy(to + at, from + at, sizeof(u64));
+		__builtin_memcpy(to + size - sizeof(u64), from + size - sizeof(u64), sizeof(u64));
+	} else if (size >= sizeof(u32)) {
+		__builtin_memcpy(to, from, sizeof(u32));
+		__builtin_memcpy(to + size - sizeof(u32), from + size - sizeof(u32), sizeof(u32));
+	} else {
+		while (size--)
+			((u8 *)to)[size] = ((const u8 *)from)[size];
+	}
+}
 
 /**
  * struct spoor_record - a record between spoor_reserve() and spoor_commit()

@@ -5,16 +5,22 @@
 
 #include <linux/sizes.h>
 
-#define SPOOR_MAX_CHANNELS 64 /* in a session */
-#define SPOOR_MAX_CGROUPS 16 /* in a session's scope */
-#define SPOOR_MAX_CONTEXTS 48 /* in a channel */
+#define SPOOR_MAX_CHANNELS    64 /* in a session */
+#define SPOOR_MAX_CGROUPS     16 /* in a session's scope */
+#define SPOOR_MAX_CONTEXTS    48 /* in a channel */
 #define SPOOR_MAX_STACK_DEPTH 64
 
 #define SPOOR_MAX_FILTER_TESTS 256
-#define SPOOR_MAX_FILTER_TEXT SZ_4K
+#define SPOOR_MAX_FILTER_TEXT  SZ_4K
 
 /* For each CPU: all the records being built aside, nested ones together. */
 #define SPOOR_SCRATCH_SIZE SZ_32K
+
+/* For each CPU, while any event is bridged: ftrace's buffer, which nobody reads. */
+#define SPOOR_BRIDGE_BUFFER_SIZE SZ_16K
+
+/* Rings leave at least one part in so many of the machine's memory available. */
+#define SPOOR_MEMORY_RESERVE 8
 
 /* Sub-buffers of one stream that wait for a pipe or a socket to let go of them. */
 #define SPOOR_MAX_LENT_SUBBUFS 4

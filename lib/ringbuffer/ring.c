@@ -8,8 +8,8 @@
 #define OPENED_START (OPENED_MASK - 1)
 
 /* A slot, from the low bits up: a sub-buffer's index, unread, a packet's number. */
-#define SLOT_UNREAD (1ULL << 12)
-#define SLOT_SUBBUF (SLOT_UNREAD - 1)
+#define SLOT_UNREAD	  (1ULL << 12)
+#define SLOT_SUBBUF	  (SLOT_UNREAD - 1)
 #define SLOT_PACKET_SHIFT 13
 
 static u64 head_opened_bits(u64 opened)
@@ -215,7 +215,7 @@ static void publish_closed(struct ring *ring)
 {
 	u64 head = READ_ONCE(ring->head);
 	u64 closed = head_opened(ring, head) - !(head & RING_HEAD_CLOSED);
-	void (*notify)(struct ring *ring) = READ_ONCE(ring->notify);
+	void (*notify)(struct ring * ring) = READ_ONCE(ring->notify);
 
 	for (u64 number = ring->produced; number != closed; number++) {
 		struct spoor_packet *packet = packet_of(ring, number);

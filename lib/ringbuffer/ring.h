@@ -27,14 +27,14 @@
 #include <linux/atomic.h>
 #include <linux/cache.h>
 #include <linux/compiler.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 #include <linux/types.h>
 
 #include "abi/spoor_packet.h"
 
 #define RING_MAX_SUBBUF_SIZE (1U << 26)
-#define RING_MIN_SUBBUFS 2
-#define RING_MAX_SUBBUFS 2048
+#define RING_MIN_SUBBUFS     2
+#define RING_MAX_SUBBUFS     2048
 
 /* Deeper than task, softirq, interrupt and NMI: a probe is tracing itself. */
 #define RING_MAX_NESTING 8
@@ -44,11 +44,11 @@
  * packet is closed; the packets opened so far, modulo 4096; the packet's
  * records. A closed packet's offset seems too large, which saves a test.
  */
-#define RING_HEAD_CLOSED (1ULL << 27)
-#define RING_HEAD_OPENED_SHIFT 28
+#define RING_HEAD_CLOSED	(1ULL << 27)
+#define RING_HEAD_OPENED_SHIFT	28
 #define RING_HEAD_RECORDS_SHIFT 40
-#define RING_HEAD_POSITION ((1ULL << RING_HEAD_OPENED_SHIFT) - 1)
-#define RING_HEAD_RECORD (1ULL << RING_HEAD_RECORDS_SHIFT)
+#define RING_HEAD_POSITION	((1ULL << RING_HEAD_OPENED_SHIFT) - 1)
+#define RING_HEAD_RECORD	(1ULL << RING_HEAD_RECORDS_SHIFT)
 
 /**
  * struct ring - all zero but for what ring_init() sets

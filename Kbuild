@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0
+
+# The event headers that are compiled in. The bridge serves all other tracepoints.
+SPOOR_HEADERS ?= sched irq irq_vectors block timer workqueue net tcp sock kmem vmscan \
+	writeback power signal task io_uring skb napi filemap ipi
+SPOOR_VERSION ?= unknown
+
+spoor-events := $(SPOOR_HEADERS:%=probes/events_%)
+
+obj-m := spoor.o
+spoor-y := lib/ringbuffer/ring.o
+spoor-y += $(addprefix module/, main.o buffer.o channel.o context.o device.o \
+	filter.o hook.o ioctl.o layout.o record.o scope.o scratch.o session.o source.o \
+	stream.o subbuf.o wakeup.o watch.o)
+spoor-$(CONFIG_PERF_EVENTS) += module/counter.o
+spoor-y += $(addprefix probes/, bridge.o compiled.o format.o mark.o tracepoint.o)
+spoor-y += $(spoor-events:=.o)
+
+ccflags-y := -I$(src)
+CFLAGS_module/main.o := -DSPOOR_VERSION='"$(SPOOR_VERSION)"'
+CFLAGS_probes/compiled.o := -D'SPOOR_HEADERS(X)=$(patsubst %,X(%),$(SPOOR_HEADERS))'
+
+# What differs between kernels is found in their headers, here, and never by version.
+spoor-has = $(shell grep -qs '$(2)' $(srctree)/include/$(1) && echo -D$(3))
+ccflags-y += $(call spoor-has,linux/trace.h,get_by_name.*systems,HAVE_INSTANCE_SYSTEMS)
+ccflags-y += $(call spoor-has,trace/events/task.h,u64 clone_flags,HAVE_U64_CLONE_FLAGS)
+ccflags-y += $(call spoor-has,trace/stages/stage6_event_callback.h,__assign_str.dst.[ ]src,HAVE_ASSIGN_STR_SOURCE)
+
+# No probe may be traced by the function tracer, or be the target of its kprobes.
+ccflags-remove-y := $(CC_FLAGS_FTRACE)
+
+# Our empty trace/define_trace.h must hide the kernel's. Debug information for
+# the events would double the time that they take to build.
+LINUXINCLUDE := -I$(src)/probes/include $(LINUXINCLUDE)
+$(foreach f,$(spoor-events),$(eval CFLAGS_$(f).o := -g0 -Wno-declaration-after-statement))
+
+quiet_cmd_spoor_events = EVENTS  $@
+      cmd_spoor_events = NM='$(NM)' OBJDUMP='$(OBJDUMP)' $(CONFIG_SHELL) $< $* $@ \
+	$(objtree)/Module.symvers $(CC) $(filter-out -Wp$(comma)-MMD%,$(c_flags)) \
+	$(KBUILD_CFLAGS_MODULE)
+
+$(spoor-events:%=$(obj)/%.c): $(obj)/probes/events_%.c: $(src)/probes/select-classes.sh \
+		$(src)/probes/expand.h $(objtree)/Module.symvers
+	$(call cmd,spoor_events)
+
+clean-files += probes/events_*

@@ -1,0 +1,358 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A filter is a list of tests, each of which names the next by its outcome.
+ * Tests only lead forward, so a filter ends, and they name fields by index, so
+ * every offset comes from the event's own description and none from user space.
+ */
+#include <linux/glob.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "context.h"
+#include "event.h"
+#include "filter.h"
+
+enum operand {
+	LOAD_U8,
+	LOAD_S8,
+	LOAD_U16,
+	LOAD_S16,
+	LOAD_U32,
+	LOAD_S32,
+	LOAD_64,
+	LOAD_BIG_ENDIAN,
+	LOAD_CONTEXT,
+	TEXT_ARRAY,
+	TEXT_DYNAMIC,
+	TEXT_PROCNAME,
+};
+
+/**
+ * struct step - a test, made ready to run
+ * @operand: enum operand
+ * @glob: for text: @pattern is one
+ * @next: the step to take if the test is false, and if it is true
+ * @field: the index of the event's field, or U16_MAX for the context
+ * @at: the field's offset; or the context's index; or which dynamic field
+ * @size: of the field
+ * @mask: a number passes if (number & @mask) - @low <= @span, which says all
+ *	that the operators can, for either signedness
+ * @low: see @mask
+ * @span: see @mask
+ * @pattern: for text
+ */
+struct step {
+	u8 operand;
+	bool glob;
+	u16 next[2];
+	u16 field;
+	u32 at;
+	u32 size;
+	u64 mask;
+	u64 low;
+	u64 span;
+	const char *pattern;
+};
+
+struct dynamic_field {
+	u32 offset; /* of its count */
+	u32 size;   /* of an element */
+};
+
+struct spoor_filter {
+	char *text;
+	struct dynamic_field *dynamic;
+	u32 fixed_size;
+	u32 nr_steps;
+	struct step steps[];
+};
+
+#define load(type, address)                                       \
+	({                                                        \
+		type value_;                                      \
+		__builtin_memcpy(&value_, address, sizeof(type)); \
+		value_;                                           \
+	})
+
+static u64 load_big_endian(const u8 *bytes, u32 size)
+{
+	u64 number = 0;
+
+	while (size--)
+		number = number << 8 | *bytes++;
+	return number;
+}
+
+/* The text need not have a NUL, so it borrows the byte after it. */
+static bool match(const struct step *step, char *text, size_t size)
+{
+	char after = text[size];
+	bool matches;
+
+	text[size] = '\0';
+	matches = step->glob ? glob_match(step->pattern, text) : !strcmp(step->pattern, text);
+	text[size] = after;
+	return matches;
+}
+
+static noinline bool test_text(const struct spoor_filter *filter, const struct step *step,
+			       char *fields)
+{
+	const struct dynamic_field *dynamic = filter->dynamic;
+	char *text = fields + filter->fixed_size;
+	char procname[TASK_COMM_LEN + 1] = "";
+
+	switch (step->operand) {
+	case TEXT_ARRAY:
+		return match(step, fields + step->at, step->size);
+	case TEXT_DYNAMIC:
+		for (; dynamic != filter->dynamic + step->at; dynamic++)
+			text += load(u16, fields + dynamic->offset) * dynamic->size;
+		return match(step, text, load(u16, fields + dynamic->offset));
+	default:
+		memcpy(procname, current->comm, TASK_COMM_LEN);
+		return match(step, procname, TASK_COMM_LEN);
+	}
+}
+
+static __always_inline bool test(const struct spoor_filter *filter, const struct step *step,
+				 void *fields)
+{
+	const void *field = fields + step->at;
+	u64 number;
+
+	switch (step->operand) {
+	case LOAD_U8:
+		number = load(u8, field);
+		break;
+	case LOAD_S8:
+		number = load(s8, field);
+		break;
+	case LOAD_U16:
+		number = load(u16, field);
+		break;
+	case LOAD_S16:
+		number = load(s16, field);
+		break;
+	case LOAD_U32:
+		number = load(u32, field);
+		break;
+	case LOAD_S32:
+		number = load(s32, field);
+		break;
+	case LOAD_64:
+		number = load(u64, field);
+		break;
+	case LOAD_BIG_ENDIAN:
+		number = load_big_endian(field, step->size);
+		break;
+	case LOAD_CONTEXT:
+		number = spoor_context_number(step->at);
+		break;
+	default:
+		return test_text(filter, step, fields);
+	}
+	return (number & step->mask) - step->low <= step->span;
+}
+
+/**
+ * spoor_filter_run() - from a probe
+ * @filter: the event's
+ * @fields: its record, and a byte more
+ *
+ * Return: whether the record passes.
+ */
+bool spoor_filter_run(const struct spoor_filter *filter, void *fields)
+{
+	unsigned int next = 0;
+
+	do {
+		const struct step *step = &filter->steps[next];
+
+		next = step->next[test(filter, step, fields)];
+	} while (next < SPOOR_TEST_REJECT);
+	return next == SPOOR_TEST_ACCEPT;
+}
+
+static enum operand number_operand(const struct spoor_field *field)
+{
+	bool is_signed = field->flags & SPOOR_FIELD_SIGNED;
+
+	if (field->flags & SPOOR_FIELD_BIG_ENDIAN)
+		return LOAD_BIG_ENDIAN;
+	switch (field->size) {
+	case sizeof(u8):
+		return is_signed ? LOAD_S8 : LOAD_U8;
+	case sizeof(u16):
+		return is_signed ? LOAD_S16 : LOAD_U16;
+	case sizeof(u32):
+		return is_signed ? LOAD_S32 : LOAD_U32;
+	default:
+		return LOAD_64;
+	}
+}
+
+static int prepare_number(struct step *step, const struct spoor_test *test,
+			  const struct spoor_field *field)
+{
+	u64 least = field->flags & SPOOR_FIELD_SIGNED ? S64_MIN : 0;
+
+	if (field->flags & (SPOOR_FIELD_ARRAY | SPOOR_FIELD_DYNAMIC))
+		return -EINVAL;
+	step->operand = test->operand == SPOOR_OPERAND_FIELD ? number_operand(field) : LOAD_CONTEXT;
+	step->mask = U64_MAX;
+
+	switch (test->op) {
+	case SPOOR_OP_EQ:
+		step->low = test->value;
+		return 0;
+	case SPOOR_OP_LE:
+		step->low = least;
+		step->span = test->value - least;
+		return 0;
+	case SPOOR_OP_LT:
+		/* Not from the value up to the greatest. */
+		step->low = test->value;
+		step->span = least - 1 - test->value;
+		swap(step->next[false], step->next[true]);
+		return 0;
+	case SPOOR_OP_AND:
+		/* Not zero under the mask. */
+		step->mask = test->value;
+		swap(step->next[false], step->next[true]);
+		return 0;
+	default:
+		return -EINVAL;
+	}
+}
+
+static void prepare_text(struct step *step, const struct spoor_test *test,
+			 const struct spoor_layout *layout)
+{
+	step->glob = test->op == SPOOR_OP_TEXT_GLOB;
+	if (test->operand == SPOOR_OPERAND_CONTEXT) {
+		step->operand = TEXT_PROCNAME;
+	} else if (layout->fields[test->index].flags & SPOOR_FIELD_DYNAMIC) {
+		step->operand = TEXT_DYNAMIC;
+		step->at = 0;
+		for (u32 i = 0; i < test->index; i++)
+			step->at += !!(layout->fields[i].flags & SPOOR_FIELD_DYNAMIC);
+	} else {
+		step->operand = TEXT_ARRAY;
+	}
+}
+
+static bool leads_on(u16 next, u32 from, u32 nr_tests)
+{
+	return next >= SPOOR_TEST_REJECT || (next > from && next < nr_tests);
+}
+
+static int prepare(struct spoor_filter *filter, u32 index, const struct spoor_program *program,
+		   const struct spoor_layout *layout)
+{
+	const struct spoor_test __user *tests = u64_to_user_ptr(program->tests);
+	struct step *step = &filter->steps[index];
+	const struct spoor_field *field = NULL;
+	struct spoor_test test;
+
+	if (copy_from_user(&test, tests + index, sizeof(test)))
+		return -EFAULT;
+	if (!leads_on(test.if_true, index, program->nr_tests) ||
+	    !leads_on(test.if_false, index, program->nr_tests))
+		return -EINVAL;
+	if (test.operand == SPOOR_OPERAND_CONTEXT)
+		field = spoor_context_field(test.index);
+	else if (test.operand == SPOOR_OPERAND_FIELD && test.index < layout->nr_fields)
+		field = &layout->fields[test.index];
+	if (!field)
+		return -EINVAL;
+
+	step->next[false] = test.if_false;
+	step->next[true] = test.if_true;
+	step->field = test.operand == SPOOR_OPERAND_FIELD ? test.index : U16_MAX;
+	step->at = test.operand == SPOOR_OPERAND_FIELD ? field->offset : test.index;
+	step->size = spoor_field_size(field);
+	if (test.op != SPOOR_OP_TEXT_EQ && test.op != SPOOR_OP_TEXT_GLOB)
+		return prepare_number(step, &test, field);
+
+	if (!(field->flags & SPOOR_FIELD_TEXT) || test.value >= program->text_size)
+		return -EINVAL;
+	step->pattern = filter->text + test.value;
+	prepare_text(step, &test, layout);
+	return 0;
+}
+
+static int copy_text(struct spoor_filter *filter, const struct spoor_program *program,
+		     const struct spoor_layout *layout)
+{
+	struct dynamic_field *dynamic;
+
+	filter->text = kmalloc(program->text_size, GFP_KERNEL_ACCOUNT);
+	filter->dynamic = kcalloc(layout->nr_fields, sizeof(*dynamic), GFP_KERNEL_ACCOUNT);
+	if (!filter->text || !filter->dynamic)
+		return -ENOMEM;
+	if (copy_from_user(filter->text, u64_to_user_ptr(program->text), program->text_size))
+		return -EFAULT;
+	if (filter->text[program->text_size - 1])
+		return -EINVAL;
+
+	filter->fixed_size = layout->fixed_size;
+	dynamic = filter->dynamic;
+	for (u32 i = 0; i < layout->nr_fields; i++) {
+		const struct spoor_field *field = &layout->fields[i];
+
+		if (field->flags & SPOOR_FIELD_DYNAMIC)
+			*dynamic++ = (struct dynamic_field){ field->offset, field->size };
+	}
+	return 0;
+}
+
+/**
+ * spoor_filter_create() - check a program from user space, and make it ready to run
+ * @program: its tests and text
+ * @layout: of the event that it is for
+ *
+ * Return: the filter, NULL if the program is empty, or an ERR_PTR().
+ */
+struct spoor_filter *spoor_filter_create(const struct spoor_program *program,
+					 const struct spoor_layout *layout)
+{
+	struct spoor_filter *filter;
+	int err;
+
+	if (program->nr_tests > SPOOR_MAX_FILTER_TESTS ||
+	    program->text_size > SPOOR_MAX_FILTER_TEXT)
+		return ERR_PTR(-EINVAL);
+	if (!program->nr_tests)
+		return NULL;
+	filter = kzalloc(struct_size(filter, steps, program->nr_tests), GFP_KERNEL_ACCOUNT);
+	if (!filter)
+		return ERR_PTR(-ENOMEM);
+
+	filter->nr_steps = program->nr_tests;
+	err = program->text_size ? copy_text(filter, program, layout) : 0;
+	for (u32 i = 0; !err && i < program->nr_tests; i++)
+		err = prepare(filter, i, program, layout);
+	if (!err)
+		return filter;
+	spoor_filter_free(filter);
+	return ERR_PTR(err);
+}
+
+/* Return: whether the event has a filter that tests the field with this index. */
+bool spoor_filter_reads(const struct spoor_event *event, u32 field)
+{
+	for (u32 i = 0; event->filter && i < event->filter->nr_steps; i++)
+		if (event->filter->steps[i].field == field)
+			return true;
+	return false;
+}
+
+void spoor_filter_free(struct spoor_filter *filter)
+{
+	if (!filter)
+		return;
+	kfree(filter->dynamic);
+	kfree(filter->text);
+	kfree(filter);
+}

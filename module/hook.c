@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Getting onto the kernel's tracepoints, and safely off them. */
+#include <linux/rcupdate.h>
+#include <linux/string.h>
+#include <linux/tracepoint.h>
+
+#include "event.h"
+
+struct search {
+	const char *name;
+	struct tracepoint *found;
+};
+
+static void match(struct tracepoint *tracepoint, void *data)
+{
+	struct search *search = data;
+
+	if (!strcmp(tracepoint->name, search->name))
+		search->found = tracepoint;
+}
+
+/**
+ * spoor_kernel_tracepoint() - find a built-in tracepoint, exported or not
+ * @name: without its system
+ *
+ * Return: the tracepoint, or NULL.
+ */
+struct tracepoint *spoor_kernel_tracepoint(const char *name)
+{
+	struct search search = { .name = name };
+
+	for_each_kernel_tracepoint(match, &search);
+	return search.found;
+}
+
+/**
+ * spoor_synchronize() - wait until no CPU is inside a probe that was detached
+ *
+ * Where tracepoints are preemptible, their own wait does not cover what only
+ * turns preemption off, as kprobes and marks do.
+ */
+void spoor_synchronize(void)
+{
+	tracepoint_synchronize_unregister();
+	synchronize_rcu();
+}

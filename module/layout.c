@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/* How a probe describes its events, field by field. */
+#include <linux/slab.h>
+
+#include "event.h"
+#include "layout.h"
+
+/**
+ * spoor_describe() - begin a source's next part
+ * @source: being found
+ * @fmt: the event's name
+ * @...: for @fmt
+ */
+void spoor_describe(struct spoor_source *source, const char *fmt, ...)
+{
+	struct spoor_layout *layout;
+	va_list args;
+
+	if (source->error)
+		return;
+	layout = kzalloc(sizeof(*layout), GFP_KERNEL);
+	if (!layout) {
+		source->error = -ENOMEM;
+		return;
+	}
+	source->events[source->nr_events++].layout = layout;
+
+	va_start(args, fmt);
+	if (vsnprintf(layout->name, sizeof(layout->name), fmt, args) >= sizeof(layout->name))
+		source->error = -ENAMETOOLONG;
+	va_end(args);
+}
+
+/**
+ * spoor_describe_field() - append a field to the part last begun
+ * @source: being found
+ * @type: its C type, or that of an element
+ * @size: of the value, or of an element
+ * @count: of an array's elements; ignored for other fields
+ * @flags: SPOOR_FIELD_*
+ * @fmt: its name
+ * @...: for @fmt
+ */
+void spoor_describe_field(struct spoor_source *source, const char *type, u32 size, u32 count,
+			  u32 flags, const char *fmt, ...)
+{
+	struct spoor_layout *layout;
+	struct spoor_field *field;
+	struct spoor_event *event;
+	va_list args;
+
+	if (source->error)
+		return;
+	event = &source->events[source->nr_events - 1];
+	layout = event->layout;
+	layout = krealloc(layout, struct_size(layout, fields, layout->nr_fields + 1), GFP_KERNEL);
+	if (!layout) {
+		source->error = -ENOMEM;
+		return;
+	}
+	event->layout = layout;
+
+	if (!(flags & SPOOR_FIELD_ARRAY))
+		count = 1;
+	if (size != SPOOR_ELEMENT_SIZE(size)) {
+		flags &= SPOOR_FIELD_DYNAMIC;
+		if (!flags) {
+			flags = SPOOR_FIELD_ARRAY;
+			count *= size;
+		}
+		size = 1;
+	}
+
+	field = &layout->fields[layout->nr_fields++];
+	*field = (struct spoor_field){
+		.flags = flags,
+		.size = size,
+		.count = count,
+		.offset = layout->fixed_size,
+	};
+	layout->fixed_size += spoor_field_size(field);
+	strscpy(field->type, type, sizeof(field->type));
+	va_start(args, fmt);
+	vsnprintf(field->name, sizeof(field->name), fmt, args);
+	va_end(args);
+}

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Which tasks a session follows. Processes are a bitmap over all possible ids,
+ * so the test costs the same however many there are. Every new process gets its
+ * bit from the one that forked it: nothing need be done at exit, a reused id
+ * inherits nothing, and an orphan stays followed.
+ */
+#include <linux/cgroup.h>
+#include <linux/pid.h>
+#include <linux/sched/signal.h>
+#include <linux/vmalloc.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
+
+#include "event.h"
+#include "scope.h"
+
+#ifdef CONFIG_CGROUPS
+bool spoor_scope_has_cgroup(const struct spoor_scope *scope, struct task_struct *task)
+{
+	struct cgroup *cgroup = rcu_dereference_sched(task->cgroups)->dfl_cgrp;
+	/* Pairs with follow_cgroup(). */
+	unsigned int count = smp_load_acquire(&scope->nr_cgroups);
+
+	while (count--)
+		if (cgroup_is_descendant(cgroup, scope->cgroups[count]))
+			return true;
+	return false;
+}
+
+static int follow_cgroup(struct spoor_scope *scope, int fd)
+{
+	struct cgroup *cgroup;
+
+	if (scope->nr_cgroups == SPOOR_MAX_CGROUPS)
+		return -ENOSPC;
+	cgroup = cgroup_get_from_fd(fd);
+	if (IS_ERR(cgroup))
+		return PTR_ERR(cgroup);
+	scope->cgroups[scope->nr_cgroups] = cgroup;
+	/* Pairs with spoor_scope_has_cgroup(). */
+	smp_store_release(&scope->nr_cgroups, scope->nr_cgroups + 1);
+	return 0;
+}
+
+static void put_cgroups(struct spoor_scope *scope)
+{
+	while (scope->nr_cgroups)
+		cgroup_put(scope->cgroups[--scope->nr_cgroups]);
+}
+#else
+bool spoor_scope_has_cgroup(const struct spoor_scope *scope, struct task_struct *task)
+{
+	return false;
+}
+
+static int follow_cgroup(struct spoor_scope *scope, int fd)
+{
+	return -EOPNOTSUPP;
+}
+
+static void put_cgroups(struct spoor_scope *scope)
+{
+}
+#endif
+
+/**
+ * spoor_scope_exec() - the current task is about to exec, or has; from a probe
+ * @scope: of any session
+ */
+void spoor_scope_exec(struct spoor_scope *scope)
+{
+	if (READ_ONCE(scope->awaited) == current->tgid &&
+	    cmpxchg(&scope->awaited, current->tgid, 0) == current->tgid)
+		set_bit(current->tgid, scope->processes);
+}
+
+static void on_exec(void *scope, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
+{
+	spoor_scope_exec(scope);
+}
+
+/* The flags' type differs between kernels. We do not look at them, but CFI does. */
+#ifdef HAVE_U64_CLONE_FLAGS
+static void on_new_task(void *data, struct task_struct *task, u64 flags)
+#else
+static void on_new_task(void *data, struct task_struct *task, unsigned long flags)
+#endif
+{
+	struct spoor_scope *scope = data;
+
+	if (!thread_group_leader(task))
+		return;
+	if (READ_ONCE(scope->awaited) == task->tgid)
+		cmpxchg(&scope->awaited, task->tgid, 0);
+
+	clear_bit(task->tgid, scope->processes);
+	/* FORK: either we see the parent's bit, or follow_tree() sets the child's after us. */
+	smp_mb__after_atomic();
+	if (test_bit(current->tgid, scope->processes))
+		set_bit(task->tgid, scope->processes);
+}
+
+static void unregister(const char *name, void *hook, struct spoor_scope *scope)
+{
+	tracepoint_probe_unregister(spoor_kernel_tracepoint(name), hook, scope);
+}
+
+/* Ahead of the probes that record these same events, which must see the new scope. */
+static int register_first(const char *name, void *hook, struct spoor_scope *scope)
+{
+	struct tracepoint *tracepoint = spoor_kernel_tracepoint(name);
+
+	if (!tracepoint)
+		return -EOPNOTSUPP;
+	return tracepoint_probe_register_prio(tracepoint, hook, scope, INT_MAX);
+}
+
+static int attach(struct spoor_scope *scope)
+{
+	unsigned long *processes = __vmalloc(PID_MAX_LIMIT / 8, GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	int err;
+
+	check_trace_callback_type_task_newtask(on_new_task);
+	check_trace_callback_type_sched_process_exec(on_exec);
+
+	if (!processes)
+		return -ENOMEM;
+	/* Zeroed before spoor_scope_has() can reach it, through the pointer. */
+	smp_store_release(&scope->processes, processes);
+
+	err = register_first("sched_process_exec", on_exec, scope);
+	if (err)
+		goto err_free;
+	err = register_first("task_newtask", on_new_task, scope);
+	if (err)
+		goto err_exec;
+	scope->attached = true;
+	return 0;
+
+err_exec:
+	unregister("sched_process_exec", on_exec, scope);
+err_free:
+	WRITE_ONCE(scope->processes, NULL);
+	spoor_synchronize();
+	vfree(processes);
+	return err;
+}
+
+static bool descends(struct task_struct *task, pid_t ancestor)
+{
+	while (task->tgid && task->tgid != ancestor && pid_alive(task))
+		task = rcu_dereference(task->real_parent);
+	return task->tgid == ancestor;
+}
+
+/* Older processes come first in the list, and one that is forked meanwhile joins its end. */
+static void follow_tree(struct spoor_scope *scope, pid_t root)
+{
+	struct task_struct *task;
+
+	set_bit(root, scope->processes);
+	rcu_read_lock();
+	for_each_process(task) {
+		/* FORK: pairs with on_new_task(). */
+		smp_mb();
+		if (descends(task, root))
+			set_bit(task->tgid, scope->processes);
+	}
+	rcu_read_unlock();
+}
+
+static pid_t find_process(pid_t number)
+{
+	struct task_struct *task;
+	pid_t tgid;
+
+	rcu_read_lock();
+	task = pid_task(find_vpid(number), PIDTYPE_PID);
+	tgid = task ? task->tgid : 0;
+	rcu_read_unlock();
+	return tgid;
+}
+
+/**
+ * spoor_scope_follow() - widen a scope
+ * @scope: under its session's lock
+ * @request: of SPOOR_FOLLOW
+ *
+ * Return: 0 or a negative errno.
+ */
+int spoor_scope_follow(struct spoor_scope *scope, const struct spoor_follow *request)
+{
+	bool from_exec = request->flags & SPOOR_FOLLOW_FROM_EXEC;
+	pid_t tgid;
+	int err;
+
+	if (request->flags & SPOOR_FOLLOW_CGROUP)
+		return from_exec ? -EINVAL : follow_cgroup(scope, request->target);
+	if (request->target <= 0)
+		return -EINVAL;
+	if (from_exec && READ_ONCE(scope->awaited))
+		return -EBUSY;
+
+	tgid = find_process(request->target);
+	if (!tgid)
+		return -ESRCH;
+	err = scope->attached ? 0 : attach(scope);
+	if (err)
+		return err;
+
+	if (from_exec)
+		WRITE_ONCE(scope->awaited, tgid);
+	else
+		follow_tree(scope, tgid);
+	return 0;
+}
+
+/* Return: 0 if the process is in scope, or will be at its exec; else a negative errno. */
+int spoor_scope_query(struct spoor_scope *scope, const struct spoor_follow *request)
+{
+	struct task_struct *task;
+	bool followed;
+
+	if (request->flags != SPOOR_FOLLOW_QUERY || request->target <= 0)
+		return -EINVAL;
+
+	preempt_disable();
+	rcu_read_lock();
+	task = pid_task(find_vpid(request->target), PIDTYPE_PID);
+	followed = task && (!spoor_scope_is_set(scope) || spoor_scope_has(scope, task) ||
+			    task->tgid == READ_ONCE(scope->awaited));
+	rcu_read_unlock();
+	preempt_enable();
+	return followed ? 0 : -ESRCH;
+}
+
+/* Return: whether spoor_synchronize() must come before spoor_scope_free(). */
+bool spoor_scope_detach(struct spoor_scope *scope)
+{
+	if (!scope->attached)
+		return false;
+	unregister("task_newtask", on_new_task, scope);
+	unregister("sched_process_exec", on_exec, scope);
+	scope->attached = false;
+	return true;
+}
+
+void spoor_scope_free(struct spoor_scope *scope)
+{
+	put_cgroups(scope);
+	vfree(scope->processes);
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SPOOR_SCRATCH_H
+#define SPOOR_SCRATCH_H
+
+#include <linux/percpu.h>
+
+#include "limits.h"
+
+/*
+ * Each CPU's room for records that are built aside. It is a stack: whoever
+ * interrupts us has put back what it got before we go on.
+ */
+struct spoor_scratch {
+	char *base;
+	size_t used;
+};
+
+DECLARE_PER_CPU(struct spoor_scratch, spoor_scratch);
+
+int spoor_scratch_acquire(void);
+void spoor_scratch_release(void);
+
+/* With a word to spare, for a filter's NUL. */
+static __always_inline size_t spoor_scratch_size(size_t size)
+{
+	return round_down(size, sizeof(long)) + sizeof(long);
+}
+
+/* With preemption off until spoor_scratch_put(). NULL if there is no room. */
+static __always_inline void *spoor_scratch_get(size_t size)
+{
+	size_t used = __this_cpu_read(spoor_scratch.used);
+
+	if (unlikely(used + spoor_scratch_size(size) > SPOOR_SCRATCH_SIZE))
+		return NULL;
+	__this_cpu_write(spoor_scratch.used, used + spoor_scratch_size(size));
+	barrier();
+	return __this_cpu_read(spoor_scratch.base) + used;
+}
+
+static __always_inline void spoor_scratch_put(size_t size)
+{
+	barrier();
+	__this_cpu_sub(spoor_scratch.used, spoor_scratch_size(size));
+}
+
+#endif

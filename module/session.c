@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A trace session is set up, started once and stopped once. Its probes are
+ * attached as events are added, which is slow, and are merely let through at
+ * the start, so that all begin together.
+ */
+#include <linux/anon_inodes.h>
+#include <linux/module.h>
+#include <linux/poll.h>
+#include <linux/slab.h>
+
+#include "channel.h"
+#include "ioctl.h"
+#include "scratch.h"
+#include "session.h"
+#include "source.h"
+
+/**
+ * spoor_session_fire() - a trigger event has happened; from a probe
+ * @session: the event's
+ */
+void spoor_session_fire(struct spoor_session *session)
+{
+	int old = atomic_read(&session->trigger);
+
+	do {
+		if (old != SPOOR_ARMED && old != SPOOR_HELD_ARMED)
+			return;
+	} while (!atomic_try_cmpxchg(&session->trigger, &old, SPOOR_FIRED));
+	spoor_wakeup_raise(&session->wakeup);
+}
+
+static void enter_phase(struct spoor_session *session, enum spoor_phase phase)
+{
+	struct spoor_channel *channel;
+
+	session->phase = phase;
+	list_for_each_entry(channel, &session->channels, node)
+		spoor_sources_refresh(channel);
+}
+
+static void stop_tracing(struct spoor_session *session)
+{
+	struct spoor_channel *channel;
+	bool detached;
+
+	enter_phase(session, SPOOR_STOPPED);
+	spoor_watch_stop(&session->watch);
+	detached = spoor_scope_detach(&session->scope);
+	list_for_each_entry(channel, &session->channels, node)
+		detached |= spoor_sources_detach(channel);
+	if (detached)
+		spoor_synchronize();
+
+	list_for_each_entry(channel, &session->channels, node)
+		spoor_buffers_flush(channel);
+	/* END: pairs with spoor_session_ended(). */
+	smp_store_release(&session->ended, true);
+	list_for_each_entry(channel, &session->channels, node)
+		spoor_buffers_wake(channel);
+}
+
+static int create_channel(struct file *file, union spoor_argument *arg)
+{
+	return spoor_channel_create(file, &arg->create_channel);
+}
+
+static int follow(struct file *file, union spoor_argument *arg)
+{
+	struct spoor_session *session = file->private_data;
+
+	if (arg->follow.reserved)
+		return -EINVAL;
+	if (arg->follow.flags & SPOOR_FOLLOW_QUERY)
+		return spoor_scope_query(&session->scope, &arg->follow);
+	if (session->phase == SPOOR_STOPPED ||
+	    (session->phase == SPOOR_RUNNING && !spoor_scope_is_set(&session->scope)))
+		return -EBUSY;
+	return spoor_check_privilege() ?: spoor_scope_follow(&session->scope, &arg->follow);
+}
+
+static int start(struct file *file, union spoor_argument *arg)
+{
+	struct spoor_session *session = file->private_data;
+
+	if (session->phase != SPOOR_NEW)
+		return -EBUSY;
+	if (spoor_check_privilege())
+		return -EPERM;
+	enter_phase(session, SPOOR_RUNNING);
+	return 0;
+}
+
+static int stop(struct file *file, union spoor_argument *arg)
+{
+	struct spoor_session *session = file->private_data;
+
+	if (session->phase == SPOOR_STOPPED)
+		return -EBUSY;
+	stop_tracing(session);
+	return 0;
+}
+
+static int set_trigger(struct file *file, union spoor_argument *arg)
+{
+	struct spoor_session *session = file->private_data;
+	bool armed = arg->request.flags & SPOOR_TRIGGER_ARMED;
+
+	if (arg->request.flags & SPOOR_TRIGGER_HELD)
+		atomic_set(&session->trigger, armed ? SPOOR_HELD_ARMED : SPOOR_HELD);
+	else
+		atomic_set(&session->trigger, armed ? SPOOR_ARMED : SPOOR_IDLE);
+	return 0;
+}
+
+static int get_status(struct file *file, union spoor_argument *arg)
+{
+	struct spoor_session *session = file->private_data;
+	int trigger = atomic_read(&session->trigger);
+	u32 state = 0;
+
+	if (session->phase != SPOOR_NEW)
+		state |= SPOOR_SESSION_STARTED;
+	if (session->phase == SPOOR_STOPPED)
+		state |= SPOOR_SESSION_STOPPED;
+	if (trigger == SPOOR_ARMED || trigger == SPOOR_HELD_ARMED)
+		state |= SPOOR_SESSION_ARMED;
+	if (trigger >= SPOOR_HELD)
+		state |= SPOOR_SESSION_HELD;
+	if (trigger == SPOOR_FIRED)
+		state |= SPOOR_SESSION_FIRED;
+	if (spoor_watch_has_news(&session->watch))
+		state |= SPOOR_SESSION_NEW_MODULES;
+
+	arg->session_status.state = state;
+	arg->session_status.modules = READ_ONCE(session->watch.modules);
+	return 0;
+}
+
+static int ack_modules(struct file *file, union spoor_argument *arg)
+{
+	struct spoor_session *session = file->private_data;
+
+	if (arg->ack_modules.reserved)
+		return -EINVAL;
+	return spoor_watch_ack(&session->watch, arg->ack_modules.modules);
+}
+
+static const struct spoor_command session_commands[] = {
+	SPOOR_ACTION(SPOOR_CREATE_CHANNEL, create_channel, SPOOR_CHANNEL_OVERWRITE, create_channel),
+	SPOOR_ACTION(SPOOR_FOLLOW, follow,
+		     SPOOR_FOLLOW_CGROUP | SPOOR_FOLLOW_FROM_EXEC | SPOOR_FOLLOW_QUERY, follow),
+	SPOOR_ACTION(SPOOR_START, request, 0, start),
+	SPOOR_ACTION(SPOOR_STOP, request, 0, stop),
+	SPOOR_ACTION(SPOOR_SET_TRIGGER, request, SPOOR_TRIGGER_ARMED | SPOOR_TRIGGER_HELD,
+		     set_trigger),
+	SPOOR_QUERY(SPOOR_GET_SESSION_STATUS, session_status, get_status),
+	SPOOR_ACTION(SPOOR_ACK_MODULES, ack_modules, 0, ack_modules),
+	{}
+};
+
+static long session_ioctl(struct file *file, unsigned int number, unsigned long address)
+{
+	struct spoor_session *session = file->private_data;
+	long ret;
+
+	if (mutex_lock_killable(&session->lock))
+		return -EINTR;
+	ret = spoor_dispatch(session_commands, file, number, address);
+	mutex_unlock(&session->lock);
+	return ret;
+}
+
+static __poll_t session_poll(struct file *file, poll_table *table)
+{
+	struct spoor_session *session = file->private_data;
+
+	poll_wait(file, &session->wakeup.queue, table);
+	if (atomic_read(&session->trigger) == SPOOR_FIRED || spoor_watch_has_news(&session->watch))
+		return EPOLLIN | EPOLLRDNORM;
+	return 0;
+}
+
+static void session_free(struct spoor_session *session)
+{
+	if (session->phase != SPOOR_STOPPED)
+		stop_tracing(session);
+	spoor_scope_free(&session->scope);
+	spoor_wakeup_finish(&session->wakeup);
+	mutex_destroy(&session->lock);
+	kfree(session);
+	spoor_scratch_release();
+}
+
+static int session_release(struct inode *inode, struct file *file)
+{
+	session_free(file->private_data);
+	return 0;
+}
+
+static const struct file_operations session_fops = {
+	.owner = THIS_MODULE,
+	.release = session_release,
+	.poll = session_poll,
+	.unlocked_ioctl = session_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+/**
+ * spoor_session_create() - make a trace session
+ * @flags: of SPOOR_CREATE_SESSION
+ *
+ * Return: its descriptor, or a negative errno.
+ */
+int spoor_session_create(u32 flags)
+{
+	struct spoor_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	int ret;
+
+	if (!session)
+		return -ENOMEM;
+	ret = spoor_scratch_acquire();
+	if (ret) {
+		kfree(session);
+		return ret;
+	}
+
+	mutex_init(&session->lock);
+	INIT_LIST_HEAD(&session->channels);
+	spoor_wakeup_init(&session->wakeup);
+	if (flags & SPOOR_SESSION_WATCH_MODULES)
+		spoor_watch_start(&session->watch, &session->wakeup.queue);
+
+	ret = anon_inode_getfd("[spoor-session]", &session_fops, session, O_RDONLY | O_CLOEXEC);
+	if (ret < 0)
+		session_free(session);
+	return ret;
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SPOOR_SESSION_H
+#define SPOOR_SESSION_H
+
+#include <linux/mutex.h>
+
+#include "scope.h"
+#include "wakeup.h"
+#include "watch.h"
+
+enum spoor_phase {
+	SPOOR_NEW,
+	SPOOR_RUNNING,
+	SPOOR_STOPPED,
+};
+
+/* One word, so that a probe can change it. The rings hold on to their packets while it is > 0. */
+enum spoor_trigger {
+	SPOOR_ARMED = -1,
+	SPOOR_IDLE,
+	SPOOR_HELD,
+	SPOOR_HELD_ARMED,
+	SPOOR_FIRED,
+};
+
+/**
+ * struct spoor_session - channels that start, stop and hold together, in one scope
+ * @scope: the tasks that it records
+ * @trigger: enum spoor_trigger
+ * @lock: guards @phase, @channels, and all changes to @scope and to those channels
+ * @phase: where it is in its life
+ * @ended: it has stopped, and every ring has published its last packet
+ * @channels: which hold the session, and leave the list when they are closed
+ * @wakeup: for poll()
+ * @watch: for new modules
+ */
+struct spoor_session {
+	struct spoor_scope scope;
+	atomic_t trigger;
+	struct mutex lock;
+	enum spoor_phase phase;
+	bool ended;
+	struct list_head channels;
+	struct spoor_wakeup wakeup;
+	struct spoor_watch watch;
+};
+
+int spoor_session_create(u32 flags);
+void spoor_session_fire(struct spoor_session *session);
+
+/* Once this is true, what the rings have published is all that there will be. */
+static inline bool spoor_session_ended(const struct spoor_session *session)
+{
+	/* END: pairs with stop_tracing(). */
+	return smp_load_acquire(&session->ended);
+}
+
+#endif

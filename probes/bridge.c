@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Tracepoints that we did not compile. The kernel's own probe can format any of
+ * them, but only into a trace buffer. So we keep a private trace instance with
+ * the smallest buffer and nothing enabled, call that probe ourselves with the
+ * instance's file for the event, and catch the record as ftrace exports it.
+ *
+ * The export sees every record that ftrace makes, for anybody. Ours is the one
+ * that comes while this CPU is inside the forwarder, at the same level of
+ * interrupt, with the right type.
+ *
+ * The caller serialises all that is not a probe.
+ */
+#include <linux/ring_buffer.h>
+#include <linux/slab.h>
+#include <linux/trace.h>
+
+#include "bridge.h"
+#include "compiled.h"
+#include "format.h"
+
+#define INSTANCE_NAME "spoor"
+
+/**
+ * struct piece - a stretch of the kernel's record: fields in a row, or one dynamic array
+ * @offset: of the fields, or of the word that locates the array
+ * @size: of the fields, or of an element
+ * @location: enum spoor_location
+ */
+struct piece {
+	u32 offset;
+	u32 size;
+	u32 location;
+};
+
+typedef void probe_t(struct trace_event_file *file, long, long, long, long, long, long, long, long,
+		     long, long, long, long);
+
+struct spoor_bridge {
+	const struct spoor_event *event;
+	probe_t *probe;
+	struct trace_event_file *file;
+	u16 type;
+	bool has_dynamic;
+	u32 fixed_size; /* of our record */
+	u32 nr_pieces;
+	struct piece pieces[];
+};
+
+/* A forwarder's note to the export, which clears @bridge when the record has come. */
+struct crossing {
+	const struct spoor_bridge *bridge;
+	unsigned int level;
+};
+
+static DEFINE_PER_CPU(struct crossing *, crossing);
+
+static struct trace_array *instance;
+static unsigned int instance_users;
+
+#define LEVEL_MASK (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET)
+
+/* No tracepoint has more than twelve arguments, and to pass on too many is harmless. */
+void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
+			  long f, long g, long h, long i, long j, long k, long l)
+{
+	struct crossing ours = { bridge, preempt_count() & LEVEL_MASK }, *outer;
+
+	preempt_disable_notrace();
+	if (likely(!READ_ONCE(bridge->event->extras)) || spoor_wanted(bridge->event, NULL)) {
+		outer = __this_cpu_read(crossing);
+		__this_cpu_write(crossing, &ours);
+		bridge->probe(bridge->file, a, b, c, d, e, f, g, h, i, j, k, l);
+		__this_cpu_write(crossing, outer);
+		if (unlikely(ours.bridge))
+			spoor_drop(bridge->event, 1);
+	}
+	preempt_enable_notrace();
+}
+
+/* Return: the bytes of a dynamic array, in whole elements, and none outside the record. */
+static u32 locate(const struct piece *piece, const void *from, u32 size, u32 *offset)
+{
+	u32 word = *(const u32 *)(from + piece->offset);
+	u32 length = word >> 16;
+
+	*offset = word & 0xffff;
+	if (piece->location == SPOOR_FROM_FIELD)
+		*offset += piece->offset + sizeof(word);
+	return *offset + length <= size ? round_down(length, piece->size) : 0;
+}
+
+static u32 dynamic_size(const struct spoor_bridge *bridge, const void *from, u32 size)
+{
+	u32 total = 0, offset;
+
+	for (u32 i = 0; i < bridge->nr_pieces; i++)
+		if (bridge->pieces[i].location != SPOOR_IN_PLACE)
+			total += locate(&bridge->pieces[i], from, size, &offset);
+	return total;
+}
+
+static void repack(const struct spoor_bridge *bridge, void *to, const void *from, u32 size)
+{
+	const struct piece *piece = bridge->pieces, *end = piece + bridge->nr_pieces;
+	void *dynamic = to + bridge->fixed_size;
+
+	for (; piece != end; piece++) {
+		u32 offset, length;
+		u16 count;
+
+		if (piece->location == SPOOR_IN_PLACE) {
+			spoor_copy(to, from + piece->offset, piece->size);
+			to += piece->size;
+			continue;
+		}
+		length = locate(piece, from, size, &offset);
+		count = length / piece->size;
+		memcpy(to, &count, sizeof(count));
+		to += sizeof(count);
+		spoor_copy(dynamic, from + offset, length);
+		dynamic += length;
+	}
+}
+
+static void take_record(struct trace_export *export, const void *from, unsigned int from_size)
+{
+	struct crossing *ours = __this_cpu_read(crossing);
+	const struct spoor_bridge *bridge = ours ? ours->bridge : NULL;
+	struct spoor_record record;
+	size_t size;
+
+	if (!bridge || ours->level != (preempt_count() & LEVEL_MASK) ||
+	    ((const struct trace_entry *)from)->type != bridge->type)
+		return;
+	ours->bridge = NULL;
+
+	size = bridge->fixed_size;
+	if (bridge->has_dynamic)
+		size += dynamic_size(bridge, from, from_size);
+	record = spoor_reserve(bridge->event, size, NULL);
+	if (likely(record.fields)) {
+		repack(bridge, record.fields, from, from_size);
+		spoor_commit(bridge->event, record, size);
+	}
+
+	/* The buffer is ours. A later event that leaves bytes unwritten must not find these. */
+	spoor_clear((void *)from, from_size);
+}
+
+static struct trace_export export = {
+	.write = take_record,
+	.flags = TRACE_EXPORT_EVENT,
+};
+
+static struct trace_array *open_instance(void)
+{
+#ifdef HAVE_INSTANCE_SYSTEMS
+	return trace_array_get_by_name(INSTANCE_NAME, NULL);
+#else
+	return trace_array_get_by_name(INSTANCE_NAME);
+#endif
+}
+
+/* This fails while somebody has one of its files open. It is then used again next time. */
+static void remove_instance(void)
+{
+	if (instance && !trace_array_destroy(instance))
+		instance = NULL;
+}
+
+static int get_instance(void)
+{
+	if (!instance_users) {
+		struct trace_array *opened = open_instance();
+
+		if (!opened)
+			return -ENOMEM;
+		instance = opened;
+		register_ftrace_export(&export);
+	}
+	instance_users++;
+	return 0;
+}
+
+static void put_instance(void)
+{
+	if (--instance_users)
+		return;
+	unregister_ftrace_export(&export);
+	trace_array_put(instance);
+	remove_instance();
+}
+
+/* Only a reservation tells which buffer an instance has. */
+static void shrink_buffer(struct trace_event_file *file)
+{
+	struct trace_event_buffer probe = {};
+
+	preempt_disable();
+	if (trace_event_buffer_reserve(&probe, file, sizeof(struct trace_entry)))
+		ring_buffer_discard_commit(probe.buffer, probe.event);
+	preempt_enable();
+	if (probe.buffer)
+		ring_buffer_resize(probe.buffer, SPOOR_BRIDGE_BUFFER_SIZE, RING_BUFFER_ALL_CPUS);
+}
+
+/* The kernel lays its record out by the same rule, from the same table. */
+static void plan(struct spoor_bridge *bridge, const struct trace_event_fields *field)
+{
+	u32 offset = sizeof(struct trace_entry);
+	struct piece *run = NULL;
+
+	for (; field->type; offset += field->size, field++) {
+		enum spoor_location location = spoor_format_location(field);
+		struct piece *next = &bridge->pieces[bridge->nr_pieces];
+
+		offset = ALIGN(offset, field->align);
+		if (location != SPOOR_IN_PLACE) {
+			*next = (struct piece){ offset, spoor_format_element_size(field),
+						location };
+			bridge->nr_pieces++;
+			bridge->fixed_size += sizeof(u16);
+			bridge->has_dynamic = true;
+			run = NULL;
+			continue;
+		}
+		if (!run || run->offset + run->size != offset) {
+			run = next;
+			run->offset = offset;
+			bridge->nr_pieces++;
+		}
+		run->size += field->size;
+		bridge->fixed_size += field->size;
+	}
+}
+
+/**
+ * spoor_bridge_create() - prepare to forward a tracepoint
+ * @event: where its records go
+ * @call: the kernel's description. The bridge must be out of use before that goes.
+ *
+ * Return: the bridge, or an ERR_PTR().
+ */
+struct spoor_bridge *spoor_bridge_create(const struct spoor_event *event,
+					 struct trace_event_call *call)
+{
+	const struct trace_event_fields *fields = call->class->fields_array;
+	struct trace_event_file *file;
+	struct spoor_bridge *bridge;
+	size_t nr_fields = 0;
+
+	while (fields[nr_fields].type)
+		nr_fields++;
+	bridge = kzalloc(struct_size(bridge, pieces, nr_fields), GFP_KERNEL_ACCOUNT);
+	if (!bridge || get_instance()) {
+		kfree(bridge);
+		return ERR_PTR(-ENOMEM);
+	}
+
+	/* An instance lacks one of the kernel's events only for want of memory. */
+	file = trace_get_event_file(INSTANCE_NAME, call->class->system, trace_event_name(call));
+	if (IS_ERR(file)) {
+		spoor_bridge_free(bridge);
+		return ERR_PTR(PTR_ERR(file) == -EBUSY ? -ENOENT : -ENOMEM);
+	}
+	if (instance_users == 1)
+		shrink_buffer(file);
+
+	bridge->event = event;
+	bridge->probe = call->class->probe;
+	bridge->file = file;
+	bridge->type = call->event.type;
+	plan(bridge, fields);
+
+	/* The file lasts as long as the instance and the event do. Holding it would stop rmmod. */
+	trace_put_event_file(file);
+	return bridge;
+}
+
+void spoor_bridge_free(struct spoor_bridge *bridge)
+{
+	kfree(bridge);
+	put_instance();
+}
+
+/* The export may still be running, for a record of ftrace's own. */
+void spoor_bridge_exit(void)
+{
+	remove_instance();
+	synchronize_rcu();
+}
