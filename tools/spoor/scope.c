@@ -104,5 +104,5 @@ void scope_set(struct recording *recording)
  */
 bool scope_has(const struct recording *recording, pid_t pid)
 {
-	return !recording->options.follows_command || pid == recording->child.pid;
+	return recording->options.all || !spoor_follow(recording->session, pid, SPOOR_FOLLOW_QUERY);
 }
