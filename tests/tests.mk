@@ -15,8 +15,8 @@ test:
 	@$(harness_env) T= tests/suite $(host_steps) guest:$(KERNEL)
 
 test-all:
-	@$(harness_env) T= tests/suite $(host_steps) $(ALL_KERNELS:%=guest:%) \
-		tap:ring-tests-deep make:package-test make:fuzz make:soak
+	@$(harness_env) T= SPOOR_LONG_TESTS=1 tests/suite $(host_steps) \
+		$(ALL_KERNELS:%=guest:%) tap:ring-tests-deep make:package-test make:fuzz make:soak
 
 selftests:
 	@$(harness_env) tests/suite $(KERNEL:%=guest:%)
