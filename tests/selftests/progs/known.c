@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Workloads whose reports are known in advance. Each argument names one, and they run in turn. */
+#include <arpa/inet.h>
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "abi/spoor_ioctl.h"
+
+#define MS	   1000000LL
+#define BLOCK_SIZE 4096
+
+static long long now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000 * MS + time.tv_nsec;
+}
+
+static void mark(const char *text)
+{
+	int fd = open(SPOOR_DEVICE, O_WRONLY);
+
+	if (write(fd, text, strlen(text)) < 0)
+		err(1, "cannot write a mark");
+	close(fd);
+}
+
+/* The port is this program's own, and nothing listens on it. */
+static void be_refused(void)
+{
+	struct sockaddr_in address = { AF_INET, htons(4242), { htonl(INADDR_LOOPBACK) } };
+	int owner = socket(AF_INET, SOCK_STREAM, 0), caller = socket(AF_INET, SOCK_STREAM, 0);
+
+	if (bind(owner, (struct sockaddr *)&address, sizeof(address)) ||
+	    !connect(caller, (struct sockaddr *)&address, sizeof(address)))
+		err(1, "cannot be refused");
+	close(owner);
+	close(caller);
+}
+
+static void calls(void)
+{
+	struct timespec nap = { 0, 200 * MS };
+	long long before;
+
+	mark("calls begin");
+	for (int i = 0; i < 7; i++)
+		syscall(SYS_openat, AT_FDCWD, "/no/such/file", O_RDONLY, 0);
+	for (int i = 0; i < 3; i++)
+		close(syscall(SYS_openat, AT_FDCWD, "/dev/zero", O_WRONLY | O_NOFOLLOW | O_CLOEXEC, 0));
+	for (int i = 0; i < 100; i++)
+		syscall(SYS_getppid);
+	syscall(SYS_chdir, "/dev/null");
+	syscall(SYS_lseek, -1, 0x01020304L, SEEK_END);
+	signal(SIGUSR1, SIG_IGN);
+	kill(getpid(), SIGUSR1);
+	be_refused();
+	before = now();
+	syscall(SYS_nanosleep, &nap, NULL);
+	printf("slept %lld\n", now() - before);
+	mark("calls end");
+}
+
+static void *be_hostile(void *unused)
+{
+	prctl(PR_SET_NAME, "<b>\033[2J\"\n\xff");
+	syscall(SYS_openat, AT_FDCWD, "/</td><script>alert(1)</script>\033]0;x\a\"'&\\\xc3\xa9\xff",
+		O_RDONLY, 0);
+	mark("\"><img src=x>|\033[31m\nsecond line");
+	return NULL;
+}
+
+static void hostile(void)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, be_hostile, NULL) || pthread_join(thread, NULL))
+		errx(1, "cannot run a thread");
+}
+
+static void become(const char *name, int priority)
+{
+	cpu_set_t first;
+
+	CPU_ZERO(&first);
+	CPU_SET(0, &first);
+	prctl(PR_SET_NAME, name);
+	if (sched_setaffinity(0, sizeof(first), &first) ||
+	    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ priority }))
+		err(1, "cannot become %s", name);
+}
+
+/* The hog wakes the sleeper, and then keeps their one CPU from it for 150 ms. */
+static void hog(void)
+{
+	long long woken, ran;
+	int wake[2];
+
+	become("sleeper", 10);
+	if (pipe(wake))
+		err(1, "cannot make a pipe");
+	/* At the same priority, the child runs only once its parent sleeps. */
+	if (!fork()) {
+		become("hog", 20);
+		woken = now();
+		if (write(wake[1], &woken, sizeof(woken)) < 0)
+			_exit(1);
+		for (woken = now(); now() < woken + 150 * MS;)
+			;
+		_exit(0);
+	}
+	if (read(wake[0], &woken, sizeof(woken)) != sizeof(woken))
+		err(1, "was not woken");
+	ran = now();
+	wait(NULL);
+	printf("waited %lld\n", ran - woken);
+}
+
+static void late(void)
+{
+	int status;
+
+	if (!fork()) {
+		hog();
+		exit(0);
+	}
+	if (wait(&status) < 0 || status)
+		exit(1);
+}
+
+static void disk(const char *path)
+{
+	static char block[BLOCK_SIZE] __attribute__((aligned(BLOCK_SIZE)));
+	int fd = open(path, O_RDWR | O_DIRECT);
+
+	for (int i = 0; i < 16; i++)
+		if (pwrite(fd, block, sizeof(block), i * sizeof(block)) != sizeof(block))
+			err(1, "cannot write %s", path);
+	for (int i = 0; i < 8; i++)
+		if (pread(fd, block, sizeof(block), i * sizeof(block)) != sizeof(block))
+			err(1, "cannot read %s", path);
+	close(fd);
+}
+
+int main(int argc, char **argv)
+{
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	for (int i = 1; i < argc; i++) {
+		if (!strcmp(argv[i], "calls"))
+			calls();
+		else if (!strcmp(argv[i], "hostile"))
+			hostile();
+		else if (!strcmp(argv[i], "late"))
+			late();
+		else if (!strncmp(argv[i], "/dev/loop", strlen("/dev/loop")))
+			disk(argv[i]);
+		else
+			errx(2, "usage: known calls|hostile|late|/dev/loopN...");
+	}
+	return 0;
+}

@@ -1,0 +1,138 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# "spoor print" and "spoor report" on workloads whose answers are known. Durations are held between
+# bounds that the workload sets or measures itself, so the load on the machine does not matter.
+# shellcheck disable=SC2016
+
+work=$(mktemp -d)
+cd "$work" || exit
+number=0 status=0
+
+# check NAME COMMAND...
+check()
+{
+	local name=$1
+
+	shift
+	number=$((number + 1))
+	if "$@" >log 2>&1; then
+		echo "ok $number $name"
+	else
+		head -c 4000 log | sed 's/^/# /'
+		printf '\nnot ok %d %s\n' $number "$name"
+		status=1
+	fi
+}
+
+# holds FILE PATH CONDITION: the part of the JSON file at PATH meets the condition.
+holds()
+{
+	jq -c "[$2]" "$1" && jq -e "[$2] | length > 0 and all($3)" "$1"
+}
+
+record()
+{
+	local trace=$1
+
+	shift
+	spoor record -o "$trace" --summary "$trace.summary" "$@" >"$trace.out" 2>"$trace.log" ||
+		sed 's/^/# /' "$trace.log"
+	spoor report --json "$trace" >"$trace.json"
+}
+
+measured()
+{
+	sed -n "s/^$2 //p" "$1.out"
+}
+
+# numbers_run_on TRACE COUNT: every numbered call is there, in order, and no time goes back.
+numbers_run_on()
+{
+	spoor print "$1" >lines &&
+		grep -v '^#' lines | cut -d ' ' -f 1 | sort -c &&
+		diff <(sed -n 's/.*entry_lseek.* offset=\([0-9]*\).*/\1/p' lines) <(seq 0 $(($2 - 1)))
+}
+
+losses_add_up()
+{
+	spoor print --json -e mark "$1" | jq -s "map(select(.lost | IN($3)).count) | add" >shown
+	jq ".$2" "$1.summary" | diff - shown && [ "$(cat shown)" -gt 0 ]
+}
+
+echo 1..24
+
+record own -- known calls late
+spoor print own >own.txt
+check "a call's arguments are spelt out" \
+	grep -E 'known\[[0-9]+\] +syscall_entry_openat dfd=AT_FDCWD flags=O_WRONLY\|O_NOFOLLOW\|O_CLOEXEC .*"/dev/zero"' own.txt
+check "an exit has its error, its path and its duration" \
+	test "$(grep -cE 'exit_openat ret=-2 ENOENT filename="/no/such/file" took [0-9.]+ [num]?s$' own.txt)" = 7
+check "a socket's address is spelt out" \
+	grep -E 'entry_connect .*family=AF_INET .*port=4242 .*addr=127\.0\.0\.1$' own.txt
+check "calls are counted" holds own.json '.syscalls.calls[] | select(.call == "getppid")' \
+	'.count == 100 and .timed == 100 and .errors == 0'
+check "a sleep is timed" holds own.json '.syscalls.slowest[] | select(.call == "nanosleep")' \
+	".duration_ns >= 200e6 and .duration_ns <= $(measured own slept)"
+check "failed opens are listed" holds own.json '.files.failed[] | select(.path == "/no/such/file")' \
+	'.count == 7 and .error == "ENOENT" and .thread == "known"'
+check "a command's report has no bystanders" holds own.json '.cpu.threads[].thread' \
+	'IN("known", "sleeper", "hog")'
+
+modprobe loop
+truncate -s 1M disk
+loop=$(losetup --find --show disk)
+record all -a -- known late "$loop"
+losetup --detach "$loop"
+for trace in own all; do
+	check "$trace: the hog's CPU time" holds $trace.json '.cpu.threads[] | select(.thread == "hog")' \
+		'.cpu_ns >= 140e6'
+	check "$trace: the sleeper's wait, and who caused it" \
+		holds $trace.json 'first(.wakeups.worst[] | select(.thread == "sleeper" and .waker == "hog"))' \
+		".latency_ns >= 150e6 and .latency_ns <= $(measured $trace waited) and
+		.held_by[0].thread == \"hog\" and (.held_by | map(.held_ns) | add) == .latency_ns"
+done
+check "threads' times add up to the CPUs'" holds all.json . \
+	'(.cpu.threads | map(.cpu_ns) | add) == (.cpu.cpus | map(.busy_ns) | add)'
+check "block requests are counted by device" \
+	holds all.json '.block.devices | map(select(.operation | IN("read", "write")))' \
+	"map([.name, .dev, .operation, .count, .bytes]) | sort ==
+	[[\"${loop#/dev/}\", \"7,${loop#/dev/loop}\"] + ([\"read\", 8, 32768], [\"write\", 16, 65536])]"
+
+record twice -a -s getppid -e sched_switch --channel second -s getppid -e sched_switch -- known calls
+check "an event in two channels counts once" holds twice.json '.syscalls.calls[]' \
+	'.count == 100 and .timed == 100'
+check "a missing section says what it needs" holds twice.json .block.needs 'test("block_rq_issue")'
+
+record bare -x none -s getppid -e sched_switch -a -- known calls
+check "switches stand in for the context" holds bare.json '.syscalls.calls[]' '.timed == 100'
+
+record stacks -s chdir -x tid,stack -- known calls
+spoor print stacks >stacks.txt
+check "a stack has its symbols" grep -E '^ +<- [a-z0-9_]*(sys_?call|svc)[a-z0-9_]*\+0x' stacks.txt
+
+# The recorder is stopped, so the ring must overflow.
+record lossy -s lseek -e sched_switch --subbuf-size 64k --subbufs 2 -- \
+	sh -c 'kill -STOP $PPID; numbered -c 0 10000; kill -CONT $PPID'
+check "drops are shown, and add up" losses_add_up lossy dropped '"dropped"'
+check "a report says that drops make it unsure" holds lossy.json . \
+	"(.trace.complete | not) and (.syscalls.caveats[0] | test(\"Unsure\")) and
+	.trace.dropped == $(jq .dropped lossy.summary)"
+
+record chunks -s lseek --subbuf-size 64k --subbufs 16 --rotate-size 64k -- numbered -p 1000 -b 500 6000
+check "chunks read as one trace" numbers_run_on chunks 6000
+check "calls that span chunks are timed" holds chunks.json . \
+	'.trace.complete and .syscalls.calls[0].timed == 6000'
+rm -r chunks/chunk-0002
+spoor report --json chunks >gap.json
+check "a missing chunk is a loss" holds gap.json .trace.complete not
+
+record snapshots -s lseek --overwrite --subbuf-size 64k --subbufs 2 -- \
+	sh -c 'numbered -c 0 10000; spoor snapshot $PPID; numbered -c 0 10000'
+check "overwritten events are shown, and add up" \
+	losses_add_up snapshots overwritten '"earlier", "overwritten"'
+check "snapshots read as one trace" holds snapshots.json . \
+	".trace.events == $(jq .recorded snapshots.summary) and .trace.overwritten > 0"
+
+cd / && rm -r "$work"
+exit $status
