@@ -20,8 +20,8 @@ static const char *const readers[] = { "babeltrace2", "babeltrace" };
 static char *read_with(const char *reader, const char *trace)
 {
 	int status;
-	char *text = run_output(&status, "%s %s 2>%s/errors", reader, trace, scratch_dir());
-	char *errors = read_file(format("%s/errors", scratch_dir()), NULL);
+	char *text = run_output(&status, "%s %s 2>%s.errors", reader, trace, trace);
+	char *errors = read_file(format("%s.errors", trace), NULL);
 
 	if (status || *errors)
 		fail("%s gave status %d: %.2000s", reader, status, errors);

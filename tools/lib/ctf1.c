@@ -102,38 +102,24 @@ static void put_clock(FILE *out, const struct spoor_origin *origin)
 	fputs("\tabsolute = true;\n};\n\n", out);
 }
 
-/* clang-format off */
-#define PACKET_FIELD(type, name, header) { #type " " #name, offsetof(struct spoor_packet, name), header }
-/* clang-format on */
+/*
+ * These say what abi/spoor_packet.h says. Readers print or warn of every field of a packet that they
+ * do not know, so the counts of records pass for the padding before stream_id.
+ */
+static const char packet_header[] = "\tpacket.header := struct {\n"
+				    "\t\tu32 magic;\n"
+				    "\t\tinteger { size = 32; align = 128; } stream_id;\n"
+				    "\t};\n";
 
-/* Readers print the fields of a packet's context that they do not know, and none of its header. */
-static const struct {
-	const char *declaration;
-	size_t offset;
-	bool in_header;
-} packet_fields[] = {
-	PACKET_FIELD(u32, magic, true),
-	PACKET_FIELD(u32, stream_id, true),
-	PACKET_FIELD(u64, records_before, offsetof(struct spoor_packet, records_before) == 8),
-	PACKET_FIELD(u32, records, offsetof(struct spoor_packet, records_before) == 8),
-	PACKET_FIELD(u32, cpu_id, false),
-	PACKET_FIELD(time64, timestamp_begin, false),
-	PACKET_FIELD(time64, timestamp_end, false),
-	PACKET_FIELD(u64, content_size, false),
-	PACKET_FIELD(u64, packet_size, false),
-	PACKET_FIELD(u64, packet_seq_num, false),
-	PACKET_FIELD(u64, events_discarded, false),
-};
-
-static void put_packet_fields(FILE *out, bool header)
-{
-	for (size_t offset = 0; offset < sizeof(struct spoor_packet); offset++)
-		for (size_t i = 0; i < ARRAY_SIZE(packet_fields); i++)
-			if (packet_fields[i].offset == offset &&
-			    packet_fields[i].in_header == header)
-				fprintf(out, "%s%s;\n", header ? "\t\t" : "\t",
-					packet_fields[i].declaration);
-}
+static const char packet_context[] = "struct packet_context {\n"
+				     "\tu32 cpu_id;\n"
+				     "\ttime64 timestamp_begin;\n"
+				     "\ttime64 timestamp_end;\n"
+				     "\tu64 content_size;\n"
+				     "\tu64 packet_size;\n"
+				     "\tu64 packet_seq_num;\n"
+				     "\tu64 events_discarded;\n"
+				     "};\n\n";
 
 static void put_trace(FILE *out, const struct spoor_origin *origin)
 {
@@ -143,19 +129,20 @@ static void put_trace(FILE *out, const struct spoor_origin *origin)
 	fputs("typealias integer { size = 8; align = 8; encoding = UTF8; } := utf8;\n\n", out);
 	fprintf(out, "trace {\n\tmajor = 1;\n\tminor = 8;\n\tbyte_order = %s;\n",
 		byte_order(origin));
-	fputs("\tpacket.header := struct {\n", out);
-	put_packet_fields(out, true);
-	fputs("\t};\n};\n\n", out);
+	if (offsetof(struct spoor_packet, stream_id) == 4)
+		fputs("\tpacket.header := struct { u32 magic; u32 stream_id; };\n};\n\n", out);
+	else
+		fprintf(out, "%s};\n\n", packet_header);
 }
 
-/* These say what abi/spoor_packet.h says. */
 static void put_headers(FILE *out)
 {
 	fputs("typealias integer { size = 64; align = 8; map = clock.monotonic.value; } := time64;\n\n",
 	      out);
-	fputs("struct packet_context {\n", out);
-	put_packet_fields(out, false);
-	fputs("};\n\n", out);
+	if (offsetof(struct spoor_packet, stream_id) == 4)
+		fprintf(out, "struct packet_context {\n\tinteger { size = 32; align = 128; } records;%s", strchr(packet_context, '\n'));
+	else
+		fputs(packet_context, out);
 	fprintf(out,
 		"struct event_header {\n"
 		"\tenum : integer { size = %u; align = 1; } { compact = 0 ... %u, extended = %u } id;\n"

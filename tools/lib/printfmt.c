@@ -126,19 +126,35 @@ static int field_of(const struct spoor_event *event, struct span span)
 	return index >= 0 && spoor_is_number(&event->fields[index]) ? index : -1;
 }
 
+/* Words alone in the parentheses that begin @span, and an operand after them. */
+static bool is_cast(struct span span)
+{
+	const char *at = span.start + 1;
+	bool has_word = false;
+
+	for (; at < span.end && (is_word_char(*at) || *at == ' '); at++)
+		has_word |= *at != ' ';
+	if (!has_word || at == span.end || *at != ')')
+		return false;
+	span = trim((struct span){ at + 1, span.end });
+	return width(span) && (*span.start == '(' || *span.start == '~' || isdigit((unsigned char)*span.start));
+}
+
 /* A constant that the kernel left as a name would count as zero, and give a wrong value. */
 static bool is_numeric(struct span value)
 {
-	const char *word = value.start;
-
 	for (const char *at = value.start; at < value.end; at++) {
-		if (!is_word_char(*at))
-			word = at + 1;
-		else if (isupper((unsigned char)*at) && !isdigit((unsigned char)*word))
+		struct span rest = { at, value.end };
+
+		if (*at == '(' && is_cast(rest))
+			at = memchr(at, ')', width(rest));
+		else if (isdigit((unsigned char)*at))
+			while (at + 1 < value.end && is_word_char(at[1]))
+				at++;
+		else if (!strchr("()|&~^<>+-* \t", *at))
 			return false;
 	}
-	return width(value) && !memchr(value.start, '/', width(value)) &&
-	       !memchr(value.start, '%', width(value));
+	return width(value);
 }
 
 /* Has libtraceevent work out one constant expression. */
