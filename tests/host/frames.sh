@@ -24,7 +24,7 @@ packet()
 
 	number 4 0xc1fc1fc1
 	number 4 0
-	for value in 1 2 $(($1 * 8)) $(($1 * 8)) 0 0 0 0; do
+	for value in 0 0 1 2 $(($1 * 8)) $(($1 * 8)) 0 0; do
 		number 8 "$value"
 	done
 	printf '%*s' $(($1 - 72)) '' | tr ' ' x

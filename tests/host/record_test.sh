@@ -145,7 +145,7 @@ like "chunks and unfinished snapshots are mended" \
 like "a link is not followed" "*status 0: * outside=999" \
 	"$(trace && head -c 999 d/c_0 >outside && ln -s ../outside d/c_1 && repair)"
 like "offsets past 4 GiB are right" "*status 0: d/c_0=$(((5 << 30) + 100)) *" \
-	"$(trace && packet 72 | head -c 24 >d/c_0 && number 8 $((5 << 33)) >>d/c_0 &&
+	"$(trace && packet 72 | head -c 40 >d/c_0 && number 8 $((5 << 33)) >>d/c_0 &&
 		number 8 $((5 << 33)) >>d/c_0 && truncate -s 5G d/c_0 &&
 		{ packet 100 && packet 100 | head -c 99; } >>d/c_0 && repair)"
 like "a directory with no trace is refused" "*holds no trace*status 1: " "$(mkdir d && repair)"
