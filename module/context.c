@@ -35,14 +35,14 @@ enum {
 	UID,
 	GID,
 	CGROUP_ID,
-	CGROUP_NS,
-	IPC_NS,
-	MNT_NS,
-	NET_NS,
-	PID_NS,
-	TIME_NS,
-	USER_NS,
-	UTS_NS,
+	NS_CGROUP,
+	NS_IPC,
+	NS_MNT,
+	NS_NET,
+	NS_PID,
+	NS_TIME,
+	NS_USER,
+	NS_UTS,
 	CPU,
 	IRQ_CONTEXT,
 	IRQS_OFF,
@@ -70,14 +70,14 @@ static const struct spoor_field context_fields[NR_FIELDS] = {
 	[UID] = NUMBER("uid", uid_t, 0),
 	[GID] = NUMBER("gid", gid_t, 0),
 	[CGROUP_ID] = NUMBER("cgroup_id", u64, 0),
-	[CGROUP_NS] = NUMBER("cgroup_ns", u32, 0),
-	[IPC_NS] = NUMBER("ipc_ns", u32, 0),
-	[MNT_NS] = NUMBER("mnt_ns", u32, 0),
-	[NET_NS] = NUMBER("net_ns", u32, 0),
-	[PID_NS] = NUMBER("pid_ns", u32, 0),
-	[TIME_NS] = NUMBER("time_ns", u32, 0),
-	[USER_NS] = NUMBER("user_ns", u32, 0),
-	[UTS_NS] = NUMBER("uts_ns", u32, 0),
+	[NS_CGROUP] = NUMBER("cgroup_ns", u32, 0),
+	[NS_IPC] = NUMBER("ipc_ns", u32, 0),
+	[NS_MNT] = NUMBER("mnt_ns", u32, 0),
+	[NS_NET] = NUMBER("net_ns", u32, 0),
+	[NS_PID] = NUMBER("pid_ns", u32, 0),
+	[NS_TIME] = NUMBER("time_ns", u32, 0),
+	[NS_USER] = NUMBER("user_ns", u32, 0),
+	[NS_UTS] = NUMBER("uts_ns", u32, 0),
 	[CPU] = NUMBER("cpu", u16, 0),
 	[IRQ_CONTEXT] = NUMBER("irq_context", u8, 0),
 	[IRQS_OFF] = NUMBER("irqs_off", u8, 0),
@@ -131,21 +131,21 @@ static u32 proxied_namespace(u32 index)
 		return 0;
 	switch (index) {
 #ifdef CONFIG_CGROUPS
-	case CGROUP_NS:
+	case NS_CGROUP:
 		return inode_of(proxy->cgroup_ns);
 #endif
-	case IPC_NS:
+	case NS_IPC:
 		return inode_of(proxy->ipc_ns);
-	case MNT_NS:
+	case NS_MNT:
 		/* Its type is private. It begins with the common part, unless it is shuffled. */
 		if (IS_ENABLED(CONFIG_RANDSTRUCT) || !proxy->mnt_ns)
 			return 0;
 		return ((struct ns_common *)proxy->mnt_ns)->inum;
-	case NET_NS:
+	case NS_NET:
 		return inode_of(proxy->net_ns);
-	case TIME_NS:
+	case NS_TIME:
 		return inode_of(proxy->time_ns);
-	case UTS_NS:
+	case NS_UTS:
 		return inode_of(proxy->uts_ns);
 	default:
 		return 0;
@@ -187,9 +187,9 @@ u64 spoor_context_number(u32 index)
 		return __kgid_val(current_gid());
 	case CGROUP_ID:
 		return current_cgroup_id();
-	case PID_NS:
+	case NS_PID:
 		return inode_of(pid_namespace());
-	case USER_NS:
+	case NS_USER:
 		return current_user_ns()->ns.inum;
 	case CPU:
 		return smp_processor_id();
