@@ -15,7 +15,7 @@ reader_manuals := $(wildcard man/spoor-print.1 man/spoor-report.1 man/spoor-expo
 module_source = $(DESTDIR)$(PREFIX)/src/spoor-$(VERSION)
 
 # $(call put,MODE,FILES,DIRECTORY) and $(call fill_in,TEMPLATE,FILE), both below DESTDIR
-put = $(INSTALL) -D -m $(1) -t '$(DESTDIR)$(3)' $(2)
+put = $(if $(2),$(INSTALL) -D -m $(1) -t '$(DESTDIR)$(3)' $(2))
 fill_in = sed -e 's|@PREFIX@|$(PREFIX)|g' -e 's|@LIBDIR@|$(LIBDIR)|g' \
 	-e 's|@VERSION@|$(VERSION)|g' $(1) | $(INSTALL) -D -m 644 /dev/stdin '$(DESTDIR)$(2)'
 

@@ -9,11 +9,20 @@
 
 #define AS_NOBODY "setpriv --reuid 65534 --regid 65534 --clear-groups "
 
+/* Where a test's commands run. */
+static const char *home(void)
+{
+	static const char *dir;
+
+	dir = dir ?: scratch_dir();
+	return dir;
+}
+
 /* Runs a command, and checks its status and that it says @part. */
 static char *says(int expected, const char *command, const char *part)
 {
 	int status;
-	char *output = run_output(&status, "cd %s && { %s; } 2>&1", scratch_dir(), command);
+	char *output = run_output(&status, "cd %s && { %s; } 2>&1", home(), command);
 
 	if (status != expected || !strstr(output, part))
 		fail("%s: wanted status %d and '%s', got %d and: %.2000s", command, expected, part,
@@ -132,7 +141,7 @@ TEST(which_filter_an_event_gets)
 
 TEST(marks)
 {
-	pid_t recorder = recorder_start("-q -o %s/t -s sync", scratch_dir());
+	pid_t recorder = recorder_start("-q -o %s/t -s sync", home());
 	char *trace;
 
 	says(0, "spoor mark two words && spoor mark -5 '\"%s\"' && spoor mark -- --help", "");
@@ -143,7 +152,7 @@ TEST(marks)
 	     "no permission");
 	ASSERT_EQ(0, recorder_stop(recorder));
 
-	trace = babeltrace(format("%s/t", scratch_dir()));
+	trace = babeltrace(format("%s/t", home()));
 	EXPECT_EQ(4, count_text(trace, " mark: "));
 	EXPECT_EQ(1, count_text(trace, "text = \"two words\""));
 	EXPECT_EQ(1, count_text(trace, "text = \"-5 \\\"%s\\\"\""));
