@@ -56,17 +56,18 @@ static void end_run(struct report *report, struct processor *processor, struct t
 	int64_t from = MAX(processor->since, report->begin);
 	bool counted;
 
-	if (!thread || !processor->since || time < from)
+	if (!thread || !processor->since)
 		return;
 	processor->nr_runs++;
-	*run = (struct run){ from, time, thread->tid };
+	*run = (struct run){ processor->since, time, thread->tid };
 	memcpy(run->name, thread->name, sizeof(run->name) - 1);
+	if (time < from)
+		return;
 
 	/* Out of scope, any number of switches may lie between two that were recorded. */
 	counted = thread->tid && is_in_scope(report->machine, thread);
 	processor->known_ns += time - from;
-	timeline_add_run(report->timeline, number_of(processor), counted ? thread->tid : 0, from,
-			 time);
+	timeline_add_run(report->timeline, number_of(processor), counted ? thread->tid : 0, from, time);
 	if (!counted)
 		return;
 	processor->busy_ns += time - from;
@@ -91,25 +92,24 @@ static void end_open_run(struct report *report, struct processor *processor, int
 static void on_switch(struct report *report, struct processor *processor, const struct event *event)
 {
 	struct thread *prev = event->thread, *next = event->target;
+	bool inside = event->time >= report->begin;
 	struct account *account;
 
 	end_run(report, processor, prev, event->time);
 	processor->since = event->time;
 	processor->tid = next->tid;
-	processor->switches++;
+	processor->switches += inside;
 
 	if (prev->tid) {
 		account = account_of(prev);
 		account->running = false;
-		account->preempted = event_number(event, "prev_state") & STATE_NOT_READY ?
-					     0 :
-					     event->time;
-		account->preemptions += !!account->preempted;
+		account->preempted = event_number(event, "prev_state") & STATE_NOT_READY ? 0 : event->time;
+		account->preemptions += inside && account->preempted;
 	}
 	if (next->tid) {
 		account = account_of(next);
 		account->running = true;
-		if (account->preempted &&
+		if (inside && account->preempted &&
 		    machine_is_whole(report->machine, event->cpu, account->preempted))
 			account->ready_ns += event->time - account->preempted;
 		account->preempted = 0;
@@ -130,31 +130,39 @@ static void guess_thread(const struct report *report, struct processor *processo
 	processor->tid = thread->tid;
 }
 
+static void on_gap(struct report *report, struct processor *processor, const struct event *event)
+{
+	end_open_run(report, processor, processor->last);
+	if (is_loss(event) && !processor->lost_from)
+		processor->lost_from = processor->last ?: event->time;
+	processor->last = processor->last ?: event->time;
+}
+
+static void end_loss(struct report *report, struct processor *processor, int64_t time)
+{
+	if (processor->lost_from && time >= report->begin)
+		timeline_add_loss(report->timeline, number_of(processor), processor->lost_from, time);
+	processor->lost_from = 0;
+}
+
 static void step(struct report *report, const struct event *event)
 {
 	struct processor *processor;
 
-	if (event->cpu == NO_CPU)
+	if (event->cpu == NO_CPU || event->type == EVENT_PACKET)
 		return;
 	processor = processor_of(event->cpu);
-	if (is_loss(event) || event->type == EVENT_EARLIER) {
-		end_open_run(report, processor, processor->last);
-		if (is_loss(event) && !processor->lost_from)
-			processor->lost_from = processor->last ?: event->time;
-	}
-	if (!processor->since && !is_loss(event) &&
-	    (event->type == EVENT_RECORD || !processor->lost_from))
-		processor->since = processor->lost_from || event->type != EVENT_RECORD ?
-					   event->time :
-					   report->begin;
-	if (event->type != EVENT_RECORD)
+	if (event->type != EVENT_RECORD) {
+		on_gap(report, processor, event);
 		return;
+	}
 
-	if (processor->lost_from)
-		timeline_add_loss(report->timeline, event->cpu, processor->lost_from, event->time);
-	processor->lost_from = 0;
+	/* If nothing is missing, the first run began with the trace. */
+	if (!processor->since)
+		processor->since = processor->last ? event->time : MIN(report->begin, event->time);
 	processor->last = event->time;
-	if (event->kind->role == ROLE_MARK)
+	end_loss(report, processor, event->time);
+	if (event->kind->role == ROLE_MARK && event->time >= report->begin)
 		timeline_add_mark(report->timeline, event->time, event_text(event, "text"));
 	if (event->kind->role == ROLE_SWITCH && event->target)
 		on_switch(report, processor, event);
@@ -270,10 +278,8 @@ static void finish(struct report *report, struct section *section)
 	for (struct processor **each = all; *each; each++) {
 		struct processor *processor = *each;
 
-		if (processor->lost_from)
-			timeline_add_loss(report->timeline, number_of(processor),
-					  processor->lost_from, report->end);
-		end_open_run(report, processor, report->end);
+		end_loss(report, processor, report->end);
+		end_open_run(report, processor, report->last);
 		busy += processor->busy_ns;
 		switches += processor->switches;
 	}
@@ -295,6 +301,7 @@ const struct analysis cpu_analysis = {
 	.events = { "sched_switch" },
 	.needs = "-e sched_switch",
 	.if_lossy = "Unsure: time during which events were lost is counted for no thread.",
+	.looks_back = true,
 	.step = step,
 	.finish = finish,
 };

@@ -161,13 +161,21 @@ static void analyse(struct input *input, struct report *report, struct document 
 	const struct event *event;
 
 	while ((event = input_next(input)) && event->time <= report->end) {
-		if (event->time < report->begin || event->echo ||
-		    (event->type == EVENT_RECORD && is_state(event->kind)))
+		/* A loss is dated by the packet before it, which may lie before the first record. */
+		bool inside = event->time >= report->begin || (is_loss(event) && report->begin == input->begin);
+
+		if (event->echo || (event->type == EVENT_RECORD && is_state(event->kind)))
 			continue;
-		count(document, event);
+		if (event->type == EVENT_RECORD)
+			report->last = event->time;
+		if (inside)
+			count(document, event);
 		for (size_t i = 0; i < ARRAY_SIZE(analyses); i++)
-			analyses[i]->step(report, event);
+			if (inside || analyses[i]->looks_back)
+				analyses[i]->step(report, event);
 	}
+	if (event && report->end < input->end)
+		report->last = report->end;
 	input_close(input);
 }
 

@@ -44,13 +44,13 @@ static void keep_if_bad(const struct event *event, const struct account *account
 	cpu_holders(event->cpu, account->woken, wait->holders);
 }
 
-static void on_switch(const struct event *event)
+static void on_switch(const struct report *report, const struct event *event)
 {
 	struct account *account = account_of(event->target);
 	struct machine *machine = event->machine;
 	uint64_t ns = event->time - account->woken;
 
-	if (account->woken && is_in_scope(machine, event->target) &&
+	if (account->woken && event->time >= report->begin && is_in_scope(machine, event->target) &&
 	    machine_is_whole(machine, event->cpu, account->woken) &&
 	    machine_is_whole(machine, account->waker_cpu, account->woken)) {
 		histogram_add(&latencies, ns);
@@ -70,7 +70,7 @@ static void step(struct report *report, const struct event *event)
 	if (has_role(event, ROLE_SWITCH) && event->thread->account)
 		event->thread->account->woken = 0;
 	if (has_role(event, ROLE_SWITCH) && event->target->tid)
-		on_switch(event);
+		on_switch(report, event);
 	else if (has_role(event, ROLE_WAKEUP) && event->target->tid)
 		on_wakeup(event);
 }
@@ -171,6 +171,7 @@ const struct analysis wakeups_analysis = {
 	.needs = "-e sched_switch,sched_waking,sched_wakeup,sched_wakeup_new",
 	.if_lossy =
 		"Unsure: waits during which events were lost are left out, and may be the longest.",
+	.looks_back = true,
 	.step = step,
 	.finish = finish,
 };
