@@ -15,8 +15,8 @@
  * @magic: SPOOR_PACKET_MAGIC
  * @stream_id: the id that the channel was created with
  * @records_before: records in all earlier packets, overwritten ones included
- * @records: records in this packet
  * @cpu_id: the CPU that owns the ring
+ * @records: records in this packet
  * @timestamp_begin: no record is earlier; CLOCK_MONOTONIC, in nanoseconds
  * @timestamp_end: no record is later, and the next packet begins no earlier
  * @content_size: of this header and the records, in bits
@@ -28,8 +28,8 @@ struct spoor_packet {
 	__u32 magic;
 	__u32 stream_id;
 	__u64 records_before;
-	__u32 records;
 	__u32 cpu_id;
+	__u32 records;
 	__u64 timestamp_begin;
 	__u64 timestamp_end;
 	__u64 content_size;

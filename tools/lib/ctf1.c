@@ -103,23 +103,19 @@ static void put_clock(FILE *out, const struct spoor_origin *origin)
 }
 
 /*
- * These say what abi/spoor_packet.h says. Readers print or warn of every field of a packet that they
- * do not know, so the counts of records pass for the padding before stream_id.
+ * This says what abi/spoor_packet.h says. Readers print or warn of every field of a packet that they
+ * do not know, so the two counts of records pass for padding, before cpu_id and after it.
  */
-static const char packet_header[] = "\tpacket.header := struct {\n"
-				    "\t\tu32 magic;\n"
-				    "\t\tinteger { size = 32; align = 128; } stream_id;\n"
-				    "\t};\n";
-
-static const char packet_context[] = "struct packet_context {\n"
-				     "\tu32 cpu_id;\n"
-				     "\ttime64 timestamp_begin;\n"
-				     "\ttime64 timestamp_end;\n"
-				     "\tu64 content_size;\n"
-				     "\tu64 packet_size;\n"
-				     "\tu64 packet_seq_num;\n"
-				     "\tu64 events_discarded;\n"
-				     "};\n\n";
+static const char packet_context[] =
+	"struct packet_context {\n"
+	"\tinteger { size = 32; align = 128; } cpu_id;\n"
+	"\tinteger { size = 64; align = 64; map = clock.monotonic.value; } timestamp_begin;\n"
+	"\ttime64 timestamp_end;\n"
+	"\tu64 content_size;\n"
+	"\tu64 packet_size;\n"
+	"\tu64 packet_seq_num;\n"
+	"\tu64 events_discarded;\n"
+	"};\n\n";
 
 static void put_trace(FILE *out, const struct spoor_origin *origin)
 {
@@ -129,20 +125,14 @@ static void put_trace(FILE *out, const struct spoor_origin *origin)
 	fputs("typealias integer { size = 8; align = 8; encoding = UTF8; } := utf8;\n\n", out);
 	fprintf(out, "trace {\n\tmajor = 1;\n\tminor = 8;\n\tbyte_order = %s;\n",
 		byte_order(origin));
-	if (offsetof(struct spoor_packet, stream_id) == 4)
-		fputs("\tpacket.header := struct { u32 magic; u32 stream_id; };\n};\n\n", out);
-	else
-		fprintf(out, "%s};\n\n", packet_header);
+	fputs("\tpacket.header := struct {\n\t\tu32 magic;\n\t\tu32 stream_id;\n\t};\n};\n\n", out);
 }
 
 static void put_headers(FILE *out)
 {
 	fputs("typealias integer { size = 64; align = 8; map = clock.monotonic.value; } := time64;\n\n",
 	      out);
-	if (offsetof(struct spoor_packet, stream_id) == 4)
-		fprintf(out, "struct packet_context {\n\tinteger { size = 32; align = 128; } records;%s", strchr(packet_context, '\n'));
-	else
-		fputs(packet_context, out);
+	fputs(packet_context, out);
 	fprintf(out,
 		"struct event_header {\n"
 		"\tenum : integer { size = %u; align = 1; } { compact = 0 ... %u, extended = %u } id;\n"

@@ -137,7 +137,8 @@ static bool is_cast(struct span span)
 	if (!has_word || at == span.end || *at != ')')
 		return false;
 	span = trim((struct span){ at + 1, span.end });
-	return width(span) && (*span.start == '(' || *span.start == '~' || isdigit((unsigned char)*span.start));
+	return width(span) &&
+	       (*span.start == '(' || *span.start == '~' || isdigit((unsigned char)*span.start));
 }
 
 /* A constant that the kernel left as a name would count as zero, and give a wrong value. */
