@@ -22,7 +22,10 @@
 /* Calls of one function that can be under way at once, sleeping ones included. */
 #define KPROBE_INSTANCES 4096
 
-enum kprobe_part { KPROBE_ENTRY, KPROBE_RETURN };
+enum kprobe_part {
+	KPROBE_ENTRY,
+	KPROBE_RETURN
+};
 
 /**
  * struct kprobe_source - one function in one channel
@@ -58,7 +61,8 @@ static void report_misses(struct kprobe_source *source)
 	/* The kernel's increments are not atomic, so the count may step back. */
 	if (likely((s32)(missed - reported) <= 0))
 		return;
-	if (cmpxchg(&source->reported, reported, missed) != reported || !READ_ONCE(source->recording))
+	if (cmpxchg(&source->reported, reported, missed) != reported ||
+	    !READ_ONCE(source->recording))
 		return;
 	spoor_drop(&source->source.events[KPROBE_ENTRY], missed - reported);
 	spoor_drop(&source->source.events[KPROBE_RETURN], missed - reported);

@@ -47,7 +47,8 @@ static noinline void enter_straight(const struct syscall_source *source, struct 
 		if (unlikely(!record.fields))
 			continue;
 		for (i = source->nr_words - 1L; i >= 0; i--)
-			syscall_put(record.fields + i * sizeof(u32), u32, ((u32 *)regs)[source->words[i]]);
+			syscall_put(record.fields + i * sizeof(u32), u32,
+				    ((u32 *)regs)[source->words[i]]);
 		spoor_commit(event, record, size);
 	} while (unlikely(source = READ_ONCE(source->next)));
 	preempt_enable_notrace();
@@ -88,7 +89,8 @@ static noinline void enter_built(const struct syscall_source *source, struct pt_
 	syscall_get_arguments(current, regs, state.args);
 
 	preempt_disable_notrace();
-	for_each_source_from(source) {
+	for_each_source_from(source)
+	{
 		bool passed;
 
 		if (unlikely(call->exec))
@@ -180,13 +182,15 @@ static void exit_built(const struct syscall_source *source, struct syscall_note 
 	u8 unread = note->state.unread;
 
 	preempt_disable_notrace();
-	for_each_source_from(source) {
+	for_each_source_from(source)
+	{
 		if (source->lane && !syscall_lane_swap(source->lane, note->pid, false))
 			continue;
 		if (!wanted(source, SYSCALL_EXIT))
 			continue;
 		note->state.unread = unread;
-		if (unlikely(unread & source->filtered_texts) && !emit_late_entry(source, &note->state))
+		if (unlikely(unread & source->filtered_texts) &&
+		    !emit_late_entry(source, &note->state))
 			continue;
 		emit_exit(source, &note->state);
 	}
@@ -285,5 +289,6 @@ void syscall_on_exit(void *data, struct pt_regs *regs, long ret)
 	if (likely(is_native()))
 		leave(SYSCALL_NATIVE, regs, ret);
 	else /* An error is negative, and an address above 2 GiB is not. */
-		leave(SYSCALL_COMPAT, regs, IS_ERR_VALUE((long)(s32)ret) ? (s32)ret : (long)(u32)ret);
+		leave(SYSCALL_COMPAT, regs,
+		      IS_ERR_VALUE((long)(s32)ret) ? (s32)ret : (long)(u32)ret);
 }

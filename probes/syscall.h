@@ -26,22 +26,29 @@
 /* Stands for every number that names no call. */
 #define SYSCALL_UNKNOWN SYSCALL_NUMBERS
 
-enum syscall_abi { SYSCALL_NATIVE, SYSCALL_COMPAT, SYSCALL_ABIS };
+enum syscall_abi {
+	SYSCALL_NATIVE,
+	SYSCALL_COMPAT,
+	SYSCALL_ABIS
+};
 
-enum syscall_part { SYSCALL_ENTRY, SYSCALL_EXIT };
+enum syscall_part {
+	SYSCALL_ENTRY,
+	SYSCALL_EXIT
+};
 
 /* What an argument points to. */
 enum syscall_kind {
 	SYSCALL_TEXT,
 	SYSCALL_ARGV,
-	SYSCALL_SOCKADDR, /* whose length is the next argument */
+	SYSCALL_SOCKADDR,	 /* whose length is the next argument */
 	SYSCALL_SOCKADDR_RESULT, /* whose length the next argument points to */
 	SYSCALL_MSGHDR,
 	SYSCALL_MSGHDR_RESULT,
 	SYSCALL_TIME,
 	SYSCALL_FUTEX_TIME, /* for the operations that wait; otherwise a number */
 	SYSCALL_TIME_RESULT,
-	SYSCALL_TIME_LEFT, /* if the call was interrupted */
+	SYSCALL_TIME_LEFT,   /* if the call was interrupted */
 	SYSCALL_TEXT_RESULT, /* whose length the call returns */
 	SYSCALL_FD_PAIR,
 	SYSCALL_WAIT_STATUS, /* if the call returns a pid */
@@ -190,13 +197,13 @@ size_t syscall_fill_exit(const struct syscall_plan *plan, const struct syscall_s
 			 char *fields);
 
 /* Append a number to a record, which is not aligned. */
-#define syscall_put(at, type, number)                         \
-	({                                                    \
-		type __value = (number);                      \
-		char *__at = (at);                            \
-							      \
+#define syscall_put(at, type, number)                           \
+	({                                                      \
+		type __value = (number);                        \
+		char *__at = (at);                              \
+                                                                \
 		__builtin_memcpy(__at, &__value, sizeof(type)); \
-		__at + sizeof(type);                          \
+		__at + sizeof(type);                            \
 	})
 
 /**

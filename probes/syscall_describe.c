@@ -51,14 +51,15 @@ struct scalar {
 #define IS_ONE_OF(type, a, b) \
 	(__builtin_types_compatible_p(type, a) || __builtin_types_compatible_p(type, b))
 #define IS_POINTER(type) (__builtin_classify_type((type)0) == __builtin_classify_type(NULL))
-#define SCALAR(type)                                                           \
+#define SCALAR(type)                                                                    \
 	{ #type, sizeof(type), IS_ONE_OF(type, s16, s32) || IS_ONE_OF(type, long, s64), \
 	  sizeof(type) == sizeof(long) && !IS_ONE_OF(type, s64, u64), IS_POINTER(type) },
 #define PLAIN_TYPES(X) X(unsigned long) X(long) X(unsigned int) X(int) X(uint)
 #define SIZED_TYPES(X) X(s32) X(u32) X(s64) X(u64) X(__s32) X(__u32) X(__s64) X(__u64)
 
 /* The first serves for any type that is not known. */
-static const struct scalar scalars[] = { PLAIN_TYPES(SCALAR) SIZED_TYPES(SCALAR) SYSCALL_TYPES(SCALAR) };
+static const struct scalar scalars[] = { PLAIN_TYPES(SCALAR) SIZED_TYPES(SCALAR)
+						 SYSCALL_TYPES(SCALAR) };
 
 struct argument {
 	char type[SPOOR_FIELD_NAME_SIZE];
@@ -85,7 +86,7 @@ struct rule {
 	bool constant;
 };
 
-#define TIMES \
+#define TIMES                                                 \
 	"struct __kernel_timespec *|struct old_timespec32 *|" \
 	"struct __kernel_old_timeval *|struct old_timeval32 *"
 #define MSGHDRS "struct user_msghdr *|struct compat_msghdr *"
@@ -227,7 +228,8 @@ static unsigned int find_arguments(enum syscall_abi abi, unsigned int number, st
 		set_type(&args[i], text);
 		text += strlen(text) + 1;
 		/* With the names of the 64-bit call, one filter serves for both. */
-		args[i].name = metadata && metadata->nb_args == row->nr_args ? metadata->args[i] : text;
+		args[i].name = metadata && metadata->nb_args == row->nr_args ? metadata->args[i] :
+									       text;
 		text += strlen(text) + 1;
 	}
 	return i;
@@ -345,7 +347,8 @@ static void add_pointer(struct draft *draft, enum syscall_part part, struct argu
 		add_field(draft, name, "_port", "__be16", sizeof(u16), 1, SPOOR_FIELD_BIG_ENDIAN);
 		add_field(draft, name, "_addr", "u8", 1, sizeof(struct sockaddr_storage),
 			  SPOOR_FIELD_DYNAMIC);
-		add_text(draft, name, "_path", sizeof(struct sockaddr_storage), SPOOR_FIELD_OPTIONAL);
+		add_text(draft, name, "_path", sizeof(struct sockaddr_storage),
+			 SPOOR_FIELD_OPTIONAL);
 		break;
 	case SYSCALL_TIME ... SYSCALL_TIME_LEFT:
 		add_field(draft, name, "_sec", "time64_t", sizeof(s64), 1, SPOOR_FIELD_SIGNED);
@@ -376,7 +379,8 @@ static void add_pointers(struct draft *draft, enum syscall_part part, struct arg
 	draft->plan->nr_texts = draft->layout->nr_pointers;
 
 	for (arg = args; arg < args + nr_args; arg++) {
-		if (arg->rule && !is_text(arg) && is_result(arg->rule->kind) == (part == SYSCALL_EXIT))
+		if (arg->rule && !is_text(arg) &&
+		    is_result(arg->rule->kind) == (part == SYSCALL_EXIT))
 			add_pointer(draft, part, arg);
 	}
 }

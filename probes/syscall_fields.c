@@ -505,7 +505,7 @@ static __always_inline char *put_pointers(struct cursor cursor, const struct sys
 
 /* Append the registers that a plan keeps. */
 static __always_inline char *put_args(char *at, const struct syscall_plan *plan,
- const unsigned long *args)
+				      const unsigned long *args)
 {
 	unsigned int i;
 

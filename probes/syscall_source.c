@@ -51,7 +51,8 @@ static void mark_disguises(enum syscall_abi abi, unsigned int number, const char
 	call->always = true;
 	call_of(abi, SYSCALL_UNKNOWN)->always = true;
 	if (call->exec && !IS_ENABLED(CONFIG_X86))
-		call_of(abi == SYSCALL_NATIVE ? SYSCALL_COMPAT : SYSCALL_NATIVE, number)->always = true;
+		call_of(abi == SYSCALL_NATIVE ? SYSCALL_COMPAT : SYSCALL_NATIVE, number)->always =
+			true;
 }
 
 static int syscalls_init(void)
@@ -61,12 +62,12 @@ static int syscalls_init(void)
 	sys_enter = spoor_kernel_tracepoint("sys_enter");
 	sys_exit = spoor_kernel_tracepoint("sys_exit");
 
-	for_each_call(abi, number) {
+	for_each_call(abi, number)
+	{
 		if (syscall_name(abi, number))
 			mark_disguises(abi, number, syscall_name(abi, number));
 	}
-	for_each_call(abi, number)
-		calls[abi][number].noted = calls[abi][number].always;
+	for_each_call(abi, number) calls[abi][number].noted = calls[abi][number].always;
 	return 0;
 }
 
@@ -79,7 +80,8 @@ static int register_probes(void)
 		return -EOPNOTSUPP;
 
 	syscall_notes_clear();
-	for_each_call(abi, number) {
+	for_each_call(abi, number)
+	{
 		struct syscall *call = call_of(abi, number);
 
 		WRITE_ONCE(syscall_watched[abi][syscall_slot(number)], call->always ? call : NULL);
@@ -165,7 +167,8 @@ static bool plan_straight_entry(struct syscall_source *source)
 	struct pt_regs regs;
 	unsigned int i;
 
-	if (plan->compat || plan->numbered || plan->addressed || plan->parts[SYSCALL_ENTRY].nr_pointers)
+	if (plan->compat || plan->numbered || plan->addressed ||
+	    plan->parts[SYSCALL_ENTRY].nr_pointers)
 		return false;
 
 	for (i = 0; i < sizeof(regs) / sizeof(long); i++)

@@ -91,8 +91,9 @@ static struct syscall_lane *make_lane(const struct spoor_channel *channel)
 	if (!lane)
 		return NULL;
 
-	lane->passed = __vmalloc(PID_MAX_LIMIT / BITS_PER_BYTE,
-				 GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+	lane->passed = __vmalloc(PID_MAX_LIMIT / BITS_PER_BYTE, GFP_KERNEL_ACCOUNT | __GFP_ZERO |
+									__GFP_RETRY_MAYFAIL |
+									__GFP_NOWARN);
 	if (!lane->passed) {
 		kfree(lane);
 		return NULL;

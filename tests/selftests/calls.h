@@ -107,18 +107,17 @@ static inline char *untouched(const char *text)
 }
 
 /* These are about the cursor "at". */
-#define NEXT(wanted)                                \
-	do {                                      \
-		ASSERT_TRUE(next_record(&at));    \
+#define NEXT(wanted)                                  \
+	do {                                          \
+		ASSERT_TRUE(next_record(&at));        \
 		ASSERT_STREQ(wanted, at.event->name); \
 	} while (0)
-#define NO_MORE() \
-	EXPECT_STREQ("", next_record(&at) ? at.event->name : "")
+#define NO_MORE()	     EXPECT_STREQ("", next_record(&at) ? at.event->name : "")
 #define INT_IS(field, value) EXPECT_EQ((int64_t)(value), field_int(&at, field))
-#define TEXT_IS(field, status, text)                       \
-	do {                                               \
+#define TEXT_IS(field, status, text)                          \
+	do {                                                  \
 		INT_IS(field "_status", SPOOR_READ_##status); \
-		EXPECT_STREQ(text, field_text(&at, field));  \
+		EXPECT_STREQ(text, field_text(&at, field));   \
 	} while (0)
 
 #endif

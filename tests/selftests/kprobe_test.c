@@ -85,7 +85,9 @@ TEST_F(kprobe, a_filter_keeps_entry_and_return_together)
 
 TEST_F(kprobe, many_callers_may_sleep_in_the_function)
 {
-	enum { SLEEPERS = 40 };
+	enum {
+		SLEEPERS = 40
+	};
 	pid_t children[SLEEPERS];
 	int gate[2], returns = 0;
 	struct cursor at;
@@ -146,7 +148,7 @@ TEST_F(kprobe, refusals_tell_their_cause)
 	EXPECT_EQ(ENOENT, refusal(self->tracing, "vfs_read arg=1"));
 	EXPECT_EQ(EINVAL, refusal(self->tracing, "get_kprobe"));
 	EXPECT_EQ(EINVAL, refusal(self->tracing, "ring_reserve_slow"));
-	EXPECT_EQ(EADDRNOTAVAIL, refusal(self->tracing, "copy_process"));
+	EXPECT_EQ(EADDRNOTAVAIL, refusal(self->tracing, "path_openat"));
 #ifdef __aarch64__
 	expect_warning("Could not probe notrace function target_notrace");
 #endif
@@ -160,13 +162,13 @@ TEST_F(kprobe, a_module_settles_an_ambiguous_name)
 {
 	struct cursor at;
 
-	tracing_add(self->tracing, SPOOR_PROBE_KPROBE, "spoor_target:copy_process");
+	tracing_add(self->tracing, SPOOR_PROBE_KPROBE, "spoor_target:path_openat");
 	session_start(self->tracing.session);
 	target("call", 10);
 	at = tracing_finish(self->tracing);
 
-	NEXT("kprobe_entry_spoor_target:copy_process");
-	NEXT("kprobe_return_spoor_target:copy_process");
+	NEXT("kprobe_entry_spoor_target:path_openat");
+	NEXT("kprobe_return_spoor_target:path_openat");
 	INT_IS("ret", 13);
 }
 
@@ -179,7 +181,8 @@ TEST_F(kprobe, the_module_may_go_and_come_back)
 	session_start(self->tracing.session);
 	target("call", 1);
 	MUST(unload_target());
-	MUST(CALL(channel, SPOOR_ENABLE_EVENT, enable_event, .flags = SPOOR_EVENT_DISABLED, .id = id));
+	MUST(CALL(channel, SPOOR_ENABLE_EVENT, enable_event, .flags = SPOOR_EVENT_DISABLED,
+		  .id = id));
 	EXPECT_EQ(ENOENT, ERRNO(CALL(channel, SPOOR_ENABLE_EVENT, enable_event, .id = id)));
 	load_target();
 	target("call", 2);

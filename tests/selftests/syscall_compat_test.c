@@ -9,7 +9,13 @@
 #if defined(__x86_64__) || defined(__aarch64__)
 
 /* The numbers that i386 and Arm share. */
-enum { NR_EXECVE = 11, NR_NANOSLEEP = 162, NR_PREAD64 = 180, NR_MMAP2 = 192, NR_STAT64 = 195 };
+enum {
+	NR_EXECVE = 11,
+	NR_NANOSLEEP = 162,
+	NR_PREAD64 = 180,
+	NR_MMAP2 = 192,
+	NR_STAT64 = 195
+};
 
 #define BASE 0x100000
 
@@ -27,8 +33,8 @@ struct program {
 #define AT(member) (BASE + offsetof(struct program, member))
 
 #ifdef __x86_64__
-#define MACHINE	   EM_386
-#define ABI_FLAGS  0
+#define MACHINE	     EM_386
+#define ABI_FLAGS    0
 #define PAIR(lo, hi) lo, hi
 
 static void put_code(struct program *program)
@@ -41,8 +47,8 @@ static void put_code(struct program *program)
 	memcpy(program->code + 1, &(uint32_t){ AT(calls) }, sizeof(uint32_t));
 }
 #else
-#define MACHINE	   EM_ARM
-#define ABI_FLAGS  EF_ARM_EABI_VER5
+#define MACHINE	     EM_ARM
+#define ABI_FLAGS    EF_ARM_EABI_VER5
 #define PAIR(lo, hi) 0, lo, hi
 
 static void put_code(struct program *program)

@@ -16,7 +16,9 @@
 /* All that the record has of an address: "status family port bytes path". */
 static char *address(const struct cursor *at, const char *name)
 {
-	static const char *const statuses[] = { "ok", "null", "empty", "unreadable", "cut", "none" };
+	static const char *const statuses[] = {
+		"ok", "null", "empty", "unreadable", "cut", "none"
+	};
 	const unsigned char *bytes;
 	char *hex = "";
 	size_t size;
@@ -122,7 +124,8 @@ TEST(accept_gives_the_peer_and_nothing_past_its_buffer)
 	EXPECT_STREQ(loopback(&client_name), address(&at, "upeer_sockaddr"));
 	NEXT("syscall_entry_getpeername");
 	NEXT("syscall_exit_getpeername");
-	EXPECT_STREQ(format("cut 2 0 %04x ", ntohs(client_name.sin_port)), address(&at, "usockaddr"));
+	EXPECT_STREQ(format("cut 2 0 %04x ", ntohs(client_name.sin_port)),
+		     address(&at, "usockaddr"));
 }
 
 TEST(datagrams_name_their_ends)

@@ -28,7 +28,8 @@ static struct views watch_program(const char *options)
 	const char *dir = scratch_dir();
 	struct views views, ahead;
 
-	CHECK(!run("cd %s && mkdir -p from/sub && echo text >from/file && ln -s file from/link", dir));
+	CHECK(!run("cd %s && mkdir -p from/sub && echo text >from/file && ln -s file from/link",
+		   dir));
 	tracing.channel = channel_create(tracing.session, 0, 1 << 20, 4);
 	channel_context(tracing.channel, "tid");
 	tracing_add_all(tracing, SPOOR_PROBE_SYSCALL);
@@ -104,7 +105,7 @@ TEST(names_numbers_and_results_agree)
 			ASSERT_LT(field, views.at.event->fields + views.at.event->nr_fields);
 			if (!(field->flags & SPOOR_FIELD_TEXT))
 				EXPECT_EQ(value & mask, field_int(&views.at, field->name) & mask)
-					TH_LOG("%s of %s", field->name, line);
+			TH_LOG("%s of %s", field->name, line);
 			word += strspn(word, ", ");
 		}
 		if (*result == '?')
@@ -142,13 +143,13 @@ TEST(paths_agree)
 			char *status = format("%s_status", name);
 			const struct cursor *has = &entry;
 
-			if (!(entry.event->fields[i].flags & SPOOR_FIELD_TEXT) || !strcmp(name, "argv") ||
-			    layout_find(entry.event, status) < 0)
+			if (!(entry.event->fields[i].flags & SPOOR_FIELD_TEXT) ||
+			    !strcmp(name, "argv") || layout_find(entry.event, status) < 0)
 				continue;
 			if (field_int(&views.at, status) != SPOOR_READ_NONE)
 				has = &views.at;
 			EXPECT_TRUE(strstr(line, as_in_strace(has, name)))
-				TH_LOG("%s is not in %s", as_in_strace(has, name), line);
+			TH_LOG("%s is not in %s", as_in_strace(has, name), line);
 			paths++;
 		}
 	}

@@ -231,7 +231,7 @@ TEST(a_call_refused_by_seccomp_has_only_an_exit)
 	NO_MORE();
 }
 
-TEST(a_child_begins_with_an_exit)
+TEST(a_child_has_no_entry_of_its_own)
 {
 	struct tracing tracing = trace_calls("clone");
 	int exits = 0;
@@ -246,7 +246,12 @@ TEST(a_child_begins_with_an_exit)
 	NEXT("syscall_entry_clone");
 	for (; next_record(&at); exits++)
 		INT_IS("ret", field_int(&at, "tid") == child ? 0 : child);
+#ifdef __x86_64__
 	EXPECT_EQ(2, exits);
+#else
+	/* These kernels do not tell that the child returns from clone(). */
+	EXPECT_EQ(1, exits);
+#endif
 }
 
 TEST(the_caller_can_be_left_out)
@@ -357,7 +362,8 @@ TEST(wandering_threads_keep_their_own_arguments)
 			ASSERT_STREQ(format("/%ld/%ld", number / ROUNDS, number % ROUNDS),
 				     field_text(&at, "filename"));
 		} else {
-			number = field_int(&at, record_is(&at, "syscall_exit_lseek") ? "ret" : "offset");
+			number = field_int(&at,
+					   record_is(&at, "syscall_exit_lseek") ? "ret" : "offset");
 		}
 		ASSERT_LT((unsigned long)number, THREADS * ROUNDS);
 		ASSERT_EQ(workers[number / ROUNDS].tid, field_int(&at, "tid"));
@@ -418,7 +424,8 @@ TEST(sleeping_threads_keep_their_verdicts)
 
 	MUST(pipe(gate));
 	pthread_barrier_init(&ready, NULL, SLEEPERS + 1);
-	tracing_add_filtered(tracing, SPOOR_PROBE_SYSCALL, "read", 0, "count", SPOOR_OP_EQ, 1, NULL);
+	tracing_add_filtered(tracing, SPOOR_PROBE_SYSCALL, "read", 0, "count", SPOOR_OP_EQ, 1,
+			     NULL);
 	session_start(tracing.session);
 	for (long i = 0; i < SLEEPERS; i++)
 		ASSERT_EQ(0, pthread_create(&threads[i], NULL, sleep_in_read, (void *)(1 + i % 2)));

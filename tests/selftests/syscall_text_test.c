@@ -30,14 +30,14 @@ static char *repeated(char c, size_t count)
 	return memset(zalloc(count + 1), c, count);
 }
 
-#define PATH_WAS(entry_status, entry_text, exit_status, exit_text) \
-	do {                                                       \
-		NEXT("syscall_entry_faccessat");                   \
-		INT_IS("filename_status", SPOOR_READ_##entry_status); \
- EXPECT_STREQ(entry_text, field_text(&at, "filename")); \
-		NEXT("syscall_exit_faccessat");                    \
-		INT_IS("filename_status", SPOOR_READ_##exit_status); \
- EXPECT_STREQ(exit_text, field_text(&at, "filename")); \
+#define PATH_WAS(entry_status, entry_text, exit_status, exit_text)     \
+	do {                                                           \
+		NEXT("syscall_entry_faccessat");                       \
+		INT_IS("filename_status", SPOOR_READ_##entry_status);  \
+		EXPECT_STREQ(entry_text, field_text(&at, "filename")); \
+		NEXT("syscall_exit_faccessat");                        \
+		INT_IS("filename_status", SPOOR_READ_##exit_status);   \
+		EXPECT_STREQ(exit_text, field_text(&at, "filename"));  \
 	} while (0)
 
 TEST(null_empty_unreadable_and_cut_are_told_apart)
@@ -134,8 +134,8 @@ TEST(a_filter_waits_for_an_untouched_path)
 
 	tracing_add_filtered(by_path, SPOOR_PROBE_SYSCALL, "faccessat", 0, "filename",
 			     SPOOR_OP_TEXT_GLOB, 0, "/etc/*");
-	tracing_add_filtered(by_mode, SPOOR_PROBE_SYSCALL, "faccessat", 0, "mode", SPOOR_OP_EQ, F_OK,
-			     NULL);
+	tracing_add_filtered(by_mode, SPOOR_PROBE_SYSCALL, "faccessat", 0, "mode", SPOOR_OP_EQ,
+			     F_OK, NULL);
 	session_start(by_path.session);
 	session_start(by_mode.session);
 	touch_path(other);

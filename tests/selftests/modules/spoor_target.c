@@ -4,12 +4,12 @@
 #include <linux/module.h>
 
 /* Calls go through pointers, so that the compiler keeps each function as it is written. */
-#define CALL(function, ...)                                 \
-	({                                                  \
-		typeof(function) *pointer = function;       \
-							    \
-		OPTIMIZER_HIDE_VAR(pointer);                \
-		pointer(__VA_ARGS__);                       \
+#define CALL(function, ...)                           \
+	({                                            \
+		typeof(function) *pointer = function; \
+                                                      \
+		OPTIMIZER_HIDE_VAR(pointer);          \
+		pointer(__VA_ARGS__);                 \
 	})
 
 static long target_sum(long a, long b, long c, long d, long e, long f)
@@ -28,7 +28,7 @@ static notrace long target_notrace(long number)
 }
 
 /* The kernel has one of this name too. */
-static long copy_process(long number)
+static long path_openat(long number)
 {
 	return number + 3;
 }
@@ -42,7 +42,7 @@ static int call(const char *text, const struct kernel_param *param)
 		return err;
 	CALL(target_sum, number, 20, 300, 4000, 50000, -600000);
 	CALL(target_notrace, number);
-	CALL(copy_process, number);
+	CALL(path_openat, number);
 	return 0;
 }
 
