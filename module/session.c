@@ -39,6 +39,14 @@ static void enter_phase(struct spoor_session *session, enum spoor_phase phase)
 		spoor_sources_refresh(channel);
 }
 
+static void flush_all(struct spoor_session *session)
+{
+	struct spoor_channel *channel;
+
+	list_for_each_entry(channel, &session->channels, node)
+		spoor_buffers_flush(channel);
+}
+
 static void stop_tracing(struct spoor_session *session)
 {
 	struct spoor_channel *channel;
@@ -46,14 +54,16 @@ static void stop_tracing(struct spoor_session *session)
 
 	enter_phase(session, SPOOR_STOPPED);
 	spoor_watch_stop(&session->watch);
+	/* Detaching is slow, and the last packets should not seem to cover that time. */
+	flush_all(session);
+
 	detached = spoor_scope_detach(&session->scope);
 	list_for_each_entry(channel, &session->channels, node)
 		detached |= spoor_sources_detach(channel);
 	if (detached)
 		spoor_synchronize();
 
-	list_for_each_entry(channel, &session->channels, node)
-		spoor_buffers_flush(channel);
+	flush_all(session);
 	/* END: pairs with spoor_session_ended(). */
 	smp_store_release(&session->ended, true);
 	list_for_each_entry(channel, &session->channels, node)
