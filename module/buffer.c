@@ -92,7 +92,8 @@ int spoor_buffers_create(struct spoor_channel *channel)
 	unsigned int online = 0;
 	int cpu, err;
 
-	for_each_cpu_and(cpu, channel->cpus, cpu_online_mask) online++;
+	for_each_cpu_and(cpu, channel->cpus, cpu_online_mask)
+		online++;
 	if (!spoor_memory_suffices(ring_bytes(channel) * online))
 		return -ENOMEM;
 

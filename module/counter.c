@@ -75,8 +75,7 @@ static int count_everywhere(struct spoor_counter *counter)
 	cpus_read_lock();
 	cpus_read_unlock();
 
-	for_each_cpu_and(cpu, counter->cpus, cpu_online_mask)
-	{
+	for_each_cpu_and(cpu, counter->cpus, cpu_online_mask) {
 		int err = count_on(counter, cpu);
 
 		if (!first && cpu_active(cpu))

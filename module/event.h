@@ -113,8 +113,7 @@ __printf(6, 7) void spoor_describe_field(struct spoor_source *source, const char
 /*
  * The steps of a record that is built aside and then copied. Preemption is off
  * throughout. spoor_emit() is spoor_passes(), then spoor_write() if it does.
- * A filter needs the byte after the fields to be writable, as it is in scratch
- * space.
+ * A filter needs a writable word after the fields, as scratch space has.
  */
 bool spoor_wanted(const struct spoor_event *event, struct task_struct *subject);
 bool spoor_passes(const struct spoor_event *event, void *fields);
@@ -163,9 +162,10 @@ static __always_inline struct spoor_record spoor_reserve_plain(const struct spoo
 							       size_t size)
 {
 	struct ring *ring = this_cpu_ptr(event->rings);
-	char *fields = ring_reserve(ring, event->id, event->tid_size + size);
+	size_t tid_size = event->tid_size;
+	char *fields = ring_reserve(ring, event->id, tid_size + size);
 
-	if (likely(fields) && likely(event->tid_size)) {
+	if (likely(fields && tid_size)) {
 		__builtin_memcpy(fields, &current->pid, sizeof(pid_t));
 		fields += sizeof(pid_t);
 	}

@@ -13,13 +13,7 @@
 #include "filter.h"
 
 enum operand {
-	LOAD_U8,
-	LOAD_S8,
-	LOAD_U16,
-	LOAD_S16,
-	LOAD_U32,
-	LOAD_S32,
-	LOAD_64,
+	LOAD_FIELD,
 	LOAD_BIG_ENDIAN,
 	LOAD_CONTEXT,
 	TEXT_ARRAY,
@@ -35,6 +29,8 @@ enum operand {
  * @field: the index of the event's field, or U16_MAX for the context
  * @at: the field's offset; or the context's index; or which dynamic field
  * @size: of the field
+ * @left: a field is loaded as a whole word, and shifted this far to the left
+ * @right: and then this far to the right, with its sign
  * @mask: a number passes if (number & @mask) - @low <= @span, which says all
  *	that the operators can, for either signedness
  * @low: see @mask
@@ -48,6 +44,8 @@ struct step {
 	u16 field;
 	u32 at;
 	u32 size;
+	u8 left;
+	u8 right;
 	u64 mask;
 	u64 low;
 	u64 span;
@@ -67,12 +65,13 @@ struct spoor_filter {
 	struct step steps[];
 };
 
-#define load(type, address)                                       \
-	({                                                        \
-		type value_;                                      \
-		__builtin_memcpy(&value_, address, sizeof(type)); \
-		value_;                                           \
-	})
+static u16 load_count(const void *field)
+{
+	u16 count;
+
+	memcpy(&count, field, sizeof(count));
+	return count;
+}
 
 static u64 load_big_endian(const u8 *bytes, u32 size)
 {
@@ -95,8 +94,7 @@ static bool match(const struct step *step, char *text, size_t size)
 	return matches;
 }
 
-static noinline bool test_text(const struct spoor_filter *filter, const struct step *step,
-			       char *fields)
+static bool test_text(const struct spoor_filter *filter, const struct step *step, char *fields)
 {
 	const struct dynamic_field *dynamic = filter->dynamic;
 	char *text = fields + filter->fixed_size;
@@ -107,58 +105,52 @@ static noinline bool test_text(const struct spoor_filter *filter, const struct s
 		return match(step, fields + step->at, step->size);
 	case TEXT_DYNAMIC:
 		for (; dynamic != filter->dynamic + step->at; dynamic++)
-			text += load(u16, fields + dynamic->offset) * dynamic->size;
-		return match(step, text, load(u16, fields + dynamic->offset));
+			text += load_count(fields + dynamic->offset) * dynamic->size;
+		return match(step, text, load_count(fields + dynamic->offset));
 	default:
 		memcpy(procname, current->comm, TASK_COMM_LEN);
 		return match(step, procname, TASK_COMM_LEN);
 	}
 }
 
-static __always_inline bool test(const struct spoor_filter *filter, const struct step *step,
-				 void *fields)
+static __always_inline bool test_number(const struct step *step, u64 number)
 {
-	const void *field = fields + step->at;
-	u64 number;
+	return (number & step->mask) - step->low <= step->span;
+}
 
+static __always_inline bool test_field(const struct step *step, const void *fields)
+{
+	u64 word;
+
+	__builtin_memcpy(&word, fields + step->at, sizeof(word));
+	return test_number(step, (s64)(word << step->left) >> step->right);
+}
+
+static bool test(const struct spoor_filter *filter, const struct step *step, void *fields)
+{
 	switch (step->operand) {
-	case LOAD_U8:
-		number = load(u8, field);
-		break;
-	case LOAD_S8:
-		number = load(s8, field);
-		break;
-	case LOAD_U16:
-		number = load(u16, field);
-		break;
-	case LOAD_S16:
-		number = load(s16, field);
-		break;
-	case LOAD_U32:
-		number = load(u32, field);
-		break;
-	case LOAD_S32:
-		number = load(s32, field);
-		break;
-	case LOAD_64:
-		number = load(u64, field);
-		break;
+	case LOAD_FIELD:
+		return test_field(step, fields);
 	case LOAD_BIG_ENDIAN:
-		number = load_big_endian(field, step->size);
-		break;
+		return test_number(step, load_big_endian(fields + step->at, step->size));
 	case LOAD_CONTEXT:
-		number = spoor_context_number(step->at);
-		break;
+		return test_number(step, spoor_context_number(step->at));
 	default:
 		return test_text(filter, step, fields);
 	}
-	return (number & step->mask) - step->low <= step->span;
+}
+
+static noinline bool run_from(const struct spoor_filter *filter, unsigned int next, void *fields)
+{
+	while (next < SPOOR_TEST_REJECT)
+		next = filter->steps[next].next[test(filter, &filter->steps[next], fields)];
+	return next == SPOOR_TEST_ACCEPT;
 }
 
 /**
  * spoor_filter_run() - from a probe
  * @filter: the event's
- * @fields: its record, and a byte more
+ * @fields: its record, and a word more
  *
  * Return: whether the record passes.
  */
@@ -166,30 +158,15 @@ bool spoor_filter_run(const struct spoor_filter *filter, void *fields)
 {
 	unsigned int next = 0;
 
+	/* While the tests are of plain numbers, as most are, this calls nothing and saves no register. */
 	do {
 		const struct step *step = &filter->steps[next];
 
-		next = step->next[test(filter, step, fields)];
+		if (step->operand != LOAD_FIELD)
+			return run_from(filter, next, fields);
+		next = step->next[test_field(step, fields)];
 	} while (next < SPOOR_TEST_REJECT);
 	return next == SPOOR_TEST_ACCEPT;
-}
-
-static enum operand number_operand(const struct spoor_field *field)
-{
-	bool is_signed = field->flags & SPOOR_FIELD_SIGNED;
-
-	if (field->flags & SPOOR_FIELD_BIG_ENDIAN)
-		return LOAD_BIG_ENDIAN;
-	switch (field->size) {
-	case sizeof(u8):
-		return is_signed ? LOAD_S8 : LOAD_U8;
-	case sizeof(u16):
-		return is_signed ? LOAD_S16 : LOAD_U16;
-	case sizeof(u32):
-		return is_signed ? LOAD_S32 : LOAD_U32;
-	default:
-		return LOAD_64;
-	}
 }
 
 static int prepare_number(struct step *step, const struct spoor_test *test,
@@ -199,8 +176,14 @@ static int prepare_number(struct step *step, const struct spoor_test *test,
 
 	if (field->flags & (SPOOR_FIELD_ARRAY | SPOOR_FIELD_DYNAMIC))
 		return -EINVAL;
-	step->operand = test->operand == SPOOR_OPERAND_FIELD ? number_operand(field) : LOAD_CONTEXT;
-	step->mask = U64_MAX;
+	if (test->operand == SPOOR_OPERAND_CONTEXT)
+		step->operand = LOAD_CONTEXT;
+	else
+		step->operand = field->flags & SPOOR_FIELD_BIG_ENDIAN ? LOAD_BIG_ENDIAN :
+									LOAD_FIELD;
+	step->right = 64 - 8 * field->size;
+	step->left = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? 0 : step->right;
+	step->mask = field->flags & SPOOR_FIELD_SIGNED ? U64_MAX : U64_MAX >> step->right;
 
 	switch (test->op) {
 	case SPOOR_OP_EQ:
@@ -218,7 +201,7 @@ static int prepare_number(struct step *step, const struct spoor_test *test,
 		return 0;
 	case SPOOR_OP_AND:
 		/* Not zero under the mask. */
-		step->mask = test->value;
+		step->mask &= test->value;
 		swap(step->next[false], step->next[true]);
 		return 0;
 	default:

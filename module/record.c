@@ -68,7 +68,7 @@ bool spoor_passes(const struct spoor_event *event, void *fields)
  * @fields: its record
  * @size: of that
  */
-void spoor_write(const struct spoor_event *event, const void *fields, size_t size)
+noinline void spoor_write(const struct spoor_event *event, const void *fields, size_t size)
 {
 	void *to = event->extras & SPOOR_EXTRA_SILENT ? NULL : reserve(event, size);
 
@@ -114,24 +114,35 @@ void spoor_entering_exec(const struct spoor_event *event)
 	spoor_scope_exec(&event->channel->session->scope);
 }
 
+static __always_inline struct spoor_record reserve_aside(const struct spoor_event *event,
+							 size_t size)
+{
+	struct spoor_record record = { .fields = spoor_scratch_get(size) };
+
+	if (unlikely(!record.fields))
+		spoor_drop(event, 1);
+	return record;
+}
+
+static noinline struct spoor_record reserve_if_wanted(const struct spoor_event *event, size_t size,
+						      struct task_struct *subject, u16 extras)
+{
+	if (!wanted(event, extras, subject))
+		return (struct spoor_record){};
+	if (extras & EXTRAS_ASIDE)
+		return reserve_aside(event, size);
+	return (struct spoor_record){ reserve(event, size), this_cpu_ptr(event->rings) };
+}
+
 struct spoor_record spoor_reserve_extras(const struct spoor_event *event, size_t size,
 					 struct task_struct *subject)
 {
 	u16 extras = READ_ONCE(event->extras);
-	struct spoor_record record = {};
 
-	if (!wanted(event, extras, subject))
-		return record;
-
-	if (extras & EXTRAS_ASIDE) {
-		record.fields = spoor_scratch_get(size);
-		if (unlikely(!record.fields))
-			spoor_drop(event, 1);
-	} else {
-		record.fields = reserve(event, size);
-		record.ring = this_cpu_ptr(event->rings);
-	}
-	return record;
+	/* A filter is there to reject a flood, so its way is kept short. */
+	if (extras == SPOOR_EXTRA_FILTER)
+		return reserve_aside(event, size);
+	return reserve_if_wanted(event, size, subject, extras);
 }
 
 void spoor_commit_extras(const struct spoor_event *event, void *fields, size_t size)

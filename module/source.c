@@ -246,7 +246,8 @@ void spoor_sources_refresh(struct spoor_channel *channel)
 	struct spoor_source *source;
 	unsigned long id;
 
-	for_each_source(channel, id, source) refresh(channel, source, source->attached);
+	for_each_source(channel, id, source)
+		refresh(channel, source, source->attached);
 }
 
 /* Return: whether there were any, so that spoor_synchronize() must follow. */
@@ -256,8 +257,7 @@ bool spoor_sources_detach(struct spoor_channel *channel)
 	bool detached = false;
 	unsigned long id;
 
-	for_each_source(channel, id, source)
-	{
+	for_each_source(channel, id, source) {
 		if (!source->attached)
 			continue;
 		detach(channel, source);
@@ -272,6 +272,7 @@ void spoor_sources_free(struct spoor_channel *channel)
 	struct spoor_source *source;
 	unsigned long id;
 
-	for_each_source(channel, id, source) spoor_source_free(source);
+	for_each_source(channel, id, source)
+		spoor_source_free(source);
 	xa_destroy(&channel->sources);
 }

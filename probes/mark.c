@@ -37,8 +37,7 @@ static ssize_t mark_write(const char __user *text, size_t size)
 
 	if (size > SPOOR_MARK_MAX)
 		return -EMSGSIZE;
-	/* With room for a filter's NUL. */
-	mark = kzalloc(struct_size(mark, text, size + 1), GFP_KERNEL);
+	mark = kzalloc(spoor_scratch_size(struct_size(mark, text, size)), GFP_KERNEL);
 	if (!mark)
 		return -ENOMEM;
 
