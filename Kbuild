@@ -6,6 +6,7 @@ SPOOR_HEADERS ?= sched irq irq_vectors block timer workqueue net tcp sock kmem v
 SPOOR_VERSION ?= unknown
 
 spoor-events := $(SPOOR_HEADERS:%=probes/events_%)
+spoor-syscalls := $(addprefix probes/syscall, .o _describe.o _fields.o _source.o _thread.o)
 
 obj-m := spoor.o
 spoor-y := lib/ringbuffer/ring.o
@@ -14,7 +15,7 @@ spoor-y += $(addprefix module/, main.o buffer.o channel.o context.o device.o \
 	stream.o subbuf.o wakeup.o watch.o)
 spoor-$(CONFIG_PERF_EVENTS) += module/counter.o
 spoor-y += $(addprefix probes/, bridge.o compiled.o format.o mark.o tracepoint.o)
-spoor-y += $(spoor-events:=.o)
+spoor-y += $(spoor-events:=.o) $(spoor-syscalls) probes/kprobe.o
 
 ccflags-y := -I$(src)
 CFLAGS_module/main.o := -DSPOOR_VERSION='"$(SPOOR_VERSION)"'
@@ -44,3 +45,16 @@ $(spoor-events:%=$(obj)/%.c): $(obj)/probes/events_%.c: $(src)/probes/select-cla
 	$(call cmd,spoor_events)
 
 clean-files += probes/events_*
+
+# The system calls' numbers, names and prototypes come from the kernel's headers.
+quiet_cmd_syscall_table = GEN     $@
+      cmd_syscall_table = $(CPP) $(filter-out -Wp$(comma)-MMD%,$(c_flags)) -w -P -dD \
+	-o $@.i -x c $< && $(AWK) -f $(word 2,$^) $@.i >$@ && rm $@.i
+
+$(obj)/probes/syscall_table.h: $(src)/probes/syscall_input.h $(src)/probes/syscall_table.awk \
+		$(objtree)/Module.symvers
+	$(call cmd,syscall_table)
+
+$(addprefix $(obj)/,$(spoor-syscalls)): $(obj)/probes/syscall_table.h
+
+clean-files += probes/syscall_table.h

@@ -22,6 +22,9 @@ const char spoor_release[] = SPOOR_VERSION;
 
 const struct spoor_probe *const spoor_probes[SPOOR_NR_PROBES] = {
 	[SPOOR_PROBE_TRACEPOINT] = &spoor_tracepoint_probe,
+	[SPOOR_PROBE_SYSCALL] = &spoor_syscall_probe,
+	[SPOOR_PROBE_COMPAT_SYSCALL] = &spoor_compat_syscall_probe,
+	[SPOOR_PROBE_KPROBE] = &spoor_kprobe_probe,
 	[SPOOR_PROBE_MARK] = &spoor_mark_probe,
 };
 
