@@ -93,7 +93,8 @@ TEST(a_trigger_keeps_what_came_before_and_arms_again)
 	pid_t recorder;
 
 	enter_scratch_dir();
-	recorder = start_flight(format("%s %s --snapshot-interval 0 %s", NUMBERED, SMALL_RINGS, "--snapshot-on lseek -f 'fd == 1000000 && whence == 1'"));
+	recorder = start_flight(format("%s %s --snapshot-interval 0 %s", NUMBERED, SMALL_RINGS,
+				       "--snapshot-on lseek -f 'fd == 1000000 && whence == 1'"));
 	for (int round = 0; round < 2; round++) {
 		char *dir = format("t/snapshot-000%d", round + 1), *text;
 		long first = round * 20000;
@@ -175,7 +176,8 @@ TEST(triggers_are_limited_in_rate_and_snapshots_in_number)
 	pid_t recorder;
 
 	enter_scratch_dir();
-	recorder = start_flight(format("%s --no-state --snapshot-on lseek -f 'fd >= 1000000' %s", NUMBERED, "--snapshot-interval 1h --keep 2"));
+	recorder = start_flight(format("%s --no-state --snapshot-on lseek -f 'fd >= 1000000' %s",
+				       NUMBERED, "--snapshot-interval 1h --keep 2"));
 	make_calls(0, 0, 1);
 	wait_for_text("messages", "snapshot-0001");
 	for (int number = 2; number <= 3; number++) {

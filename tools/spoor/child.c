@@ -155,23 +155,28 @@ bool child_reap(struct child *child)
 	return true;
 }
 
-static bool wait_for_end(struct child *child)
+/* Return: false if @patience ran out, or a signal says to stop waiting. */
+static bool wait_for_end(struct child *child, const struct timespec *patience)
 {
-	struct timespec grace = { .tv_sec = GRACE_SECONDS };
 	sigset_t signals;
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
-	while (child->pid && !child_reap(child))
-		if (sigtimedwait(&signals, NULL, &grace) < 0 && errno == EAGAIN)
+	if (!patience)
+		sigaddset(&signals, SIGTERM);
+	while (!child_reap(child)) {
+		int number = sigtimedwait(&signals, NULL, patience);
+
+		if (number == SIGTERM || (number < 0 && errno == EAGAIN))
 			return false;
+	}
 	return true;
 }
 
 /**
- * child_end() - see the command off once recording is over; SIGCHLD is blocked
+ * child_end() - see the command off once recording is over; signals are blocked
  * @child: the command, if any
- * @interrupted: the terminal has sent it a signal already
+ * @interrupted: it has had a Ctrl-C, and may take its time over that
  */
 void child_end(struct child *child, bool interrupted)
 {
@@ -182,12 +187,12 @@ void child_end(struct child *child, bool interrupted)
 		waitpid(child->pid, NULL, 0);
 		return;
 	}
-	if (interrupted && wait_for_end(child))
+	if (interrupted && wait_for_end(child, NULL))
 		return;
 
 	child->terminated = true;
 	kill(child->pid, SIGTERM);
-	if (!wait_for_end(child))
+	if (!wait_for_end(child, &(struct timespec){ .tv_sec = GRACE_SECONDS }))
 		message("the command, process %d, has not ended on SIGTERM and is left running",
 			child->pid);
 }

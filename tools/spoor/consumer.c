@@ -99,8 +99,9 @@ static void serve_isolated(struct consumer *self)
 	eventfd_t expirations;
 
 	eventfd_read(all->timer, &expirations);
-	for_each_stream(stream, all->recording) if (stream->isolated && !stream_overwrites(stream))
-		take_turn(self, stream, stream->channel->nr_subbufs);
+	for_each_stream(stream, all->recording)
+		if (stream->isolated && !stream_overwrites(stream))
+			take_turn(self, stream, stream->channel->nr_subbufs);
 	arm(all, EPOLL_CTL_MOD, all->timer, &all->timer);
 }
 
@@ -208,8 +209,7 @@ static int watch(struct consumers *all)
 	if (all->epoll < 0 || all->quit < 0 ||
 	    epoll_ctl(all->epoll, EPOLL_CTL_ADD, all->quit, &quit))
 		return -errno;
-	for_each_stream(stream, all->recording)
-	{
+	for_each_stream(stream, all->recording) {
 		if (stream_overwrites(stream))
 			continue;
 		if (stream->isolated ? watch_isolated(all) :

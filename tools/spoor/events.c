@@ -39,16 +39,19 @@ static int gather(struct recording *recording, struct channel *channel, bool aga
 	return 0;
 }
 
-static const struct known_source *find_known(const struct channel *channel, const struct wish *wish)
+/* Gives @wish the id that it had in an earlier round, if any. */
+static bool recall(const struct channel *channel, size_t nr_known, struct wish *wish)
 {
-	for (size_t i = 0; i < channel->nr_sources; i++)
-		if (channel->sources[i].source == wish->source &&
-		    channel->sources[i].trigger == wish->trigger)
-			return &channel->sources[i];
-	return NULL;
+	for (const struct known_source *known = channel->sources; nr_known--; known++) {
+		if (known->source == wish->source && known->trigger == wish->trigger) {
+			wish->id = known->id;
+			return true;
+		}
+	}
+	return false;
 }
 
-static int declare(struct recording *recording, struct channel *channel, const struct wish *wish,
+static int declare(struct recording *recording, struct channel *channel, struct wish *wish,
 		   struct spoor_error *error)
 {
 	unsigned int id = channel->next_id;
@@ -59,6 +62,7 @@ static int declare(struct recording *recording, struct channel *channel, const s
 				  channel->options->name, SPOOR_EVENT_ID_MAX + 1);
 	*APPEND(channel->sources, channel->nr_sources) = (struct known_source){ wish->source,
 										wish->trigger, id };
+	wish->id = id;
 	channel->next_id += wish->source->nr_parts;
 	if (!wish->trigger)
 		spoor_metadata_add_source(recording->metadata, channel->id, id, wish->source);
@@ -90,8 +94,8 @@ static int attach(struct recording *recording, struct channel *channel, const st
 
 	if (wish->trigger)
 		flags |= SPOOR_EVENT_TRIGGER | SPOOR_EVENT_SILENT;
-	err = spoor_add_event(channel->fd, source->probe, source->name,
-			      find_known(channel, wish)->id, wish->filter.programs, flags);
+	err = spoor_add_event(channel->fd, source->probe, source->name, wish->id,
+			      wish->filter.programs, flags);
 
 	/* A tracepoint may be live from an earlier round, or have just left with its module. */
 	if (!err || (source->probe == SPOOR_PROBE_TRACEPOINT && (err == -EEXIST || err == -ENOENT)))
@@ -108,7 +112,7 @@ static int fulfil(struct recording *recording, struct channel *channel, const st
 	size_t nr_known = channel->nr_sources;
 
 	for (size_t i = 0; i < wishes->count; i++)
-		if (!find_known(channel, &wishes->list[i]) &&
+		if (!recall(channel, nr_known, &wishes->list[i]) &&
 		    declare(recording, channel, &wishes->list[i], error))
 			return -1;
 	if (again && channel->nr_sources != nr_known)

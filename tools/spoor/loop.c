@@ -105,7 +105,8 @@ static void handle_signals(struct loop *loop, int fd)
 			loop->done |= child_reap(&recording->child);
 		} else if (signals[i].ssi_signo != SIGUSR1) {
 			loop->done = true;
-			loop->interrupted |= signals[i].ssi_code == SI_KERNEL;
+			loop->interrupted |= signals[i].ssi_signo == SIGINT &&
+					     signals[i].ssi_code == SI_KERNEL;
 		} else if (recording->options.has_snapshots) {
 			snapshot(loop, false);
 		} else {

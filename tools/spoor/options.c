@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "tools/common/parse.h"
 #include "tools/spoor/options.h"
@@ -406,12 +407,15 @@ static void settle_channels(struct options *options)
 	}
 }
 
+/* A second recording in the same second gets "-2" after it. */
 static const char *default_output(void)
 {
 	static char name[64];
 	time_t now = time(NULL);
+	size_t length = strftime(name, sizeof(name), "spoor-%Y%m%d-%H%M%S", localtime(&now));
 
-	strftime(name, sizeof(name), "spoor-%Y%m%d-%H%M%S", localtime(&now));
+	for (int number = 2; !access(name, F_OK); number++)
+		snprintf(name + length, sizeof(name) - length, "-%d", number);
 	return name;
 }
 

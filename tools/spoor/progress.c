@@ -59,8 +59,7 @@ void progress_show(const struct recording *recording)
 	uint64_t events = 0, dropped = 0;
 	char text[96];
 
-	for_each_stream(stream, recording)
-	{
+	for_each_stream(stream, recording) {
 		struct spoor_stream_status status = stream_status(stream);
 
 		events += status.written;

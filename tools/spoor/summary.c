@@ -43,8 +43,9 @@ static struct counts count(const struct recording *recording, const struct chann
 {
 	struct counts counts = {};
 
-	for_each_stream(stream, recording) if (!channel || stream->channel == channel)
-		add_stream(&counts, stream);
+	for_each_stream(stream, recording)
+		if (!channel || stream->channel == channel)
+			add_stream(&counts, stream);
 	return counts;
 }
 
@@ -54,8 +55,9 @@ static struct geometry advise(const struct recording *recording, const struct ch
 	struct geometry advice = { channel->subbuf_size, channel->nr_subbufs };
 	uint64_t ring = advice.subbuf_size * advice.nr_subbufs, needed = 2 * ring;
 
-	for_each_stream(stream, recording) if (stream->channel == channel)
-		needed = MAX(needed, ring + stream->worst_shortfall);
+	for_each_stream(stream, recording)
+		if (stream->channel == channel)
+			needed = MAX(needed, ring + stream->worst_shortfall);
 	while (advice.subbuf_size * advice.nr_subbufs < needed) {
 		if (advice.subbuf_size * 2 <= recording->info.max_subbuf_size)
 			advice.subbuf_size *= 2;
@@ -181,7 +183,8 @@ static void put_summary(FILE *out, const struct recording *recording)
 	for (size_t id = 0; id < recording->options.nr_channels; id++)
 		put_channel(out, recording, &recording->channels[id]);
 	fputs("\n  ],\n  \"streams\": [", out);
-	for_each_stream(stream, recording) put_stream(out, stream, stream == recording->streams);
+	for_each_stream(stream, recording)
+		put_stream(out, stream, stream == recording->streams);
 	fputs("\n  ]\n}\n", out);
 }
 

@@ -62,8 +62,9 @@ static void begin(struct recording *recording, struct trace *trace)
 	trace->number += trace->kind != TRACE_WHOLE;
 	trace->open = !recording->failed && check_output(recording, output->begin(output, trace));
 	put_metadata(recording, trace);
-	for_each_stream(stream, recording) if (belongs(stream, trace) && !recording->failed)
-		stream_begin_trace(recording, stream, online[stream->cpu]);
+	for_each_stream(stream, recording)
+		if (belongs(stream, trace) && !recording->failed)
+			stream_begin_trace(recording, stream, online[stream->cpu]);
 	free(online);
 }
 
@@ -71,8 +72,9 @@ static void finish(struct recording *recording, struct trace *trace)
 {
 	if (!trace->open)
 		return;
-	for_each_stream(stream, recording) if (belongs(stream, trace))
-		check_output(recording, stream_file_close(&stream->file));
+	for_each_stream(stream, recording)
+		if (belongs(stream, trace))
+			check_output(recording, stream_file_close(&stream->file));
 	check_output(recording, recording->output->finish(recording->output, trace));
 	trace->open = false;
 }
@@ -87,22 +89,41 @@ static void remove_oldest(struct recording *recording, const struct trace *lates
 		check_output(recording, recording->output->remove(recording->output, &oldest));
 }
 
-/* Write all that happened until now, and no more, however busy the rings are. */
+/* One packet from each ring that is short of its limit, if any. Return: whether more may wait. */
+static bool drain_round(struct recording *recording, const struct trace *trace,
+			const uint64_t *limits)
+{
+	bool more = false;
+
+	for_each_stream(stream, recording) {
+		uint64_t limit = limits ? limits[stream - recording->streams] : UINT64_MAX;
+
+		if (belongs(stream, trace) && stream->end.packets < limit)
+			more |= stream_drain(recording, stream, &recording->mover,
+					     stream->end.packets + 1) == DRAINED_SOME;
+	}
+	return more;
+}
+
+/*
+ * Write all that happened until now, and no more, however busy the rings are.
+ * A full ring drops from its flush until it has room again, so a round comes
+ * first, and then the rings take turns.
+ */
 static void drain_to_now(struct recording *recording, const struct trace *trace)
 {
 	uint64_t *limits = xcalloc(recording->nr_streams, sizeof(*limits));
 
-	for_each_stream(stream, recording)
-	{
+	drain_round(recording, trace, NULL);
+	for_each_stream(stream, recording) {
 		if (!belongs(stream, trace))
 			continue;
 		if (!stream->isolated || trace->kind == TRACE_SNAPSHOT)
 			spoor_flush(stream->fd);
 		limits[stream - recording->streams] = stream_status(stream).packets;
 	}
-	for_each_stream(stream, recording) if (belongs(stream, trace))
-		stream_drain(recording, stream, &recording->mover,
-			     limits[stream - recording->streams]);
+	while (drain_round(recording, trace, limits))
+		;
 	free(limits);
 }
 
@@ -111,9 +132,10 @@ static bool drain_to_end(struct recording *recording, const struct trace *trace)
 {
 	bool ended = true;
 
-	for_each_stream(stream, recording) if (belongs(stream, trace))
-		ended &= stream_drain(recording, stream, &recording->mover, UINT64_MAX) !=
-			 DRAINED_CHUNK_FULL;
+	for_each_stream(stream, recording)
+		if (belongs(stream, trace))
+			ended &= stream_drain(recording, stream, &recording->mover, UINT64_MAX) !=
+				 DRAINED_CHUNK_FULL;
 	return ended;
 }
 
@@ -156,8 +178,7 @@ void traces_update_metadata(struct recording *recording)
  */
 void traces_flush(struct recording *recording)
 {
-	for_each_stream(stream, recording)
-	{
+	for_each_stream(stream, recording) {
 		struct spoor_stream_status status;
 
 		if (stream_overwrites(stream) || stream->isolated)

@@ -61,32 +61,31 @@ static void program_append(struct spoor_program *program, const struct spoor_pro
 	program->text_size += more->text_size;
 }
 
-static struct wish *add_wish(struct wishes *wishes, const struct spoor_source *source,
-			     const struct spoor_filter *filter)
-{
-	struct wish *wish = APPEND(wishes->list, wishes->count);
-
-	wish->source = source;
-	for (int part = 0; part < SPOOR_MAX_PARTS; part++)
-		program_append(&wish->filter.programs[part], &filter->programs[part]);
-	return wish;
-}
-
 /**
- * wish_to_record() - ask for a source's events, besides any asked for already
- * @wishes: the channel's
+ * wish_to_record() - ask for a source's events
+ * @wishes: the channel's, which lack that source
  * @source: the source
  * @filter: which of its events; it is copied
  */
 void wish_to_record(struct wishes *wishes, const struct spoor_source *source,
 		    const struct spoor_filter *filter)
 {
+	struct wish *wish = APPEND(wishes->list, wishes->count);
+
+	wish->source = source;
+	for (int part = 0; part < SPOOR_MAX_PARTS; part++)
+		program_append(&wish->filter.programs[part], &filter->programs[part]);
+}
+
+static void record_also(struct wishes *wishes, const struct spoor_source *source,
+			const struct spoor_filter *filter)
+{
 	struct wish *wish = wishes->list, *end = wish + wishes->count;
 
 	while (wish != end && (wish->source != source || wish->trigger))
 		wish++;
 	if (wish == end) {
-		add_wish(wishes, source, filter);
+		wish_to_record(wishes, source, filter);
 		return;
 	}
 	for (int part = 0; part < SPOOR_MAX_PARTS; part++) {
@@ -108,8 +107,9 @@ static void add_trigger(struct wishes *wishes, const struct trigger_options *tri
 	struct spoor_program pass = { .tests = (uintptr_t)&always, .nr_tests = 1 };
 	struct wish *wish;
 
+	record_also(wishes, choice->source, &choice->filter);
 	wish_to_record(wishes, choice->source, &choice->filter);
-	wish = add_wish(wishes, choice->source, &choice->filter);
+	wish = &wishes->list[wishes->count - 1];
 	wish->trigger = trigger;
 	if (at_exit && !wish->filter.programs[1].nr_tests)
 		program_append(&wish->filter.programs[1], &pass);

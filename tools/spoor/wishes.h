@@ -10,6 +10,7 @@ struct wish {
 	struct spoor_filter filter;
 	/* NULL for a source that is recorded. */
 	const struct trigger_options *trigger;
+	unsigned int id;
 };
 
 struct wishes {
