@@ -11,7 +11,7 @@ spoor-syscalls := $(addprefix probes/syscall, .o _describe.o _fields.o _source.o
 obj-m := spoor.o
 spoor-y := lib/ringbuffer/ring.o
 spoor-y += $(addprefix module/, main.o buffer.o channel.o context.o device.o \
-	filter.o hook.o ioctl.o layout.o record.o scope.o scratch.o session.o source.o \
+	filter.o glob.o hook.o ioctl.o layout.o record.o scope.o scratch.o session.o source.o \
 	stream.o subbuf.o wakeup.o watch.o)
 spoor-$(CONFIG_PERF_EVENTS) += module/counter.o
 spoor-y += $(addprefix probes/, bridge.o compiled.o format.o mark.o tracepoint.o)

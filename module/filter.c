@@ -4,13 +4,13 @@
  * Tests only lead forward, so a filter ends, and they name fields by index, so
  * every offset comes from the event's own description and none from user space.
  */
-#include <linux/glob.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "context.h"
 #include "event.h"
 #include "filter.h"
+#include "glob.h"
 
 enum operand {
 	LOAD_FIELD,
@@ -89,7 +89,7 @@ static bool match(const struct step *step, char *text, size_t size)
 	bool matches;
 
 	text[size] = '\0';
-	matches = step->glob ? glob_match(step->pattern, text) : !strcmp(step->pattern, text);
+	matches = step->glob ? spoor_glob_match(step->pattern, text) : !strcmp(step->pattern, text);
 	text[size] = after;
 	return matches;
 }
