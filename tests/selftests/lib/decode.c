@@ -244,7 +244,7 @@ static const char *find_field(const struct cursor *cursor, const char *name, siz
 	if (index < 0) {
 		layout = &cursor->channel->context;
 		start = cursor->context;
-		index = layout_find(layout, name);
+		index = layout_find(layout, name + (*name == '$'));
 	}
 	if (index < 0)
 		fail("%s has no field '%s'", cursor->event->name, name);

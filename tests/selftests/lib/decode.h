@@ -34,7 +34,7 @@ void cursor_continue(struct cursor *cursor, const void *data, size_t size);
 bool next_packet(struct cursor *cursor);
 bool next_record(struct cursor *cursor);
 
-/* Of the current record. A name is looked for among its fields, then in its context. */
+/* Of the current record. A name is one of its fields, or else of its context, as "$name" is. */
 bool record_is(const struct cursor *cursor, const char *event);
 int64_t field_int(const struct cursor *cursor, const char *name);
 int64_t field_element(const struct cursor *cursor, const char *name, size_t index);

@@ -249,3 +249,45 @@ void mark(const char *text)
 {
 	MUST(write(raw_device(), text, strlen(text)));
 }
+
+/* Every system call of the kernel's own kind, each with @event's flags and filters. */
+void channel_add_syscalls(struct channel *channel, struct spoor_add_event event)
+{
+	struct spoor_get_syscall call = { .size = sizeof(call), .probe = SPOOR_PROBE_SYSCALL };
+
+	for (; !ioctl(raw_device(), SPOOR_GET_SYSCALL, &call); call.number++) {
+		event.probe = call.probe;
+		event.id = 0;
+		memcpy(event.source, call.source, sizeof(event.source));
+		if (channel_try_add(channel, &event) < 0)
+			fail("cannot add %s: %m", call.source);
+	}
+}
+
+/* The tracepoints of these systems, separated by spaces, or all if NULL: "system:event" a line. */
+char *tracepoints_of(const char *systems)
+{
+	char *all = read_file(TRACEFS "/available_events", NULL), *line;
+	char *chosen = zalloc(strlen(all) + 1), *end = chosen;
+
+	while ((line = next_line(&all))) {
+		char *system = format(" %.*s ", (int)strcspn(line, ":"), line);
+
+		if (systems ? !!strstr(format(" %s ", systems), system) :
+			      !!strcmp(system, " syscalls "))
+			end += sprintf(end, "%s\n", line);
+	}
+	return chosen;
+}
+
+/* It passes every record, and so sends each through the CPU's scratch space. */
+struct spoor_program filter_passing_all(void)
+{
+	static const struct spoor_test test = {
+		.operand = SPOOR_OPERAND_CONTEXT,
+		.if_true = SPOOR_TEST_ACCEPT,
+		.if_false = SPOOR_TEST_ACCEPT,
+	};
+
+	return (struct spoor_program){ .tests = (uintptr_t)&test, .nr_tests = 1 };
+}

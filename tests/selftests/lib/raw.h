@@ -58,6 +58,7 @@ struct channel *channel_create(int session, unsigned int flags, size_t subbuf_si
 void channel_context(struct channel *channel, const char *name);
 int channel_try_add(struct channel *channel, struct spoor_add_event *event);
 int channel_add(struct channel *channel, unsigned int probe, const char *source);
+void channel_add_syscalls(struct channel *channel, struct spoor_add_event event);
 struct stream *channel_stream(struct channel *channel, int cpu);
 void channel_drain(struct channel *channel);
 void channel_close(struct channel *channel);
@@ -67,5 +68,7 @@ bool stream_drain(struct stream *stream);
 struct spoor_stream_status stream_status(const struct stream *stream);
 
 void mark(const char *text);
+char *tracepoints_of(const char *systems);
+struct spoor_program filter_passing_all(void);
 
 #endif

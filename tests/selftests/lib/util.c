@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -263,4 +264,20 @@ uint64_t random_next(uint64_t *state)
 {
 	*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
 	return *state >> 32 ^ *state * 0x9e3779b97f4a7c15ULL >> 32 << 32;
+}
+
+void wait_until_asleep(pid_t pid)
+{
+	while (strrchr(read_file(format("/proc/%d/stat", pid), NULL), ')')[2] != 'S')
+		usleep(1000);
+}
+
+/* poll() looks once more when its time is up, so its result alone does not show a wake-up. */
+bool woken_in_time(int fd, short event)
+{
+	struct pollfd request = { .fd = fd, .events = event };
+	uint64_t start = now_ns();
+
+	MUST(poll(&request, 1, PATIENCE_MS));
+	return request.revents & event && now_ns() - start < PATIENCE_MS * 1000000ULL;
 }

@@ -51,5 +51,7 @@ const char *scratch_dir(void);
 uint64_t now_ns(void);
 void pin_to_cpu(int cpu);
 uint64_t random_next(uint64_t *state);
+void wait_until_asleep(pid_t pid);
+bool woken_in_time(int fd, short event);
 
 #endif

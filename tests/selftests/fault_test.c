@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each allocation and each copy of a whole set-up is made to fail in turn. The call that meets the
+ * fault has to say so and change nothing, so that it succeeds when made again. What leaks shows in
+ * the module's count of users here, and in kmemleak at the end of the run.
+ */
+#include <fcntl.h>
+#include <linux/perf_event.h>
+
+#include "kselftest_harness.h"
+#include "tally.h"
+#include "sample.h"
+
+#define DEBUGFS "/sys/kernel/debug"
+
+static int fail_nth;
+static long countdown, refusals;
+
+static void set_countdown(long count)
+{
+	char text[24];
+	int length = sprintf(text, "%ld", count);
+
+	/* This copy may itself be the one that fails. */
+	while (write(fail_nth, text, length) < 0)
+		CHECK(errno == EFAULT);
+}
+
+/* Returns whether the call is to be made again. */
+static bool met_fault(long result, const char *call)
+{
+	int err = errno;
+	char text[24] = "";
+	long before = countdown;
+
+	if (pread(fail_nth, text, sizeof(text) - 1, 0) < 0)
+		countdown = 1;
+	else
+		countdown = atol(text);
+	set_countdown(0);
+	if (result >= 0)
+		return false;
+	errno = err;
+	if (!before || countdown || (err != ENOMEM && err != EFAULT))
+		fail("%s, with the countdown from %ld to %ld: %m", call, before, countdown);
+	refusals++;
+	return true;
+}
+
+/* The countdown runs only during these calls, and goes on from one to the next. */
+#define TRY(call)                                    \
+	({                                           \
+		long result_;                        \
+		do {                                 \
+			set_countdown(countdown);    \
+			result_ = (call);            \
+		} while (met_fault(result_, #call)); \
+		result_;                             \
+	})
+
+static struct channel *make_channel(int session)
+{
+	struct channel *channel = channel_new(0);
+
+	channel->fd = TRY(CALL(session, SPOOR_CREATE_CHANNEL, create_channel,
+			       .subbuf_size = getpagesize(), .nr_subbufs = 2));
+	return channel;
+}
+
+static void add(struct channel *channel, struct spoor_add_event event)
+{
+	event.size = sizeof(event);
+	TRY(ioctl(channel->fd, SPOOR_ADD_EVENT, &event));
+	for (unsigned int part = 0; part < SPOOR_MAX_PARTS; part++)
+		channel->events[event.id + part] = raw_describe(event.probe, event.source, part);
+}
+
+static void finish(int session, struct channel *channel, size_t records)
+{
+	TRY(REQUEST(session, SPOOR_STOP, 0));
+	channel_drain(channel);
+	CHECK(count_records(channel, NULL) == records);
+	channel_close(channel);
+	close(session);
+}
+
+/* With a splice from a ring whose spare is lent, and a last packet that reports a drop. */
+static void use_the_objects(void)
+{
+	int session = TRY(REQUEST(raw_device(), SPOOR_CREATE_SESSION, SPOOR_SESSION_WATCH_MODULES));
+	int cgroup = MUST(open("/sys/fs/cgroup", O_RDONLY)), ends[2], fd;
+	struct channel *channel = make_channel(session);
+	struct stream *stream = &channel->streams[0];
+	static char bytes[65536];
+	long got;
+
+	fd = TRY(CALL(channel->fd, SPOOR_OPEN_STREAM, open_stream));
+	TRY(CALL(session, SPOOR_FOLLOW, follow, .target = getpid()));
+	TRY(CALL(session, SPOOR_FOLLOW, follow, .flags = SPOOR_FOLLOW_CGROUP, .target = cgroup));
+	TRY(CALL(channel->fd, SPOOR_ADD_CONTEXT, add_context, .flags = SPOOR_CONTEXT_PERF,
+		 .perf_type = PERF_TYPE_SOFTWARE));
+	channel->context = (struct layout){ .nr_fields = 1,
+					    .fields = { { .size = 8, .count = 1 } } };
+	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_MARK, .source = "mark" });
+	TRY(REQUEST(session, SPOOR_START, 0));
+
+	MUST(pipe2(ends, O_NONBLOCK));
+	for (int i = 0; i < 2; i++) {
+		TRY(write(raw_device(), "mark", 4));
+		TRY(REQUEST(fd, SPOOR_FLUSH, 0));
+		TRY(splice(fd, NULL, ends[1], NULL, sizeof(bytes), 0));
+	}
+	stream_append(stream, bytes, MUST(read(ends[0], bytes, sizeof(bytes))));
+	for (int i = 0; i < 3; i++) {
+		mark("mark");
+		MUST(REQUEST(fd, SPOOR_FLUSH, 0));
+	}
+	TRY(REQUEST(session, SPOOR_STOP, 0));
+	while ((got = TRY(read(fd, bytes, sizeof(bytes)))))
+		stream_append(stream, bytes, got);
+	CHECK(tally_of(channel).records == 4 && tally_of(channel).dropped == 1);
+
+	channel_close(channel);
+	close(fd);
+	close(session);
+	close(cgroup);
+	close(ends[0]);
+	close(ends[1]);
+}
+
+static void trace_with(struct spoor_add_event event, void (*cause)(void), size_t records)
+{
+	struct spoor_test test = { .operand = SPOOR_OPERAND_CONTEXT,
+				   .op = SPOOR_OP_TEXT_GLOB,
+				   .if_true = SPOOR_TEST_ACCEPT,
+				   .if_false = SPOOR_TEST_REJECT };
+	int session = session_create(0);
+	struct channel *channel = channel_create(session, 0, 4096, 2);
+
+	test.index = raw_context("procname", NULL);
+	event.filters[0] = (struct spoor_program){ (uintptr_t)&test, (uintptr_t) "fault_*", 1, 8 };
+	event.id = 100;
+	add(channel, event);
+	if (event.flags & SPOOR_EVENT_DISABLED)
+		TRY(CALL(channel->fd, SPOOR_ENABLE_EVENT, enable_event, .id = event.id));
+	session_start(session);
+	cause();
+	finish(session, channel, records);
+}
+
+static void send_a_signal(void)
+{
+	kill(getpid(), SIGWINCH);
+}
+
+static void fire_the_sample(void)
+{
+	sample_fire("task 0");
+}
+
+static void make_a_call(void)
+{
+	numbered_call(0, 0);
+}
+
+static void use_a_compiled_event(void)
+{
+	trace_with((struct spoor_add_event){ .source = "signal:signal_generate" }, send_a_signal,
+		   1);
+}
+
+static void use_a_bridged_event(void)
+{
+	trace_with((struct spoor_add_event){ .source = "spoor_sample:sample_count",
+					     .flags = SPOOR_EVENT_DISABLED },
+		   fire_the_sample, 1);
+}
+
+static void use_a_system_call(void)
+{
+	trace_with((struct spoor_add_event){ .probe = SPOOR_PROBE_SYSCALL, .source = "lseek" },
+		   make_a_call, 2);
+}
+
+static void use_a_kprobe(void)
+{
+	trace_with((struct spoor_add_event){ .probe = SPOOR_PROBE_KPROBE,
+					     .source = "kill_pid_info" },
+		   send_a_signal, 2);
+}
+
+FIXTURE(fault)
+{
+	long users;
+};
+
+FIXTURE_VARIANT(fault)
+{
+	void (*use)(void);
+};
+
+/* clang-format off */
+FIXTURE_VARIANT_ADD(fault, objects) { use_the_objects };
+FIXTURE_VARIANT_ADD(fault, compiled) { use_a_compiled_event };
+FIXTURE_VARIANT_ADD(fault, bridged) { use_a_bridged_event };
+FIXTURE_VARIANT_ADD(fault, syscall) { use_a_system_call };
+FIXTURE_VARIANT_ADD(fault, kprobe) { use_a_kprobe };
+/* clang-format on */
+
+FIXTURE_SETUP(fault)
+{
+	if (access(DEBUGFS "/failslab", F_OK))
+		SKIP(return, "this needs the debug kernel's fault injection");
+	write_file(DEBUGFS "/failslab/ignore-gfp-wait", "N");
+	write_file(DEBUGFS "/failslab/verbose", "0");
+	write_file(DEBUGFS "/fail_page_alloc/ignore-gfp-wait", "N");
+	write_file(DEBUGFS "/fail_page_alloc/min-order", "0");
+	write_file(DEBUGFS "/fail_page_alloc/verbose", "0");
+	write_file(DEBUGFS "/fail_usercopy/verbose", "0");
+	fail_nth = MUST(open("/proc/thread-self/fail-nth", O_RDWR));
+	sample_load();
+	pin_to_cpu(0);
+	raw_device();
+	self->users = spoor_users();
+}
+
+FIXTURE_TEARDOWN(fault)
+{
+}
+
+TEST_F(fault, each_in_turn)
+{
+	long nth = 0;
+
+	do {
+		countdown = ++nth;
+		variant->use();
+		ASSERT_EQ(self->users, spoor_users());
+	} while (!countdown);
+	TH_LOG("%ld faults, %ld refusals", nth - 1, refusals);
+	EXPECT_GE(refusals, 5);
+}
+
+TEST_HARNESS_MAIN

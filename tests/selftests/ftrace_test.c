@@ -1,0 +1,407 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Spoor against ftrace, as an independent witness of every tracepoint's fields and records.
+ *
+ * Some values, such as jiffies, change between one probe and the next. So each event has three
+ * probes in turn: ftrace, spoor, and ftrace again. What both of ftrace's saw, spoor must have seen.
+ */
+#include <endian.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysinfo.h>
+#include <traceevent/kbuffer.h>
+
+#include "busy.h"
+#include "decode.h"
+#include "kselftest_harness.h"
+#include "sample.h"
+
+#define SYSTEMS                                                                           \
+	"sched signal task irq irq_vectors timer workqueue block writeback filemap kmem " \
+	"net napi skb sock tcp ext4 jbd2 exceptions"
+
+#define PID_OFFSET 4
+
+/* An event as tracefs tells it, less the common fields and those of no size. */
+struct format {
+	const char *source;
+	const struct layout *layout;
+	unsigned int id, nr_fields;
+	struct kernel_field {
+		char declaration[128];
+		unsigned int offset, size, is_signed;
+	} fields[RAW_MAX_FIELDS];
+};
+
+static struct format *read_format(const char *source)
+{
+	int colon = strcspn(source, ":");
+	char *text = read_file(
+		format(TRACEFS "/events/%.*s/%s/format", colon, source, source + colon + 1), NULL);
+	struct format *event = zalloc(sizeof(*event));
+	char *line;
+
+	event->source = source;
+	event->id = number_after(text, "\nID");
+	event->layout = raw_describe(SPOOR_PROBE_TRACEPOINT, source, 0);
+	if (!event->layout)
+		fail("spoor does not offer %s: %m", source);
+	while ((line = next_line(&text))) {
+		struct kernel_field *field = &event->fields[event->nr_fields];
+
+		if (sscanf(line, " field:%127[^;]; offset:%u; size:%u; signed:%u",
+			   field->declaration, &field->offset, &field->size,
+			   &field->is_signed) != 4)
+			continue;
+		if (strstr(field->declaration, " common_") && !event->nr_fields)
+			continue;
+		event->nr_fields += !!field->size;
+	}
+	return event;
+}
+
+static bool is_located(const struct kernel_field *field, const char *how)
+{
+	return !strncmp(field->declaration, how, strlen(how));
+}
+
+static bool is_dynamic(const struct kernel_field *field)
+{
+	return is_located(field, "__data_loc ") || is_located(field, "__rel_loc ");
+}
+
+static bool field_agrees(const struct spoor_field *ours, const struct kernel_field *theirs)
+{
+	const char *name = strstr(theirs->declaration, format(" %s[", ours->name));
+	const char *type = theirs->declaration;
+	bool is_array = name;
+
+	if (!name && strcmp(strrchr(type, ' ') + 1, ours->name))
+		return false;
+	if (is_dynamic(theirs))
+		type = strchr(type, ' ') + 1;
+	if (strncmp(type, ours->type, strlen(ours->type)) ||
+	    is_dynamic(theirs) != !!(ours->flags & SPOOR_FIELD_DYNAMIC))
+		return false;
+	if (is_dynamic(theirs))
+		return true;
+	if (ours->size * ours->count != theirs->size)
+		return false;
+	if (ours->flags & SPOOR_FIELD_ARRAY)
+		return is_array ||
+		       (ours->size == 1 && (theirs->size > 8 || theirs->size & (theirs->size - 1)));
+	return !is_array && !!(ours->flags & SPOOR_FIELD_SIGNED) == theirs->is_signed;
+}
+
+TEST(every_tracepoint_is_described_as_tracefs_has_it)
+{
+	unsigned int counts[2] = {};
+	char *sources, *source;
+
+	run("modprobe -qa ext4 xfs");
+	sample_load();
+	for (sources = tracepoints_of(NULL); (source = next_line(&sources));) {
+		struct format *event = read_format(source);
+		const struct layout *layout = event->layout;
+
+		counts[!!(layout->traits & SPOOR_TRAIT_BRIDGED)]++;
+		EXPECT_STREQ(strchr(source, ':') + 1, layout->name);
+		EXPECT_EQ(event->nr_fields, layout->nr_fields)
+		TH_LOG("in %s", source);
+		for (unsigned int i = 0; i < event->nr_fields && i < layout->nr_fields; i++) {
+			const struct spoor_field *field = &layout->fields[i];
+
+			EXPECT_TRUE(field_agrees(field, &event->fields[i]))
+			TH_LOG("%s: '%s' of %u bytes is '%s' '%s', %u of %u, flags %#x", source,
+			       event->fields[i].declaration, event->fields[i].size, field->type,
+			       field->name, field->count, field->size, field->flags);
+		}
+	}
+	TH_LOG("%u compiled, %u bridged", counts[0], counts[1]);
+	EXPECT_TRUE(counts[0] > 100 && counts[1] > 100);
+}
+
+enum witness {
+	BEFORE,
+	SPOOR,
+	AFTER,
+	NR_WITNESSES
+};
+
+static const char *const instances[] = {
+	[BEFORE] = TRACEFS "/instances/spoor-before",
+	[AFTER] = TRACEFS "/instances/spoor-after",
+};
+
+/* A record. One of ftrace's is @inside if spoor was certainly recording then. */
+struct sighting {
+	uint64_t digest;
+	int32_t tid;
+	uint16_t id;
+	uint8_t witness;
+	bool inside;
+};
+
+static struct sighting *sightings;
+static size_t nr_sightings;
+
+static struct format *by_kernel_id[1 << 16], *by_spoor_id[1 << 16];
+static uint64_t window[2];
+
+static void sighted(struct sighting sighting)
+{
+	if (!(nr_sightings & (nr_sightings - 1)))
+		sightings = realloc(sightings, (2 * nr_sightings + 1) * sizeof(sighting));
+	CHECK(sightings);
+	sightings[nr_sightings++] = sighting;
+}
+
+static uint64_t digest_field(uint64_t digest, const struct spoor_field *field, const char *bytes,
+			     size_t size)
+{
+	if (field->flags & SPOOR_FIELD_TEXT)
+		size = strnlen(bytes, size);
+	for (size_t i = 0; i <= size; i++)
+		digest = (digest ^ (i < size ? (uint8_t)bytes[i] : 256)) * 0x100000001b3;
+	return digest;
+}
+
+static void read_ftrace_record(enum witness witness, const char *record, uint64_t time)
+{
+	struct sighting sighting = { .witness = witness,
+				     .inside = time > window[0] && time < window[1] };
+	const struct format *event;
+
+	memcpy(&sighting.id, record, sizeof(sighting.id));
+	memcpy(&sighting.tid, record + PID_OFFSET, sizeof(sighting.tid));
+	event = by_kernel_id[sighting.id];
+	CHECK(event);
+	for (unsigned int i = 0; i < event->nr_fields; i++) {
+		const struct kernel_field *field = &event->fields[i];
+		const char *bytes = record + field->offset;
+		uint32_t size = field->size, place;
+
+		if (is_dynamic(field)) {
+			memcpy(&place, bytes, sizeof(place));
+			bytes = (is_located(field, "__rel_loc ") ? bytes + size : record) +
+				(place & 0xffff);
+			size = place >> 16;
+		}
+		sighting.digest = digest_field(sighting.digest, &event->layout->fields[i], bytes,
+					       size);
+	}
+	sighted(sighting);
+}
+
+static void read_ftrace(enum witness witness, int cpu)
+{
+	char *dir = format("%s/per_cpu/cpu%d", instances[witness], cpu);
+	int fd = MUST(open(format("%s/trace_pipe_raw", dir), O_RDONLY | O_NONBLOCK));
+	struct kbuffer *buffer = kbuffer_alloc(KBUFFER_LSIZE_8, htobe16(1) == 1 ?
+									KBUFFER_ENDIAN_BIG :
+									KBUFFER_ENDIAN_LITTLE);
+	char *page = zalloc(getpagesize());
+	unsigned long long time;
+
+	CHECK(!number_after(read_file(format("%s/stats", dir), NULL), "\noverrun"));
+	while (read(fd, page, getpagesize()) > 0) {
+		CHECK(!kbuffer_load_subbuffer(buffer, page));
+		for (char *at = kbuffer_read_event(buffer, &time); at;
+		     at = kbuffer_next_event(buffer, &time))
+			read_ftrace_record(witness, at, time);
+	}
+	close(fd);
+}
+
+static void read_spoor(struct channel *channel)
+{
+	struct cursor cursor = cursor_on_channel(channel);
+
+	channel_drain(channel);
+	while (next_record(&cursor)) {
+		struct sighting sighting = { .tid = field_int(&cursor, "$tid"),
+					     .id = by_spoor_id[cursor.id]->id,
+					     .witness = SPOOR };
+
+		for (unsigned int i = 0; i < cursor.event->nr_fields; i++) {
+			const struct spoor_field *field = &cursor.event->fields[i];
+			size_t size;
+			const char *bytes = field_bytes(&cursor, field->name, &size);
+
+			sighting.digest = digest_field(sighting.digest, field, bytes, size);
+		}
+		sighted(sighting);
+	}
+	CHECK(!cursor.dropped);
+}
+
+static int by_event_and_thread(const struct sighting *a, const struct sighting *b)
+{
+	return a->id - b->id ?: a->tid - b->tid;
+}
+
+static int by_all(const void *left, const void *right)
+{
+	const struct sighting *a = left, *b = right;
+
+	return by_event_and_thread(a, b) ?: (a->digest > b->digest) - (a->digest < b->digest);
+}
+
+struct tally {
+	size_t all[NR_WITNESSES], inside[NR_WITNESSES];
+};
+
+static size_t least(size_t a, size_t b)
+{
+	return a < b ? a : b;
+}
+
+static size_t records[1 << 16], confirmed[1 << 16];
+
+/* Returns the number of disagreements. */
+static size_t compare_sightings(void)
+{
+	struct tally thread = {}, value = {};
+	size_t wrong = 0;
+
+	qsort(sightings, nr_sightings, sizeof(*sightings), by_all);
+	for (struct sighting *at = sightings, *end = at + nr_sightings; at < end; at++) {
+		const char *source = by_kernel_id[at->id]->source;
+		size_t agreed;
+
+		thread.all[at->witness]++;
+		value.all[at->witness]++;
+		thread.inside[at->witness] += at->inside;
+		value.inside[at->witness] += at->inside;
+
+		if (at + 1 < end && !by_all(at, at + 1))
+			continue;
+		agreed = least(value.inside[BEFORE], value.inside[AFTER]);
+		if (value.all[SPOOR] < agreed && wrong++ < 20)
+			printf("# %s in thread %d: other values than ftrace's\n", source, at->tid);
+		confirmed[at->id] += agreed;
+		value = (struct tally){};
+
+		if (at + 1 < end && !by_event_and_thread(at, at + 1))
+			continue;
+		if ((thread.all[SPOOR] < thread.inside[BEFORE] ||
+		     thread.all[SPOOR] > thread.all[BEFORE]) &&
+		    wrong++ < 20)
+			printf("# %s in thread %d: %zu records, not %zu to %zu\n", source, at->tid,
+			       thread.all[SPOOR], thread.inside[BEFORE], thread.all[BEFORE]);
+		records[at->id] += thread.inside[BEFORE];
+		thread = (struct tally){};
+	}
+	return wrong;
+}
+
+static void start_ftrace(enum witness witness)
+{
+	const char *dir = instances[witness];
+	char *systems = strdup(SYSTEMS);
+
+	MUST(mkdir(dir, 0700));
+	write_file(format("%s/tracing_on", dir), "0");
+	write_file(format("%s/buffer_size_kb", dir), "32768");
+	write_file(format("%s/trace_clock", dir), "mono");
+	while (systems) {
+		char *enable = format("%s/events/%s/enable", dir, strsep(&systems, " "));
+
+		if (!access(enable, F_OK))
+			write_file(enable, "1");
+	}
+}
+
+static void switch_ftrace(bool on)
+{
+	write_file(format("%s/tracing_on", instances[BEFORE]), "%d", on);
+	write_file(format("%s/tracing_on", instances[AFTER]), "%d", on);
+}
+
+/* Ending a session waits until no CPU is between one probe of a tracepoint and the next. */
+static void let_probes_finish(void)
+{
+	int session = session_create(0);
+
+	session_follow(session, getpid());
+	close(session);
+}
+
+FIXTURE(ftrace)
+{
+	int session;
+};
+
+FIXTURE_SETUP(ftrace)
+{
+	self->session = session_create(0);
+}
+
+FIXTURE_TEARDOWN_PARENT(ftrace)
+{
+	rmdir(instances[BEFORE]);
+	rmdir(instances[AFTER]);
+}
+
+TEST_F(ftrace, a_busy_machine_gives_both_the_same_records)
+{
+	static const char *const expected[] = {
+		"sched:sched_switch",	     "sched:sched_process_fork",
+		"sched:sched_process_exec",  "block:block_rq_issue",
+		"block:block_rq_complete",   "net:net_dev_xmit",
+		"sock:inet_sock_set_state",  "tcp:tcp_probe",
+		"irq:softirq_entry",	     "kmem:kmalloc",
+		"ext4:ext4_sync_file_enter", "ext4:ext4_da_write_begin",
+		"jbd2:jbd2_end_commit",
+	};
+	const char *dir = busy_mount();
+	struct channel *channel = channel_create(self->session, 0, 1 << 20, 32);
+	size_t totals[2] = {}, kinds[2] = {}, checked = 0, found = 0;
+	char *sources = tracepoints_of(SYSTEMS), *source;
+
+	start_ftrace(BEFORE);
+	channel_context(channel, "tid");
+	while ((source = next_line(&sources))) {
+		struct format *event = read_format(source);
+
+		by_kernel_id[event->id] = event;
+		by_spoor_id[channel_add(channel, SPOOR_PROBE_TRACEPOINT, source)] = event;
+	}
+	start_ftrace(AFTER);
+
+	switch_ftrace(true);
+	let_probes_finish();
+	session_start(self->session);
+	window[0] = now_ns();
+	for (int round = 0; round < 15; round++)
+		busy_round(dir);
+	window[1] = now_ns();
+	let_probes_finish();
+	session_stop(self->session);
+	switch_ftrace(false);
+
+	read_spoor(channel);
+	for (int cpu = 0; cpu < get_nprocs(); cpu++) {
+		read_ftrace(BEFORE, cpu);
+		read_ftrace(AFTER, cpu);
+	}
+	EXPECT_EQ(0, compare_sightings());
+
+	for (size_t id = 0; id < ARRAY_SIZE(records); id++) {
+		bool bridged = records[id] &&
+			       by_kernel_id[id]->layout->traits & SPOOR_TRAIT_BRIDGED;
+
+		totals[bridged] += records[id];
+		kinds[bridged] += !!records[id];
+		checked += confirmed[id];
+		for (size_t i = 0; confirmed[id] && i < ARRAY_SIZE(expected); i++)
+			found += !strcmp(by_kernel_id[id]->source, expected[i]);
+	}
+	TH_LOG("%zu records of %zu compiled events, %zu of %zu bridged; values compared in %zu",
+	       totals[0], kinds[0], totals[1], kinds[1], checked);
+	EXPECT_EQ(ARRAY_SIZE(expected), found);
+	EXPECT_TRUE(kinds[0] > 30 && kinds[1] > 10);
+	EXPECT_GT(checked, (totals[0] + totals[1]) * 9 / 10);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A little of everything that a machine does: files on ext4, loopback TCP, fork and exec. */
+#ifndef SELFTESTS_BUSY_H
+#define SELFTESTS_BUSY_H
+
+const char *busy_mount(void);
+void busy_round(const char *dir);
+void tcp_pair(int ends[2]);
+
+#endif

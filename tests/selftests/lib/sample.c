@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "sample.h"
+
+int module_insert(const char *path, const char *parameters)
+{
+	int fd, err;
+
+	CHECK(path);
+	fd = MUST(open(path, O_RDONLY | O_CLOEXEC));
+	err = ERRNO(syscall(SYS_finit_module, fd, parameters, 0));
+	close(fd);
+	return err;
+}
+
+int module_remove(const char *name)
+{
+	return ERRNO(syscall(SYS_delete_module, name, O_NONBLOCK));
+}
+
+int sample_insert(long generation)
+{
+	CHECK(getenv("SPOOR_TEST_MODULES"));
+	return module_insert(format("%s/spoor_sample.ko", getenv("SPOOR_TEST_MODULES")),
+			     format("generation=%ld", generation));
+}
+
+/* Unless it is there already. It may stay when the test ends. */
+void sample_load(void)
+{
+	if (!access(SAMPLE_PARAMETERS, F_OK))
+		return;
+	errno = sample_insert(0);
+	if (errno)
+		fail("cannot load the sample module: %m");
+}
+
+int sample_add(struct channel *channel, const char *event)
+{
+	return channel_add(channel, SPOOR_PROBE_TRACEPOINT, format("spoor_sample:%s", event));
+}
+
+void sample_fire(const char *fmt, ...)
+{
+	int fd = MUST(open(SAMPLE_PARAMETERS "/fire", O_WRONLY | O_CLOEXEC));
+	char command[80];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(command, sizeof(command), fmt, args);
+	va_end(args);
+	MUST(write(fd, command, strlen(command)));
+	close(fd);
+}
+
+/* The references that keep spoor.ko loaded: one for each of its open files. */
+long spoor_users(void)
+{
+	return atol(read_file("/sys/module/spoor/refcnt", NULL));
+}

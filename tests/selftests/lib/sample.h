@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Loading and unloading modules, and driving modules/spoor_sample.c. */
+#ifndef SELFTESTS_SAMPLE_H
+#define SELFTESTS_SAMPLE_H
+
+#include "raw.h"
+
+#define SAMPLE_PARAMETERS "/sys/module/spoor_sample/parameters"
+
+/* These three give 0 or an errno. */
+int module_insert(const char *path, const char *parameters);
+int module_remove(const char *name);
+int sample_insert(long generation);
+
+void sample_load(void);
+int sample_add(struct channel *channel, const char *event);
+PRINTF(1) void sample_fire(const char *fmt, ...);
+long spoor_users(void);
+
+#endif

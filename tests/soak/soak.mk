@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The tests that are too long for every change.
+
+SOAK_KERNEL ?= debug
+SOAK_SECONDS ?= 1200
+SOAK_ROUNDS ?= 200
+SOAK_SEEDS ?= 2 3 4
+
+soak_helpers := $(addprefix tests/selftests/lib/,busy.c decode.c tally.c raw.c recorder.c \
+	sample.c util.c)
+soak_run = B='$(B)' tests/soak/run
+
+$(B)/soak/%: tests/soak/%.c $(soak_helpers) $(wildcard tests/selftests/lib/*.h abi/*.h)
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 -O2 -g -D_GNU_SOURCE -pthread -Wall -Werror -I. -Itests/selftests/lib \
+		-o $@ $(filter %.c,$^)
+
+soak: $(B)/soak/soak
+	$(soak_run) $(SOAK_KERNEL) soak $(SOAK_SECONDS)
+
+# A stock kernel counts whole pages; the debug kernel finds the smallest object.
+load-rounds: $(B)/soak/rounds
+	$(soak_run) 6.1 rounds $(SOAK_ROUNDS)
+	$(soak_run) debug rounds $(SOAK_ROUNDS)
+
+fuzz-module:
+	for seed in $(SOAK_SEEDS); do $(soak_run) $(SOAK_KERNEL) fuzz $$seed 5 || exit; done
+
+.PHONY: soak load-rounds fuzz-module
