@@ -50,10 +50,10 @@ struct spoor_bridge {
 /* A forwarder's note to the export, which clears @bridge when the record has come. */
 struct crossing {
 	const struct spoor_bridge *bridge;
-	unsigned int level;
+	unsigned long preempt_count;
 };
 
-static DEFINE_PER_CPU(struct crossing *, crossing);
+static DEFINE_PER_CPU(struct crossing, crossing);
 
 static struct trace_array *instance;
 static unsigned int instance_users;
@@ -64,15 +64,22 @@ static unsigned int instance_users;
 void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
 			  long f, long g, long h, long i, long j, long k, long l)
 {
-	struct crossing ours = { bridge, preempt_count() & LEVEL_MASK }, *outer;
+	const struct spoor_bridge *outer, *missing;
+	unsigned long outer_count;
 
 	preempt_disable_notrace();
 	if (likely(!READ_ONCE(bridge->event->extras)) || spoor_wanted(bridge->event, NULL)) {
-		outer = __this_cpu_read(crossing);
-		__this_cpu_write(crossing, &ours);
+		outer = __this_cpu_read(crossing.bridge);
+		outer_count = __this_cpu_read(crossing.preempt_count);
+		this_cpu_write(crossing.preempt_count, preempt_count());
+		this_cpu_write(crossing.bridge, bridge);
+
 		bridge->probe(bridge->file, a, b, c, d, e, f, g, h, i, j, k, l);
-		__this_cpu_write(crossing, outer);
-		if (unlikely(ours.bridge))
+
+		missing = __this_cpu_read(crossing.bridge);
+		this_cpu_write(crossing.bridge, outer);
+		this_cpu_write(crossing.preempt_count, outer_count);
+		if (unlikely(missing))
 			spoor_drop(bridge->event, 1);
 	}
 	preempt_enable_notrace();
@@ -125,15 +132,19 @@ static void repack(const struct spoor_bridge *bridge, void *to, const void *from
 
 static void take_record(struct trace_export *export, const void *from, unsigned int from_size)
 {
-	struct crossing *ours = __this_cpu_read(crossing);
-	const struct spoor_bridge *bridge = ours ? ours->bridge : NULL;
+	const struct spoor_bridge *bridge = __this_cpu_read(crossing.bridge);
+	unsigned int count = __this_cpu_read(crossing.preempt_count);
 	struct spoor_record record;
 	size_t size;
 
-	if (!bridge || ours->level != (preempt_count() & LEVEL_MASK) ||
+	if (!bridge || ((count ^ preempt_count()) & LEVEL_MASK) ||
 	    ((const struct trace_entry *)from)->type != bridge->type)
 		return;
-	ours->bridge = NULL;
+	__this_cpu_write(crossing.bridge, NULL);
+
+	/* What ftrace has added to the count is no part of the event's context. */
+	count = preempt_count() - count;
+	__preempt_count_sub(count);
 
 	size = bridge->fixed_size;
 	if (bridge->has_dynamic)
@@ -143,6 +154,7 @@ static void take_record(struct trace_export *export, const void *from, unsigned 
 		repack(bridge, record.fields, from, from_size);
 		spoor_commit(bridge->event, record, size);
 	}
+	__preempt_count_add(count);
 
 	/* The buffer is ours. A later event that leaves bytes unwritten must not find these. */
 	spoor_clear((void *)from, from_size);

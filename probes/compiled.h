@@ -41,9 +41,17 @@ static __always_inline void spoor_clear(void *to, size_t size)
 		__builtin_memset(to, 0, size);
 		return;
 	}
-#pragma GCC unroll 16
-	for (size_t at = 0; at < size - sizeof(zero); at += sizeof(zero))
-		__builtin_memcpy(to + at, &zero, sizeof(zero));
+	if (__builtin_constant_p(size)) {
+#pragma GCC unroll 32
+		for (size_t at = 0; at < size - sizeof(zero); at += sizeof(zero))
+			__builtin_memcpy(to + at, &zero, sizeof(zero));
+	} else {
+		/* The barrier keeps the compiler from seeing a memset() in this. */
+		for (size_t at = 0; at < size - sizeof(zero); at += sizeof(zero)) {
+			__builtin_memcpy(to + at, &zero, sizeof(zero));
+			barrier();
+		}
+	}
 	__builtin_memcpy(to + size - sizeof(zero), &zero, sizeof(zero));
 }
 
