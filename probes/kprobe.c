@@ -181,7 +181,7 @@ static struct spoor_source *find(const char *name)
  * not safe to trace. Tracefs knows better, with means that no module has, so
  * it is asked to make an event of its own, which is removed at once.
  */
-static int ask_tracefs(const char *symbol)
+static int ask_tracefs(const char *place)
 {
 #ifdef CONFIG_KPROBE_EVENTS
 	char name[32], text[sizeof(name) + 2 * SPOOR_NAME_SIZE];
@@ -190,7 +190,7 @@ static int ask_tracefs(const char *symbol)
 
 	snprintf(name, sizeof(name), "spoor_check_%d", current->pid);
 	kprobe_event_cmd_init(&command, text, sizeof(text));
-	err = kprobe_event_gen_cmd_start(&command, name, symbol);
+	err = kprobe_event_gen_cmd_start(&command, name, place);
 	if (!err)
 		err = kprobe_event_gen_cmd_end(&command);
 	if (err)
@@ -203,6 +203,8 @@ static int ask_tracefs(const char *symbol)
 static int vet(struct kprobe_source *source)
 {
 	struct kprobe *probe = &source->probe.kp;
+	char address[sizeof("0x") + 2 * sizeof(long)];
+	int err;
 
 	if (within_module((unsigned long)probe->addr, THIS_MODULE))
 		return -EINVAL;
@@ -212,7 +214,13 @@ static int vet(struct kprobe_source *source)
 	/* Tracefs would refuse a notrace function too, but with a warning in the log. */
 	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && !kprobe_ftrace(probe))
 		return -EINVAL;
-	return ask_tracefs(source->symbol);
+
+	/* Not every kernel tells its reason. If the address will do, the name is at fault. */
+	err = ask_tracefs(source->symbol);
+	if (err != -EINVAL)
+		return err;
+	snprintf(address, sizeof(address), "0x%lx", (unsigned long)probe->addr);
+	return ask_tracefs(address) ?: -EADDRNOTAVAIL;
 }
 
 static int attach(struct spoor_source *base)

@@ -148,7 +148,7 @@ TEST_F(kprobe, refusals_tell_their_cause)
 	EXPECT_EQ(ENOENT, refusal(self->tracing, "vfs_read arg=1"));
 	EXPECT_EQ(EINVAL, refusal(self->tracing, "get_kprobe"));
 	EXPECT_EQ(EINVAL, refusal(self->tracing, "ring_reserve_slow"));
-	EXPECT_EQ(EADDRNOTAVAIL, refusal(self->tracing, "path_openat"));
+	EXPECT_EQ(EADDRNOTAVAIL, refusal(self->tracing, "name_show"));
 #ifdef __aarch64__
 	expect_warning("Could not probe notrace function target_notrace");
 #endif
