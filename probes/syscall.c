@@ -5,6 +5,7 @@
  * Both probes begin with a look into a table, and for most calls that is all.
  * A call that is its arguments and no more goes *straight* into each ring. Any
  * other is *built* once in scratch space, and copied for each of its sources.
+ * The shortest way of all is for a source that is *alone* and has no extras.
  *
  * The kernel does not tie an exit to its entry, so syscall_thread.c does where
  * it matters: for the verdict of a filter, for a text that was not paged in at
@@ -32,25 +33,52 @@ static __always_inline bool wanted(const struct syscall_source *source, enum sys
 	return !ignored(source) && (!READ_ONCE(event->extras) || spoor_wanted(event, NULL));
 }
 
+static __always_inline bool alone(const struct syscall_source *source, enum syscall_part part)
+{
+	return source->alone[part] && !READ_ONCE(source->source.events[part].extras) &&
+	       !ignored(source);
+}
+
+static __always_inline void put_entry(char *fields, const struct syscall_source *source,
+				      const struct pt_regs *regs)
+{
+	const u32 *words = (const u32 *)regs;
+	long i;
+
+	for (i = source->last_word; i >= 0; i--)
+		syscall_put(fields + i * sizeof(u32), u32, words[source->words[i]]);
+}
+
 static noinline void enter_straight(const struct syscall_source *source, struct pt_regs *regs)
 {
 	preempt_disable_notrace();
-	do {
+	for_each_source_from(source) {
 		const struct spoor_event *event = &source->source.events[SYSCALL_ENTRY];
 		size_t size = source->plan.parts[SYSCALL_ENTRY].size;
 		struct spoor_record record;
-		long i;
 
-		if (unlikely(ignored(source)))
+		if (ignored(source))
 			continue;
 		record = spoor_reserve(event, size, NULL);
-		if (unlikely(!record.fields))
+		if (!record.fields)
 			continue;
-		for (i = source->nr_words - 1L; i >= 0; i--)
-			syscall_put(record.fields + i * sizeof(u32), u32,
-				    ((u32 *)regs)[source->words[i]]);
+		put_entry(record.fields, source, regs);
 		spoor_commit(event, record, size);
-	} while (unlikely(source = READ_ONCE(source->next)));
+	}
+	preempt_enable_notrace();
+}
+
+static noinline void enter_alone(const struct syscall_source *source, struct pt_regs *regs)
+{
+	struct spoor_record record;
+
+	preempt_disable_notrace();
+	record = spoor_reserve_plain(&source->source.events[SYSCALL_ENTRY],
+				     source->plan.parts[SYSCALL_ENTRY].size);
+	if (likely(record.fields)) {
+		put_entry(record.fields, source, regs);
+		ring_commit(record.ring);
+	}
 	preempt_enable_notrace();
 }
 
@@ -89,8 +117,7 @@ static noinline void enter_built(const struct syscall_source *source, struct pt_
 	syscall_get_arguments(current, regs, state.args);
 
 	preempt_disable_notrace();
-	for_each_source_from(source)
-	{
+	for_each_source_from(source) {
 		bool passed;
 
 		if (unlikely(call->exec))
@@ -120,30 +147,49 @@ static noinline void enter_built(const struct syscall_source *source, struct pt_
 }
 
 /* An exit with nothing to read: the result, and SPOOR_READ_NONE for each text. */
+static __always_inline void put_exit(char *fields, const struct syscall_source *source, long ret)
+{
+	unsigned int i;
+
+	fields = syscall_put(fields, long, ret);
+	for (i = source->plan.nr_texts; i; i--) {
+		fields = syscall_put(fields, u8, SPOOR_READ_NONE);
+		fields = syscall_put(fields, u16, 0);
+	}
+}
+
 static noinline void exit_straight(const struct syscall_source *source, long ret)
 {
 	preempt_disable_notrace();
-	do {
+	for_each_source_from(source) {
 		const struct spoor_event *event = &source->source.events[SYSCALL_EXIT];
 		size_t size = source->plan.parts[SYSCALL_EXIT].size;
 		struct spoor_record record;
-		unsigned int i;
-		char *at;
 
-		if (unlikely(source->lane) && !syscall_lane_swap(source->lane, current->pid, false))
+		if (source->lane && !syscall_lane_swap(source->lane, current->pid, false))
 			continue;
-		if (unlikely(ignored(source)))
+		if (ignored(source))
 			continue;
 		record = spoor_reserve(event, size, NULL);
-		if (unlikely(!record.fields))
+		if (!record.fields)
 			continue;
-		at = syscall_put(record.fields, long, ret);
-		for (i = source->plan.nr_texts; i; i--) {
-			at = syscall_put(at, u8, SPOOR_READ_NONE);
-			at = syscall_put(at, u16, 0);
-		}
+		put_exit(record.fields, source, ret);
 		spoor_commit(event, record, size);
-	} while (unlikely(source = READ_ONCE(source->next)));
+	}
+	preempt_enable_notrace();
+}
+
+static noinline void exit_alone(const struct syscall_source *source, long ret)
+{
+	struct spoor_record record;
+
+	preempt_disable_notrace();
+	record = spoor_reserve_plain(&source->source.events[SYSCALL_EXIT],
+				     source->plan.parts[SYSCALL_EXIT].size);
+	if (likely(record.fields)) {
+		put_exit(record.fields, source, ret);
+		ring_commit(record.ring);
+	}
 	preempt_enable_notrace();
 }
 
@@ -182,8 +228,7 @@ static void exit_built(const struct syscall_source *source, struct syscall_note 
 	u8 unread = note->state.unread;
 
 	preempt_disable_notrace();
-	for_each_source_from(source)
-	{
+	for_each_source_from(source) {
 		if (source->lane && !syscall_lane_swap(source->lane, note->pid, false))
 			continue;
 		if (!wanted(source, SYSCALL_EXIT))
@@ -242,7 +287,9 @@ static __always_inline void enter(enum syscall_abi abi, struct pt_regs *regs, in
 		return;
 
 	source = READ_ONCE(call->sources);
-	if (likely(source && !source->built))
+	if (likely(source && alone(source, SYSCALL_ENTRY)))
+		enter_alone(source, regs);
+	else if (source && !source->built)
 		enter_straight(source, regs);
 	else if (source || call->disguised)
 		enter_built(source, regs, call, number);
@@ -260,7 +307,9 @@ static __always_inline void leave(enum syscall_abi abi, struct pt_regs *regs, lo
 	source = smp_load_acquire(&call->sources);
 	if (READ_ONCE(call->noted) && (syscall_note_possible() || (source && source->plan.results)))
 		exit_noted(source, ret, call, regs);
-	else if (likely(source))
+	else if (likely(source && alone(source, SYSCALL_EXIT)))
+		exit_alone(source, ret);
+	else if (source)
 		exit_straight(source, ret);
 }
 

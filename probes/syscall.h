@@ -76,7 +76,7 @@ struct syscall_pointer {
 /**
  * struct syscall_layout - the record of an entry or of an exit
  * @size: of its fixed part
- * @max_size: with all that can follow that
+ * @max_size: with all that can follow that, and a word to spare
  * @nr_pointers: in @pointers
  * @pointers: in the order of their fields; texts come first
  */
@@ -115,8 +115,9 @@ struct syscall_plan {
  * @next: among the call's sources
  * @lane: if the entry has a filter
  * @built: the entry cannot go straight into a ring, for this source or a later one
+ * @alone: by part: there is no later source, and no lane; the entry is not @built
  * @filtered_texts: bit n is set if that filter looks at text n
- * @nr_words: in an entry that goes straight into a ring
+ * @last_word: the index of the last word of an entry that goes straight into a ring
  * @words: where each of those 32-bit words lies in struct pt_regs
  * @plan: the same in all of a call's sources
  * @source: as the module knows it
@@ -127,8 +128,9 @@ struct syscall_source {
 	struct syscall_source *next;
 	struct syscall_lane *lane;
 	bool built;
+	bool alone[SPOOR_MAX_PARTS];
 	u8 filtered_texts;
-	u8 nr_words;
+	s8 last_word;
 	u8 words[2 * SYSCALL_ARGS];
 	struct syscall_plan plan;
 	struct spoor_source source;

@@ -249,6 +249,7 @@ static void begin_part(struct draft *draft, enum syscall_part part, const char *
 	spoor_describe(draft->source, "%ssyscall_%s_%s", draft->plan->compat ? "compat_" : "",
 		       part == SYSCALL_ENTRY ? "entry" : "exit", call);
 	draft->layout = &draft->plan->parts[part];
+	draft->layout->max_size = sizeof(long);
 	draft->nr_fields = 0;
 }
 

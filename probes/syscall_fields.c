@@ -141,7 +141,7 @@ static __always_inline struct text faulted_after(size_t length)
 }
 
 /* Read a string of less than @max characters, or as much of it as there is room for. */
-static struct text read_string(char *to, const char __user *from, size_t max)
+static __always_inline struct text copy_string(char *to, const char __user *from, size_t max)
 {
 	size_t length = 0;
 
@@ -159,6 +159,12 @@ static struct text read_string(char *to, const char __user *from, size_t max)
 			return (struct text){ length, length ? SPOOR_READ_OK : SPOOR_READ_EMPTY };
 	}
 	return (struct text){ length, SPOOR_READ_CUT };
+}
+
+/* The same for all but paths, which are worth a copy of the code. */
+static noinline struct text read_string(char *to, const char __user *from, size_t max)
+{
+	return copy_string(to, from, max);
 }
 
 static bool needs_escape(char c)
@@ -262,7 +268,7 @@ static __always_inline struct text read_text(const struct cursor *cursor,
 		return read_from_new_image(pointer->kind, cursor->tail, cursor->state->ret);
 	if (unlikely(pointer->kind == SYSCALL_ARGV))
 		return read_argv(cursor->plan, cursor->tail, argument(cursor, pointer->reg));
-	return read_string(cursor->tail, argument(cursor, pointer->reg), PATH_MAX);
+	return copy_string(cursor->tail, argument(cursor, pointer->reg), PATH_MAX);
 }
 
 /* Some readers show an earlier record's text in place of an empty one. */
@@ -456,7 +462,7 @@ static void put_text_result(struct cursor *cursor, const void __user *from, long
 	put_exit_text(cursor, text);
 }
 
-static noinline void put_pointer(struct cursor *cursor, const struct syscall_pointer *pointer)
+static void put_pointer(struct cursor *cursor, const struct syscall_pointer *pointer)
 {
 	const void __user *from = argument(cursor, pointer->reg);
 	long ret = cursor->state->ret;
@@ -494,30 +500,28 @@ static noinline void put_pointer(struct cursor *cursor, const struct syscall_poi
 }
 
 /* Append all but the texts, and say where the record ends. */
-static __always_inline char *put_pointers(struct cursor cursor, const struct syscall_layout *layout)
+static noinline char *put_pointers(const struct syscall_plan *plan,
+				   const struct syscall_state *state,
+				   const struct syscall_layout *layout, char *fixed, char *tail)
 {
+	struct cursor cursor = { plan, state, fixed, tail };
 	unsigned int i;
 
-	for (i = cursor.plan->nr_texts; i < layout->nr_pointers; i++)
+	for (i = plan->nr_texts; i < layout->nr_pointers; i++)
 		put_pointer(&cursor, &layout->pointers[i]);
 	return cursor.tail;
 }
 
-/* Append the registers that a plan keeps. */
-static __always_inline char *put_args(char *at, const struct syscall_plan *plan,
-				      const unsigned long *args)
+/* Store a whole word, and leave what is too much of it for the next field to overwrite. */
+static __always_inline void put_arg(struct cursor *cursor, unsigned int reg)
 {
-	unsigned int i;
+	unsigned int width = cursor->plan->widths[reg];
+	unsigned long value = cursor->state->args[reg];
 
-	for (i = 0; i < SYSCALL_ARGS; i++) {
-		if (plan->widths[i] == sizeof(u64))
-			at = syscall_put(at, u64, args[i]);
-		else if (plan->widths[i] == sizeof(u32))
-			at = syscall_put(at, u32, args[i]);
-		else if (plan->widths[i] == sizeof(u16))
-			at = syscall_put(at, u16, args[i]);
-	}
-	return at;
+	if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN))
+		value <<= (BITS_PER_LONG - width * BITS_PER_BYTE) % BITS_PER_LONG;
+	syscall_put(cursor->fixed, unsigned long, value);
+	cursor->fixed += width;
 }
 
 /**
@@ -537,7 +541,12 @@ size_t syscall_fill_entry(const struct syscall_plan *plan, struct syscall_state 
 
 	if (unlikely(plan->numbered))
 		put(&cursor, int, state->number);
-	cursor.fixed = put_args(cursor.fixed, plan, state->args);
+	put_arg(&cursor, 0);
+	put_arg(&cursor, 1);
+	put_arg(&cursor, 2);
+	put_arg(&cursor, 3);
+	put_arg(&cursor, 4);
+	put_arg(&cursor, 5);
 
 	pagefault_disable();
 	for (i = 0; i < plan->nr_texts; i++) {
@@ -551,7 +560,8 @@ size_t syscall_fill_entry(const struct syscall_plan *plan, struct syscall_state 
 		cursor.tail += text.length;
 		put(&cursor, u8, text.status);
 	}
-	cursor.tail = put_pointers(cursor, layout);
+	if (layout->nr_pointers > plan->nr_texts)
+		cursor.tail = put_pointers(plan, state, layout, cursor.fixed, cursor.tail);
 	if (unlikely(plan->addressed))
 		state->room = address_room(plan, state);
 	pagefault_enable();
@@ -585,7 +595,8 @@ size_t syscall_fill_exit(const struct syscall_plan *plan, const struct syscall_s
 			text = read_text(&cursor, &layout->pointers[i]);
 		put_exit_text(&cursor, text);
 	}
-	cursor.tail = put_pointers(cursor, layout);
+	if (layout->nr_pointers > plan->nr_texts)
+		cursor.tail = put_pointers(plan, state, layout, cursor.fixed, cursor.tail);
 	pagefault_enable();
 	return cursor.tail - fields;
 }

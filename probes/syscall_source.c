@@ -62,12 +62,12 @@ static int syscalls_init(void)
 	sys_enter = spoor_kernel_tracepoint("sys_enter");
 	sys_exit = spoor_kernel_tracepoint("sys_exit");
 
-	for_each_call(abi, number)
-	{
+	for_each_call(abi, number) {
 		if (syscall_name(abi, number))
 			mark_disguises(abi, number, syscall_name(abi, number));
 	}
-	for_each_call(abi, number) calls[abi][number].noted = calls[abi][number].always;
+	for_each_call(abi, number)
+		calls[abi][number].noted = calls[abi][number].always;
 	return 0;
 }
 
@@ -80,8 +80,7 @@ static int register_probes(void)
 		return -EOPNOTSUPP;
 
 	syscall_notes_clear();
-	for_each_call(abi, number)
-	{
+	for_each_call(abi, number) {
 		struct syscall *call = call_of(abi, number);
 
 		WRITE_ONCE(syscall_watched[abi][syscall_slot(number)], call->always ? call : NULL);
@@ -165,7 +164,7 @@ static bool plan_straight_entry(struct syscall_source *source)
 	bool big_endian = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN);
 	unsigned long args[SYSCALL_ARGS];
 	struct pt_regs regs;
-	unsigned int i;
+	unsigned int words = 0, i;
 
 	if (plan->compat || plan->numbered || plan->addressed ||
 	    plan->parts[SYSCALL_ENTRY].nr_pointers)
@@ -175,16 +174,16 @@ static bool plan_straight_entry(struct syscall_source *source)
 		((unsigned long *)&regs)[i] = 2 * i;
 	syscall_get_arguments(&init_task, &regs, args);
 
-	source->nr_words = 0;
 	for (i = 0; i < SYSCALL_ARGS; i++) {
 		if (plan->widths[i] == sizeof(u64)) {
-			source->words[source->nr_words++] = args[i];
-			source->words[source->nr_words++] = args[i] + 1;
+			source->words[words++] = args[i];
+			source->words[words++] = args[i] + 1;
 		} else if (plan->widths[i] == sizeof(u32)) {
-			source->words[source->nr_words++] = args[i] + big_endian;
+			source->words[words++] = args[i] + big_endian;
 		}
 	}
-	return source->nr_words * sizeof(u32) == plan->parts[SYSCALL_ENTRY].size;
+	source->last_word = words - 1;
+	return words * sizeof(u32) == plan->parts[SYSCALL_ENTRY].size;
 }
 
 static int attach(struct spoor_source *base)
@@ -205,6 +204,8 @@ static int attach(struct spoor_source *base)
 	source->next = call->sources;
 	source->built = source->lane || call->disguised || !plan_straight_entry(source) ||
 			(source->next && source->next->built);
+	source->alone[SYSCALL_ENTRY] = !source->next && !source->built;
+	source->alone[SYSCALL_EXIT] = !source->next && !source->lane;
 	if (source->plan.nr_texts || source->plan.results)
 		WRITE_ONCE(call->noted, true);
 	/* Pairs with the probes' loads of @sources. */
