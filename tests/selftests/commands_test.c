@@ -110,7 +110,7 @@ TEST(patterns)
 	EXPECT_STREQ(" uname ", CHOSEN("e sys_exit_newuname"));
 	EXPECT_STREQ(" openat openat2 ", CHOSEN("e syscalls:sys_enter_openat*"));
 	EXPECT_STREQ(" openat2 ", CHOSEN("s openat*,!openat"));
-	EXPECT_STREQ(" ", CHOSEN("e *openat*"));
+	EXPECT_FALSE(strstr(CHOSEN("e *"), "openat"));
 	EXPECT_STREQ(" ", CHOSEN("e not_loaded_yet:*"));
 }
 
@@ -121,6 +121,7 @@ TEST(misspelt_patterns)
 	EXPECT_TRUE(strstr(CHOSEN("e shed:*"), "did you mean 'sched:*'?"));
 	EXPECT_TRUE(strstr(CHOSEN("e sched:*,!sched_swich"), "did you mean"));
 	EXPECT_TRUE(strstr(CHOSEN("e openat"), "did you mean '-s openat'?"));
+	EXPECT_TRUE(strstr(CHOSEN("e *openat*"), "did you mean -s '*openat*'?"));
 	EXPECT_TRUE(strstr(CHOSEN("s opneat"), "did you mean 'openat'?"));
 	EXPECT_TRUE(strstr(CHOSEN("s sched_switch"), "did you mean '-e sched:sched_switch'?"));
 	EXPECT_TRUE(strstr(CHOSEN("s zzz*"), "no system call matches 'zzz*'"));
@@ -136,6 +137,7 @@ TEST(which_filter_an_event_gets)
 	EXPECT_TRUE(
 		strstr(CHOSEN("s openat,openat2", "f mode == 1"), "openat2: there is no field"));
 	EXPECT_TRUE(strstr(CHOSEN("s openat*", "f mood == 1"), "there is no field 'mood'"));
+	EXPECT_TRUE(strstr(CHOSEN("e sched:*", "f prev_pd == 1"), "Did you mean 'prev_pid'?"));
 	says(0, "spoor record -o t -s 'openat*' -f 'mode == 1' -- true", "are left out: openat2\n");
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Real traces, as the two Babeltraces decode them from the metadata alone. */
+#include <endian.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -134,6 +135,63 @@ TEST(a_trace_of_everything)
 		lines[i] = count_text(text, "\n");
 	}
 	EXPECT_EQ(lines[0], lines[1]);
+}
+
+static char *block_of(const char *page, const char *kind)
+{
+	const char *start = strstr(page, format("```%s\n", kind));
+
+	CHECK(start);
+	start = strchr(start, '\n') + 1;
+	return format("%.*s", (int)(strstr(start, "```") - start), start);
+}
+
+/* Each row of the page's table is "| OFFSET | BYTES | VALUE |", and together they are the packet. */
+static void check_rows(const char *page, const uint8_t *packet, size_t size)
+{
+	size_t next = 0;
+
+	for (const char *row = page; (row = strstr(row, "\n| 0x")); row++) {
+		long long value, found = 0;
+		size_t offset, bytes;
+
+		CHECK(sscanf(row, " | %zx | %zu | %lli", &offset, &bytes, &value) == 3);
+		CHECK(offset == next && bytes <= sizeof(found) && offset + bytes <= size);
+		memcpy(&found, packet + offset, bytes);
+		CHECK(found == value);
+		next += bytes;
+	}
+	CHECK(next == size);
+}
+
+/* The dump in the documentation, decoded by the metadata that the recorder writes today. */
+TEST(the_documented_packet)
+{
+	const char *source = getenv("SPOOR_SRC"), *trace = format("%s/t", scratch_dir());
+	char *page, *dump, *line;
+	uint8_t packet[256];
+	size_t size = 0;
+	int fd, used;
+
+	if (!source || BYTE_ORDER != LITTLE_ENDIAN)
+		SKIP(return, "this needs the source, and a little-endian machine");
+	page = read_file(format("%s/docs/format.md", source), NULL);
+	for (dump = block_of(page, "hexdump"); (line = next_line(&dump));) {
+		ASSERT_EQ(size, strtoul(line, &line, 16));
+		for (; size < sizeof(packet) && sscanf(line, "%hhx%n", &packet[size], &used) == 1;
+		     size++)
+			line += used;
+	}
+	check_rows(page, packet, size);
+
+	ASSERT_EQ(
+		0,
+		run("unshare -u sh -c 'echo guest >/proc/sys/kernel/hostname && spoor record -q --no-state -C 0 -o %s -s close -- true'",
+		    trace));
+	fd = MUST(creat(format("%s/channel0_0", trace), 0600));
+	ASSERT_EQ(size, write(fd, packet, size));
+	EXPECT_STREQ(block_of(page, "events"),
+		     read_with("babeltrace2 --clock-cycles --no-delta", trace));
 }
 
 /* The build puts the program among the workloads. */

@@ -8,6 +8,9 @@
 #define SPOOR_FILTER_MAX_LENGTH 16384
 #define SPOOR_FILTER_MAX_DEPTH	32
 
+/* How an error introduces what may have been meant. */
+#define SPOOR_FILTER_HINT "\nDid you mean"
+
 /* One program for each part of a source, as spoor_add_event() takes them. Zeroed is no filter. */
 struct spoor_filter {
 	struct spoor_program programs[SPOOR_MAX_PARTS];

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What somebody may have meant by a name that matches no event. */
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,13 +64,27 @@ static bool suggest_system(const struct spoor_catalog *catalog, const char *word
 	return best;
 }
 
-/* Adds to @error what is near to a wildcard, if anything. Only its system can be misspelt. */
+static bool matches_a_call(const struct spoor_catalog *catalog, const char *pattern)
+{
+	const char *name;
+
+	for (size_t i = 0; (name = spoor_catalog_name(catalog, SPOOR_PROBE_SYSCALL, i)); i++)
+		if (!fnmatch(pattern, name, 0))
+			return true;
+	return false;
+}
+
+/* A wildcard may have a misspelt system, or belong with the other option. */
 bool spoor_suggest_for_wildcard(const struct spoor_catalog *catalog, const char *pattern,
 				struct spoor_error *error)
 {
-	char *system = xstrndup(pattern, strcspn(pattern, ":/"));
-	bool found = suggest_system(catalog, system, error);
+	char *system;
+	bool found;
 
+	if (matches_a_call(catalog, pattern))
+		return spoor_fail_more(error, "; did you mean -s '%s'?", pattern);
+	system = xstrndup(pattern, strcspn(pattern, ":/"));
+	found = suggest_system(catalog, system, error);
 	free(system);
 	return found;
 }

@@ -76,7 +76,7 @@ int operand_find(const struct filter_scope *scope, struct expr_word name, struct
 		list_fields(scope->error, &source->parts[part], &suggestion);
 	list_fields(scope->error, scope->contexts, &suggestion);
 	if (suggestion.best)
-		spoor_fail_more(scope->error, "\nDid you mean '%s'?", suggestion.best);
+		spoor_fail_more(scope->error, SPOOR_FILTER_HINT " '%s'?", suggestion.best);
 	return -ENOENT;
 }
 
@@ -147,7 +147,7 @@ static int look_up(const struct filter_scope *scope, const struct operand *opera
 	filter_fail(scope, place, "'%s' is a number, and '%.64s' is not the name of one",
 		    operand->field->name, word);
 	if (suggestion.best)
-		spoor_fail_more(scope->error, "\nDid you mean '%s'?", suggestion.best);
+		spoor_fail_more(scope->error, SPOOR_FILTER_HINT " '%s'?", suggestion.best);
 	else if (names)
 		spoor_fail_more(scope->error, "\nIts names are:");
 	for (; !suggestion.best && names && names->name; names++)

@@ -25,7 +25,7 @@ struct left_out {
 	char examples[EXAMPLES * (SPOOR_NAME_SIZE + 2)];
 };
 
-/* How one option's filter has fared. @why is the error for the first source that it does not fit. */
+/* How one option's filter has fared. @why is the error for one that it does not fit. */
 struct tally {
 	unsigned int fits;
 	struct left_out misfits;
@@ -167,10 +167,13 @@ static int misfit(struct resolver *resolver, const struct spoor_source *source,
 
 	if (verdict->fit == SPOOR_FIT_EXACT && !compat && !(resolver->flags & SPOOR_SELECT_AGAIN))
 		return -1;
-	if (!tally->why)
+	/* Of many events, the one with a field that is nearly right has the most helpful error. */
+	if (!tally->why || (!strstr(tally->why, SPOOR_FILTER_HINT) &&
+			    strstr(resolver->error->text, SPOOR_FILTER_HINT))) {
+		free(tally->why);
 		tally->why = xstrdup(resolver->error->text);
-	/* A call counts once, though it is in both tables. */
-	if (!compat || !spoor_catalog_find(resolver->catalog, SPOOR_PROBE_SYSCALL, source->name))
+	}
+	if (!compat)
 		leave_out(&tally->misfits, source->name);
 	return 0;
 }
@@ -261,7 +264,7 @@ static int check_filters(struct resolver *resolver)
 		if (!tally->fits && !(resolver->flags & SPOOR_SELECT_AGAIN))
 			return spoor_fail(resolver->error, "%s", tally->why);
 		if (tally->misfits.count)
-			message("the filter does not fit %u of the events that it is for, which are left out: %s\nThe first is a %.*s",
+			message("the filter does not fit %u of the events that it is for, which are left out: %s\n(%.*s)",
 				tally->misfits.count, tally->misfits.examples,
 				(int)strcspn(tally->why, "\n"), tally->why);
 	}
