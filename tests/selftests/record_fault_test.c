@@ -25,14 +25,14 @@ TEST(a_killed_recorder_stops_tracing_and_its_trace_is_repaired)
 	struct ledger ledger;
 
 	enter_scratch_dir();
+	pin_to_cpu(0);
 	recorder = recorder_start(
 		"-q -o t --flush 50ms %s -- sh -c '%s'", NUMBERED,
 		"echo $$ >pid; numbered -c 0 1000; spoor mark flushed; exec sleep 1000");
 	wait_for_text("pid", "\n");
 	command = atoi(read_file("pid", NULL));
 	wait_for_text(format("/proc/%d/comm", command), "sleep");
-	while (ledger_of("t").records < 2001)
-		usleep(50000);
+	wait_for_text("t/channel0_0", "flushed");
 	expect_refusal(1, "spoor repair t", "still writing");
 	MUST(kill(recorder, SIGKILL));
 	ASSERT_EQ(128 + SIGKILL, wait_status(recorder));

@@ -132,13 +132,22 @@ static void fire_exit(void)
 
 static void fire_mark(void)
 {
-	mark("not this one");
 	mark("alarm");
 }
 
 static void fire_unselected_call(void)
 {
 	syscall(SYS_lseek, 999, 4242, SEEK_SET);
+}
+
+/* A full ring whose last sub-buffer has no room for the event that fires, nor for any other. */
+static void fill_rings_to_the_brim(void)
+{
+	char *text = zalloc(SPOOR_MARK_MAX + 1);
+
+	memset(text, 'x', SPOOR_MARK_MAX);
+	for (int i = 0; i < 5; i++)
+		mark(text);
 }
 
 TEST(the_event_that_fired_is_in_the_snapshot_once)
@@ -155,18 +164,23 @@ TEST(the_event_that_fired_is_in_the_snapshot_once)
 		{ "--snapshot-on fchdir -f 'ret == -EBADF'", fire_exit, " syscall_exit_fchdir: " },
 		{ "--snapshot-on mark -f 'text ~ \"al*\"'", fire_mark, "text = \"alarm\"" },
 		{ "--snapshot-on lseek -f 'fd == 999'", fire_unselected_call, "offset = 4242" },
+		{ "--snapshot-on kprobe_entry_do_send_specific", fire_tracepoint,
+		  " kprobe_entry_" },
 	};
 
+	pin_to_cpu(0);
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		pid_t recorder;
 
 		enter_scratch_dir();
-		recorder =
-			start_flight(format("-p %d %s %s", getpid(), NUMBERED, cases[i].options));
+		recorder = start_flight(format("-p %d --no-state %s %s %s", getpid(), SMALL_RINGS,
+					       NUMBERED, cases[i].options));
+		fill_rings_to_the_brim();
 		cases[i].fire();
 		wait_for_text("messages", "snapshot-0001");
 		ASSERT_EQ(0, recorder_stop(recorder));
-		EXPECT_EQ(1, count_text(babeltrace("t/snapshot-0001"), cases[i].shown))
+		EXPECT_EQ(1, count_text(run_output(NULL, "babeltrace2 t/snapshot-0001 2>&1"),
+					cases[i].shown))
 		TH_LOG("with %s", cases[i].options);
 	}
 }

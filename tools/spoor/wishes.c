@@ -98,6 +98,28 @@ static void record_also(struct wishes *wishes, const struct spoor_source *source
 	}
 }
 
+/*
+ * A trigger must see its event after the source that records it: once the rings
+ * are held, a full one would drop the record. Tracepoints and marks call their
+ * sources in the order of adding, and so do a kprobe's returns.
+ */
+static bool sees_newest_first(const struct wish *trigger)
+{
+	enum spoor_probe_id probe = trigger->source->probe;
+
+	if (probe == SPOOR_PROBE_KPROBE)
+		return !trigger->filter.programs[1].nr_tests;
+	return probe == SPOOR_PROBE_SYSCALL || probe == SPOOR_PROBE_COMPAT_SYSCALL;
+}
+
+static void move_last_to_front(struct wishes *wishes)
+{
+	struct wish last = wishes->list[wishes->count - 1];
+
+	memmove(wishes->list + 1, wishes->list, (wishes->count - 1) * sizeof(last));
+	wishes->list[0] = last;
+}
+
 /* The kernel fires at the last part that has a filter, so an exit may need one that passes all. */
 static void add_trigger(struct wishes *wishes, const struct trigger_options *trigger,
 			const struct spoor_choice *choice, bool at_exit)
@@ -113,6 +135,8 @@ static void add_trigger(struct wishes *wishes, const struct trigger_options *tri
 	wish->trigger = trigger;
 	if (at_exit && !wish->filter.programs[1].nr_tests)
 		program_append(&wish->filter.programs[1], &pass);
+	if (sees_newest_first(wish))
+		move_last_to_front(wishes);
 }
 
 static int trigger_on_marks(struct wishes *wishes, const struct trigger_options *trigger,

@@ -64,15 +64,14 @@ struct ledger ledger_of(const char *dir)
 
 struct shown shown_by_babeltrace(const char *dir)
 {
-	char *text = run_output(NULL, "babeltrace2 --clock-cycles --no-delta %s 2>&1", dir);
-	struct shown shown = {};
+	char *text = run_output(NULL, "babeltrace2 --no-delta %s 2>warnings", dir);
+	struct shown shown = { .events = count_text(text, "\n") - count_text(text, " state_") };
 
+	text = read_file("warnings", NULL);
 	for (const char *line; (line = next_line(&text));) {
-		if (*line == '[')
-			shown.events += !strstr(line, " state_");
-		else if (!strstr(line, "WARNING: Tracer discarded "))
+		if (!strstr(line, "WARNING: Tracer discarded "))
 			fail("babeltrace2 says: %s", line);
-		else if (strstr(line, " event between ") || strstr(line, " events between "))
+		if (strstr(line, " event between ") || strstr(line, " events between "))
 			shown.dropped += number_after(line, "discarded");
 	}
 	return shown;
