@@ -15,21 +15,63 @@ class Lttng(Case):
         return out
 
     def analyse(self, name, *options):
-        """Each table of an analysis, by its class, with its subtitle."""
-        # Babeltrace's Python bindings give up on a name that is not UTF-8, so leave that thread out.
+        """The tables of an analysis, by class, or by title if they have one."""
         out = self.export()
-        for path in (out / "kernel").glob("channel0_*"):
-            path.write_bytes(path.read_bytes().replace(b'"\n\xff', b'"\n?').replace(b"\xa9\xff", b"\xa9?"))
-        self.assertTrue(run(f"lttng-{name}", "--no-progress", *options, out))
+        self.assertIn("Timerange", stock_text(f"lttng-{name}", "--no-progress", *options, out))
         tables = collections.defaultdict(list)
-        base = {"schedstats": "schedstats", "iousagetop": "iousagetop"}.get(name, name)
-        for table in json.loads(run(f"lttng-{base}-mi", *options, out))["results"]:
+        for table in json.loads(run(f"lttng-{name}-mi", *options, out))["results"]:
             kind = table["class"]
-            if isinstance(kind, dict):
-                tables[kind["inherit"]].append((kind["title"], table["data"]))
-            else:
-                tables[kind].append(("", table["data"]))
+            tables[kind["title"] if isinstance(kind, dict) else kind] += table["data"]
         return tables
+
+    def test_cputop_agrees(self):
+        end = events(TRACE)[-1]["clock_ns"]
+        span = end - events("--state", TRACE)[0]["clock_ns"]
+        theirs = {row[0]["tid"]: row[3]["value"] * span
+                  for row in self.analyse("cputop", "--limit", "1000")["per-process"]}
+        ours = {row["tid"]: row["cpu_ns"] for row in report(TRACE)["cpu"]["threads"]}
+        self.assertEqual(set(ours), set(theirs))
+        for tid, time in ours.items():
+            self.assertAlmostEqual(time, theirs[tid], delta=1, msg=tid)
+
+    def test_schedstats_agrees(self):
+        self.assertEqual(
+            {row[0]["tid"]: (row[1]["value"], row[4]["value"], int(row[3]["value"]))
+             for row in self.analyse("schedstats")["per_tid_stats"] if row[0]["tid"]},
+            {row["tid"]: (row["count"], row["max_ns"], row["mean_ns"])
+             for row in report(TRACE)["wakeups"]["threads"]})
+
+    def test_syscallstats_agrees(self):
+        theirs = collections.defaultdict(lambda: (0, 0))
+        for title, rows in self.analyse("syscallstats").items():
+            for row in rows if title.startswith("System call") else []:
+                count, longest = theirs[row[0]["name"]]
+                theirs[row[0]["name"]] = (count + row[1]["value"], max(longest, row[4]["value"]))
+        self.assertEqual(dict(theirs),
+                         {row["call"]: (row["timed"], row["max_ns"])
+                          for row in report(TRACE)["syscalls"]["calls"] if row["timed"]})
+
+    def test_irqstats_agrees(self):
+        tables = self.analyse("irqstats")
+        self.assertTrue(tables["hard-stats"] and tables["soft-stats"])
+        self.assertEqual(
+            {(row[0]["hard"], row[0]["nr"]): (row[1]["value"], row[2]["value"], row[4]["value"])
+             for row in tables["hard-stats"] + tables["soft-stats"]},
+            {(row["kind"] == "irq", row["number"]): (row["count"], row["min_ns"], row["max_ns"])
+             for row in report(TRACE)["interrupts"]["handlers"] if row["kind"] != "vector"})
+
+    def test_iousagetop_agrees(self):
+        tables = self.analyse("iousagetop")
+        ours = [row for row in report(TRACE)["block"]["devices"] if row["bytes"]]
+        requests = sum(row["count"] for row in ours)
+        for table, value in [("sector", sum(row["bytes"] for row in ours) / 512),
+                             ("request", requests),
+                             ("rps", sum(row["total_ns"] for row in ours) / requests)]:
+            ((disk, figure),) = tables[f"per-disk-top-{table}"]
+            self.assertEqual(disk["name"], "loop3")
+            self.assertAlmostEqual(figure["value"], value, places=3)
+        self.assertIn(("/dev/loop3", 65536), [(row[0]["path"], row[1]["value"]) for row in
+                                              tables["Per-file top I/O operations [written]"]])
 
     def test_both_babeltraces_read_it(self):
         for trace in MACHINES:

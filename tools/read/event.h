@@ -62,7 +62,7 @@ struct fields {
 };
 
 #define for_each_field(field, fields) \
-	for (field = (fields)->items; field != (fields)->items + (fields)->count; (field)++)
+	for ((field) = (fields)->items; (field) != (fields)->items + (fields)->count; (field)++)
 
 struct kind {
 	struct trace *trace;
@@ -91,7 +91,6 @@ static inline bool is_state(const struct kind *kind)
 
 enum event_type {
 	EVENT_RECORD,
-	EVENT_PACKET,	    /* from here on, the CPU is known to be recorded */
 	EVENT_DROPPED,	    /* records found no room */
 	EVENT_OVERWRITTEN,  /* records between two packets are gone */
 	EVENT_LOST_PACKETS, /* the same, where the trace counts only packets */

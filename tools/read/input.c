@@ -188,6 +188,7 @@ static void find_overwritten(struct event *event, struct ring *ring, const char 
 	ring->next_record = head.records_before + head.records;
 }
 
+/* Returns whether events are missing before it. */
 static bool take_packet(struct event *event, struct source *source, const bt_packet *packet)
 {
 	const bt_stream *stream = bt_packet_borrow_stream_const(packet);
@@ -197,12 +198,10 @@ static bool take_packet(struct event *event, struct source *source, const bt_pac
 	if (ring->part != part)
 		*ring = (struct ring){ .has_records = ring->has_records, .part = part };
 	ring->cpu = cpu_of(packet);
-	event->type = EVENT_PACKET;
 	event->cpu = ring->cpu;
-	if (!part->spoor || !strcmp(table_key(ring), "state"))
-		return false;
-	find_overwritten(event, ring, bt_stream_get_name(stream));
-	return true;
+	if (part->spoor && strcmp(table_key(ring), "state"))
+		find_overwritten(event, ring, bt_stream_get_name(stream));
+	return event->type != EVENT_RECORD;
 }
 
 /* Returns whether the trace's next message makes an event. */

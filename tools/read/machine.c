@@ -217,7 +217,7 @@ static void name_from_call(const struct event *event, struct thread *thread)
 		return;
 	child = thread_of(event, result);
 	if (child && !*child->name)
-		strcpy(child->name, thread->name);
+		memcpy(child->name, thread->name, sizeof(child->name));
 }
 
 static void on_call_exit(struct event *event, struct thread *thread)

@@ -134,7 +134,7 @@ bool selection_takes(const struct selection *selection, const struct event *even
 		return false;
 	/* Nobody knows what was lost, so it may have been wanted. */
 	if (event->type != EVENT_RECORD)
-		return event->type != EVENT_PACKET;
+		return true;
 
 	if (kind->verdict == UNDECIDED)
 		kind->verdict = takes_kind(selection, kind) ? SELECTED : REJECTED;

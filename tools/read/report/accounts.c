@@ -23,7 +23,7 @@ static struct account *settle(const struct thread *thread)
 	account->tid = thread->tid;
 	account->pid = thread->pid;
 	account->in_scope = is_in_scope(machine, thread);
-	strcpy(account->name, thread->name);
+	memcpy(account->name, thread->name, sizeof(account->name));
 	return account;
 }
 

@@ -61,7 +61,7 @@ static void keep_if_slow(const struct event *event, const char *name, int64_t re
 	slow->name = name;
 	slow->tid = event->thread->tid;
 	slow->fd = call->fd;
-	strcpy(slow->thread, event->thread->name);
+	memcpy(slow->thread, event->thread->name, sizeof(slow->thread));
 	free(slow->path);
 	slow->path = call->has_path ? xstrdup(call->path) : NULL;
 }

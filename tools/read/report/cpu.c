@@ -149,7 +149,7 @@ static void step(struct report *report, const struct event *event)
 {
 	struct processor *processor;
 
-	if (event->cpu == NO_CPU || event->type == EVENT_PACKET)
+	if (event->cpu == NO_CPU)
 		return;
 	processor = processor_of(event->cpu);
 	if (event->type != EVENT_RECORD) {

@@ -39,8 +39,8 @@ static void keep_if_bad(const struct event *event, const struct account *account
 	wait->cpu = event->cpu;
 	wait->tid = event->target->tid;
 	wait->waker_tid = account->waker_tid;
-	strcpy(wait->name, event->target->name);
-	strcpy(wait->waker_name, account->waker_name);
+	memcpy(wait->name, event->target->name, sizeof(wait->name));
+	memcpy(wait->waker_name, account->waker_name, sizeof(wait->waker_name));
 	cpu_holders(event->cpu, account->woken, wait->holders);
 }
 
