@@ -7,8 +7,9 @@ const struct field *fields_find(const struct fields *fields, const char *name)
 {
 	const struct field *field;
 
-	for_each_field(field, fields) if (*field->name == *name &&
-					  !strcmp(field->name, name)) return field;
+	for_each_field(field, fields)
+		if (*field->name == *name && !strcmp(field->name, name))
+			return field;
 	return NULL;
 }
 
@@ -27,12 +28,24 @@ const bt_field *value_unwrap(const bt_field *value)
 	return value;
 }
 
+static const bt_field *scope_of(const bt_event *record, enum scope scope)
+{
+	if (scope == SCOPE_PAYLOAD)
+		return bt_event_borrow_payload_field_const(record);
+	if (scope == SCOPE_STREAM_CONTEXT)
+		return bt_event_borrow_common_context_field_const(record);
+	return bt_event_borrow_specific_context_field_const(record);
+}
+
 const bt_field *event_value(const struct event *event, const struct field *field)
 {
+	const bt_field *value;
+
 	if (!field)
 		return NULL;
-	return value_unwrap(bt_field_structure_borrow_member_field_by_index_const(
-		field->scope(event->record), field->index));
+	value = scope_of(event->record, field->scope);
+	value = bt_field_structure_borrow_member_field_by_index_const(value, field->index);
+	return value_unwrap(value);
 }
 
 static uint64_t member_number(const bt_field *value, const char *name)

@@ -46,10 +46,16 @@ enum style {
 	STYLE_RESULT,  /* perhaps a negative errno */
 };
 
+enum scope {
+	SCOPE_PAYLOAD,
+	SCOPE_STREAM_CONTEXT,
+	SCOPE_EVENT_CONTEXT
+};
+
 struct field {
 	const char *name;
 	const bt_field_class *class;
-	const bt_field *(*scope)(const bt_event *event);
+	enum scope scope;
 	unsigned int index; /* in that scope */
 	enum style style;
 	const struct names *names;

@@ -24,12 +24,17 @@ char *format_date(char buffer[FORMAT_SIZE], int64_t time);
 /* "2024-02-29T12:05:09.123456789Z" */
 char *format_iso(char buffer[FORMAT_SIZE], int64_t time);
 
+struct temporary {
+	char text[FORMAT_SIZE];
+};
+
 /* These last to the end of the enclosing block. */
-#define COUNT(number) format_count((char[FORMAT_SIZE]){}, number)
-#define DURATION(ns)  format_duration((char[FORMAT_SIZE]){}, ns)
-#define CLOCK(time)   format_clock((char[FORMAT_SIZE]){}, time)
-#define DATE(time)    format_date((char[FORMAT_SIZE]){}, time)
-#define ISO(time)     format_iso((char[FORMAT_SIZE]){}, time)
+#define TEMPORARY     ((struct temporary){}.text)
+#define COUNT(number) format_count(TEMPORARY, number)
+#define DURATION(ns)  format_duration(TEMPORARY, ns)
+#define CLOCK(time)   format_clock(TEMPORARY, time)
+#define DATE(time)    format_date(TEMPORARY, time)
+#define ISO(time)     format_iso(TEMPORARY, time)
 
 static inline const char *plural(uint64_t count)
 {

@@ -117,7 +117,7 @@ static enum style style_of(const struct kind *kind, const struct field *field)
 }
 
 static void add_fields(struct kind *kind, struct fields *fields, const bt_field_class *class,
-		       const bt_field *(*scope)(const bt_event *))
+		       enum scope scope)
 {
 	for (uint64_t i = 0; class && i < bt_field_class_structure_get_member_count(class); i++) {
 		const bt_field_class_structure_member *member =
@@ -143,8 +143,7 @@ static void link_status(struct kind *kind, const struct field *status)
 	size_t length = strlen(status->name) - strlen("_status");
 	struct field *field;
 
-	for_each_field(field, &kind->payload)
-	{
+	for_each_field(field, &kind->payload) {
 		const char *rest = strncmp(field->name, status->name, length) ?
 					   NULL :
 					   field->name + length;
@@ -216,15 +215,14 @@ static void find_special_fields(struct kind *kind)
 		kind->pid = fields_find(&kind->context, "vpid");
 	}
 	kind->procname = fields_find(&kind->context, "procname");
-	for_each_field(field, &kind->payload) if (field->style == STYLE_STATUS)
-		link_status(kind, field);
-	for_each_field(field,
-		       &kind->payload) if (kind->call && !kind->path &&
-					   field->style == STYLE_TEXT &&
-					   like(field->name,
-						"@(*name|*path*|library|special*|new_root)") &&
-					   !like(field->name, "@(name|uname|u_name|*addr_path)"))
-		kind->path = field;
+	for_each_field(field, &kind->payload)
+		if (field->style == STYLE_STATUS)
+			link_status(kind, field);
+	for_each_field(field, &kind->payload)
+		if (kind->call && !kind->path && field->style == STYLE_TEXT &&
+		    like(field->name, "@(*name|*path*|library|special*|new_root)") &&
+		    !like(field->name, "@(name|uname|u_name|*addr_path)"))
+			kind->path = field;
 }
 
 void kind_describe(struct kind *kind, struct trace *trace, const bt_event_class *class)
@@ -239,13 +237,13 @@ void kind_describe(struct kind *kind, struct trace *trace, const bt_event_class 
 	kind->call_number = -1;
 	find_role(kind);
 	add_fields(kind, &kind->payload, bt_event_class_borrow_payload_field_class_const(class),
-		   bt_event_borrow_payload_field_const);
+		   SCOPE_PAYLOAD);
 	add_fields(kind, &kind->context,
 		   bt_stream_class_borrow_event_common_context_field_class_const(stream),
-		   bt_event_borrow_common_context_field_const);
+		   SCOPE_STREAM_CONTEXT);
 	add_fields(kind, &kind->context,
 		   bt_event_class_borrow_specific_context_field_class_const(class),
-		   bt_event_borrow_specific_context_field_const);
+		   SCOPE_EVENT_CONTEXT);
 	apply_words(kind, bt_event_class_get_id(class));
 	find_vector_role(kind);
 	find_special_fields(kind);

@@ -50,8 +50,7 @@ static void put_fields(const char *key, const struct event *event, const struct 
 
 	put_key(key);
 	put("{");
-	for_each_field(field, fields)
-	{
+	for_each_field(field, fields) {
 		if (field->style == STYLE_LENGTH)
 			continue;
 		put_member(&separator, field);
@@ -82,8 +81,7 @@ static void put_meanings(const char **separator, const struct event *event,
 {
 	const struct field *field;
 
-	for_each_field(field, fields)
-	{
+	for_each_field(field, fields) {
 		const bt_field *value = event_value(event, field);
 
 		if (field->style == STYLE_SYMBOL && value_is(value, BT_FIELD_CLASS_TYPE_ARRAY)) {

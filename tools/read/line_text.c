@@ -136,8 +136,7 @@ static void put_context(const struct event *event)
 	const struct field *field, *frames = NULL;
 	const char *opening = " |";
 
-	for_each_field(field, &kind->context)
-	{
+	for_each_field(field, &kind->context) {
 		if (field->style == STYLE_SYMBOL) {
 			frames = field;
 			stack = event_value(event, field);
@@ -175,8 +174,9 @@ static void put_record(const struct event *event)
 	paint(color_of(event->kind));
 	put_text(stdout, event->kind->name);
 	paint(PLAIN);
-	for_each_field(field, &event->kind->payload) if (field_is_telling(event, field))
-		put_field(event, field);
+	for_each_field(field, &event->kind->payload)
+		if (field_is_telling(event, field))
+			put_field(event, field);
 	if (event->call)
 		put_call(event);
 	put_context(event);

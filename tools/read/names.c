@@ -26,10 +26,7 @@ void names_parse(struct names *names, const char *list)
 
 		if (*end == '=')
 			value = strtoull(end + 1, &end, 0);
-		if (*end == '/')
-			mask = strtoull(end + 1, &end, 0);
-		else
-			mask = names->flags && value ? value : UINT64_MAX;
+		mask = names->flags && value ? value : UINT64_MAX;
 		names_add(names, list, length, value, mask);
 		value = names->flags ? value << 1 : value + 1;
 		list = end + strspn(end, " ");

@@ -33,8 +33,7 @@ void names_add(struct names *names, const char *text, size_t length, uint64_t va
 /**
  * names_parse() - append the names in a string
  * @names: to which list
- * @list: words of the form NAME[=VALUE[/MASK]]. The default value is the next number, or for
- *	flags the next bit. The default mask is all bits, or for flags the value.
+ * @list: words of the form NAME[=VALUE]; the default is the next number, or for flags the next bit
  */
 void names_parse(struct names *names, const char *list);
 

@@ -15,7 +15,12 @@ $(READ_OBJS): TOOLS_CFLAGS += $(babeltrace_cflags)
 $(READ_OBJS): $(B)/%.o: %.c | $(B)/tools/version.h
 	$(compile_tool)
 
-$(B)/tools/read/report/html.o: tools/read/report/page.css
+$(B)/tools/read/report/html.o: $(B)/tools/page.css.h
+
+# The style sheet as a C string, without its licence line.
+$(B)/tools/page.css.h: tools/read/report/page.css
+	@mkdir -p $(@D)
+	sed -e 1d -e 's/["\]/\\&/g' -e 's/.*/"&\\n"/' $< >$@
 
 $(B)/tools/spoor-read: $(READ_OBJS) $(COMMON_OBJS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(babeltrace_libs) -lm

@@ -59,7 +59,8 @@ static void calls(void)
 	for (int i = 0; i < 7; i++)
 		syscall(SYS_openat, AT_FDCWD, "/no/such/file", O_RDONLY, 0);
 	for (int i = 0; i < 3; i++)
-		close(syscall(SYS_openat, AT_FDCWD, "/dev/zero", O_WRONLY | O_NOFOLLOW | O_CLOEXEC, 0));
+		close(syscall(SYS_openat, AT_FDCWD, "/dev/zero", O_WRONLY | O_NOFOLLOW | O_CLOEXEC,
+			      0));
 	for (int i = 0; i < 100; i++)
 		syscall(SYS_getppid);
 	syscall(SYS_chdir, "/dev/null");

@@ -32,14 +32,17 @@ int export_main(int argc, char **argv)
 	int option;
 
 	while ((option = getopt_long(argc, argv, ":o:h", options, NULL)) != -1) {
-		if (option == 't') {
+		switch (option) {
+		case 't':
 			form = optarg;
-		} else if (option == 'o') {
+			break;
+		case 'o':
 			output = optarg;
-		} else if (option == 'h') {
+			break;
+		case 'h':
 			fputs(help, stdout);
 			return finish_reading();
-		} else {
+		default:
 			die_option("export", option, argv);
 		}
 	}

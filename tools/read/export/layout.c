@@ -195,9 +195,9 @@ uint64_t layout_variant(const struct event *event)
 	const struct field *field;
 	uint64_t variant = 0;
 
-	for_each_field(field,
-		       &event->kind->payload) if (field->style == STYLE_TEXT && field->status)
-		variant = variant << 1 | is_absent(event, field);
+	for_each_field(field, &event->kind->payload)
+		if (field->style == STYLE_TEXT && field->status)
+			variant = variant << 1 | is_absent(event, field);
 	return variant;
 }
 
@@ -213,11 +213,11 @@ void layout_context(const struct layout *layout, const struct event *event)
 	const struct kind *kind = event->kind;
 	const struct field *field;
 
-	for_each_field(field, &kind->context) if (field != kind->tid && field != kind->procname &&
-						  field->style != STYLE_LENGTH)
-		add_value(layout, field,
-			  field->style == STYLE_SYMBOL ? "callstack_kernel" : field->name,
-			  event_value(event, field));
+	for_each_field(field, &kind->context)
+		if (field != kind->tid && field != kind->procname && field->style != STYLE_LENGTH)
+			add_value(layout, field,
+				  field->style == STYLE_SYMBOL ? "callstack_kernel" : field->name,
+				  event_value(event, field));
 }
 
 static unsigned int request_mask(struct text letters)
@@ -316,7 +316,8 @@ void layout_payload(const struct layout *layout, const struct event *event)
 {
 	const struct field *field;
 
-	for_each_field(field, &event->kind->payload) if (!is_absent(event, field))
-		add_field(layout, event, field);
+	for_each_field(field, &event->kind->payload)
+		if (!is_absent(event, field))
+			add_field(layout, event, field);
 	add_extras(layout, event);
 }

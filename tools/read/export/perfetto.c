@@ -271,12 +271,13 @@ static void add_generic(struct exporter *exporter, struct bytes *bytes, const st
 	const struct field *field;
 
 	add_string(exporter, bytes, GENERIC_NAME, kind->name);
-	for_each_field(field, &kind->payload) if (field_is_telling(event, field))
-		add_field(exporter, bytes, event, field);
-	for_each_field(field, &kind->context) if (field != kind->tid &&
-						  field_is_telling(event, field) &&
-						  !fields_find(&kind->payload, field->name))
-		add_field(exporter, bytes, event, field);
+	for_each_field(field, &kind->payload)
+		if (field_is_telling(event, field))
+			add_field(exporter, bytes, event, field);
+	for_each_field(field, &kind->context)
+		if (field != kind->tid && field_is_telling(event, field) &&
+		    !fields_find(&kind->payload, field->name))
+			add_field(exporter, bytes, event, field);
 	end_event(bytes, nest);
 }
 

@@ -25,7 +25,7 @@ struct analysis {
 	const char *events[3]; /* patterns, each of which something recorded must match */
 	const char *needs;     /* the options that record them */
 	const char *if_lossy;  /* what losses do to its figures */
-	bool looks_back; /* is also given the events before the window */
+	bool looks_back;       /* is also given the events before the window */
 	void (*step)(struct report *report, const struct event *event);
 	void (*finish)(struct report *report, struct section *section);
 };

@@ -131,10 +131,9 @@ static void finish(struct report *report, struct section *section)
 		{ "count", "count", CELL_COUNT },
 		{ "errors", "failed", CELL_COUNT },
 		{ "bytes", "size", CELL_BYTES },
-		SPREAD_COLUMNS,
 		{},
 	};
-	struct sheet *sheet = section_add_sheet(section, "devices", "By device", columns);
+	struct sheet *sheet = section_add_spread_sheet(section, "devices", "By device", columns);
 	struct queue **all = table_values(&queues, by_total);
 
 	section->summary = "No request was issued.";

@@ -106,10 +106,9 @@ static void list_calls(struct section *section)
 		{ "count", "count", CELL_COUNT },
 		{ "errors", "failed", CELL_COUNT },
 		{ "timed", NULL, CELL_COUNT },
-		SPREAD_COLUMNS,
 		{},
 	};
-	struct sheet *sheet = section_add_sheet(section, "calls", "By total time", columns);
+	struct sheet *sheet = section_add_spread_sheet(section, "calls", "By total time", columns);
 	struct tally **all = table_values(&tallies, by_total);
 
 	for (struct tally **each = all; *each; each++) {

@@ -67,7 +67,8 @@ static void end_run(struct report *report, struct processor *processor, struct t
 	/* Out of scope, any number of switches may lie between two that were recorded. */
 	counted = thread->tid && is_in_scope(report->machine, thread);
 	processor->known_ns += time - from;
-	timeline_add_run(report->timeline, number_of(processor), counted ? thread->tid : 0, from, time);
+	timeline_add_run(report->timeline, number_of(processor), counted ? thread->tid : 0, from,
+			 time);
 	if (!counted)
 		return;
 	processor->busy_ns += time - from;
@@ -103,7 +104,9 @@ static void on_switch(struct report *report, struct processor *processor, const 
 	if (prev->tid) {
 		account = account_of(prev);
 		account->running = false;
-		account->preempted = event_number(event, "prev_state") & STATE_NOT_READY ? 0 : event->time;
+		account->preempted = event_number(event, "prev_state") & STATE_NOT_READY ?
+					     0 :
+					     event->time;
 		account->preemptions += inside && account->preempted;
 	}
 	if (next->tid) {
@@ -141,7 +144,8 @@ static void on_gap(struct report *report, struct processor *processor, const str
 static void end_loss(struct report *report, struct processor *processor, int64_t time)
 {
 	if (processor->lost_from && time >= report->begin)
-		timeline_add_loss(report->timeline, number_of(processor), processor->lost_from, time);
+		timeline_add_loss(report->timeline, number_of(processor), processor->lost_from,
+				  time);
 	processor->lost_from = 0;
 }
 

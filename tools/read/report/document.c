@@ -5,6 +5,12 @@
 
 #include "tools/read/report/document.h"
 
+static void add_columns(struct sheet *sheet, const struct column *columns)
+{
+	for (; columns->key; columns++)
+		*APPEND(sheet->columns, sheet->nr_columns) = *columns;
+}
+
 struct sheet *section_add_sheet(struct section *section, const char *key, const char *title,
 				const struct column *columns)
 {
@@ -12,9 +18,23 @@ struct sheet *section_add_sheet(struct section *section, const char *key, const 
 
 	assert(section->nr_sheets < MAX_SHEETS);
 	sheet = &section->sheets[section->nr_sheets++];
-	*sheet = (struct sheet){ key, title, columns };
-	while (columns[sheet->nr_columns].key)
-		sheet->nr_columns++;
+	*sheet = (struct sheet){ key, title };
+	add_columns(sheet, columns);
+	return sheet;
+}
+
+struct sheet *section_add_spread_sheet(struct section *section, const char *key, const char *title,
+				       const struct column *columns)
+{
+	static const struct column spread[] = {
+		{ "total_ns", "total", CELL_DURATION },	   { "min_ns", NULL, CELL_DURATION },
+		{ "p50_ns", "median", CELL_DURATION },	   { "p90_ns", "90%", CELL_DURATION },
+		{ "p99_ns", "99%", CELL_DURATION },	   { "max_ns", "max", CELL_DURATION },
+		{ "histogram", "spread", CELL_HISTOGRAM }, {},
+	};
+	struct sheet *sheet = section_add_sheet(section, key, title, columns);
+
+	add_columns(sheet, spread);
 	return sheet;
 }
 

@@ -28,15 +28,6 @@ struct column {
 	enum cell_type type;
 };
 
-/* The columns that sheet_add_spread() fills. */
-#define SPREAD_COLUMNS                                                                     \
-	{ "total_ns", "total", CELL_DURATION }, { "min_ns", NULL, CELL_DURATION },         \
-		{ "p50_ns", "median", CELL_DURATION }, { "p90_ns", "90%", CELL_DURATION }, \
-		{ "p99_ns", "99%", CELL_DURATION }, { "max_ns", "max", CELL_DURATION },    \
-	{                                                                                  \
-		"histogram", "spread", CELL_HISTOGRAM                                      \
-	}
-
 #define MAX_HOLDERS 4
 
 /* Who had a CPU, longest first. A tid of -1 stands for others, and a time of 0 ends the list. */
@@ -58,7 +49,7 @@ struct cell {
 
 struct sheet {
 	const char *key, *title;
-	const struct column *columns;
+	struct column *columns;
 	size_t nr_columns;
 	struct cell *cells;
 	size_t nr_cells;
@@ -95,6 +86,9 @@ struct document {
 
 struct sheet *section_add_sheet(struct section *section, const char *key, const char *title,
 				const struct column *columns);
+/* The same, with the columns that sheet_add_spread() fills after those given. */
+struct sheet *section_add_spread_sheet(struct section *section, const char *key, const char *title,
+				       const struct column *columns);
 void section_add_caveat(struct section *section, const char *caveat);
 
 /* Each fills the next cell, row after row. NULL, and a negative id, are unknown. */
@@ -129,7 +123,7 @@ struct bar_range sheet_range(const struct sheet *sheet, size_t column, size_t ro
 const char *cell_text(const struct cell *cell, enum cell_type type);
 /* "0", "200 ns", "5 ms" */
 char *format_edge(char buffer[FORMAT_SIZE], unsigned int bar);
-#define EDGE(bar) format_edge((char[FORMAT_SIZE]){}, bar)
+#define EDGE(bar) format_edge(TEMPORARY, bar)
 
 void document_put_text(FILE *out, const struct document *document, bool color);
 void document_put_json(FILE *out, const struct document *document);

@@ -112,29 +112,29 @@ static void list_uses(const struct report *report, struct sheet *sheet, const st
 	free(all);
 }
 
-#define COUNT_COLUMN                         \
-	{                                    \
-		"count", "count", CELL_COUNT \
-	}
-#define ERROR_COLUMN                        \
-	{                                   \
-		"error", "error", CELL_TEXT \
-	}
-#define PATH_COLUMNS                         \
-	{ "thread", "first by", CELL_TEXT }, \
-	{                                    \
-		"path", "path", CELL_TEXT    \
-	}
+static const struct column opened_columns[] = {
+	{ "count", "count", CELL_COUNT },
+	{ "thread", "first by", CELL_TEXT },
+	{ "path", "path", CELL_TEXT },
+	{},
+};
+
+static const struct column failed_columns[] = {
+	{ "count", "count", CELL_COUNT },
+	{ "error", "error", CELL_TEXT },
+	{ "thread", "first by", CELL_TEXT },
+	{ "path", "path", CELL_TEXT },
+	{},
+};
+
+static const struct column other_columns[] = {
+	{ "count", "count", CELL_COUNT }, { "call", "call", CELL_TEXT },
+	{ "error", "error", CELL_TEXT },  { "thread", "first by", CELL_TEXT },
+	{ "path", "path", CELL_TEXT },	  {},
+};
 
 static void finish(struct report *report, struct section *section)
 {
-	static const struct column failed_columns[] = {
-		COUNT_COLUMN, ERROR_COLUMN, PATH_COLUMNS, {}
-	};
-	static const struct column opened_columns[] = { COUNT_COLUMN, PATH_COLUMNS, {} };
-	static const struct column other_columns[] = {
-		COUNT_COLUMN, { "call", "call", CELL_TEXT }, ERROR_COLUMN, PATH_COLUMNS, {},
-	};
 	uint64_t attempts = opened.count + failed.count;
 
 	section->summary = xasprintf("%s of %s attempt%s to open a file failed.",

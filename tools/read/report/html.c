@@ -13,12 +13,9 @@
 #define SPARK_STEP   7
 #define SPARK_HEIGHT 18
 
-asm(".pushsection .rodata\n"
-    ".balign 8\n"
-    "page_style: .incbin \"tools/read/report/page.css\"\n"
-    ".byte 0\n"
-    ".popsection");
-extern const char page_style[] __attribute__((visibility("hidden")));
+static const char page_style[] = {
+#include "page.css.h"
+};
 
 void put_html(FILE *out, const char *text)
 {
@@ -178,7 +175,7 @@ static void put_head(FILE *out, const struct document *document)
 	      "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n",
 	      out);
 	put_element(out, "<title>", document->path, " - spoor report</title>\n");
-	fprintf(out, "<style>%s</style>\n", strchr(page_style, '\n'));
+	fprintf(out, "<style>%s</style>\n", page_style);
 
 	put_element(out, "<header><p class=brand>spoor report</p><h1>",
 		    *document->command ? document->command : document->path, "</h1>\n");

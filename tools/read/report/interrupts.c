@@ -125,10 +125,9 @@ static void finish(struct report *report, struct section *section)
 		{ "kind", "kind", CELL_TEXT },
 		{ "number", "number", CELL_ID },
 		{ "count", "count", CELL_COUNT },
-		SPREAD_COLUMNS,
 		{},
 	};
-	struct sheet *sheet = section_add_sheet(section, "handlers", "By handler", columns);
+	struct sheet *sheet = section_add_spread_sheet(section, "handlers", "By handler", columns);
 	struct handler **all = table_values(&handlers, by_total);
 
 	section->summary = xasprintf("Hard interrupts took %s, and softirqs %s.", DURATION(hard_ns),

@@ -162,7 +162,8 @@ static void analyse(struct input *input, struct report *report, struct document 
 
 	while ((event = input_next(input)) && event->time <= report->end) {
 		/* A loss is dated by the packet before it, which may lie before the first record. */
-		bool inside = event->time >= report->begin || (is_loss(event) && report->begin == input->begin);
+		bool inside = event->time >= report->begin ||
+			      (is_loss(event) && report->begin == input->begin);
 
 		if (event->echo || (event->type == EVENT_RECORD && is_state(event->kind)))
 			continue;

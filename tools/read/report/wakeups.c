@@ -143,10 +143,8 @@ static void list_threads(struct section *section)
 
 static void finish(struct report *report, struct section *section)
 {
-	static const struct column columns[] = { { "count", "wake-ups", CELL_COUNT },
-						 SPREAD_COLUMNS,
-						 {} };
-	struct sheet *all = section_add_sheet(section, "all", "All wake-ups", columns);
+	static const struct column columns[] = { { "count", "wake-ups", CELL_COUNT }, {} };
+	struct sheet *all = section_add_spread_sheet(section, "all", "All wake-ups", columns);
 
 	section->summary = "No thread was woken and then ran.";
 	section->histogram = &latencies;
