@@ -81,8 +81,8 @@ static const bt_plugin *find_plugin(const char *name)
 	return plugin;
 }
 
-static const bt_component_class_source *source_class;
-static const bt_component_class_filter *muxer_class;
+static const struct bt_component_class_source *source_class;
+static const struct bt_component_class_filter *muxer_class;
 
 static void start_library(void)
 {
@@ -102,7 +102,7 @@ static void start_library(void)
 
 /* The two sets of statuses have the same values, as the library promises. */
 static bt_graph_simple_sink_component_consume_func_status consume_events(
-	bt_message_iterator *iterator, void *data)
+	struct bt_message_iterator *iterator, void *data)
 {
 	struct trace *trace = data;
 
@@ -112,7 +112,7 @@ static bt_graph_simple_sink_component_consume_func_status consume_events(
 }
 
 static bt_graph_simple_sink_component_consume_func_status consume_state(
-	bt_message_iterator *iterator, void *data)
+	struct bt_message_iterator *iterator, void *data)
 {
 	struct trace *trace = data;
 	int status = bt_message_iterator_next(iterator, &trace->batch, &trace->batch_size);

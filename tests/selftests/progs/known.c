@@ -33,7 +33,7 @@ static void mark(const char *text)
 	int fd = open(SPOOR_DEVICE, O_WRONLY);
 
 	if (write(fd, text, strlen(text)) < 0)
-		err(1, "cannot write a mark");
+		err(1, "cannot write to the device");
 	close(fd);
 }
 
@@ -50,7 +50,7 @@ static void be_refused(void)
 	close(caller);
 }
 
-static void calls(void)
+static void make_calls(void)
 {
 	struct timespec nap = { 0, 200 * MS };
 	long long before;
@@ -100,7 +100,7 @@ static void become(const char *name, int priority)
 	prctl(PR_SET_NAME, name);
 	if (sched_setaffinity(0, sizeof(first), &first) ||
 	    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ priority }))
-		err(1, "cannot become %s", name);
+		err(1, "cannot run as %s", name);
 }
 
 /* The hog wakes the sleeper, and then keeps their one CPU from it for 150 ms. */
@@ -160,7 +160,7 @@ int main(int argc, char **argv)
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	for (int i = 1; i < argc; i++) {
 		if (!strcmp(argv[i], "calls"))
-			calls();
+			make_calls();
 		else if (!strcmp(argv[i], "hostile"))
 			hostile();
 		else if (!strcmp(argv[i], "late"))

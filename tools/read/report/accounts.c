@@ -55,7 +55,7 @@ static void on_thread_end(struct thread *thread)
 		free(thread->account);
 		return;
 	}
-	if (nr_ended == ARRAY_SIZE(ended))
+	if (nr_ended == 2 * MAX_ENDED_THREADS)
 		forget_lesser_half();
 	ended[nr_ended++] = thread->account;
 }

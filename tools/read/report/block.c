@@ -34,7 +34,8 @@ static struct request request_of(const struct event *event)
 
 	/* An F before the operation's letter asks for a flush first. */
 	if (flags.length)
-		request.operation = flags.bytes[flags.length > 1 && flags.bytes[0] == 'F'];
+		request.operation =
+			(unsigned char)flags.bytes[flags.length > 1 && flags.bytes[0] == 'F'];
 	/* One without data has a different sector at each end. */
 	if (event_number(event, "nr_sector"))
 		request.sector = event_number(event, "sector");

@@ -16,8 +16,8 @@ static const struct column loss_columns[] = {
 
 struct loss {
 	int64_t time;
-	int cpu;
 	uint64_t count;
+	int cpu;
 	bool dropped;
 };
 
@@ -35,7 +35,7 @@ static void step(struct report *report, const struct event *event)
 	} else if (event->type == EVENT_EARLIER) {
 		nr_earlier += event->lost;
 	} else if (is_loss(event) && nr_losses++ < MAX_LOSSES) {
-		losses[nr_losses - 1] = (struct loss){ event->time, event->cpu, event->lost,
+		losses[nr_losses - 1] = (struct loss){ event->time, event->lost, event->cpu,
 						       event->type == EVENT_DROPPED };
 	}
 }

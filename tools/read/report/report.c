@@ -15,7 +15,7 @@
 /* The CPUs come before the wake-ups, which ask who has just had one. */
 static const struct analysis *const analyses[] = {
 	&cpu_analysis,	      &calls_analysis, &files_analysis,	 &wakeups_analysis,
-	&interrupts_analysis, &block_analysis, &events_analysis,
+	&interrupts_analysis, &block_analysis, &events_analysis, NULL,
 };
 
 static const char help[] =
@@ -70,9 +70,9 @@ static void take_sections(struct request *request, char *list)
 	while ((word = next_word(&list))) {
 		size_t i = 0;
 
-		while (i < ARRAY_SIZE(analyses) && strcmp(analyses[i]->key, word))
+		while (analyses[i] && strcmp(analyses[i]->key, word))
 			i++;
-		if (i == ARRAY_SIZE(analyses))
+		if (!analyses[i])
 			die_usage(
 				"report",
 				"there is no section '%s'; there are cpu, syscalls, files, wakeups, interrupts, block and events",
@@ -171,7 +171,7 @@ static void analyse(struct input *input, struct report *report, struct document 
 			report->last = event->time;
 		if (inside)
 			count(document, event);
-		for (size_t i = 0; i < ARRAY_SIZE(analyses); i++)
+		for (size_t i = 0; analyses[i]; i++)
 			if (inside || analyses[i]->looks_back)
 				analyses[i]->step(report, event);
 	}
@@ -220,7 +220,7 @@ static void compose(const struct request *request, struct input *input, struct d
 
 	accounts_begin(machine);
 	analyse(input, &report, document);
-	for (size_t i = 0; i < ARRAY_SIZE(analyses); i++) {
+	for (size_t i = 0; analyses[i]; i++) {
 		struct section section = {};
 
 		write_section(&report, analyses[i], document->lossy, &section);

@@ -40,15 +40,13 @@ static void put_sparkline(const struct terminal *terminal, const struct histogra
 			  struct bar_range range)
 {
 	static const char *const blocks[] = { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+	static const char *const letters[] = { " ", ".", ".", ":", ":", "|", "|", "#", "#" };
 	uint64_t peak = histogram_peak(histogram);
 
 	for (unsigned int bar = range.first; bar < histogram_range(histogram).end; bar++) {
 		unsigned int height = howmany(8 * histogram->bars[bar], peak);
 
-		if (terminal->unicode)
-			fputs(blocks[height], terminal->out);
-		else
-			putc(" ..::||##"[height], terminal -> out);
+		fputs(terminal->unicode ? blocks[height] : letters[height], terminal->out);
 	}
 }
 
