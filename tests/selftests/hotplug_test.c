@@ -111,6 +111,7 @@ TEST_F(hotplug, a_perf_counter_goes_on_when_its_cpu_is_back)
 				count = field_int(&cursor, "clock");
 			}
 		}
+		pin_to_cpu(-1);
 		write_file(ONLINE, "0");
 	}
 }

@@ -97,7 +97,7 @@ static void flush_against_a_writer(bool with_nmis)
 	sigprocmask(SIG_BLOCK, &alarm, NULL);
 	pin_to_cpu(1);
 	if (with_nmis)
-		sender = run_background("guest-nmi 200 2");
+		sender = run_background("guest-nmi 100 0.01");
 
 	for (int round = 0; round < 300 || sender; round++) {
 		for (size_t i = 0; i < ARRAY_SIZE(channels); i++) {

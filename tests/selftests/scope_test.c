@@ -123,6 +123,19 @@ TEST_F(scope, can_be_widened_while_running)
 	EXPECT_EQ(0x3, finish(self));
 }
 
+TEST_F(scope, can_be_asked_about)
+{
+	pid_t inside = call_later(self->gate, 0), outside = call_later(self->gate, 1);
+
+	session_follow(self->session, inside);
+	session_start(self->session);
+	EXPECT_EQ(0, ERRNO(CALL(self->session, SPOOR_FOLLOW, follow, .flags = SPOOR_FOLLOW_QUERY,
+				.target = inside)));
+	EXPECT_EQ(ESRCH, ERRNO(CALL(self->session, SPOOR_FOLLOW, follow,
+				    .flags = SPOOR_FOLLOW_QUERY, .target = outside)));
+	EXPECT_EQ(0x1, finish(self));
+}
+
 TEST_F(scope, does_not_pass_to_a_reused_pid)
 {
 	pid_t first = call_later(self->gate, 0), second;

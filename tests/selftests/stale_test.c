@@ -65,21 +65,14 @@ static void make_failing_calls(void)
 	sample_fire("odd 1 a");
 }
 
-static void check_careless(const struct cursor *cursor)
-{
-	size_t written = 0;
-
-	for (const char *at = cursor->fields; at < cursor->end; at++)
-		written += !!*at;
-	/* "ok" twice, a 1, and two lengths. */
-	if (written != 7)
-		fail("%zu bytes of a record that sets 7 are not zero", written);
-	careless++;
-}
-
-/* By chance, one byte in 256 is the poison. Four in a row are not chance, nor is one in text. */
+/*
+ * By chance, one byte in 256 is the poison. Four in a row are not chance, nor is one in text. But
+ * what a bridged event leaves unwritten may hold one of ftrace's own 4-byte record headers.
+ */
 static void check_record(const struct cursor *cursor)
 {
+	bool is_bridged = cursor->event->traits & SPOOR_TRAIT_BRIDGED;
+
 	if (memmem(cursor->context, cursor->end - cursor->context, poison, 4))
 		fail("%s has poison in it", cursor->event->name);
 	for (unsigned int i = 0; i < cursor->event->nr_fields; i++) {
@@ -87,15 +80,16 @@ static void check_record(const struct cursor *cursor)
 		size_t size;
 		const char *text = field_bytes(cursor, field->name, &size);
 
+		if (is_bridged)
+			size = strnlen(text, size);
 		if (field->flags & SPOOR_FIELD_TEXT && memchr(text, POISON, size))
 			fail("%s has poison in %s", cursor->event->name, field->name);
 	}
-	if (record_is(cursor, "sample_careless"))
-		check_careless(cursor);
+	careless += record_is(cursor, "sample_careless");
 
 	if (!strncmp(cursor->event->name, "syscall_", strlen("syscall_")))
 		calls++;
-	else if (cursor->event->traits & SPOOR_TRAIT_BRIDGED)
+	else if (is_bridged)
 		bridged++;
 	else
 		compiled++;

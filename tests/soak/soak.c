@@ -256,7 +256,7 @@ static void cycle_a_module(void)
 
 static void send_nmis(void)
 {
-	CHECK(!run("guest-nmi 20 3"));
+	CHECK(!run("guest-nmi 50 0.1"));
 }
 
 static void keep_busy(void)
