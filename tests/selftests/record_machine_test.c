@@ -109,6 +109,9 @@ TEST(an_isolated_cpu_is_recorded_and_left_in_peace)
 	       untraced.ticks, traced.ticks);
 	/* A wake-up for each packet would be 160 of them, and one for each flush 300. */
 	EXPECT_LE(traced.ipis, untraced.ipis + 10);
+	/* The tick would be at least 150, on a kernel that can stop it. */
+	if (file_is(CPUS "nohz_full", "1\n"))
+		EXPECT_LE(traced.ticks, untraced.ticks + 50);
 
 	/* Its packets are written while it runs. */
 	wait_for_size("t/channel0_1", 500000);

@@ -111,7 +111,6 @@ TEST(a_trigger_keeps_what_came_before_and_arms_again)
 		text = run_output(NULL, "babeltrace2 %s 2>/dev/null", dir);
 		EXPECT_EQ(1, count_text(text, format("offset = %ld,", first + 5000)));
 		expect_text(text, format("offset = %ld,", first + 4900));
-		usleep(100000);
 	}
 	ASSERT_EQ(0, recorder_stop(recorder));
 	EXPECT_EQ(3, ledger_add_series(&ledger, "t", "snapshot"));

@@ -171,6 +171,27 @@ TEST(drops_are_exact_and_the_advice_would_have_helped)
 	}
 }
 
+TEST(a_consumer_that_falls_behind_gets_help)
+{
+	pid_t recorder;
+	char *status;
+
+	enter_scratch_dir();
+	recorder = recorder_start("-q -o t --subbuf-size 4K --subbufs 64 %s", NUMBERED);
+	status = format("/proc/%d/status", recorder);
+	wait_for_size("t/state", 0);
+	EXPECT_EQ(2, number_after(read_file(status, NULL), "Threads"));
+
+	MUST(kill(recorder, SIGSTOP));
+	MUST(waitpid(recorder, NULL, WUNTRACED));
+	make_calls(0, 0, 3000);
+	make_calls(1, 0, 3000);
+	MUST(kill(recorder, SIGCONT));
+	wait_for_text(status, "Threads:\t3");
+	ASSERT_EQ(0, recorder_stop(recorder));
+	EXPECT_EQ(6000, ledger_of("t").calls);
+}
+
 TEST(splice_and_write_give_the_same_trace)
 {
 	enter_scratch_dir();
