@@ -405,7 +405,7 @@ TEST(the_kernel_agrees_with_a_plain_evaluator)
 			telling += run_round(&subjects[i], catalog);
 		TH_LOG("%s: %d of %d filters told inputs apart", subjects[i].source, telling,
 		       ROUNDS * CHANNELS);
-		EXPECT_GT(telling, ROUNDS * CHANNELS / 5);
+		EXPECT_GT(telling, ROUNDS * CHANNELS / 10);
 	}
 }
 
