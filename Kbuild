@@ -51,7 +51,7 @@ quiet_cmd_syscall_table = GEN     $@
       cmd_syscall_table = $(CPP) $(filter-out -Wp$(comma)-MMD%,$(c_flags)) -w -P -dD \
 	-o $@.i -x c $< && $(AWK) -f $(word 2,$^) $@.i >$@ && rm $@.i
 
-$(obj)/probes/syscall_table.h: $(src)/probes/syscall_input.h $(src)/probes/syscall_table.awk \
+$(obj)/probes/syscall_table.h: $(src)/probes/syscall_table.in $(src)/probes/syscall_table.awk \
 		$(objtree)/Module.symvers
 	$(call cmd,syscall_table)
 

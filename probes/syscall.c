@@ -96,12 +96,13 @@ static bool emit_entry(const struct syscall_source *source, char *fields, size_t
 {
 	const struct spoor_event *event = &source->source.events[SYSCALL_ENTRY];
 
-	if (unlikely(!fields))
+	if (unlikely(!fields)) {
 		spoor_drop(event, 1);
-	else if (event->filter && !spoor_passes(event, fields))
+		return true;
+	}
+	if (event->filter && !spoor_passes(event, fields))
 		return false;
-	else
-		spoor_write(event, fields, size);
+	spoor_write(event, fields, size);
 	return true;
 }
 
@@ -250,12 +251,12 @@ static noinline void exit_noted(const struct syscall_source *source, long ret,
 	if (syscall_note_take(&note) && (note.call == call || note.call->disguised)) {
 		note.state.replaced = note.exec_id != (u32)current->self_exec_id;
 		source = READ_ONCE(note.call->sources);
-	} else if (!source) {
-		return;
-	} else if (!source->plan.results) {
-		exit_straight(source, ret);
-		return;
 	} else {
+		/* The bucket holds another thread's note. */
+		if (!source || !source->plan.results) {
+			exit_straight(source, ret);
+			return;
+		}
 		note = (struct syscall_note){
 			.state.number = syscall_get_nr(current, regs),
 			.state.room = SYSCALL_ROOM_AMPLE,

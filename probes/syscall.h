@@ -199,13 +199,10 @@ size_t syscall_fill_exit(const struct syscall_plan *plan, const struct syscall_s
 			 char *fields);
 
 /* Append a number to a record, which is not aligned. */
-#define syscall_put(at, type, number)                           \
-	({                                                      \
-		type __value = (number);                        \
-		char *__at = (at);                              \
-                                                                \
-		__builtin_memcpy(__at, &__value, sizeof(type)); \
-		__at + sizeof(type);                            \
+#define syscall_put(at, type, number)                                                \
+	({                                                                           \
+		type __value = (number);                                             \
+		(char *)__builtin_memcpy(at, &__value, sizeof(type)) + sizeof(type); \
 	})
 
 /**

@@ -50,16 +50,15 @@ struct scalar {
 
 #define IS_ONE_OF(type, a, b) \
 	(__builtin_types_compatible_p(type, a) || __builtin_types_compatible_p(type, b))
-#define IS_POINTER(type) (__builtin_classify_type((type)0) == __builtin_classify_type(NULL))
-#define SCALAR(type)                                                                    \
-	{ #type, sizeof(type), IS_ONE_OF(type, s16, s32) || IS_ONE_OF(type, long, s64), \
-	  sizeof(type) == sizeof(long) && !IS_ONE_OF(type, s64, u64), IS_POINTER(type) },
-#define PLAIN_TYPES(X) X(unsigned long) X(long) X(unsigned int) X(int) X(uint)
-#define SIZED_TYPES(X) X(s32) X(u32) X(s64) X(u64) X(__s32) X(__u32) X(__s64) X(__u64)
+#define SCALAR(type, is_pointer)                                                    \
+	{ .name = #type,                                                            \
+	  .size = sizeof(type),                                                     \
+	  .is_signed = IS_ONE_OF(type, s16, s32) || IS_ONE_OF(type, long, s64),     \
+	  .word_sized = sizeof(type) == sizeof(long) && !IS_ONE_OF(type, s64, u64), \
+	  .pointer = is_pointer },
 
 /* The first serves for any type that is not known. */
-static const struct scalar scalars[] = { PLAIN_TYPES(SCALAR) SIZED_TYPES(SCALAR)
-						 SYSCALL_TYPES(SCALAR) };
+static const struct scalar scalars[] = { SCALAR(unsigned long, false) SYSCALL_TYPES(SCALAR) };
 
 struct argument {
 	char type[SPOOR_FIELD_NAME_SIZE];
@@ -329,8 +328,8 @@ static void add_pointer(struct draft *draft, enum syscall_part part, struct argu
 	const char *name = arg->name;
 
 	arg->pointer.kind = arg->rule->kind;
-	arg->pointer.narrow = strstr(arg->type, "32 *");
-	arg->pointer.micro = strstr(arg->type, "timeval");
+	arg->pointer.narrow = !!strstr(arg->type, "32 *");
+	arg->pointer.micro = !!strstr(arg->type, "timeval");
 	layout->pointers[layout->nr_pointers++] = arg->pointer;
 
 	add_field(draft, name, "_status", "enum spoor_read", 1, 1, 0);

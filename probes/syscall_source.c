@@ -16,10 +16,6 @@ static struct tracepoint *sys_enter, *sys_exit;
 static DEFINE_MUTEX(calls_lock);
 static unsigned int nr_attached;
 
-#define for_each_call(abi, number)               \
-	for (abi = 0; abi < SYSCALL_ABIS; abi++) \
-		for (number = 0; number <= SYSCALL_UNKNOWN; number++)
-
 static struct syscall_source *to_source(struct spoor_source *source)
 {
 	return container_of(source, struct syscall_source, source);
@@ -31,6 +27,12 @@ static struct syscall *call_of(enum syscall_abi abi, unsigned int number)
 	return &calls[abi][syscall_name(abi, number) ? number : SYSCALL_UNKNOWN];
 }
 
+static void always_watch(struct syscall *call)
+{
+	call->always = true;
+	call->noted = true;
+}
+
 /*
  * An exec that succeeds returns as whatever its number means to the new
  * program, or as that program's execve(). A return from a signal handler
@@ -38,7 +40,7 @@ static struct syscall *call_of(enum syscall_abi abi, unsigned int number)
  * call that nobody selected be taken for that of another. So they do for every
  * number that is unknown.
  */
-static void mark_disguises(enum syscall_abi abi, unsigned int number, const char *name)
+static void mark_call(enum syscall_abi abi, unsigned int number, const char *name)
 {
 	struct syscall *call = &calls[abi][number];
 
@@ -48,11 +50,11 @@ static void mark_disguises(enum syscall_abi abi, unsigned int number, const char
 		return;
 
 	call->disguised = true;
-	call->always = true;
-	call_of(abi, SYSCALL_UNKNOWN)->always = true;
+	always_watch(call);
+	always_watch(call_of(abi, SYSCALL_UNKNOWN));
 	if (call->exec && !IS_ENABLED(CONFIG_X86))
-		call_of(abi == SYSCALL_NATIVE ? SYSCALL_COMPAT : SYSCALL_NATIVE, number)->always =
-			true;
+		always_watch(
+			call_of(abi == SYSCALL_NATIVE ? SYSCALL_COMPAT : SYSCALL_NATIVE, number));
 }
 
 static int syscalls_init(void)
@@ -62,29 +64,34 @@ static int syscalls_init(void)
 	sys_enter = spoor_kernel_tracepoint("sys_enter");
 	sys_exit = spoor_kernel_tracepoint("sys_exit");
 
-	for_each_call(abi, number) {
-		if (syscall_name(abi, number))
-			mark_disguises(abi, number, syscall_name(abi, number));
+	for (abi = 0; abi < SYSCALL_ABIS; abi++) {
+		for (number = 0; number < SYSCALL_NUMBERS; number++)
+			mark_call(abi, number, syscall_name(abi, number) ?: "");
 	}
-	for_each_call(abi, number)
-		calls[abi][number].noted = calls[abi][number].always;
 	return 0;
+}
+
+static void reset_table(enum syscall_abi abi)
+{
+	unsigned int number;
+
+	for (number = 0; number <= SYSCALL_UNKNOWN; number++) {
+		struct syscall *call = call_of(abi, number);
+
+		WRITE_ONCE(syscall_watched[abi][syscall_slot(number)], call->always ? call : NULL);
+	}
 }
 
 static int register_probes(void)
 {
-	unsigned int abi, number;
 	int err;
 
 	if (!sys_enter || !sys_exit)
 		return -EOPNOTSUPP;
 
 	syscall_notes_clear();
-	for_each_call(abi, number) {
-		struct syscall *call = call_of(abi, number);
-
-		WRITE_ONCE(syscall_watched[abi][syscall_slot(number)], call->always ? call : NULL);
-	}
+	reset_table(SYSCALL_NATIVE);
+	reset_table(SYSCALL_COMPAT);
 
 	/* The exit first, so that whoever leaves a note comes back for it. */
 	err = tracepoint_probe_register(sys_exit, syscall_on_exit, NULL);

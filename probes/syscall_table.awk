@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Turn syscall_input.h, as "cpp -P -dD" prints it, into the macros of syscall_table.h:
+# Turn syscall_table.in, as "cpp -P -dD" prints it, into the macros of syscall_table.h:
 #
 #   SYSCALL_HAS_COMPAT  whether there are calls for 32-bit programs
 #   SYSCALL_NUMBERS     one more than the highest number of any call
-#   SYSCALL_TYPES(X)    X(type) for every type that a prototype passes by value
+#   SYSCALL_TYPES(X)    X(type, is_pointer) for every type that a call may take by its name
 #   SYSCALL_ROWS(X)     X(abi, number, name, twin, shared, nr_args, prototype) for every call,
 #                       as struct syscall_row explains them
 
@@ -34,7 +34,7 @@ function parameter(text, position,    words, last, name) {
 	if (text !~ /\*/) {
 		sub(/^const /, "", text)
 		if (text in typedefs)
-			types[text] = 1
+			types[text] = typedefs[text]
 	}
 	return text "\\0" name "\\0"
 }
@@ -92,7 +92,7 @@ $1 == "SPOOR_ENTRY" {
 }
 
 /typedef |^} / && match($0, /[A-Za-z0-9_]+;/) {
-	typedefs[substr($0, RSTART, RLENGTH - 1)] = 1
+	typedefs[substr($0, RSTART, RLENGTH - 1)] = substr($0, RSTART - 1, 1) == "*"
 }
 
 # A prototype may take several lines, and its return type one of its own.
@@ -122,7 +122,10 @@ END {
 		row("COMPAT", number)
 	}
 	print "\n#define SYSCALL_TYPES(X) \\"
+	split("int,unsigned int,long,uint,s32,u32,s64,u64,__s32,__u32,__s64,__u64", plain, ",")
+	for (i in plain)
+		types[plain[i]] = 0
 	for (type in types)
-		print "\tX(" type ") \\"
+		print "\tX(" type ", " types[type] ") \\"
 	print ""
 }

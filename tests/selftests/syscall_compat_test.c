@@ -33,9 +33,9 @@ struct program {
 #define AT(member) (BASE + offsetof(struct program, member))
 
 #ifdef __x86_64__
-#define MACHINE	     EM_386
-#define ABI_FLAGS    0
-#define PAIR(lo, hi) lo, hi
+#define MACHINE	  EM_386
+#define ABI_FLAGS 0
+#define PAIR_AT	  4 /* where in its list pread64() has its 64-bit offset */
 
 static void put_code(struct program *program)
 {
@@ -47,9 +47,9 @@ static void put_code(struct program *program)
 	memcpy(program->code + 1, &(uint32_t){ AT(calls) }, sizeof(uint32_t));
 }
 #else
-#define MACHINE	     EM_ARM
-#define ABI_FLAGS    EF_ARM_EABI_VER5
-#define PAIR(lo, hi) 0, lo, hi
+#define MACHINE	  EM_ARM
+#define ABI_FLAGS EF_ARM_EABI_VER5
+#define PAIR_AT	  5
 
 static void put_code(struct program *program)
 {
@@ -73,7 +73,7 @@ static char *write_program(void)
 			     PF_R | PF_W | PF_X, 4096 },
 		.stack = { PT_GNU_STACK, .p_flags = PF_R | PF_W },
 		.calls = {
-			{ NR_PREAD64, -1, 0xf0000000, 3, PAIR(0x22222222, 0x11111111) },
+			{ NR_PREAD64, -1, 0xf0000000, 3, [PAIR_AT] = 0x22222222, 0x11111111 },
 			{ NR_STAT64, AT(path), 0 },
 			{ NR_NANOSLEEP, AT(time), 0 },
 			{ NR_MMAP2, 0xa0000000, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1 },
@@ -142,7 +142,7 @@ TEST(a_32_bit_program_between_two_execs)
 	INT_IS("nr", 1000);
 	EXPECT_EQ(0xfffffffa, field_element(&at, "args", 5));
 	NEXT("compat_syscall_exit_unknown");
-	INT_IS("ret", -ENOSYS);
+	INT_IS("ret", -ERRNO(syscall(100000)));
 	NEXT("compat_syscall_entry_execve");
 	TEXT_IS("argv", OK, "/bin/true a\\ word");
 	NEXT("compat_syscall_exit_execve");

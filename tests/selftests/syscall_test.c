@@ -148,9 +148,10 @@ TEST(unknown_numbers_are_recorded_raw)
 #endif
 	struct tracing tracing = trace_calls("unknown");
 	struct cursor at;
+	int error = 0;
 
 	for (int i = 0; i < ARRAY_SIZE(numbers); i++)
-		syscall(numbers[i], 1, 2, 3, 4, 5, -6L);
+		error = ERRNO(syscall(numbers[i], 1, 2, 3, 4, 5, -6L));
 	numbered_call(0, 1);
 	at = tracing_finish(tracing);
 
@@ -161,7 +162,7 @@ TEST(unknown_numbers_are_recorded_raw)
 		EXPECT_EQ(-6, field_element(&at, "args", 5));
 		NEXT("syscall_exit_unknown");
 		INT_IS("nr", numbers[i]);
-		INT_IS("ret", -ENOSYS);
+		INT_IS("ret", -error);
 	}
 	NO_MORE();
 }

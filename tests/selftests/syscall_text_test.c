@@ -204,9 +204,9 @@ TEST(a_changing_path_shows_no_other_bytes)
 /* These fail, and the strings are on the heap, where they are present. */
 TEST(arguments_are_joined_and_escaped)
 {
-	char *odd[] = { strdup("a b"), strdup(""), strdup("it's"), strdup("c\\d"), NULL };
-	char *broken[] = { strdup("first"), cliff(), strdup("third"), NULL }, *none[] = { NULL };
-	char *huge[] = { repeated('a', ARGV_MAX - 4), repeated(' ', 10), NULL };
+	void *odd[] = { strdup("a b"), strdup(""), strdup("it's"), strdup("c\\d"), NULL };
+	void *broken[] = { strdup("first"), cliff(), strdup("third"), NULL }, *none[] = { NULL };
+	void *huge[] = { repeated('a', ARGV_MAX - 4), repeated(' ', 10), NULL };
 	char **many = zalloc((ARGV_MAX + 1) * sizeof(*many)), *missing = strdup("/no/such");
 	struct tracing tracing;
 	struct cursor at;
@@ -238,7 +238,7 @@ TEST(arguments_are_joined_and_escaped)
 	TEXT_IS("argv", CUT, "first");
 	NEXT("syscall_exit_execve");
 	NEXT("syscall_entry_execve");
-	TEXT_IS("argv", CUT, format("%s \\ ", huge[0]));
+	TEXT_IS("argv", CUT, format("%s \\ ", (char *)huge[0]));
 	NEXT("syscall_exit_execve");
 	NEXT("syscall_entry_execve");
 	INT_IS("argv_status", SPOOR_READ_CUT);
@@ -247,8 +247,8 @@ TEST(arguments_are_joined_and_escaped)
 
 static void *exec_untouched(void *program)
 {
-	char *argv[] = { strdup("name"), untouched("two words"), untouched(""), NULL };
-	char *envp[] = { "A=b", NULL };
+	void *argv[] = { strdup("name"), untouched("two words"), untouched(""), NULL };
+	void *envp[] = { "A=b", NULL };
 
 	syscall(SYS_execveat, AT_FDCWD, untouched(program), argv, envp, 0);
 	_exit(127);

@@ -7,7 +7,6 @@
 #define CALL(function, ...)                           \
 	({                                            \
 		typeof(function) *pointer = function; \
-                                                      \
 		OPTIMIZER_HIDE_VAR(pointer);          \
 		pointer(__VA_ARGS__);                 \
 	})
