@@ -118,7 +118,8 @@ static int register_first(const char *name, void *hook, struct spoor_scope *scop
 
 static int attach(struct spoor_scope *scope)
 {
-	unsigned long *processes = __vmalloc(PID_MAX_LIMIT / 8, GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_ZERO;
+	unsigned long *processes = __vmalloc(PID_MAX_LIMIT / 8, gfp);
 	int err;
 
 	check_trace_callback_type_task_newtask(on_new_task);
