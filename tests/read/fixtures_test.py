@@ -34,7 +34,7 @@ class Fixtures(Case):
                 (7, r'exit_openat ret=-2 ENOENT filename="/no/such/file" took \S+ [num]?s$'),
                 (3, r'dfd=AT_FDCWD flags=O_WRONLY\|O_NOFOLLOW\|O_CLOEXEC .*"/dev/zero"$'),
                 (1, r'exit_chdir ret=-20 ENOTDIR filename="/dev/null" took'),
-                (1, r"entry_lseek fd=4294967295 offset=16909060 whence=SEEK_END$"),
+                (1, r"entry_lseek fd=-1 offset=16909060 whence=SEEK_END$"),
                 (1, r"entry_kill pid=\d+ sig=SIGUSR1$"),
                 (1, r"entry_connect .*family=AF_INET .*port=4242 .*addr=127\.0\.0\.1$"),
                 (1, r"exit_connect ret=-111 ECONNREFUSED took"),
@@ -95,8 +95,9 @@ class Fixtures(Case):
             self.assertEqual({(row["name"], row["dev"], row["operation"], row["count"])
                               for row in whole["block"]["devices"] if row["bytes"]},
                              {("loop3", "7,3", "read", 8), ("loop3", "7,3", "write", 16)})
-            self.assertIn({"count": 7, "error": "ENOENT", "thread": "known", "path": "/no/such/file"},
+            caller = {"thread": "known", "tid": events("-e", "mark", trace)[0]["tid"]}
+            self.assertIn({"count": 7, "error": "ENOENT", "path": "/no/such/file"} | caller,
                           whole["files"]["failed"])
-            self.assertIn({"count": 1, "call": "chdir", "error": "ENOTDIR", "thread": "known",
-                           "path": "/dev/null"}, whole["files"]["other_failed"])
+            self.assertIn({"count": 1, "call": "chdir", "error": "ENOTDIR", "path": "/dev/null"}
+                          | caller, whole["files"]["other_failed"])
         self.each(check)

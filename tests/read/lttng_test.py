@@ -28,7 +28,8 @@ class Lttng(Case):
         end = events(TRACE)[-1]["clock_ns"]
         span = end - events("--state", TRACE)[0]["clock_ns"]
         theirs = {row[0]["tid"]: row[3]["value"] * span
-                  for row in self.analyse("cputop", "--limit", "1000")["per-process"]}
+                  for row in self.analyse("cputop", "--limit", "1000")["per-process"]
+                  if row[0]["tid"]}
         ours = {row["tid"]: row["cpu_ns"] for row in report(TRACE)["cpu"]["threads"]}
         self.assertEqual(set(ours), set(theirs))
         for tid, time in ours.items():

@@ -36,7 +36,8 @@ class Print(Case):
     def test_an_lttng_ust_trace_is_merged(self):
         merged = FIXTURES / "merged"
         for paths in [merged], [merged / "ust", merged / "kernel"]:
-            lines = events(*paths)
+            # LTTng-UST makes calls of its own as it starts.
+            lines = events(*paths)[-12:]
             self.assertEqual(
                 [line["fields"].get("msg", line["event"]) for line in lines],
                 [word for n in (1, 2, 3) for word in

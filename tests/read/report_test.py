@@ -57,7 +57,7 @@ class Report(Case):
         text = spoor("report", FIXTURES / "merged")
         for needs in "-e sched_switch", "-s 'open*,creat'", "-e 'irq:*'", "block_rq_complete":
             self.assertIn(needs, text)
-        self.assertRegex(text, r"getppid +3 +0 ")
+        self.assertRegex(text, r"getppid +5 +0 ")
 
     def test_the_page_is_whole_and_inert(self):
         spoor("report", TRACE, "-o", self.work / "page.html")

@@ -60,7 +60,7 @@ losses_add_up()
 	jq ".$2" "$1.summary" | diff - shown && [ "$(cat shown)" -gt 0 ]
 }
 
-echo 1..24
+echo 1..25
 
 record own -- known calls late
 spoor print own >own.txt
@@ -109,6 +109,7 @@ check "switches stand in for the context" holds bare.json '.syscalls.calls[]' '.
 
 record stacks -s chdir -x tid,stack -- known calls
 spoor print stacks >stacks.txt
+check "a command has its name, though its exec was not recorded" grep -F ' known[' stacks.txt
 check "a stack has its symbols" grep -E '^ +<- [a-z0-9_]*(sys_?call|svc)[a-z0-9_]*\+0x' stacks.txt
 
 # The recorder is stopped, so the ring must overflow.

@@ -43,6 +43,7 @@ static struct rule {
 	struct names names;
 } rules[] = {
 	{ "sched_switch", "prev_state", "R=0 S=1 D T t X Z P I R+", { .flags = true } },
+	{ "*syscall_entry_*", "fd", "-1=0xffffffff -1=0xffffffffffffffff" },
 	{ "*", "irq_context", "task softirq hardirq nmi" },
 	{ "softirq_*", "vec", "HI TIMER NET_TX NET_RX BLOCK IRQ_POLL TASKLET SCHED HRTIMER RCU" },
 };

@@ -253,13 +253,18 @@ static void on_state_device(const struct event *event)
 static void on_state_thread(struct event *event)
 {
 	struct thread *thread = thread_of(event, event_number(event, "tid"));
+	const char *command = event->machine->command;
 
 	event->target = thread;
 	if (!thread)
 		return;
 	thread->pid = event_number(event, "pid");
-	if (!*thread->name)
-		set_name(thread, event_text(event, "name"));
+	if (*thread->name)
+		return;
+	set_name(thread, event_text(event, "name"));
+	/* The recorder's command was noted before its exec, which the trace may not hold. */
+	if (event->machine->scoped && *command && !strcmp(thread->name, "spoor"))
+		name_after_program(thread, (struct text){ command, strcspn(command, " ") });
 }
 
 /* Channels each take their own time for an event, so only its values show it to be the same. */

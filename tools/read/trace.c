@@ -46,29 +46,31 @@ static char *file_in(const struct part *part, const char *cause)
 	return name ? xasprintf("%s%.*s", part->path, (int)(end - name), name) : NULL;
 }
 
+static const char *cause_of(const bt_error *error, uint64_t index)
+{
+	if (!error || index == bt_error_get_cause_count(error))
+		return NULL;
+	return bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, index));
+}
+
 static __attribute__((noreturn)) void die_decoding(const struct trace *trace)
 {
 	const bt_error *error = bt_current_thread_take_error();
-	const char *what = "libbabeltrace2 cannot decode it";
+	const char *cause, *what = cause_of(error, 0) ?: "libbabeltrace2 cannot decode it";
+	bool in_streams = trace->started;
 	char *file = NULL;
 
-	for (uint64_t i = 0; error && !file && i < bt_error_get_cause_count(error); i++) {
-		const char *cause =
-			bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, i));
-
+	for (uint64_t i = 0; (cause = cause_of(error, i)); i++) {
 		if (strstr(cause, "Too many open files"))
 			die("cannot open all the streams of '%s'\nRaise the limit with 'ulimit -n'.",
 			    trace->part->path);
-		if (!i)
-			what = xstrndup(cause, strcspn(cause, ":\n"));
-		if (!trace->batch && strcasestr(cause, "metadata")) {
-			file = xasprintf("%s/metadata", trace->part->path);
-			what = "it is not whole and valid CTF";
-		} else {
-			file = file_in(trace->part, cause);
-		}
+		in_streams |= !!strstr(cause, "stream file");
+		file = file ?: file_in(trace->part, cause);
 	}
-	die_damaged(trace->part, file, what);
+	if (!in_streams)
+		die_damaged(trace->part, xasprintf("%s/metadata", trace->part->path),
+			    "it is not whole and valid CTF");
+	die_damaged(trace->part, file, xstrndup(what, strcspn(what, ":\n")));
 }
 
 static const bt_plugin *find_plugin(const char *name)
@@ -282,6 +284,7 @@ struct trace *trace_open(const struct part *part)
 		die("out of memory");
 	decoding = part;
 	build_graph(trace);
+	trace->started = true;
 	trace_advance(trace);
 	return trace;
 }

@@ -26,6 +26,7 @@ struct trace {
 	uint64_t clock;
 	int64_t time;
 
+	bool started;  /* its metadata has been read */
 	bool in_state; /* the state is being given, ahead of all else */
 	bt_graph *graph;
 	bt_message_array_const batch;

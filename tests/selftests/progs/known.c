@@ -37,14 +37,14 @@ static void mark(const char *text)
 	close(fd);
 }
 
-/* The port is this program's own, and nothing listens on it. */
+/* The port is this program's own, and nothing listens on it. On s390 libc uses socketcall(). */
 static void be_refused(void)
 {
 	struct sockaddr_in address = { AF_INET, htons(4242), { htonl(INADDR_LOOPBACK) } };
 	int owner = socket(AF_INET, SOCK_STREAM, 0), caller = socket(AF_INET, SOCK_STREAM, 0);
 
 	if (bind(owner, (struct sockaddr *)&address, sizeof(address)) ||
-	    !connect(caller, (struct sockaddr *)&address, sizeof(address)))
+	    !syscall(SYS_connect, caller, &address, sizeof(address)))
 		err(1, "cannot be refused");
 	close(owner);
 	close(caller);
@@ -103,6 +103,22 @@ static void become(const char *name, int priority)
 		err(1, "cannot run as %s", name);
 }
 
+/* A page fault puts it to sleep too, so only the state S shows that it has got to its read(). */
+static void wait_for_parent_to_sleep(void)
+{
+	char path[32], state = 0;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", getppid());
+	while (state != 'S') {
+		FILE *file = fopen(path, "r");
+
+		usleep(1000);
+		if (!file || fscanf(file, "%*d %*s %c", &state) != 1)
+			err(1, "cannot read %s", path);
+		fclose(file);
+	}
+}
+
 /* The hog wakes the sleeper, and then keeps their one CPU from it for 150 ms. */
 static void hog(void)
 {
@@ -112,9 +128,9 @@ static void hog(void)
 	become("sleeper", 10);
 	if (pipe(wake))
 		err(1, "cannot make a pipe");
-	/* At the same priority, the child runs only once its parent sleeps. */
 	if (!fork()) {
 		become("hog", 20);
+		wait_for_parent_to_sleep();
 		woken = now();
 		if (write(wake[1], &woken, sizeof(woken)) < 0)
 			_exit(1);

@@ -168,7 +168,7 @@ static void list_slowest(const struct report *report, struct section *section)
 		const struct slow_call *slow = slowest.items[i];
 
 		sheet_add_number(sheet, slow->time);
-		sheet_add_text(sheet, slow->thread);
+		sheet_add_name(sheet, slow->thread);
 		sheet_add_id(sheet, slow->tid);
 		sheet_add_text(sheet, slow->name);
 		sheet_add_number(sheet, slow->ns);

@@ -100,6 +100,11 @@ void sheet_add_holders(struct sheet *sheet, const struct holder *holders);
 void sheet_add_unknown(struct sheet *sheet);
 void sheet_add_spread(struct sheet *sheet, const struct histogram *histogram);
 
+static inline void sheet_add_name(struct sheet *sheet, const char *name)
+{
+	sheet_add_text(sheet, *name ? name : NULL);
+}
+
 static inline size_t sheet_rows(const struct sheet *sheet)
 {
 	return sheet->nr_cells / sheet->nr_columns;

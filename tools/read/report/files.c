@@ -10,7 +10,8 @@
 /* Its key is a struct outcome and then the path. */
 struct use {
 	uint64_t count, order;
-	char thread[16]; /* the first */
+	int tid; /* of the first */
+	char thread[16];
 };
 
 struct outcome {
@@ -55,6 +56,7 @@ static void count_use(struct uses *uses, struct outcome outcome, const struct ev
 	if (!use) {
 		use = table_get(&uses->table, key, size, sizeof(*use));
 		use->order = uses->count;
+		use->tid = event->thread->tid;
 		memcpy(use->thread, event->thread->name, sizeof(use->thread) - 1);
 		uses->memory += size + OVERHEAD;
 	}
@@ -100,7 +102,8 @@ static void list_uses(const struct report *report, struct sheet *sheet, const st
 			sheet_add_text(sheet, outcome.call);
 		if (outcome.result)
 			sheet_add_text(sheet, error_text(report, outcome.result));
-		sheet_add_text(sheet, (*each)->thread);
+		sheet_add_name(sheet, (*each)->thread);
+		sheet_add_id(sheet, (*each)->tid);
 		sheet_add_text(sheet, table_key(*each) + sizeof(outcome));
 	}
 	if (uses->unlisted)
@@ -115,22 +118,25 @@ static void list_uses(const struct report *report, struct sheet *sheet, const st
 static const struct column opened_columns[] = {
 	{ "count", "count", CELL_COUNT },
 	{ "thread", "first by", CELL_TEXT },
+	{ "tid", "tid", CELL_ID },
 	{ "path", "path", CELL_TEXT },
 	{},
 };
 
 static const struct column failed_columns[] = {
-	{ "count", "count", CELL_COUNT },
-	{ "error", "error", CELL_TEXT },
-	{ "thread", "first by", CELL_TEXT },
-	{ "path", "path", CELL_TEXT },
-	{},
+	{ "count", "count", CELL_COUNT },    { "error", "error", CELL_TEXT },
+	{ "thread", "first by", CELL_TEXT }, { "tid", "tid", CELL_ID },
+	{ "path", "path", CELL_TEXT },	     {},
 };
 
 static const struct column other_columns[] = {
-	{ "count", "count", CELL_COUNT }, { "call", "call", CELL_TEXT },
-	{ "error", "error", CELL_TEXT },  { "thread", "first by", CELL_TEXT },
-	{ "path", "path", CELL_TEXT },	  {},
+	{ "count", "count", CELL_COUNT },
+	{ "call", "call", CELL_TEXT },
+	{ "error", "error", CELL_TEXT },
+	{ "thread", "first by", CELL_TEXT },
+	{ "tid", "tid", CELL_ID },
+	{ "path", "path", CELL_TEXT },
+	{},
 };
 
 static void finish(struct report *report, struct section *section)

@@ -97,7 +97,7 @@ static void list_worst(const struct report *report, struct section *section)
 		sheet_add_text(sheet, wait->name);
 		sheet_add_id(sheet, wait->tid);
 		sheet_add_number(sheet, wait->ns);
-		sheet_add_text(sheet, *wait->waker_name ? wait->waker_name : NULL);
+		sheet_add_name(sheet, wait->waker_name);
 		sheet_add_id(sheet, wait->waker_tid);
 		sheet_add_id(sheet, wait->cpu);
 		sheet_add_holders(sheet, wait->holders);
