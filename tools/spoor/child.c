@@ -19,7 +19,7 @@
 #define STATUS_NOT_FOUND  127
 #define STATUS_SIGNALLED  128
 
-#define GRACE_SECONDS 5
+static const struct timespec grace = { .tv_sec = 5 };
 
 static int check_program(const char *path)
 {
@@ -192,7 +192,7 @@ void child_end(struct child *child, bool interrupted)
 
 	child->terminated = true;
 	kill(child->pid, SIGTERM);
-	if (!wait_for_end(child, &(struct timespec){ .tv_sec = GRACE_SECONDS }))
+	if (!wait_for_end(child, &grace))
 		message("the command, process %d, has not ended on SIGTERM and is left running",
 			child->pid);
 }
