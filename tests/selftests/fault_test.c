@@ -14,7 +14,10 @@
 #define DEBUGFS "/sys/kernel/debug"
 
 static int fail_nth;
-static long countdown, refusals;
+
+/* A set-up's calls are counted. The turn is that of one fault in one call, and only goes forward. */
+static long call, turn_call, turn_fault = 1, faults, refusals;
+static bool again;
 
 static void set_countdown(long count)
 {
@@ -26,36 +29,51 @@ static void set_countdown(long count)
 		CHECK(errno == EFAULT);
 }
 
-/* Returns whether the call is to be made again. */
-static bool met_fault(long result, const char *call)
+static bool has_the_turn(void)
 {
-	int err = errno;
-	char text[24] = "";
-	long before = countdown;
-
-	if (pread(fail_nth, text, sizeof(text) - 1, 0) < 0)
-		countdown = 1;
-	else
-		countdown = atol(text);
-	set_countdown(0);
-	if (result >= 0)
-		return false;
-	errno = err;
-	if (!before || countdown || (err != ENOMEM && err != EFAULT))
-		fail("%s, with the countdown from %ld to %ld: %m", call, before, countdown);
-	refusals++;
-	return true;
+	return call == turn_call && !again;
 }
 
-/* The countdown runs only during these calls, and goes on from one to the next. */
-#define TRY(call)                                    \
-	({                                           \
-		long result_;                        \
-		do {                                 \
-			set_countdown(countdown);    \
-			result_ = (call);            \
-		} while (met_fault(result_, #call)); \
-		result_;                             \
+static bool fault_came(void)
+{
+	char text[24] = "";
+	bool came = pread(fail_nth, text, sizeof(text) - 1, 0) > 0 && !atol(text);
+
+	set_countdown(0);
+	return came;
+}
+
+/* Returns whether the call is to be made again, now with its next fault. */
+static bool was_refused(long result, const char *what)
+{
+	int err = errno;
+	bool came = has_the_turn() && fault_came();
+
+	errno = err;
+	if (result < 0 && (!came || (err != ENOMEM && err != EFAULT)))
+		fail("%s, %s fault %ld: %m", what, came ? "at" : "without", turn_fault);
+	if (came) {
+		faults++;
+		turn_fault++;
+		refusals += result < 0;
+		/* It got by without. Its later faults need a new set-up. */
+		again = result >= 0;
+	} else if (has_the_turn()) {
+		turn_call++;
+		turn_fault = 1;
+	}
+	call += result >= 0;
+	return result < 0;
+}
+
+#define TRY(what)                                                       \
+	({                                                              \
+		long result_;                                           \
+		do {                                                    \
+			set_countdown(has_the_turn() ? turn_fault : 0); \
+			result_ = (what);                               \
+		} while (was_refused(result_, #what));                  \
+		result_;                                                \
 	})
 
 static struct channel *make_channel(int session)
@@ -185,7 +203,7 @@ static void use_a_system_call(void)
 static void use_a_kprobe(void)
 {
 	trace_with((struct spoor_add_event){ .probe = SPOOR_PROBE_KPROBE,
-					     .source = "kill_pid_info" },
+					     .source = "security_task_kill" },
 		   send_a_signal, 2);
 }
 
@@ -217,9 +235,15 @@ FIXTURE_SETUP(fault)
 	write_file(DEBUGFS "/fail_page_alloc/min-order", "0");
 	write_file(DEBUGFS "/fail_page_alloc/verbose", "0");
 	write_file(DEBUGFS "/fail_usercopy/verbose", "0");
+	/* Faults also hit the allocations that kmemleak makes for itself. */
+	run("guest-expect 'kmemleak: Cannot allocate a scan area'");
 	fail_nth = MUST(open("/proc/thread-self/fail-nth", O_RDWR));
 	sample_load();
 	pin_to_cpu(0);
+
+	/* The bridge's trace instance takes thousands of allocations, all of them ftrace's own. */
+	if (variant->use == use_a_bridged_event)
+		sample_add(channel_create(session_create(0), 0, 4096, 2), "sample_init");
 	raw_device();
 	self->users = spoor_users();
 }
@@ -230,14 +254,13 @@ FIXTURE_TEARDOWN(fault)
 
 TEST_F(fault, each_in_turn)
 {
-	long nth = 0;
-
 	do {
-		countdown = ++nth;
+		call = 0;
+		again = false;
 		variant->use();
 		ASSERT_EQ(self->users, spoor_users());
-	} while (!countdown);
-	TH_LOG("%ld faults, %ld refusals", nth - 1, refusals);
+	} while (again);
+	TH_LOG("%ld faults in %ld calls, %ld refusals", faults, call, refusals);
 	EXPECT_GE(refusals, 5);
 }
 

@@ -201,7 +201,7 @@ void channel_close(struct channel *channel)
 			close(channel->streams[cpu].fd);
 		free(channel->streams[cpu].data);
 	}
-	for (int id = 0; id <= SPOOR_EVENT_ID_MAX; id++)
+	for (unsigned int id = 0; id < channel->next_event_id; id++)
 		free(channel->events[id]);
 	close(channel->fd);
 	free(channel);
