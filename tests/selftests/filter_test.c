@@ -96,22 +96,32 @@ static long make_rename(struct value *values)
 	return MUST(prctl(PR_SET_NAME, values[PROCNAME].text));
 }
 
-/* clang-format off */
-#define CONTEXTS { "tid", 32, true }, { "procname" }
-/* clang-format on */
-
 static const struct subject subjects[] = {
 	{ SPOOR_PROBE_SYSCALL,
 	  "fchmodat",
-	  { { "dfd", 32, true }, { "filename" }, { "mode", 16 }, CONTEXTS, { "ret", 64, true } },
+	  { { "dfd", 32, true },
+	    { "filename" },
+	    { "mode", 16 },
+	    { "tid", 32, true },
+	    { "procname" },
+	    { "ret", 64, true } },
 	  make_fchmodat },
 	{ SPOOR_PROBE_SYSCALL,
 	  "msync",
-	  { { "start", 64 }, { "len", 64 }, { "flags", 32, true }, CONTEXTS, { "ret", 64, true } },
+	  { { "start", 64 },
+	    { "len", 64 },
+	    { "flags", 32, true },
+	    { "tid", 32, true },
+	    { "procname" },
+	    { "ret", 64, true } },
 	  make_msync },
 	{ SPOOR_PROBE_TRACEPOINT,
 	  "task:task_rename",
-	  { { "newcomm" }, { "oldcomm" }, { "oom_score_adj", 16, true }, CONTEXTS },
+	  { { "newcomm" },
+	    { "oldcomm" },
+	    { "oom_score_adj", 16, true },
+	    { "tid", 32, true },
+	    { "procname" } },
 	  make_rename },
 };
 

@@ -75,7 +75,7 @@ static bool run_kmod(char *const argv[], char *line, size_t size)
 
 bool spoor_modinfo(const char *module, const char *field, char *value, size_t size)
 {
-	char *argv[] = { "modinfo", "-F", (char *)field, "--", (char *)module, NULL };
+	char *const argv[] = { "modinfo", "-F", (char *)field, "--", (char *)module, NULL };
 
 	return run_kmod(argv, value, size) && *value;
 }

@@ -5,8 +5,8 @@
  *	any   = all { "||" all }
  *	all   = one { "&&" one }
  *	one   = { "!" } ( "(" any ")" | test )
- *	test  = FIELD OPERATOR right
- *	right = STRING | WORD { "|" WORD } | "(" right ")"
+ *	test  = FIELD OPERATOR ( value | "(" value ")" )
+ *	value = STRING | WORD { "|" WORD }
  *
  * A test of bits, in parentheses or not, may go on with "== value" or "!= value".
  */
