@@ -16,7 +16,8 @@ test:
 
 test-all:
 	@$(harness_env) T= SPOOR_LONG_TESTS=1 tests/suite $(host_steps) \
-		$(ALL_KERNELS:%=guest:%) tap:ring-tests-deep make:package-test make:fuzz make:soak
+		$(ALL_KERNELS:%=guest:%) tap:ring-tests-deep make:package-test \
+		make:fuzz make:fuzz-module make:load-rounds make:soak
 
 selftests:
 	@$(harness_env) tests/suite $(KERNEL:%=guest:%)
