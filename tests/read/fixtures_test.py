@@ -32,7 +32,7 @@ class Fixtures(Case):
             text = spoor("print", trace)
             for count, pattern in [
                 (7, r'exit_openat ret=-2 ENOENT filename="/no/such/file" took \S+ [num]?s$'),
-                (3, r'dfd=AT_FDCWD flags=O_WRONLY\|O_NOFOLLOW\|O_CLOEXEC .*"/dev/zero"$'),
+                (3, r'dfd=AT_FDCWD filename="/dev/zero" flags=O_WRONLY\|O_NOFOLLOW\|O_CLOEXEC '),
                 (1, r'exit_chdir ret=-20 ENOTDIR filename="/dev/null" took'),
                 (1, r"entry_lseek fd=-1 offset=16909060 whence=SEEK_END$"),
                 (1, r"entry_kill pid=\d+ sig=SIGUSR1$"),

@@ -65,13 +65,15 @@ class Perfetto(Case):
     def test_calls_are_slices(self):
         for trace in MACHINES:
             flat = self.export(trace)[1]
+            count = len(events("-e", "syscall_exit_getppid", trace))
+            self.assertGreaterEqual(count, 100)
             if trace.name in GETPPID:
                 ends = [kind for *_, kind, body in flat if body["id"] == [GETPPID[trace.name]]]
-                self.assertEqual(collections.Counter(ends), {"sys_enter": 100, "sys_exit": 100})
+                self.assertEqual(collections.Counter(ends), {"sys_enter": count, "sys_exit": count})
             else:
                 ends = [body["buf"][0][0] for *_, kind, body in flat
                         if kind == "print" and body["buf"][0].endswith("|getppid\n")]
-                self.assertEqual(collections.Counter(ends), {"B": 100, "E": 100})
+                self.assertEqual(collections.Counter(ends), {"B": count, "E": count})
 
     def test_marks_threads_and_arguments(self):
         packets, flat = self.export(TRACE)

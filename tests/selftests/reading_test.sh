@@ -65,7 +65,7 @@ echo 1..25
 record own -- known calls late
 spoor print own >own.txt
 check "a call's arguments are spelt out" \
-	grep -E 'known\[[0-9]+\] +syscall_entry_openat dfd=AT_FDCWD flags=O_WRONLY\|O_NOFOLLOW\|O_CLOEXEC .*"/dev/zero"' own.txt
+	grep -E 'known\[[0-9]+\] +syscall_entry_openat dfd=AT_FDCWD filename="/dev/zero" flags=O_WRONLY\|O_NOFOLLOW\|O_CLOEXEC ' own.txt
 check "an exit has its error, its path and its duration" \
 	test "$(grep -cE 'exit_openat ret=-2 ENOENT filename="/no/such/file" took [0-9.]+ [num]?s$' own.txt)" = 7
 check "a socket's address is spelt out" \

@@ -137,6 +137,28 @@ static void add_fields(struct kind *kind, struct fields *fields, const bt_field_
 	}
 }
 
+/* Dynamic data is stored last. It is shown in its count's place, where the kernel declared it. */
+static void restore_order(struct fields *fields)
+{
+	struct field *count, *data, swap;
+
+	for_each_field(count, fields) {
+		size_t length = strlen(count->name) - strlen("__length");
+
+		if (count->style != STYLE_LENGTH)
+			continue;
+		for (data = count + 1; data < fields->items + fields->count; data++) {
+			if (strlen(data->name) != length ||
+			    strncmp(data->name, count->name + 1, length))
+				continue;
+			swap = *count;
+			*count = *data;
+			*data = swap;
+			break;
+		}
+	}
+}
+
 /* P_status speaks for what was read through the pointer P: text or a result P, P_sec, P_port. */
 static void link_status(struct kind *kind, const struct field *status)
 {
@@ -244,6 +266,7 @@ void kind_describe(struct kind *kind, struct trace *trace, const bt_event_class 
 	add_fields(kind, &kind->context,
 		   bt_event_class_borrow_specific_context_field_class_const(class),
 		   SCOPE_EVENT_CONTEXT);
+	restore_order(&kind->payload);
 	apply_words(kind, bt_event_class_get_id(class));
 	find_vector_role(kind);
 	find_special_fields(kind);

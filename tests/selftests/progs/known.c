@@ -104,11 +104,11 @@ static void become(const char *name, int priority)
 }
 
 /* A page fault puts it to sleep too, so only the state S shows that it has got to its read(). */
-static void wait_for_parent_to_sleep(void)
+static void wait_for_sleep(pid_t pid)
 {
 	char path[32], state = 0;
 
-	snprintf(path, sizeof(path), "/proc/%d/stat", getppid());
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
 	while (state != 'S') {
 		FILE *file = fopen(path, "r");
 
@@ -122,6 +122,7 @@ static void wait_for_parent_to_sleep(void)
 /* The hog wakes the sleeper, and then keeps their one CPU from it for 150 ms. */
 static void hog(void)
 {
+	pid_t sleeper = getpid();
 	long long woken, ran;
 	int wake[2];
 
@@ -130,7 +131,7 @@ static void hog(void)
 		err(1, "cannot make a pipe");
 	if (!fork()) {
 		become("hog", 20);
-		wait_for_parent_to_sleep();
+		wait_for_sleep(sleeper);
 		woken = now();
 		if (write(wake[1], &woken, sizeof(woken)) < 0)
 			_exit(1);

@@ -179,7 +179,9 @@ static void put_head(FILE *out, const struct document *document)
 
 	put_element(out, "<header><p class=brand>spoor report</p><h1>",
 		    *document->command ? document->command : document->path, "</h1>\n");
-	put_element(out, "<p>", document->path, " &middot; ");
+	fputs("<p>", out);
+	if (*document->command)
+		put_element(out, "", document->path, " &middot; ");
 	put_element(out, "", document->hostname, " &middot; Linux ");
 	put_element(out, "", document->release, " &middot; ");
 	put_element(out, "", document->architecture, " &middot; ");
