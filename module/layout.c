@@ -52,8 +52,8 @@ void spoor_describe_field(struct spoor_source *source, const char *type, u32 siz
 	if (source->error)
 		return;
 	event = &source->events[source->nr_events - 1];
-	layout = event->layout;
-	layout = krealloc(layout, struct_size(layout, fields, layout->nr_fields + 1), GFP_KERNEL);
+	layout = krealloc(event->layout, struct_size(layout, fields, event->layout->nr_fields + 1),
+			  GFP_KERNEL);
 	if (!layout) {
 		source->error = -ENOMEM;
 		return;

@@ -2,10 +2,10 @@
 /* The tracepoints that were compiled from the kernel's headers. Kbuild lists those. */
 #include "compiled.h"
 
-#define DECLARE(header) spoor_lookup_t spoor_lookup_##header;
-#define LIST(header)	spoor_lookup_##header,
+#define LIST(header) spoor_lookup_##header,
 
-SPOOR_HEADERS(DECLARE)
+/* The last name only ends the list. */
+spoor_lookup_t SPOOR_HEADERS(LIST) spoor_lookup_end;
 
 static spoor_lookup_t *const lookups[] = { SPOOR_HEADERS(LIST) NULL };
 

@@ -24,6 +24,8 @@
 
 #define TRACE_HEADER_MULTI_READ
 
+/* clang-format off */
+
 /* Every way to declare an event comes down to SPOOR_CLASS and SPOOR_EVENT. */
 #undef DECLARE_EVENT_CLASS
 #undef DECLARE_EVENT_CLASS_NOP
@@ -51,7 +53,7 @@
 	(SPOOR_CLASS(class, PARAMS(proto), PARAMS(args), PARAMS(members), PARAMS(assign)))
 #define DEFINE_EVENT(class, name, ...) SPOOR_UNLESS(SPOOR_SKIP_##class)(SPOOR_EVENT(class, name))
 #define TRACE_EVENT(name, proto, args, members, assign, ...)                                      \
-	DECLARE_EVENT_CLASS(name, PARAMS(proto), PARAMS(args), PARAMS(members), PARAMS(assign), ) \
+	DECLARE_EVENT_CLASS(name, PARAMS(proto), PARAMS(args), PARAMS(members), PARAMS(assign), 0) \
 	DEFINE_EVENT(name, name)
 #define TRACE_EVENT_CONDITION(name, proto, args, condition, members, assign, ...) \
 	TRACE_EVENT(name, PARAMS(proto), PARAMS(args), PARAMS(members), PARAMS(assign))
@@ -76,10 +78,10 @@
 #define __dynamic_array(type, item, length) u16 __count_##item;
 
 #define SPOOR_EVENT(class, name)
-#define SPOOR_CLASS(class, proto, args, members, assign) \
-	struct spoor_record_##class                      \
-	{                                                \
-		members char __data[];                   \
+#define SPOOR_CLASS(class, proto, args, members, assign)				\
+	struct spoor_record_##class {							\
+		members									\
+		char __data[];								\
 	} __packed;
 #include SPOOR_HEADER
 
@@ -87,10 +89,9 @@
 #include <trace/stages/stage2_data_offsets.h>
 
 #undef SPOOR_CLASS
-#define SPOOR_CLASS(class, proto, args, members, assign) \
-	struct spoor_offsets_##class                     \
-	{                                                \
-		members                                  \
+#define SPOOR_CLASS(class, proto, args, members, assign)				\
+	struct spoor_offsets_##class {							\
+		members									\
 	};
 #include SPOOR_HEADER
 
@@ -107,7 +108,7 @@
 #undef SPOOR_CLASS
 #define SPOOR_CLASS(class, proto, args, members, assign)                                 \
 	static const struct trace_event_fields spoor_fields_##class[] __maybe_unused = { \
-		members{}                                                                \
+		members {}                                                               \
 	};
 #include SPOOR_HEADER
 
@@ -115,16 +116,16 @@
 #include <trace/stages/stage5_get_offsets.h>
 
 #undef SPOOR_CLASS
-#define SPOOR_CLASS(class, proto, args, members, assign)              \
-	static __always_inline unsigned int spoor_size_##class(       \
-		struct spoor_offsets_##class * __data_offsets, proto) \
-	{                                                             \
-		struct spoor_record_##class __maybe_unused *entry;    \
-		int __maybe_unused __item_length;                     \
-		int __data_size = 0;                                  \
-                                                                      \
-		members;                                              \
-		return __data_size;                                   \
+#define SPOOR_CLASS(class, proto, args, members, assign)				\
+	static __always_inline unsigned int						\
+	spoor_size_##class(struct spoor_offsets_##class *__data_offsets, proto)		\
+	{										\
+		struct spoor_record_##class __maybe_unused *entry;			\
+		int __maybe_unused __item_length;					\
+		int __data_size = 0;							\
+											\
+		members;								\
+		return __data_size;							\
 	}
 #include SPOOR_HEADER
 
@@ -142,13 +143,13 @@
 
 /* A string may have grown since it was measured, and some kernels copy it regardless. */
 #undef __assign_vstr
-#define __assign_vstr(item, fmt, args)                                                  \
-	do {                                                                            \
-		va_list __copy;                                                         \
-                                                                                        \
-		va_copy(__copy, *(args));                                               \
-		vsnprintf(__get_str(item), __get_dynamic_array_len(item), fmt, __copy); \
-		va_end(__copy);                                                         \
+#define __assign_vstr(item, fmt, args)							\
+	do {										\
+		va_list __copy;								\
+											\
+		va_copy(__copy, *(args));						\
+		vsnprintf(__get_str(item), __get_dynamic_array_len(item), fmt, __copy);	\
+		va_end(__copy);								\
 	} while (0)
 #ifdef HAVE_ASSIGN_STR_SOURCE
 #undef __assign_str
@@ -163,27 +164,26 @@
 
 /* Some events leave bytes unwritten, so the record is cleared first. */
 #undef SPOOR_CLASS
-#define SPOOR_CLASS(class, proto, args, members, assign)                                         \
-	static void __maybe_unused spoor_probe_##class(void *__event, proto)                     \
-	{                                                                                        \
-		struct spoor_offsets_##class __maybe_unused __data_offsets;                      \
-		struct spoor_record_##class *entry;                                              \
-		struct spoor_record __record;                                                    \
-		size_t __size;                                                                   \
-                                                                                                 \
-		preempt_disable_notrace();                                                       \
-		__size = sizeof(*entry) + spoor_size_##class(&__data_offsets, args);             \
-		__record = spoor_reserve_bounded(__event, __size, SPOOR_SUBJECT(args, 0, 0, 0)); \
-		entry = __record.fields;                                                         \
-		if (likely(entry)) {                                                             \
-			spoor_clear(entry, __size);                                              \
-			members                                                                  \
-			{                                                                        \
-				assign;                                                          \
-			}                                                                        \
-			spoor_commit(__event, __record, __size);                                 \
-		}                                                                                \
-		preempt_enable_notrace();                                                        \
+#define SPOOR_CLASS(class, proto, args, members, assign)				\
+	static void __maybe_unused spoor_probe_##class(void *__event, proto)		\
+	{										\
+		struct task_struct *__subject = SPOOR_SUBJECT(args, 0, 0, 0);		\
+		struct spoor_offsets_##class __maybe_unused __data_offsets;		\
+		struct spoor_record_##class *entry;					\
+		struct spoor_record __record;						\
+		size_t __size;								\
+											\
+		preempt_disable_notrace();						\
+		__size = sizeof(*entry) + spoor_size_##class(&__data_offsets, args);	\
+		__record = spoor_reserve_bounded(__event, __size, __subject);		\
+		entry = __record.fields;						\
+		if (likely(entry)) {							\
+			spoor_clear(entry, __size);					\
+			members								\
+			{ assign; }							\
+			spoor_commit(__event, __record, __size);			\
+		}									\
+		preempt_enable_notrace();						\
 	}
 
 /* The probe is registered by name, so only this ties it to the tracepoint's arguments. */
@@ -205,9 +205,10 @@
 
 spoor_lookup_t SPOOR_LOOKUP;
 
-struct spoor_compiled SPOOR_LOOKUP(const char *system, const char *wanted) {
-	if (!strcmp(system, __stringify(TRACE_SYSTEM))) {
+struct spoor_compiled SPOOR_LOOKUP(const char *system, const char *wanted)
+{
+	if (strcmp(system, __stringify(TRACE_SYSTEM)))
+		return (struct spoor_compiled){};
 #include SPOOR_HEADER
-	}
 	return (struct spoor_compiled){};
 }

@@ -215,7 +215,7 @@ static void publish_closed(struct ring *ring)
 {
 	u64 head = READ_ONCE(ring->head);
 	u64 closed = head_opened(ring, head) - !(head & RING_HEAD_CLOSED);
-	void (*notify)(struct ring * ring) = READ_ONCE(ring->notify);
+	typeof(ring->notify) notify = READ_ONCE(ring->notify);
 
 	for (u64 number = ring->produced; number != closed; number++) {
 		struct spoor_packet *packet = packet_of(ring, number);
