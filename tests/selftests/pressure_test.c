@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 
 #include "kselftest_harness.h"
@@ -67,27 +68,47 @@ static long nmis_so_far(void)
 	return atol(read_file(SAMPLE_PARAMETERS "/nmis", NULL));
 }
 
+/* These two are guest-nmi, without its processes and their calls. */
+static void ask_for_nmis(void)
+{
+	static const char request[] = "100 0.01\n";
+	int fd = MUST(open("/run/guest/nmi", O_WRONLY | O_APPEND));
+
+	MUST(write(fd, request, strlen(request)));
+	close(fd);
+}
+
+static long batches_of_nmis_sent(void)
+{
+	struct stat status;
+
+	return stat("/run/guest/nmi-served", &status) ? 0 : status.st_size;
+}
+
 static void flush_against_a_writer(bool with_nmis)
 {
 	static const char *const interrupts[] = { "timer:hrtimer_expire_entry",
 						  "timer:hrtimer_start", "irq:softirq_entry",
 						  "sched:sched_waking" };
 	int session = session_create(0);
-	struct channel *channels[] = { numbered_channel(session, 0, 4096, 4),
-				       numbered_channel(session, SPOOR_CHANNEL_OVERWRITE, 4096, 4),
-				       numbered_channel(session, SPOOR_CHANNEL_OVERWRITE, 4096,
-							4) };
+	struct channel *channels[3];
 	long made = 0, first, least, most;
-	pid_t sender = 0;
+	long batches = with_nmis ? batches_of_nmis_sent() + 1 : 0;
 	pthread_t writer;
 	sigset_t alarm;
 
 	/* The last channel also has events whose number nobody knows. */
 	sample_load();
-	for (size_t i = 0; i < ARRAY_SIZE(channels); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(channels); i++) {
+		channels[i] = channel_create(session, i ? SPOOR_CHANNEL_OVERWRITE : 0, 4096, 4);
+		channel_add(channels[i], SPOOR_PROBE_SYSCALL, "lseek");
 		sample_add(channels[i], "sample_nmi");
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(interrupts); i++)
 		channel_add(channels[2], SPOOR_PROBE_TRACEPOINT, interrupts[i]);
+	/* An NMI may hit any task. They come only in a guest, where nobody else is at work. */
+	if (!with_nmis)
+		session_follow(session, getpid());
 	first = nmis_so_far();
 	session_start(session);
 
@@ -97,15 +118,15 @@ static void flush_against_a_writer(bool with_nmis)
 	sigprocmask(SIG_BLOCK, &alarm, NULL);
 	pin_to_cpu(1);
 	if (with_nmis)
-		sender = run_background("guest-nmi 100 0.01");
+		ask_for_nmis();
 
-	for (int round = 0; round < 300 || sender; round++) {
+	for (int round = 0; round < 300 || batches; round++) {
 		for (size_t i = 0; i < ARRAY_SIZE(channels); i++) {
 			MUST(REQUEST(channel_stream(channels[i], 0)->fd, SPOOR_FLUSH, 0));
 			stream_drain(channel_stream(channels[i], 0));
 		}
-		if (sender && waitpid(sender, NULL, WNOHANG))
-			sender = 0;
+		if (batches && round % 50 == 0 && batches_of_nmis_sent() == batches)
+			batches = 0;
 	}
 	finish();
 	pthread_join(writer, NULL);
