@@ -25,7 +25,7 @@ esac
 case $header in
 block) needs=linux/blk-mq.h ;;
 filemap) needs=linux/pagemap.h ;;
-kmem | vmscan) needs=linux/mm_inline.h ;;
+kmem | vmscan) needs="linux/mm.h linux/mm_inline.h" ;;
 skb | sock) needs=net/sock.h ;;
 writeback) needs="linux/backing-dev.h linux/memcontrol.h linux/pagemap.h" ;;
 *) needs= ;;
