@@ -138,6 +138,37 @@ TEST(values_arrive_whole_and_other_calls_do_not)
 	NO_MORE();
 }
 
+/* With no scope, and a plain context, a call's only source has a way of its own. */
+TEST(values_arrive_whole_by_the_shortest_way)
+{
+	struct tracing tracing = { .session = session_create(0) };
+	struct cursor at;
+
+	pin_to_cpu(0);
+	tracing.channel = channel_create(tracing.session, 0, 64 << 10, 2);
+	tracing_add(tracing, SPOOR_PROBE_SYSCALL, "tee pivot_root");
+	session_start(tracing.session);
+	syscall(SYS_tee, -7, 0x77fffffff7, 0x1122334455667788, 0xdeadbeef00000003);
+	syscall(SYS_pivot_root, strdup("/no/such"), NULL);
+	at = tracing_finish(tracing);
+
+	NEXT("syscall_entry_tee");
+	INT_IS("fdin", -7);
+	INT_IS("fdout", -9);
+	INT_IS("len", 0x1122334455667788);
+	INT_IS("flags", 3);
+	NEXT("syscall_exit_tee");
+	INT_IS("ret", -EBADF);
+	NEXT("syscall_entry_pivot_root");
+	TEXT_IS("new_root", OK, "/no/such");
+	TEXT_IS("put_old", NULL, "(null)");
+	NEXT("syscall_exit_pivot_root");
+	INT_IS("ret", -ENOENT);
+	TEXT_IS("new_root", NONE, "");
+	TEXT_IS("put_old", NONE, "");
+	NO_MORE();
+}
+
 TEST(unknown_numbers_are_recorded_raw)
 {
 #ifdef __s390x__
