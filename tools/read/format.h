@@ -29,7 +29,7 @@ struct temporary {
 };
 
 /* These last to the end of the enclosing block. */
-#define TEMPORARY     ((struct temporary){}.text)
+#define TEMPORARY     (((struct temporary){}).text)
 #define COUNT(number) format_count(TEMPORARY, number)
 #define DURATION(ns)  format_duration(TEMPORARY, ns)
 #define CLOCK(time)   format_clock(TEMPORARY, time)
