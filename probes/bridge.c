@@ -42,6 +42,7 @@ struct spoor_bridge {
 	struct trace_event_file *file;
 	u16 type;
 	bool has_dynamic;
+	pid_t ignored_tgid;
 	u32 fixed_size; /* of our record */
 	u32 nr_pieces;
 	struct piece pieces[];
@@ -66,6 +67,9 @@ void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, l
 {
 	const struct spoor_bridge *outer, *missing;
 	unsigned long outer_count;
+
+	if (unlikely(current->tgid == bridge->ignored_tgid))
+		return;
 
 	preempt_disable_notrace();
 	if (likely(!READ_ONCE(bridge->event->extras)) || spoor_wanted(bridge->event, NULL)) {
@@ -249,12 +253,12 @@ static void plan(struct spoor_bridge *bridge, const struct trace_event_fields *f
 
 /**
  * spoor_bridge_create() - prepare to forward a tracepoint
- * @event: where its records go
+ * @source: whose one event takes the records
  * @call: the kernel's description. The bridge must be out of use before that goes.
  *
  * Return: the bridge, or an ERR_PTR().
  */
-struct spoor_bridge *spoor_bridge_create(const struct spoor_event *event,
+struct spoor_bridge *spoor_bridge_create(const struct spoor_source *source,
 					 struct trace_event_call *call)
 {
 	const struct trace_event_fields *fields = call->class->fields_array;
@@ -279,7 +283,10 @@ struct spoor_bridge *spoor_bridge_create(const struct spoor_event *event,
 	if (instance_users == 1)
 		shrink_buffer(file);
 
-	bridge->event = event;
+	bridge->event = source->events;
+	/* These tracepoints are system calls too, and a recorder's own would feed its trace. */
+	bridge->ignored_tgid = strcmp(call->class->system, "raw_syscalls") ? -1 :
+									     source->ignored_tgid;
 	bridge->probe = call->class->probe;
 	bridge->file = file;
 	bridge->type = call->event.type;

@@ -11,7 +11,7 @@
 
 struct spoor_bridge;
 
-struct spoor_bridge *spoor_bridge_create(const struct spoor_event *event,
+struct spoor_bridge *spoor_bridge_create(const struct spoor_source *source,
 					 struct trace_event_call *call);
 void spoor_bridge_free(struct spoor_bridge *bridge);
 void spoor_bridge_exit(void);

@@ -112,7 +112,7 @@ static int register_probe(struct tracepoint_source *tracepoint)
 	if (!tracepoint->data) {
 		struct spoor_bridge *bridge;
 
-		bridge = spoor_bridge_create(tracepoint->source.events, tracepoint->call);
+		bridge = spoor_bridge_create(&tracepoint->source, tracepoint->call);
 		if (IS_ERR(bridge))
 			return PTR_ERR(bridge);
 		tracepoint->bridge = bridge;

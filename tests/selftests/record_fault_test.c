@@ -200,7 +200,8 @@ TEST(everything_on_an_idle_machine_does_not_feed_on_the_recorder)
 	ASSERT_EQ(0, wait_status(recorder));
 	cursor = cursor_on_channel(trace_open("t", "channel0", "pid"));
 	while (next_record(&cursor))
-		calls += !strncmp(cursor.event->name, "syscall_", 8) &&
+		calls += (!strncmp(cursor.event->name, "syscall_", 8) ||
+			  !strncmp(cursor.event->name, "sys_e", 5)) &&
 			 field_int(&cursor, "pid") == recorder;
 	EXPECT_EQ(0, calls);
 	EXPECT_GT(cursor.records, 0);
