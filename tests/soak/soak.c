@@ -144,7 +144,7 @@ static char *in_dir(const char *options)
 		      dir);
 }
 
-static void record(const char *options)
+static void run_recorder(const char *options)
 {
 	expect_success(run("spoor record %s", in_dir(options)));
 }
@@ -172,7 +172,7 @@ static void record_everything(void)
 	struct summary summary;
 	struct cursor totals;
 
-	record("-e '*' -s '*' --subbuf-size 64k --flush 100ms --duration 5s");
+	run_recorder("-e '*' -s '*' --subbuf-size 64k --flush 100ms --duration 5s");
 	totals = check_packets(format("%s/trace", dir));
 	summary = summary_read(format("%s/summary", dir));
 	CHECK(totals.records && totals.records == summary.recorded);
@@ -184,7 +184,7 @@ static void record_a_command(void)
 {
 	struct channel *channel;
 
-	record("-s lseek --subbuf-size 16k -- numbered -p 1000 -b 100 5000");
+	run_recorder("-s lseek --subbuf-size 16k -- numbered -p 1000 -b 100 5000");
 	channel = trace_open(format("%s/trace", dir), "channel0", "tid");
 	CHECK(tally_total(tally_of(channel)) == 2 * 5000);
 	channel_close(channel);
