@@ -159,7 +159,10 @@ static void trace_with(struct spoor_add_event event, void (*cause)(void), size_t
 	event.filters[0] = (struct spoor_program){ (uintptr_t)&test, (uintptr_t) "fault_*", 1, 8 };
 	event.id = 100;
 	add(channel, event);
-	if (event.flags & SPOOR_EVENT_DISABLED)
+	/* register_kretprobe() dumps a stack when its own vmalloc fails, so it gets no faults. */
+	if (event.probe == SPOOR_PROBE_KPROBE)
+		MUST(CALL(channel->fd, SPOOR_ENABLE_EVENT, enable_event, .id = event.id));
+	else if (event.flags & SPOOR_EVENT_DISABLED)
 		TRY(CALL(channel->fd, SPOOR_ENABLE_EVENT, enable_event, .id = event.id));
 	session_start(session);
 	cause();
@@ -203,6 +206,7 @@ static void use_a_system_call(void)
 static void use_a_kprobe(void)
 {
 	trace_with((struct spoor_add_event){ .probe = SPOOR_PROBE_KPROBE,
+					     .flags = SPOOR_EVENT_DISABLED,
 					     .source = "security_task_kill" },
 		   send_a_signal, 2);
 }
