@@ -150,8 +150,8 @@ TEST(structures_are_pinned)
 	MEMBER(packet, magic, 0, 4);
 	MEMBER(packet, stream_id, 4, 4);
 	MEMBER(packet, records_before, 8, 8);
-	MEMBER(packet, records, 16, 4);
-	MEMBER(packet, cpu_id, 20, 4);
+	MEMBER(packet, cpu_id, 16, 4);
+	MEMBER(packet, records, 20, 4);
 	MEMBER(packet, timestamp_begin, 24, 8);
 	MEMBER(packet, timestamp_end, 32, 8);
 	MEMBER(packet, content_size, 40, 8);
