@@ -4,7 +4,9 @@
 # The virtual machine. Each configuration is booted once and saved in the cache just before its
 # init mounts anything; a run resumes it, which takes a fraction of a boot's time.
 
-# When it counts instructions, Debian 12's QEMU lets one CPU starve the others, and they never boot.
+# Debian 12's QEMU fails x86 guests of several CPUs. One of them can go on running the breakpoint
+# that another has already patched out of the kernel's text, which is an oops. And when it counts
+# instructions, one starves the others.
 use_newer_qemu()
 {
 	local usr
@@ -23,7 +25,7 @@ describe_machine()
 	case $arch in
 	amd64)
 		machine=(qemu-system-x86_64)
-		[[ -z $icount || $cpus == 1 ]] || use_newer_qemu
+		[ "$cpus" = 1 ] || use_newer_qemu
 		machine+=(-machine "q35,sata=off,smbus=off,i8042=off")
 		# SMAP catches a stray access to user memory. Wider vectors are slow to emulate.
 		cpu=Nehalem,+smap,+smep,+rdtscp console=ttyS0
