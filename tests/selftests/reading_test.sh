@@ -60,7 +60,7 @@ losses_add_up()
 	jq ".$2" "$1.summary" | diff - shown && [ "$(cat shown)" -gt 0 ]
 }
 
-echo 1..25
+echo 1..26
 
 record own -- known calls late
 spoor print own >own.txt
@@ -111,6 +111,8 @@ record stacks -s chdir -x tid,stack -- known calls
 spoor print stacks >stacks.txt
 check "a command has its name, though its exec was not recorded" grep -F ' known[' stacks.txt
 check "a stack has its symbols" grep -E '^ +<- [a-z0-9_]*(sys_?call|svc)[a-z0-9_]*\+0x' stacks.txt
+spoor export --to lttng stacks -o stacks.lttng && babeltrace2 stacks.lttng >stacks.txt
+check "a stack survives the export" grep -F 'callstack_kernel = [ [0] = 0x' stacks.txt
 
 # The recorder is stopped, so the ring must overflow.
 record lossy -s lseek -e sched_switch --subbuf-size 64k --subbufs 2 -- \

@@ -214,10 +214,9 @@ void layout_context(const struct layout *layout, const struct event *event)
 	const struct field *field;
 
 	for_each_field(field, &kind->context)
-		if (field != kind->tid && field != kind->procname && field->style != STYLE_LENGTH)
-			add_value(layout, field,
-				  field->style == STYLE_SYMBOL ? "callstack_kernel" : field->name,
-				  event_value(event, field));
+		if (field != kind->tid && field != kind->procname && field->style != STYLE_LENGTH &&
+		    field->style != STYLE_SYMBOL)
+			add_value(layout, field, field->name, event_value(event, field));
 }
 
 static unsigned int request_mask(struct text letters)
@@ -312,7 +311,7 @@ static void add_extras(const struct layout *layout, const struct event *event)
 	}
 }
 
-void layout_payload(const struct layout *layout, const struct event *event)
+static void layout_payload(const struct layout *layout, const struct event *event)
 {
 	const struct field *field;
 
@@ -320,4 +319,15 @@ void layout_payload(const struct layout *layout, const struct event *event)
 		if (!is_absent(event, field))
 			add_field(layout, event, field);
 	add_extras(layout, event);
+}
+
+/* The stack goes among the fields: babeltrace2 2.0 aborts on a sequence in an event's context. */
+void layout_fields(const struct layout *layout, const struct event *event)
+{
+	const struct field *field;
+
+	layout_payload(layout, event);
+	for_each_field(field, &event->kind->context)
+		if (field->style == STYLE_SYMBOL)
+			add_value(layout, field, "callstack_kernel", event_value(event, field));
 }

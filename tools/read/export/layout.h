@@ -26,6 +26,6 @@ uint64_t layout_variant(const struct event *event);
 void layout_common(struct bytes *bytes, const struct event *event);
 
 void layout_context(const struct layout *layout, const struct event *event);
-void layout_payload(const struct layout *layout, const struct event *event);
+void layout_fields(const struct layout *layout, const struct event *event);
 
 #endif

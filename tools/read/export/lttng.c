@@ -170,7 +170,7 @@ static uint32_t declare(struct exporter *exporter, const struct event *event, co
 
 	fprintf(out, "\tname = \"%s\";\n", name);
 	put_structure(exporter, out, "context", event, layout_context);
-	put_structure(exporter, out, "fields", event, layout_payload);
+	put_structure(exporter, out, "fields", event, layout_fields);
 	text = scratch_end(&exporter->text);
 	id = table_get(&exporter->classes, text, strlen(text), sizeof(*id));
 	if (!*id) {
@@ -231,7 +231,7 @@ static void add_record(struct stream *stream, const struct event *event, uint32_
 	bytes_add_integer(layout.bytes, stream->last, sizeof(stream->last));
 	layout_common(layout.bytes, event);
 	layout_context(&layout, event);
-	layout_payload(&layout, event);
+	layout_fields(&layout, event);
 }
 
 static void export_event(struct exporter *exporter, const struct event *event)
