@@ -58,7 +58,7 @@ static void *write_under_a_timer(void *made)
 	signal(SIGALRM, on_alarm);
 	MUST(setitimer(ITIMER_REAL, &period, NULL));
 	while (going_on())
-		numbered_call(0, (*(long *)made)++);
+		numbered_call(0, __atomic_fetch_add((long *)made, 1, __ATOMIC_RELAXED));
 	MUST(setitimer(ITIMER_REAL, &(struct itimerval){}, NULL));
 	return NULL;
 }
@@ -121,6 +121,11 @@ static void flush_against_a_writer(bool with_nmis)
 		ask_for_nmis();
 
 	for (int round = 0; round < 300 || batches; round++) {
+		long seen = __atomic_load_n(&made, __ATOMIC_RELAXED);
+
+		/* A flush of nothing is quick, and all rounds might pass before the writer runs. */
+		while (__atomic_load_n(&made, __ATOMIC_RELAXED) == seen)
+			sched_yield();
 		for (size_t i = 0; i < ARRAY_SIZE(channels); i++) {
 			MUST(REQUEST(channel_stream(channels[i], 0)->fd, SPOOR_FLUSH, 0));
 			stream_drain(channel_stream(channels[i], 0));
