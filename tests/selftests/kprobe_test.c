@@ -152,7 +152,9 @@ TEST_F(kprobe, refusals_tell_their_cause)
 #ifdef __aarch64__
 	expect_warning("Could not probe notrace function target_notrace");
 #endif
-	EXPECT_EQ(EINVAL, refusal(self->tracing, "target_notrace"));
+	/* Without the function tracer, nothing tells that a function is notrace. */
+	if (!access("/sys/kernel/tracing/available_filter_functions", F_OK))
+		EXPECT_EQ(EINVAL, refusal(self->tracing, "target_notrace"));
 
 	EXPECT_EQ(NULL, strstr(read_file(TRACEFS "/kprobe_events", NULL), "spoor"));
 	EXPECT_EQ(NULL, strstr(read_file("/sys/kernel/debug/kprobes/list", NULL), "target_"));
