@@ -20,12 +20,12 @@ TEST(many_cpus_work_under_the_usual_limit_of_files)
 		SKIP(return, "this kernel does not take possible_cpus=256");
 	enter_scratch_dir();
 	/* Three channels have 768 streams, which leaves too few to hold every file open. */
-	ASSERT_EQ(
-		0,
-		run("ulimit -n 1024; spoor record -q -o t --summary s %s %s -- numbered -c 0 5000",
-		    NUMBERED, "--channel b -s chroot --channel c -s chroot"));
+	/* The rings are small here. These calls fit in one, however late the consumer comes. */
+	ASSERT_EQ(0,
+		  run("ulimit -n 1024; spoor record -q -o t --summary s %s %s -- numbered -c 0 500",
+		      NUMBERED, "--channel b -s chroot --channel c -s chroot"));
 	EXPECT_EQ(768, count_text(read_file("s", NULL), "\"cpu\""));
-	EXPECT_EQ(5000, ledger_of("t").calls);
+	EXPECT_EQ(500, ledger_of("t").calls);
 	check_readable("t");
 }
 
