@@ -12,7 +12,7 @@ build=$(cd "$top" && realpath -m "${B:-build}")
 cache=$(realpath -m "${SPOOR_CACHE:-$HOME/.cache/spoor}")
 PATH=$PATH:/usr/sbin:/sbin
 
-kernel_names="6.1 6.12 6.12-full 6.12-rt 7.x debug compat arm64 s390x"
+kernel_names="6.1 6.12 6.12-full 6.12-rt 7.x debug 7.x-debug compat arm64 s390x"
 
 say()
 {
@@ -29,20 +29,22 @@ die()
 #   kernel_dir  its place in the cache      flavour  the suffix of Debian's meta-packages
 #   suite       the suite that has them     boot     its own kernel arguments
 #   arch        Debian's name for the CPU   triplet  the cross compiler's, if one is needed
+#   source_suite  for a kernel that is built here, the suite that has its source
 #   kernel_build, user_build  where modules and programs for it are built
 #   tools       where its "spoor" is; for "compat", which is 6.1, that is a 32-bit program
 select_kernel()
 {
 	local stored=$1
 
-	kernel=$1 suite=bookworm arch=amd64 flavour='' boot='' triplet='' karch=''
+	kernel=$1 suite=bookworm arch=amd64 flavour='' source_suite='' boot='' triplet='' karch=''
 	case $kernel in
 	6.1) flavour=amd64 ;;
 	6.12) flavour=6.12-amd64 ;;
 	6.12-full) flavour=6.12-amd64 stored=6.12 boot=preempt=full ;;
 	6.12-rt) flavour=6.12-rt-amd64 ;;
 	7.x) flavour=amd64 suite=trixie-backports ;;
-	debug) ;;
+	debug) source_suite=bookworm ;;
+	7.x-debug) source_suite=trixie-backports ;;
 	compat) flavour=amd64 stored=6.1 ;;
 	arm64) flavour=arm64 arch=arm64 karch=arm64 triplet=aarch64-linux-gnu ;;
 	s390x) flavour=s390x arch=s390x karch=s390 triplet=s390x-linux-gnu ;;
