@@ -14,6 +14,7 @@
 #include <linux/ring_buffer.h>
 #include <linux/slab.h>
 #include <linux/trace.h>
+#include <linux/uaccess.h>
 
 #include "bridge.h"
 #include "compiled.h"
@@ -58,6 +59,7 @@ static DEFINE_PER_CPU(struct crossing, crossing);
 
 static struct trace_array *instance;
 static unsigned int instance_users;
+static bool instance_lingers;
 
 #define LEVEL_MASK (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET)
 
@@ -78,7 +80,10 @@ void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, l
 		this_cpu_write(crossing.preempt_count, preempt_count());
 		this_cpu_write(crossing.bridge, bridge);
 
+		/* Where a system call's tracepoint may fault, its probe checks for that. */
+		pagefault_disable();
 		bridge->probe(bridge->file, a, b, c, d, e, f, g, h, i, j, k, l);
+		pagefault_enable();
 
 		missing = __this_cpu_read(crossing.bridge);
 		this_cpu_write(crossing.bridge, outer);
@@ -178,21 +183,22 @@ static struct trace_array *open_instance(void)
 #endif
 }
 
-/* This fails while somebody has one of its files open. It is then used again next time. */
-static void remove_instance(void)
+/*
+ * An instance cannot be destroyed while somebody has one of its files open. It
+ * is then anybody's to remove, so we may only ever look for it by name again.
+ */
+static void close_instance(void)
 {
-	if (instance && !trace_array_destroy(instance))
-		instance = NULL;
+	trace_array_put(instance);
+	instance_lingers = trace_array_destroy(instance);
 }
 
 static int get_instance(void)
 {
 	if (!instance_users) {
-		struct trace_array *opened = open_instance();
-
-		if (!opened)
+		instance = open_instance();
+		if (!instance)
 			return -ENOMEM;
-		instance = opened;
 		register_ftrace_export(&export);
 	}
 	instance_users++;
@@ -204,8 +210,7 @@ static void put_instance(void)
 	if (--instance_users)
 		return;
 	unregister_ftrace_export(&export);
-	trace_array_put(instance);
-	remove_instance();
+	close_instance();
 }
 
 /* Only a reservation tells which buffer an instance has. */
@@ -285,8 +290,9 @@ struct spoor_bridge *spoor_bridge_create(const struct spoor_source *source,
 
 	bridge->event = source->events;
 	/* These tracepoints are system calls too, and a recorder's own would feed its trace. */
-	bridge->ignored_tgid = strcmp(call->class->system, "raw_syscalls") ? -1 :
-									     source->ignored_tgid;
+	bridge->ignored_tgid = -1;
+	if (!strcmp(call->class->system, "raw_syscalls"))
+		bridge->ignored_tgid = source->ignored_tgid;
 	bridge->probe = call->class->probe;
 	bridge->file = file;
 	bridge->type = call->event.type;
@@ -303,9 +309,11 @@ void spoor_bridge_free(struct spoor_bridge *bridge)
 	put_instance();
 }
 
-/* The export may still be running, for a record of ftrace's own. */
 void spoor_bridge_exit(void)
 {
-	remove_instance();
+	instance = instance_lingers ? open_instance() : NULL;
+	if (instance)
+		close_instance();
+	/* The export may still be running, for a record of ftrace's own. */
 	synchronize_rcu();
 }

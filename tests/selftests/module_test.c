@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tracepoints of a module that spoor has never heard of, which comes and goes. */
+#include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 
 #include "decode.h"
 #include "kselftest_harness.h"
@@ -170,6 +172,43 @@ static pid_t insert_in_background(long generation)
 		_exit(sample_insert(generation));
 	}
 	return child;
+}
+
+/* Whoever looks into the bridge's trace instance keeps spoor from removing it. */
+static void leave_the_instance_behind(void)
+{
+	int session = session_create(0), onlooker;
+	struct channel *channel = channel_create(session, 0, 4096, 2);
+
+	sample_add(channel, "sample_count");
+	onlooker = MUST(open(TRACEFS "/instances/spoor/tracing_on", O_RDONLY));
+	channel_close(channel);
+	close(session);
+	close(onlooker);
+	raw_device_close();
+	MUST(access(TRACEFS "/instances/spoor", F_OK));
+}
+
+static void reload_spoor(void)
+{
+	CHECK(!module_remove("spoor") && !module_insert(getenv("SPOOR_KO"), ""));
+}
+
+TEST(unloading_removes_the_bridges_instance_and_no_other)
+{
+	sample_load();
+	pin_to_cpu(0);
+	leave_the_instance_behind();
+	reload_spoor();
+	EXPECT_EQ(ENOENT, ERRNO(access(TRACEFS "/instances/spoor", F_OK)));
+
+	/* The new one is likely to get the old one's memory. */
+	leave_the_instance_behind();
+	MUST(rmdir(TRACEFS "/instances/spoor"));
+	MUST(mkdir(TRACEFS "/instances/other", 0700));
+	reload_spoor();
+	EXPECT_EQ(0, ERRNO(rmdir(TRACEFS "/instances/other")));
+	EXPECT_EQ(ENOENT, ERRNO(access(TRACEFS "/instances/spoor", F_OK)));
 }
 
 TEST(a_new_module_waits_for_its_events_to_be_added)
