@@ -6,6 +6,7 @@
  * arguments keeps or drops both, and calls out of scope use up no instance.
  */
 #include <linux/ctype.h>
+#include <linux/ftrace.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/security.h>
@@ -200,6 +201,20 @@ static int ask_tracefs(const char *place)
 	return 0;
 }
 
+/* Tracefs would refuse a notrace function too, but with a warning in the log. */
+static bool is_notrace(const struct kprobe *probe)
+{
+#ifdef CONFIG_DYNAMIC_FTRACE
+	struct ftrace_ops ops = {};
+	int err = ftrace_set_filter_ip(&ops, (unsigned long)probe->addr, 0, 0);
+
+	ftrace_free_filter(&ops);
+	return err == -EINVAL;
+#else
+	return false;
+#endif
+}
+
 static int vet(struct kprobe_source *source)
 {
 	struct kprobe *probe = &source->probe.kp;
@@ -211,8 +226,7 @@ static int vet(struct kprobe_source *source)
 	/* A cold part is jumped to, so there is no return address to replace. */
 	if (strstr(source->symbol, ".cold"))
 		return -EINVAL;
-	/* Tracefs would refuse a notrace function too, but with a warning in the log. */
-	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && !kprobe_ftrace(probe))
+	if (is_notrace(probe))
 		return -EINVAL;
 
 	/* Not every kernel tells its reason. If the address will do, the name is at fault. */

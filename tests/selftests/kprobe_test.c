@@ -149,9 +149,6 @@ TEST_F(kprobe, refusals_tell_their_cause)
 	EXPECT_EQ(EINVAL, refusal(self->tracing, "get_kprobe"));
 	EXPECT_EQ(EINVAL, refusal(self->tracing, "ring_reserve_slow"));
 	EXPECT_EQ(EADDRNOTAVAIL, refusal(self->tracing, "name_show"));
-#ifdef __aarch64__
-	expect_warning("Could not probe notrace function target_notrace");
-#endif
 	/* Without the function tracer, nothing tells that a function is notrace. */
 	if (!access("/sys/kernel/tracing/available_filter_functions", F_OK))
 		EXPECT_EQ(EINVAL, refusal(self->tracing, "target_notrace"));
