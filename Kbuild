@@ -1,12 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
 
+# Said here, since the compiler would first say much else. Cleaning reads no configuration.
+ifdef CONFIG_MODULES
+ifndef CONFIG_64BIT
+$(error spoor needs a 64-bit kernel: its rings load and store 64-bit words in one piece)
+endif
+ifndef CONFIG_EVENT_TRACING
+$(error spoor needs a kernel with CONFIG_EVENT_TRACING)
+endif
+endif
+
 # The event headers that are compiled in. The bridge serves all other tracepoints.
 SPOOR_HEADERS ?= sched irq irq_vectors block timer workqueue net tcp sock kmem vmscan \
 	writeback power signal task io_uring skb napi filemap ipi
 SPOOR_VERSION ?= unknown
 
 spoor-events := $(SPOOR_HEADERS:%=probes/events_%)
-spoor-syscalls := $(addprefix probes/syscall, .o _describe.o _fields.o _source.o _thread.o)
+spoor-syscalls := $(addprefix probes/syscall, .o _describe.o _fields.o _memory.o _source.o \
+	_thread.o)
 
 obj-m := spoor.o
 spoor-y := lib/ringbuffer/ring.o

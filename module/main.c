@@ -11,13 +11,6 @@
 #include "probes/probes.h"
 #include "watch.h"
 
-#ifndef CONFIG_64BIT
-#error "spoor needs a 64-bit kernel: its rings load and store 64-bit words in one piece"
-#endif
-#ifndef CONFIG_EVENT_TRACING
-#error "spoor needs a kernel with CONFIG_EVENT_TRACING"
-#endif
-
 const char spoor_release[] = SPOOR_VERSION;
 
 const struct spoor_probe *const spoor_probes[SPOOR_NR_PROBES] = {
@@ -31,14 +24,14 @@ const struct spoor_probe *const spoor_probes[SPOOR_NR_PROBES] = {
 static void probes_exit(int count)
 {
 	while (count--)
-		if (spoor_probes[count] && spoor_probes[count]->exit)
+		if (spoor_probes[count]->exit)
 			spoor_probes[count]->exit();
 }
 
 static int __init probes_init(void)
 {
 	for (int i = 0; i < SPOOR_NR_PROBES; i++) {
-		int err = spoor_probes[i] && spoor_probes[i]->init ? spoor_probes[i]->init() : 0;
+		int err = spoor_probes[i]->init ? spoor_probes[i]->init() : 0;
 
 		if (err) {
 			probes_exit(i);

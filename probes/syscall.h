@@ -5,7 +5,8 @@
  *   syscall.c           follows a call from its entry to its exit
  *   syscall_source.c    offers calls as sources, and selects them
  *   syscall_describe.c  turns a prototype into fields, and a plan to fill them
- *   syscall_fields.c    fills them, from registers and the caller's memory
+ *   syscall_fields.c    fills them
+ *   syscall_memory.c    reads the caller's memory for that
  *   syscall_thread.c    remembers things for a thread while it is in a call
  */
 #ifndef SPOOR_SYSCALL_H

@@ -1,22 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Fill a system call's fields from its registers and from what they point to.
- *
- * The caller's memory is read once, with page faults off: the probe neither
- * sleeps nor pages anything in. Whatever a read does not deliver is zero, or is
- * no part of the record, and a status says why.
+ * Whatever a read does not deliver is zero, or is no part of the record, and a
+ * status says why.
  */
-#include <linux/compat.h>
 #include <linux/futex.h>
 #include <linux/in.h>
 #include <linux/in6.h>
-#include <linux/mm.h>
 #include <linux/socket.h>
-#include <linux/uaccess.h>
 #include <linux/un.h>
-#include <asm/word-at-a-time.h>
 
-#include "probes/syscall.h"
+#include "probes/syscall_memory.h"
 
 /**
  * struct cursor - a record being filled
@@ -34,13 +28,6 @@ struct cursor {
 
 #define put(cursor, type, number) ((cursor)->fixed = syscall_put((cursor)->fixed, type, number))
 
-/* The outcome of reading a text; @faulted if there may be more once it is paged in. */
-struct text {
-	u32 length;
-	u8 status;
-	bool faulted;
-};
-
 static const void __user *user_pointer(const struct syscall_plan *plan, unsigned long value)
 {
 	return plan->compat ? compat_ptr(value) : (const void __user *)value;
@@ -51,224 +38,15 @@ static const void __user *argument(const struct cursor *cursor, unsigned int reg
 	return user_pointer(cursor->plan, cursor->state->args[reg]);
 }
 
-/* Read a few bytes. @to is zeroed unless that goes well. */
-static enum spoor_read peek(void *to, const void __user *from, size_t size)
-{
-	size_t done = 0;
-
-	if (!from) {
-		memset(to, 0, size);
-		return SPOOR_READ_NULL;
-	}
-	if (!user_read_access_begin(from, size))
-		goto unreadable;
-	for (; done + sizeof(u32) <= size; done += sizeof(u32)) {
-		u32 word;
-
-		unsafe_get_user(word, (const u32 __user *)(from + done), fault);
-		syscall_put(to + done, u32, word);
-	}
-	for (; done < size; done++)
-		unsafe_get_user(((u8 *)to)[done], (const u8 __user *)from + done, fault);
-	user_read_access_end();
-	return SPOOR_READ_OK;
-
-fault:
-	user_read_access_end();
-unreadable:
-	memset(to, 0, size);
-	return SPOOR_READ_UNREADABLE;
-}
-
-/* Read one of the caller's own pointers. */
-static enum spoor_read peek_pointer(const struct syscall_plan *plan, const void __user **to,
-				    const void __user *from)
-{
-	enum spoor_read status;
-	compat_uptr_t narrow;
-
-	if (!plan->compat)
-		return peek(to, from, sizeof(*to));
-
-	status = peek(&narrow, from, sizeof(narrow));
-	*to = compat_ptr(narrow);
-	return status;
-}
-
-static size_t pointer_size(const struct syscall_plan *plan)
-{
-	return plan->compat ? sizeof(compat_uptr_t) : sizeof(void *);
-}
-
-/*
- * Copy bytes of one page up to a NUL, and say how many came before it: @size if
- * there is none, and -EFAULT if the page cannot be read. This does the work of
- * strncpy_from_user() in half its instructions.
- */
-static __always_inline long copy_within_page(char *to, const char __user *from, size_t size)
-{
-	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
-	size_t words = round_down(size, sizeof(long)), done;
-	unsigned long word, zeros;
-
-	if (!user_read_access_begin(from, size))
-		return -EFAULT;
-	for (done = 0; done < words; done += sizeof(long)) {
-		unsafe_get_user(word, (const unsigned long __user *)(from + done), fault);
-		syscall_put(to + done, unsigned long, word);
-		if (has_zero(word, &zeros, &constants)) {
-			user_read_access_end();
-			zeros = prep_zero_mask(word, zeros, &constants);
-			return done + find_zero(create_zero_mask(zeros));
-		}
-	}
-	for (; done < size; done++) {
-		unsafe_get_user(to[done], from + done, fault);
-		if (!to[done])
-			break;
-	}
-	user_read_access_end();
-	return done;
-
-fault:
-	user_read_access_end();
-	return -EFAULT;
-}
-
-static __always_inline struct text faulted_after(size_t length)
-{
-	return (struct text){ length, length ? SPOOR_READ_CUT : SPOOR_READ_UNREADABLE, true };
-}
-
-/* Read a string of less than @max characters, or as much of it as there is room for. */
-static __always_inline struct text copy_string(char *to, const char __user *from, size_t max)
-{
-	size_t length = 0;
-
-	if (unlikely(!from))
-		return (struct text){ .status = SPOOR_READ_NULL };
-
-	while (length < max) {
-		size_t size = min(max - length, PAGE_SIZE - offset_in_page(from + length));
-		long copied = copy_within_page(to + length, from + length, size);
-
-		if (unlikely(copied < 0))
-			return faulted_after(length);
-		length += copied;
-		if (likely(copied < size))
-			return (struct text){ length, length ? SPOOR_READ_OK : SPOOR_READ_EMPTY };
-	}
-	return (struct text){ length, SPOOR_READ_CUT };
-}
-
-/* The same for all but paths, which are worth a copy of the code. */
-static noinline struct text read_string(char *to, const char __user *from, size_t max)
-{
-	return copy_string(to, from, max);
-}
-
-static bool needs_escape(char c)
-{
-	return c == ' ' || c == '\\' || c == '\'';
-}
-
-/* Escape a word where it stands. Return: false if only its beginning fits in @max bytes. */
-static bool escape_word(char *word, u32 *length, size_t max)
-{
-	size_t kept, size = 0;
-	bool whole;
-
-	for (kept = 0; kept < *length && size + 1 + needs_escape(word[kept]) <= max; kept++)
-		size += 1 + needs_escape(word[kept]);
-	whole = kept == *length;
-	*length = size;
-
-	while (size > kept) {
-		word[--size] = word[--kept];
-		if (needs_escape(word[size]))
-			word[--size] = '\\';
-	}
-	return whole;
-}
-
-/*
- * Append one argument to a command line. Return: its own length with its NUL,
- * or 0 if the line ends here, with the reason in its status.
- */
-static size_t append_word(char *to, struct text *line, const char __user *from)
-{
-	size_t start = line->length + !!line->length, taken;
-	struct text word;
-
-	if (start + strlen("''") > SYSCALL_ARGV_MAX) {
-		line->status = SPOOR_READ_CUT;
-		return 0;
-	}
-
-	word = read_string(to + start, from, SYSCALL_ARGV_MAX - start);
-	if (word.status == SPOOR_READ_UNREADABLE) {
-		*line = faulted_after(line->length);
-		return 0;
-	}
-
-	taken = word.length + 1;
-	if (!word.length) {
-		to[start] = '\'';
-		to[start + 1] = '\'';
-		word.length = 2;
-	} else if (!escape_word(to + start, &word.length, SYSCALL_ARGV_MAX - start)) {
-		word.status = SPOOR_READ_CUT;
-	}
-	if (start)
-		to[start - 1] = ' ';
-
-	line->length = start + word.length;
-	line->faulted = word.faulted;
-	line->status = word.status == SPOOR_READ_CUT ? SPOOR_READ_CUT : SPOOR_READ_OK;
-	return line->status == SPOOR_READ_OK ? taken : 0;
-}
-
-static noinline struct text read_argv(const struct syscall_plan *plan, char *to,
-				      const void __user *argv)
-{
-	struct text line = { .status = argv ? SPOOR_READ_EMPTY : SPOOR_READ_NULL };
-	const void __user *word;
-
-	for (; argv; argv += pointer_size(plan)) {
-		if (peek_pointer(plan, &word, argv) != SPOOR_READ_OK)
-			return faulted_after(line.length);
-		if (!word || !append_word(to, &line, word))
-			break;
-	}
-	return line;
-}
-
-/* An exec leaves its arguments on the new stack, and its path just above the environment. */
-static noinline struct text read_from_new_image(enum syscall_kind kind, char *to, long ret)
-{
-	const struct mm_struct *mm = current->mm;
-	struct text line = { .status = SPOOR_READ_EMPTY };
-	unsigned long at = mm->arg_start;
-	size_t taken = 1;
-
-	if (ret)
-		return faulted_after(0);
-	if (kind == SYSCALL_TEXT)
-		return read_string(to, (const char __user *)mm->env_end, PATH_MAX);
-
-	for (; taken && at < mm->arg_end; at += taken)
-		taken = append_word(to, &line, (const char __user *)at);
-	return line;
-}
-
-static __always_inline struct text read_text(const struct cursor *cursor,
-					     const struct syscall_pointer *pointer)
+static __always_inline struct syscall_text read_text(const struct cursor *cursor,
+						     const struct syscall_pointer *pointer)
 {
 	if (unlikely(cursor->state->replaced))
-		return read_from_new_image(pointer->kind, cursor->tail, cursor->state->ret);
+		return syscall_read_new_image(pointer->kind, cursor->tail, cursor->state->ret);
 	if (unlikely(pointer->kind == SYSCALL_ARGV))
-		return read_argv(cursor->plan, cursor->tail, argument(cursor, pointer->reg));
-	return copy_string(cursor->tail, argument(cursor, pointer->reg), PATH_MAX);
+		return syscall_read_argv(cursor->plan, cursor->tail,
+					 argument(cursor, pointer->reg));
+	return syscall_copy_string(cursor->tail, argument(cursor, pointer->reg), PATH_MAX);
 }
 
 /* Some readers show an earlier record's text in place of an empty one. */
@@ -289,7 +67,7 @@ static __always_inline void put_count(struct cursor *cursor, size_t count)
 	cursor->tail += count;
 }
 
-static __always_inline void put_exit_text(struct cursor *cursor, struct text text)
+static __always_inline void put_exit_text(struct cursor *cursor, struct syscall_text text)
 {
 	if (!text.length && text.status != SPOOR_READ_NONE)
 		text.length = put_placeholder(cursor->tail, text.status);
@@ -341,7 +119,7 @@ static void put_address(struct cursor *cursor, enum spoor_read status, const voi
 	else if (status == SPOOR_READ_OK && size < sizeof(sa_family_t))
 		status = size < length ? SPOOR_READ_CUT : SPOOR_READ_NONE;
 	else if (status == SPOOR_READ_OK)
-		status = peek(&address, from, size);
+		status = syscall_peek(&address, from, size);
 
 	if (status == SPOOR_READ_OK) {
 		data_size = size - sizeof(sa_family_t);
@@ -388,10 +166,12 @@ static enum spoor_read find_address(const struct cursor *cursor,
 	if (pointer->kind == SYSCALL_SOCKADDR || !from)
 		return SPOOR_READ_OK;
 	if (pointer->kind == SYSCALL_SOCKADDR_RESULT)
-		return peek(length, argument(cursor, next), sizeof(*length));
+		return syscall_peek(length, argument(cursor, next), sizeof(*length));
 
-	status = peek_pointer(cursor->plan, address, from);
-	return status ?: peek(length, from + pointer_size(cursor->plan), sizeof(*length));
+	status = syscall_peek_pointer(cursor->plan, address, from);
+	return status ?:
+			syscall_peek(length, from + syscall_pointer_size(cursor->plan),
+				     sizeof(*length));
 }
 
 /*
@@ -420,11 +200,11 @@ static void put_time(struct cursor *cursor, const struct syscall_pointer *pointe
 	s32 narrow[2];
 
 	if (present && pointer->narrow) {
-		status = peek(narrow, from, sizeof(narrow));
+		status = syscall_peek(narrow, from, sizeof(narrow));
 		wide[0] = narrow[0];
 		wide[1] = narrow[1];
 	} else if (present) {
-		status = peek(wide, from, sizeof(wide));
+		status = syscall_peek(wide, from, sizeof(wide));
 		/* The upper half of a 32-bit program's tv_nsec is padding. */
 		if (cursor->plan->compat)
 			wide[1] = (s32)wide[1];
@@ -446,17 +226,17 @@ static void put_value(struct cursor *cursor, const void __user *from, size_t siz
 	char *value = cursor->fixed + sizeof(u8);
 
 	memset(value, 0, size);
-	put(cursor, u8, present ? peek(value, from, size) : SPOOR_READ_NONE);
+	put(cursor, u8, present ? syscall_peek(value, from, size) : SPOOR_READ_NONE);
 	cursor->fixed += size;
 }
 
 /* getcwd() counts its NUL, and readlink() writes none. */
 static void put_text_result(struct cursor *cursor, const void __user *from, long size)
 {
-	struct text text = { .status = SPOOR_READ_NONE };
+	struct syscall_text text = { .status = SPOOR_READ_NONE };
 
 	if (size > 0)
-		text = read_string(cursor->tail, from, min_t(long, size, PATH_MAX));
+		text = syscall_read_string(cursor->tail, from, min_t(long, size, PATH_MAX));
 	if (size > 0 && text.length == size)
 		text.status = SPOOR_READ_OK;
 	put_exit_text(cursor, text);
@@ -550,7 +330,7 @@ size_t syscall_fill_entry(const struct syscall_plan *plan, struct syscall_state 
 
 	pagefault_disable();
 	for (i = 0; i < plan->nr_texts; i++) {
-		struct text text = read_text(&cursor, &layout->pointers[i]);
+		struct syscall_text text = read_text(&cursor, &layout->pointers[i]);
 
 		if (unlikely(!text.length))
 			text.length = put_placeholder(cursor.tail, text.status);
@@ -589,7 +369,7 @@ size_t syscall_fill_exit(const struct syscall_plan *plan, const struct syscall_s
 
 	pagefault_disable();
 	for (i = 0; i < plan->nr_texts; i++) {
-		struct text text = { .status = SPOOR_READ_NONE };
+		struct syscall_text text = { .status = SPOOR_READ_NONE };
 
 		if (state->unread & BIT(i))
 			text = read_text(&cursor, &layout->pointers[i]);

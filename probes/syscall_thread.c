@@ -86,14 +86,13 @@ void syscall_notes_clear(void)
 
 static struct syscall_lane *make_lane(const struct spoor_channel *channel)
 {
+	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | __GFP_ZERO;
 	struct syscall_lane *lane = kzalloc(sizeof(*lane), GFP_KERNEL_ACCOUNT);
 
 	if (!lane)
 		return NULL;
 
-	lane->passed = __vmalloc(PID_MAX_LIMIT / BITS_PER_BYTE, GFP_KERNEL_ACCOUNT | __GFP_ZERO |
-									__GFP_RETRY_MAYFAIL |
-									__GFP_NOWARN);
+	lane->passed = __vmalloc(PID_MAX_LIMIT / BITS_PER_BYTE, gfp);
 	if (!lane->passed) {
 		kfree(lane);
 		return NULL;

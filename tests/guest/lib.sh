@@ -29,25 +29,26 @@ die()
 #   kernel_dir  its place in the cache      flavour  the suffix of Debian's meta-packages
 #   suite       the suite that has them     boot     its own kernel arguments
 #   arch        Debian's name for the CPU   triplet  the cross compiler's, if one is needed
-#   source_suite  for a kernel that is built here, the suite that has its source
+#   source_suite, configs  for a kernel that is built here: whose source, and its files of options
 #   kernel_build, user_build  where modules and programs for it are built
 #   tools       where its "spoor" is; for "compat", which is 6.1, that is a 32-bit program
 select_kernel()
 {
 	local stored=$1
 
-	kernel=$1 suite=bookworm arch=amd64 flavour='' source_suite='' boot='' triplet='' karch=''
+	kernel=$1 suite=bookworm arch=amd64 flavour='' source_suite='' configs=() boot='' triplet='' karch=''
 	case $kernel in
 	6.1) flavour=amd64 ;;
 	6.12) flavour=6.12-amd64 ;;
 	6.12-full) flavour=6.12-amd64 stored=6.12 boot=preempt=full ;;
 	6.12-rt) flavour=6.12-rt-amd64 ;;
 	7.x) flavour=amd64 suite=trixie-backports ;;
-	debug) source_suite=bookworm ;;
-	7.x-debug) source_suite=trixie-backports ;;
+	debug) source_suite=bookworm configs=("$guest"/debug{,-memory}.config) ;;
+	7.x-debug) source_suite=trixie-backports configs=("$guest/debug.config") ;;
 	compat) flavour=amd64 stored=6.1 ;;
 	arm64) flavour=arm64 arch=arm64 karch=arm64 triplet=aarch64-linux-gnu ;;
 	s390x) flavour=s390x arch=s390x karch=s390 triplet=s390x-linux-gnu ;;
+	686) flavour=686-pae arch=i386 ;; # never booted: spoor has to refuse it
 	*) die "no kernel is named '$kernel'; choose from: $kernel_names" ;;
 	esac
 	kernel_dir=$cache/kernels/$stored
