@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Scratch space exists while any session does. */
-#include <linux/gfp.h>
-#include <linux/mm.h>
 #include <linux/mutex.h>
+#include <linux/slab.h>
+#include <linux/topology.h>
 
 #include "scratch.h"
 
@@ -16,28 +16,24 @@ static void free_all(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct spoor_scratch *scratch = per_cpu_ptr(&spoor_scratch, cpu);
-
-		free_pages((unsigned long)scratch->base, get_order(SPOOR_SCRATCH_SIZE));
-		scratch->base = NULL;
+		kvfree(per_cpu(spoor_scratch, cpu).base);
+		per_cpu(spoor_scratch, cpu).base = NULL;
 	}
 }
 
-/* Not vmalloc: a hardened copy from user space would take a lock to check that. */
 static int alloc_all(void)
 {
-	gfp_t gfp = GFP_KERNEL | __GFP_COMP | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | __GFP_ZERO;
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct page *page;
+		char *base = kvzalloc_node(SPOOR_SCRATCH_SIZE, GFP_KERNEL | __GFP_NOWARN,
+					   cpu_to_node(cpu));
 
-		page = alloc_pages_node(cpu_to_node(cpu), gfp, get_order(SPOOR_SCRATCH_SIZE));
-		if (!page) {
+		if (!base) {
 			free_all();
 			return -ENOMEM;
 		}
-		per_cpu(spoor_scratch, cpu).base = page_address(page);
+		per_cpu(spoor_scratch, cpu).base = base;
 	}
 	return 0;
 }
