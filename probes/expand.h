@@ -76,6 +76,8 @@
 #include <trace/stages/stage1_struct_define.h>
 #undef __dynamic_array
 #define __dynamic_array(type, item, length) u16 __count_##item;
+/* A class that has one of these then fails to compile, and so goes to the bridge. */
+#undef __rel_dynamic_array
 
 #define SPOOR_EVENT(class, name)
 #define SPOOR_CLASS(class, proto, args, members, assign)				\
