@@ -5,7 +5,9 @@
  * the module's count of users here, and in kmemleak at the end of the run.
  */
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/perf_event.h>
+#include <sys/syscall.h>
 
 #include "kselftest_harness.h"
 #include "tally.h"
@@ -18,6 +20,8 @@ static int fail_nth;
 /* A set-up's calls are counted. The turn is that of one fault in one call, and only goes forward. */
 static long call, turn_call, turn_fault = 1, faults, refusals;
 static bool again;
+/* Some calls go on into the kernel's own code, which logs its failures. They get this many faults. */
+static long max_faults = LONG_MAX;
 
 static void set_countdown(long count)
 {
@@ -34,6 +38,11 @@ static bool has_the_turn(void)
 	return call == turn_call && !again;
 }
 
+static long next_fault(void)
+{
+	return has_the_turn() && turn_fault <= max_faults ? turn_fault : 0;
+}
+
 static bool fault_came(void)
 {
 	char text[24] = "";
@@ -47,7 +56,7 @@ static bool fault_came(void)
 static bool was_refused(long result, const char *what)
 {
 	int err = errno;
-	bool came = has_the_turn() && fault_came();
+	bool came = next_fault() && fault_came();
 
 	errno = err;
 	if (result < 0 && (!came || (err != ENOMEM && err != EFAULT)))
@@ -66,14 +75,14 @@ static bool was_refused(long result, const char *what)
 	return result < 0;
 }
 
-#define TRY(what)                                                       \
-	({                                                              \
-		long result_;                                           \
-		do {                                                    \
-			set_countdown(has_the_turn() ? turn_fault : 0); \
-			result_ = (what);                               \
-		} while (was_refused(result_, #what));                  \
-		result_;                                                \
+#define TRY(what)                                      \
+	({                                             \
+		long result_;                          \
+		do {                                   \
+			set_countdown(next_fault());   \
+			result_ = (what);              \
+		} while (was_refused(result_, #what)); \
+		result_;                               \
 	})
 
 static struct channel *make_channel(int session)
@@ -146,6 +155,8 @@ static void use_the_objects(void)
 	close(ends[1]);
 }
 
+static long faults_of_enabling;
+
 static void trace_with(struct spoor_add_event event, void (*cause)(void), size_t records)
 {
 	struct spoor_test test = { .operand = SPOOR_OPERAND_CONTEXT,
@@ -159,11 +170,11 @@ static void trace_with(struct spoor_add_event event, void (*cause)(void), size_t
 	event.filters[0] = (struct spoor_program){ (uintptr_t)&test, (uintptr_t) "fault_*", 1, 8 };
 	event.id = 100;
 	add(channel, event);
-	/* register_kretprobe() dumps a stack when its own vmalloc fails, so it gets no faults. */
-	if (event.probe == SPOOR_PROBE_KPROBE)
-		MUST(CALL(channel->fd, SPOOR_ENABLE_EVENT, enable_event, .id = event.id));
-	else if (event.flags & SPOOR_EVENT_DISABLED)
+	if (event.flags & SPOOR_EVENT_DISABLED) {
+		max_faults = faults_of_enabling;
 		TRY(CALL(channel->fd, SPOOR_ENABLE_EVENT, enable_event, .id = event.id));
+		max_faults = LONG_MAX;
+	}
 	session_start(session);
 	cause();
 	finish(session, channel, records);
@@ -211,28 +222,8 @@ static void use_a_kprobe(void)
 		   send_a_signal, 2);
 }
 
-FIXTURE(fault)
+static void prepare_faults(void)
 {
-	long users;
-};
-
-FIXTURE_VARIANT(fault)
-{
-	void (*use)(void);
-};
-
-/* clang-format off */
-FIXTURE_VARIANT_ADD(fault, objects) { use_the_objects };
-FIXTURE_VARIANT_ADD(fault, compiled) { use_a_compiled_event };
-FIXTURE_VARIANT_ADD(fault, bridged) { use_a_bridged_event };
-FIXTURE_VARIANT_ADD(fault, syscall) { use_a_system_call };
-FIXTURE_VARIANT_ADD(fault, kprobe) { use_a_kprobe };
-/* clang-format on */
-
-FIXTURE_SETUP(fault)
-{
-	if (access(DEBUGFS "/failslab", F_OK))
-		SKIP(return, "this needs the debug kernel's fault injection");
 	write_file(DEBUGFS "/failslab/ignore-gfp-wait", "N");
 	write_file(DEBUGFS "/failslab/verbose", "0");
 	write_file(DEBUGFS "/fail_page_alloc/ignore-gfp-wait", "N");
@@ -242,11 +233,40 @@ FIXTURE_SETUP(fault)
 	/* Faults also hit the allocations that kmemleak makes for itself. */
 	run("guest-expect 'kmemleak: Cannot allocate a scan area'");
 	fail_nth = MUST(open("/proc/thread-self/fail-nth", O_RDWR));
+}
+
+FIXTURE(fault)
+{
+	long users;
+};
+
+FIXTURE_VARIANT(fault)
+{
+	void (*use)(void);
+	long faults_of_enabling;
+};
+
+/* clang-format off */
+FIXTURE_VARIANT_ADD(fault, objects) { use_the_objects };
+FIXTURE_VARIANT_ADD(fault, compiled) { use_a_compiled_event };
+FIXTURE_VARIANT_ADD(fault, bridged) { use_a_bridged_event };
+/* Of the thousands of allocations in ftrace's making of an instance, only the first are quiet. */
+FIXTURE_VARIANT_ADD(fault, first_bridged) { use_a_bridged_event, 4 };
+FIXTURE_VARIANT_ADD(fault, syscall) { use_a_system_call };
+/* register_kretprobe() dumps a stack when its vmalloc fails. */
+FIXTURE_VARIANT_ADD(fault, kprobe) { use_a_kprobe, 3 };
+/* clang-format on */
+
+FIXTURE_SETUP(fault)
+{
+	if (access(DEBUGFS "/failslab", F_OK))
+		SKIP(return, "this needs the debug kernel's fault injection");
+	prepare_faults();
 	sample_load();
 	pin_to_cpu(0);
 
-	/* The bridge's trace instance takes thousands of allocations, all of them ftrace's own. */
-	if (variant->use == use_a_bridged_event)
+	faults_of_enabling = variant->faults_of_enabling ?: LONG_MAX;
+	if (variant->use == use_a_bridged_event && !variant->faults_of_enabling)
 		sample_add(channel_create(session_create(0), 0, 4096, 2), "sample_init");
 	raw_device();
 	self->users = spoor_users();
@@ -266,6 +286,46 @@ TEST_F(fault, each_in_turn)
 	} while (again);
 	TH_LOG("%ld faults in %ld calls, %ld refusals", faults, call, refusals);
 	EXPECT_GE(refusals, 5);
+}
+
+/* Returns the errno of a load whose nth allocation fails, and in @left how far off that still was. */
+static int load_with_fault(int fd, long nth, long *left)
+{
+	char text[24] = "";
+	int err;
+
+	set_countdown(nth);
+	err = ERRNO(syscall(SYS_finit_module, fd, "", 0));
+	MUST(pread(fail_nth, text, sizeof(text) - 1, 0));
+	set_countdown(0);
+	*left = atol(text);
+
+	CHECK(!err == !access("/sys/module/spoor", F_OK));
+	CHECK(!err == !access("/sys/class/misc/spoor", F_OK));
+	CHECK(!err == !!strstr(read_file("/sys/devices/system/cpu/hotplug/states", NULL), "spoor"));
+	CHECK(err || !module_remove("spoor"));
+	return err;
+}
+
+/* The init function's allocations are the last of a load. Those before are the loader's own. */
+TEST(a_load_that_fails_leaves_nothing_behind)
+{
+	const long plenty = 1000000, last = 80;
+	long left, total, refused = 0;
+	int fd;
+
+	if (access(DEBUGFS "/failslab", F_OK))
+		SKIP(return, "this needs the debug kernel's fault injection");
+	prepare_faults();
+	fd = MUST(open(getenv("SPOOR_KO"), O_RDONLY));
+	ASSERT_EQ(0, module_remove("spoor"));
+	ASSERT_EQ(0, load_with_fault(fd, plenty, &left));
+	ASSERT_EQ(0, load_with_fault(fd, plenty, &left));
+	total = plenty - left;
+	for (long nth = total - last; nth <= total; nth++)
+		refused += !!load_with_fault(fd, nth, &left);
+	TH_LOG("%ld refusals in the last %ld of %ld faults", refused, last, total);
+	EXPECT_GE(refused, 5);
 }
 
 TEST_HARNESS_MAIN
