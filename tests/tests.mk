@@ -3,10 +3,14 @@
 # Tests, checks and benchmarks; docs/testing.md describes them. Each installs what it lacks.
 
 KERNEL ?= 6.1
-ALL_KERNELS := 6.1 6.12 6.12-full 6.12-rt 7.x debug compat arm64 s390x
+JOBS ?= $(shell nproc)
 
 harness_env = B='$(B)' T='$(T)'
 host_steps := host tap:ring-tests tap:read-tests
+# The longest first, so that steps that run at once end together.
+all_steps := make:soak guest:debug guest:7.x-debug make:package-test tap:ring-tests-deep \
+	make:load-rounds make:fuzz-module guest:s390x guest:arm64 guest:6.12-rt guest:6.12-full \
+	guest:6.12 guest:7.x guest:compat guest:6.1 $(host_steps) tap:fresh-traces make:fuzz
 
 demo:
 	@$(harness_env) tests/demo $(KERNEL)
@@ -15,9 +19,7 @@ test:
 	@$(harness_env) T= tests/suite $(host_steps) guest:$(KERNEL)
 
 test-all:
-	@$(harness_env) T= SPOOR_LONG_TESTS=1 tests/suite $(host_steps) \
-		$(ALL_KERNELS:%=guest:%) tap:ring-tests-deep make:package-test \
-		make:fuzz make:fuzz-module make:load-rounds make:soak
+	@$(harness_env) T= JOBS='$(JOBS)' SPOOR_LONG_TESTS=1 tests/suite $(all_steps)
 
 selftests:
 	@$(harness_env) tests/suite $(KERNEL:%=guest:%)

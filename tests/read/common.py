@@ -11,7 +11,7 @@ import tempfile
 import unittest
 
 HERE = pathlib.Path(__file__).resolve().parent
-FIXTURES = HERE.parent / "fixtures"
+FIXTURES = pathlib.Path(os.environ.get("SPOOR_FIXTURES", HERE.parent / "fixtures"))
 MACHINES = sorted(path.parent for path in FIXTURES.glob("*/metadata"))
 TRACE = FIXTURES / "x86_64"
 

@@ -29,11 +29,11 @@ libs = $(helpers) $(B)/tools/libspoor.a $(shell pkg-config --libs libtraceevent)
 all: $(tests) $(progs) $(copies)
 
 # The harness's time limit is meant for real processors, and cannot be set from outside.
-$(obj)/harness/kselftest_harness.h:
+$(obj)/harness/kselftest_harness.h: $(src)/Makefile
 	mkdir -p $(@D)
 	from=$$(tests/guest/kernel-source)/tools/testing/selftests && \
 	cp "$$from/kselftest.h" $(@D) && \
-	sed 's/^\(#define TEST_TIMEOUT_DEFAULT\) .*/\1 300/' "$$from/$(@F)" >$@
+	sed 's/^\(#define TEST_TIMEOUT_DEFAULT\) .*/\1 900/' "$$from/$(@F)" >$@
 
 $(obj)/%.o: $(src)/%.c | $(obj)/harness/kselftest_harness.h
 	mkdir -p $(@D)

@@ -343,8 +343,7 @@ FIXTURE_TEARDOWN_PARENT(ftrace)
 	rmdir(instances[AFTER]);
 }
 
-/* ftrace takes its time to enable some hundreds of events, and to disable them. */
-TEST_F_TIMEOUT(ftrace, a_busy_machine_gives_both_the_same_records, 700)
+TEST_F(ftrace, a_busy_machine_gives_both_the_same_records)
 {
 	static const char *const expected[] = {
 		"sched:sched_switch",	     "sched:sched_process_fork",

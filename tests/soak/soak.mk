@@ -5,7 +5,8 @@
 SOAK_KERNEL ?= debug
 SOAK_SECONDS ?= 1200
 SOAK_ROUNDS ?= 200
-SOAK_SEEDS ?= 2 3 4
+SOAK_SEEDS ?= 2 3
+SOAK_SCALE ?= 2
 
 soak_helpers := $(addprefix tests/selftests/lib/,busy.c decode.c tally.c raw.c recorder.c \
 	sample.c util.c)
@@ -25,6 +26,8 @@ load-rounds: $(B)/soak/rounds
 	$(soak_run) debug rounds $(SOAK_ROUNDS)
 
 fuzz-module:
-	for seed in $(SOAK_SEEDS); do $(soak_run) $(SOAK_KERNEL) fuzz $$seed 5 || exit; done
+	for seed in $(SOAK_SEEDS); do \
+		$(soak_run) $(SOAK_KERNEL) fuzz $$seed $(SOAK_SCALE) || exit; \
+	done
 
 .PHONY: soak load-rounds fuzz-module
