@@ -165,6 +165,8 @@ TEST(the_event_that_fired_is_in_the_snapshot_once)
 		{ "--snapshot-on lseek -f 'fd == 999'", fire_unselected_call, "offset = 4242" },
 		{ "--snapshot-on kprobe_entry_do_send_specific", fire_tracepoint,
 		  " kprobe_entry_" },
+		{ "--snapshot-on kprobe_return_do_send_specific", fire_tracepoint,
+		  " kprobe_return_" },
 	};
 
 	pin_to_cpu(0);

@@ -79,7 +79,7 @@ static void print_drops(const struct recording *recording, const struct channel 
 		return;
 	if (channel->options->overwrite)
 		message("%s dropped %" PRIu64
-			" events: while a snapshot is written, full rings keep their history instead",
+			" events that found a ring held for a snapshot, or were too large for --subbuf-size",
 			channel->options->name, dropped);
 	else
 		message("%s dropped %" PRIu64 " events; --subbuf-size %" PRIu64
