@@ -19,8 +19,9 @@ static int add_context(struct file *file, union spoor_argument *arg)
 
 	if (channel->session->phase == SPOOR_STOPPED || !xa_empty(&channel->sources))
 		return -EBUSY;
-	return spoor_check_privilege() ?:
-		       spoor_context_add(&channel->context, &arg->add_context, channel->cpus);
+	if (spoor_check_privilege())
+		return -EPERM;
+	return spoor_context_add(&channel->context, &arg->add_context, channel->cpus);
 }
 
 static int add_event(struct file *file, union spoor_argument *arg)
@@ -180,20 +181,22 @@ int spoor_channel_create(struct file *session_file, const struct spoor_create_ch
 	channel->overwrite = request->flags & SPOOR_CHANNEL_OVERWRITE;
 	xa_init(&channel->sources);
 
+	ret = -ENOMEM;
 	if (!zalloc_cpumask_var(&channel->cpus, GFP_KERNEL))
-		ret = -ENOMEM;
-	ret = ret ?: read_cpus(channel->cpus, request);
-	ret = ret ?: spoor_buffers_create(channel);
-	ret = ret   ?:
-		      anon_inode_getfd("[spoor-channel]", &channel_fops, channel,
-				       O_RDONLY | O_CLOEXEC);
-	if (ret < 0) {
-		channel_free(channel);
-		return ret;
-	}
+		goto err;
+	ret = read_cpus(channel->cpus, request) ?: spoor_buffers_create(channel);
+	if (ret)
+		goto err;
+	ret = anon_inode_getfd("[spoor-channel]", &channel_fops, channel, O_RDONLY | O_CLOEXEC);
+	if (ret < 0)
+		goto err;
 
 	/* Its descriptor may be closed already, but that waits for our lock. */
 	channel->session_file = get_file(session_file);
 	list_add_tail(&channel->node, &session->channels);
+	return ret;
+
+err:
+	channel_free(channel);
 	return ret;
 }

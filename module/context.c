@@ -52,10 +52,9 @@ enum {
 	COUNTER = NR_FIELDS,
 };
 
-#define NUMBER(name, type, flags)                   \
-	{                                           \
-		name, #type, flags, sizeof(type), 1 \
-	}
+/* clang-format off */
+#define NUMBER(name, type, flags) { name, #type, flags, sizeof(type), 1 }
+/* clang-format on */
 
 static const struct spoor_field context_fields[NR_FIELDS] = {
 	[TID] = NUMBER("tid", pid_t, SPOOR_FIELD_SIGNED),

@@ -37,8 +37,7 @@ static int get_info(struct file *file, union spoor_argument *arg)
 	if (IS_ENABLED(CONFIG_CGROUPS))
 		info->features |= SPOOR_FEATURE_CGROUPS;
 	for (int i = 0; i < SPOOR_NR_PROBES; i++)
-		if (spoor_probes[i])
-			info->features |= spoor_probes[i]->features;
+		info->features |= spoor_probes[i]->features;
 	return 0;
 }
 
@@ -101,7 +100,7 @@ static int get_syscall(struct file *file, union spoor_argument *arg)
 	else
 		return -EINVAL;
 
-	name = probe && probe->syscall ? probe->syscall(&request->number) : NULL;
+	name = probe->syscall(&request->number);
 	if (!name)
 		return -ENOENT;
 	strscpy_pad(request->source, name, sizeof(request->source));

@@ -39,14 +39,12 @@ struct spoor_command {
 	int (*run)(struct file *file, union spoor_argument *arg);
 };
 
-#define SPOOR_ACTION(number, type, flags, run)                         \
-	{                                                              \
-		number, sizeof(struct spoor_##type), flags, false, run \
-	}
-#define SPOOR_QUERY(number, type, run)                            \
-	{                                                         \
-		number, sizeof(struct spoor_##type), 0, true, run \
-	}
+/* clang-format off */
+#define SPOOR_ACTION(number, type, flags, run) \
+	{ number, sizeof(struct spoor_##type), flags, false, run }
+#define SPOOR_QUERY(number, type, run) \
+	{ number, sizeof(struct spoor_##type), 0, true, run }
+/* clang-format on */
 
 long spoor_dispatch(const struct spoor_command *commands, struct file *file, unsigned int number,
 		    unsigned long address);

@@ -45,7 +45,7 @@ struct spoor_source *spoor_source_find(u32 probe_id, const char name[SPOOR_NAME_
 	if (probe_id >= SPOOR_NR_PROBES || !memchr(name, '\0', SPOOR_NAME_SIZE))
 		return ERR_PTR(-EINVAL);
 	probe = spoor_probes[array_index_nospec(probe_id, SPOOR_NR_PROBES)];
-	if (!probe || !probe->find)
+	if (!probe->find)
 		return ERR_PTR(-EOPNOTSUPP);
 
 	source = probe->find(name);

@@ -28,10 +28,9 @@ static void element_type(const struct trace_event_fields *field, char type[SPOOR
 	strim(type);
 }
 
-#define TYPE(type)                  \
-	{                           \
-#type, sizeof(type) \
-	}
+/* clang-format off */
+#define TYPE(type) { #type, sizeof(type) }
+/* clang-format on */
 
 /* The kernel's table has only the name of a dynamic array's type. Any other is bytes. */
 static const struct {

@@ -178,10 +178,9 @@ static void flushing_nothing_makes_no_packet(void)
 	EXPECT(ring_flush(ring) == 0 && put(8) && ring_flush(ring) == 1 && ring_flush(ring) == 1);
 }
 
-#define CASE(function)              \
-	{                           \
-#function, function \
-	}
+/* clang-format off */
+#define CASE(function) { #function, function }
+/* clang-format on */
 
 static const struct {
 	const char *name;

@@ -172,10 +172,10 @@ static int any_slot(enum kind kind)
 	return FIRST_SLOT + kind * SLOTS_PER_KIND + below(SLOTS_PER_KIND);
 }
 
-#define COMMAND(number, type, on, makes, weight)                       \
-	{                                                              \
-		number, sizeof(struct spoor_##type), on, makes, weight \
-	}
+/* clang-format off */
+#define COMMAND(number, type, on, makes, weight) \
+	{ number, sizeof(struct spoor_##type), on, makes, weight }
+/* clang-format on */
 
 static struct command {
 	unsigned int number, size;

@@ -268,10 +268,9 @@ static void keep_busy(void)
 	rest(1000);
 }
 
-#define ACTIVITY(turn)      \
-	{                   \
-#turn, turn \
-	}
+/* clang-format off */
+#define ACTIVITY(turn) { #turn, turn }
+/* clang-format on */
 
 static struct activity {
 	const char *name;

@@ -19,16 +19,10 @@ struct counter {
 	uint64_t config;
 };
 
-#define HARDWARE(name, id)                                   \
-	{                                                    \
-		name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id \
-	}
-#define SOFTWARE(name, id)                                   \
-	{                                                    \
-		name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id \
-	}
-
 /* clang-format off */
+#define HARDWARE(name, id) { name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id }
+#define SOFTWARE(name, id) { name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id }
+
 static const struct counter counters[] = {
 	HARDWARE("cycles", CPU_CYCLES),
 	HARDWARE("cpu-cycles", CPU_CYCLES),

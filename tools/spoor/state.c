@@ -32,14 +32,10 @@ enum {
 	STATE_IRQ
 };
 
-#define NUMBER(name, type)                                         \
-	{                                                          \
-		name, type, SPOOR_FIELD_SIGNED, sizeof(int32_t), 1 \
-	}
-#define TEXT(name)                                                         \
-	{                                                                  \
-		name, "char", SPOOR_FIELD_DYNAMIC | SPOOR_FIELD_TEXT, 1, 1 \
-	}
+/* clang-format off */
+#define NUMBER(name, type) { name, type, SPOOR_FIELD_SIGNED, sizeof(int32_t), 1 }
+#define TEXT(name) { name, "char", SPOOR_FIELD_DYNAMIC | SPOOR_FIELD_TEXT, 1, 1 }
+/* clang-format on */
 
 /* Each has its numbers first, of 32 bits, and then its texts. */
 static const struct spoor_field thread_fields[] = {
