@@ -57,8 +57,8 @@ static void make_events(void)
 
 	CHECK(openat(AT_FDCWD, format("/no/such/file"), O_WRONLY | O_CREAT, 0640) < 0);
 	CHECK(syscall(SYS_kill, getpid(), SIGURG) == 0);
-	CHECK(connect(-1, (struct sockaddr *)&local, sizeof(local)) < 0);
-	CHECK(connect(-1, &odd, sizeof(odd)) < 0);
+	CHECK(syscall(SYS_connect, -1, &local, sizeof(local)) < 0);
+	CHECK(syscall(SYS_connect, -1, &odd, sizeof(odd)) < 0);
 	usleep(50000);
 }
 
