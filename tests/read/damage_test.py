@@ -17,7 +17,8 @@ def overwrite(path, offset, data):
 
 class Damage(Case):
     def named(self, trace, path):
-        for command in (["print"], ["report"], ["export", "--to", "perfetto", "-o", self.work / "out"]):
+        for command in (["print"], ["report"],
+                        ["export", "--to", "perfetto", "-o", self.work / "out"]):
             self.refused(1, [*command, trace], f"'{path}' is damaged", f"spoor repair {trace}")
 
     def test_a_cut_stream_and_its_repair(self):
@@ -78,5 +79,6 @@ class Damage(Case):
             output = [self.work / str(turn)] if command[-1] == "-o" else []
             done = attempt("spoor", *command, *output, trace)
             self.assertIn(done.returncode, (0, 1), (turn, done.stderr))
-            self.assertEqual(b"spoor repair" in done.stderr, done.returncode == 1, (turn, done.stderr))
+            self.assertEqual(b"spoor repair" in done.stderr, done.returncode == 1,
+                             (turn, done.stderr))
             path.write_bytes(whole)

@@ -10,8 +10,8 @@ from common import FIXTURES, MACHINES, Case, events, only, report, spoor, stock_
 
 def stock_events(reader, trace):
     """The clock's value and the name of each event, the state apart."""
-    found = re.findall(r"^\[(\d{20})\] (?:\S+ )*?(\w+): ", stock_text(reader, "--clock-cycles", trace),
-                       re.M)
+    text = stock_text(reader, "--clock-cycles", trace)
+    found = re.findall(r"^\[(\d{20})\] (?:\S+ )*?(\w+): ", text, re.M)
     return [(int(clock), name) for clock, name in found if not name.startswith("state_")]
 
 
@@ -59,7 +59,8 @@ class Fixtures(Case):
         def check(trace):
             for reader in "babeltrace", "babeltrace2":
                 text = stock_text(reader, trace)
-                devices = re.findall(r"block_rq_issue: .* dev = \{ (\w+ = \d+), (\w+ = \d+) \}", text)
+                devices = re.findall(r"block_rq_issue: .* dev = \{ (\w+ = \d+), (\w+ = \d+) \}",
+                                     text)
                 self.assertEqual({frozenset(pair) for pair in devices},
                                  {frozenset(["major = 7", "minor = 3"])})
                 self.assertIn("offset = 16909060", text)
@@ -70,7 +71,8 @@ class Fixtures(Case):
     def test_compact_headers_carry_the_time(self):
         """Readers that agree might all be wrong; the sleep and the packets' sizes are not."""
         def check(trace):
-            entry, end = (event["clock_ns"] for event in events("-s", "nanosleep", "-t", "known", trace))
+            sleep = events("-s", "nanosleep", "-t", "known", trace)
+            entry, end = (event["clock_ns"] for event in sleep)
             self.assertTrue(200e6 <= end - entry < 2e9)
             calls = events("-s", "getppid", "-t", "known", trace)
             self.assertEqual([call["event"] for call in calls],

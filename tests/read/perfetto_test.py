@@ -80,7 +80,8 @@ class Perfetto(Case):
         marks = [body["buf"][0].split("|") for *_, kind, body in sorted(flat, key=lambda e: e[0])
                  if kind == "print" and body["buf"][0][0] == "I"]
         self.assertEqual([text for _, _, text in marks],
-                         ["calls begin\n", "calls end\n", '"><img src=x>\\x7c\\x1b[31m\\nsecond line\n'])
+                         ["calls begin\n", "calls end\n",
+                          '"><img src=x>\\x7c\\x1b[31m\\nsecond line\n'])
         self.assertIn({"tid": [2], "name": ["kthreadd"], "tgid": [2]},
                       [thread for packet in packets for tree in packet["process_tree"]
                        for thread in tree["threads"]])

@@ -95,7 +95,8 @@ class Print(Case):
                       [event.get("path") for event in events("--failed", TRACE)])
 
     def test_an_empty_text_is_not_the_one_before(self):
-        self.assertEqual({event["fields"]["filename"] for event in events("-e", "syscall_exit_openat", TRACE)
+        self.assertEqual({event["fields"]["filename"]
+                          for event in events("-e", "syscall_exit_openat", TRACE)
                           if event["decoded"]["filename_status"] == "none"}, {""})
 
     def test_colour_is_for_terminals(self):
@@ -116,7 +117,8 @@ class Print(Case):
     def test_a_full_disk_does_not(self):
         for command in ["print"], ["report"], ["export", "--to", "perfetto", "-o", "-"]:
             with open("/dev/full", "w") as full:
-                done = subprocess.run(["spoor", *command, TRACE], stdout=full, stderr=subprocess.PIPE)
+                done = subprocess.run(["spoor", *command, TRACE], stdout=full,
+                                      stderr=subprocess.PIPE)
             self.assertEqual(done.returncode, 1)
             self.assertIn(b"No space left", done.stderr)
 

@@ -40,7 +40,8 @@ class Report(Case):
                 self.assertAlmostEqual(row[f"p{percent}_ns"], exact, delta=exact * 0.016)
             self.assertEqual(sum(bar["count"] for bar in row["histogram"]), len(times))
             for bar in row["histogram"]:
-                self.assertEqual(bar["count"], sum(bar["from_ns"] <= t < bar["below_ns"] for t in times))
+                self.assertEqual(bar["count"],
+                                 sum(bar["from_ns"] <= t < bar["below_ns"] for t in times))
         self.assertEqual([call["duration_ns"] for call in report(TRACE)["syscalls"]["slowest"]],
                          sorted(sum(durations.values(), []), reverse=True)[:100])
 
@@ -69,7 +70,8 @@ class Report(Case):
         self.assertNotIn("url(", page.text)
         for text in "<script>alert(1)</script>", r"<b>\x1b[2J", "CPU 1", "Wake-ups by latency":
             self.assertIn(text, page.text)
-        self.assertTrue(any(r'"><img src=x>|\x1b[31m' in (value or "") or "calls end (and" in (value or "")
+        self.assertTrue(any(r'"><img src=x>|\x1b[31m' in (value or "")
+                            or "calls end (and" in (value or "")
                             for _, value in page.attributes))
 
     def test_sections_and_rows_can_be_chosen(self):
