@@ -156,7 +156,8 @@ TEST(flushes_and_a_fast_timer_leave_records_whole)
 
 TEST(so_do_nmis)
 {
-	if (access("/run/guest", F_OK) || !strstr(read_file("/proc/interrupts", NULL), "NMI:"))
+	/* On s390x, the same request restarts the machine. */
+	if (access("/run/guest", F_OK) || run("test $(uname -m) = x86_64"))
 		SKIP(return, "NMIs come from the monitor of an x86 guest");
 	flush_against_a_writer(true);
 }
