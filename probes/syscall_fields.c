@@ -4,11 +4,11 @@
  * Whatever a read does not deliver is zero, or is no part of the record, and a
  * status says why.
  */
-#include <linux/futex.h>
 #include <linux/in.h>
 #include <linux/in6.h>
 #include <linux/socket.h>
 #include <linux/un.h>
+#include <uapi/linux/futex.h>
 
 #include "probes/syscall_memory.h"
 
