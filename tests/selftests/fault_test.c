@@ -43,20 +43,21 @@ static long next_fault(void)
 	return has_the_turn() && turn_fault <= max_faults ? turn_fault : 0;
 }
 
-static bool fault_came(void)
+/* Returns how far off the fault still was, or 0 if it has come. It may come in this very read. */
+static long end_countdown(void)
 {
 	char text[24] = "";
-	bool came = pread(fail_nth, text, sizeof(text) - 1, 0) > 0 && !atol(text);
+	long left = pread(fail_nth, text, sizeof(text) - 1, 0) > 0 ? atol(text) : 1;
 
 	set_countdown(0);
-	return came;
+	return left;
 }
 
 /* Returns whether the call is to be made again, now with its next fault. */
 static bool was_refused(long result, const char *what)
 {
 	int err = errno;
-	bool came = next_fault() && fault_came();
+	bool came = next_fault() && !end_countdown();
 
 	errno = err;
 	if (result < 0 && (!came || (err != ENOMEM && err != EFAULT)))
@@ -291,14 +292,11 @@ TEST_F(fault, each_in_turn)
 /* Returns the errno of a load whose nth allocation fails, and in @left how far off that still was. */
 static int load_with_fault(int fd, long nth, long *left)
 {
-	char text[24] = "";
 	int err;
 
 	set_countdown(nth);
 	err = ERRNO(syscall(SYS_finit_module, fd, "", 0));
-	MUST(pread(fail_nth, text, sizeof(text) - 1, 0));
-	set_countdown(0);
-	*left = atol(text);
+	*left = end_countdown();
 
 	CHECK(!err == !access("/sys/module/spoor", F_OK));
 	CHECK(!err == !access("/sys/class/misc/spoor", F_OK));
@@ -317,6 +315,7 @@ TEST(a_load_that_fails_leaves_nothing_behind)
 	if (access(DEBUGFS "/failslab", F_OK))
 		SKIP(return, "this needs the debug kernel's fault injection");
 	prepare_faults();
+	run("guest-expect 'kobject_(add_internal failed for|create_and_add:) '");
 	fd = MUST(open(getenv("SPOOR_KO"), O_RDONLY));
 	ASSERT_EQ(0, module_remove("spoor"));
 	ASSERT_EQ(0, load_with_fault(fd, plenty, &left));
