@@ -2,7 +2,8 @@
 #
 # The tests that are too long for every change.
 
-SOAK_KERNEL ?= debug
+# On an emulated debug kernel, a recorder of every event takes minutes to start.
+SOAK_KERNEL ?= 7.x
 SOAK_SECONDS ?= 1200
 SOAK_ROUNDS ?= 200
 SOAK_SEEDS ?= 2 3
@@ -27,7 +28,7 @@ load-rounds: $(B)/soak/rounds
 
 fuzz-module:
 	for seed in $(SOAK_SEEDS); do \
-		$(soak_run) $(SOAK_KERNEL) fuzz $$seed $(SOAK_SCALE) || exit; \
+		$(soak_run) debug fuzz $$seed $(SOAK_SCALE) || exit; \
 	done
 
 .PHONY: soak load-rounds fuzz-module

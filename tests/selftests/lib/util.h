@@ -20,7 +20,7 @@
 #define TRACEFS "/sys/kernel/tracing"
 
 /* How long to wait for what is bound to happen, however slow the machine. */
-#define PATIENCE_MS 120000
+#define PATIENCE_MS 600000
 
 PRINTF(1) __attribute__((noreturn)) void fail(const char *fmt, ...);
 long must_succeed(long result, const char *what, const char *file, int line);
