@@ -325,6 +325,7 @@ TEST(a_load_that_fails_leaves_nothing_behind)
 		refused += !!load_with_fault(fd, nth, &left);
 	TH_LOG("%ld refusals in the last %ld of %ld faults", refused, last, total);
 	EXPECT_GE(refused, 5);
+	EXPECT_EQ(0, module_insert(getenv("SPOOR_KO"), ""));
 }
 
 TEST_HARNESS_MAIN
