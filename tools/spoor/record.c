@@ -266,14 +266,6 @@ static void stop_tracing(struct recording *recording)
 	summary_print(recording);
 }
 
-/* A descriptor of ours must not stand in for one of these, and be written to as if it were. */
-static void fill_standard_descriptors(void)
-{
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
-			die_of("open /dev/null", errno);
-}
-
 int cmd_record(int argc, char **argv)
 {
 	/* It lasts until the exit, which closes the session and frees the rings. */
@@ -283,7 +275,6 @@ int cmd_record(int argc, char **argv)
 	int signals;
 
 	options_parse(options, argc, argv);
-	fill_standard_descriptors();
 	if (options->command && !child_fork(&recording.child, options->command, !options->streams))
 		return recording.child.status;
 	signals = signals_take();
