@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "channel.h"
+#include "event.h"
 #include "session.h"
 
 static enum cpuhp_state hotplug_state;

@@ -101,6 +101,7 @@ struct spoor_probe {
 
 struct tracepoint *spoor_kernel_tracepoint(const char *name);
 void spoor_synchronize(void);
+bool spoor_memory_suffices(u64 bytes);
 
 /* For @find. A failure is kept in the source, and the module deals with it. */
 __printf(2, 3) void spoor_describe(struct spoor_source *source, const char *fmt, ...);

@@ -19,7 +19,7 @@
 /* For each CPU, while any event is bridged: ftrace's buffer, which nobody reads. */
 #define SPOOR_BRIDGE_BUFFER_SIZE SZ_16K
 
-/* Rings leave at least one part in so many of the machine's memory available. */
+/* Rings and kprobes leave at least one part in so many of the machine's memory available. */
 #define SPOOR_MEMORY_RESERVE 8
 
 /* Sub-buffers of one stream that wait for a pipe or a socket to let go of them. */

@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "event.h"
 #include "limits.h"
 #include "subbuf.h"
 

@@ -18,7 +18,6 @@ struct spoor_subbuf {
 	struct page *pages[];
 };
 
-bool spoor_memory_suffices(u64 bytes);
 struct spoor_subbuf *spoor_subbuf_alloc(size_t size, int cpu);
 void spoor_subbuf_free(struct spoor_subbuf *subbuf);
 bool spoor_subbuf_is_lent(struct spoor_subbuf *subbuf);

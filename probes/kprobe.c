@@ -237,10 +237,21 @@ static int vet(struct kprobe_source *source)
 	return ask_tracefs(address) ?: -EADDRNOTAVAIL;
 }
 
+/* Some kernels give every CPU room to point at all the instances. */
+static u64 instances_size(void)
+{
+	return KPROBE_INSTANCES *
+	       (sizeof(struct kretprobe_instance) + num_possible_cpus() * sizeof(void *));
+}
+
 static int attach(struct spoor_source *base)
 {
 	struct kprobe_source *source = to_source(base);
 	int err;
+
+	/* The kernel would call the OOM killer for them. */
+	if (!spoor_memory_suffices(instances_size()))
+		return -ENOMEM;
 
 	source->reported = 0;
 	source->probe = (struct kretprobe){

@@ -28,7 +28,7 @@ static long long mapped_by_spoor(void)
 	long long total = 0;
 
 	while ((line = next_line(&text)))
-		if (strstr(line, "[spoor]"))
+		if (strstr(line, "[spoor]") && strstr(line, " vmap"))
 			total += atoll(strchr(line, ' ')) >> 10;
 	return total;
 }
@@ -66,20 +66,38 @@ TEST(huge_rings_are_refused)
 	expect_tracing_works(session);
 }
 
-TEST(many_rings_stop_short_of_the_last_memory)
+/* Returns how many were taken before the first refusal. */
+static int add_kprobes(struct channel *channel, int most)
+{
+	struct spoor_add_event event = { .size = sizeof(event),
+					 .probe = SPOOR_PROBE_KPROBE,
+					 .source = "vfs_rename" };
+	int count = 0;
+
+	for (; count < most && !ioctl(channel->fd, SPOOR_ADD_EVENT, &event); count++)
+		event.id += 2;
+	return count;
+}
+
+TEST(rings_and_kprobes_stop_short_of_the_last_memory)
 {
 	long long kills = oom_kills(), before = available_mib();
 	int session = session_create(0), fds[64], count = 0;
+	struct channel *probes = channel_create(session, 0, 4096, 2);
 
 	if (before > 2048)
 		SKIP(return, "this needs a small machine");
 	for (int subbufs = 256; subbufs >= 2; subbufs /= 2)
-		while ((fds[count] = try_channel(session, count, MIB, subbufs)) >= 0)
+		while ((fds[count] = try_channel(session, 100 + count, MIB, subbufs)) >= 0)
 			count++;
 	EXPECT_EQ(ENOMEM, errno);
 	EXPECT_GT(mapped_by_spoor() >> 10, before / 2);
+	/* What is left above the reserve is less than a ring, and each takes a fifth of a MiB. */
+	EXPECT_LT(add_kprobes(probes, 100), 100);
+	EXPECT_EQ(ENOMEM, errno);
 	EXPECT_EQ(0, run("true"));
 
+	channel_close(probes);
 	while (count)
 		close(fds[--count]);
 	EXPECT_EQ(0, mapped_by_spoor());

@@ -78,6 +78,8 @@ static const char *why_no_kprobe(int err)
 		return "the kernel allows no probe there; choose a function that calls it, or that it calls";
 	case EADDRNOTAVAIL:
 		return "several functions have that name; MODULE:SYMBOL picks the one in a module";
+	case ENOMEM:
+		return "memory is short; probe fewer functions, or lower --subbuf-size or --subbufs";
 	case EOPNOTSUPP:
 		return "this kernel has no kprobes; use a tracepoint from \"spoor list\"";
 	default:
