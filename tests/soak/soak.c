@@ -167,17 +167,36 @@ static struct cursor check_packets(const char *trace)
 	return cursor;
 }
 
+/* Adds up and deletes the chunks that are complete, which the last is once the recorder has ended. */
+static void take_chunks(struct summary *totals, int *number, bool ended)
+{
+	while (!access(format("%s/trace/chunk-%04d", dir, *number + !ended), F_OK)) {
+		char *chunk = format("%s/trace/chunk-%04d", dir, (*number)++);
+		struct cursor cursor = check_packets(chunk);
+
+		totals->recorded += cursor.records;
+		totals->dropped += cursor.dropped;
+		CHECK(!run("rm -r %s", chunk));
+	}
+}
+
+/* One recorder has every event for the whole time, so all else happens under its probes. */
 static void record_everything(void)
 {
-	struct summary summary;
-	struct cursor totals;
+	pid_t recorder = start("-e '*' -s '*' --subbuf-size 64k --flush 100ms --rotate-time 5s");
+	struct summary summary, totals = {};
+	int chunk = 1;
 
-	run_recorder("-e '*' -s '*' --subbuf-size 64k --flush 100ms --duration 5s");
-	totals = check_packets(format("%s/trace", dir));
+	for (; time_is_left(); rest(2000))
+		take_chunks(&totals, &chunk, false);
+	expect_success(recorder_stop(recorder));
+	take_chunks(&totals, &chunk, true);
+
 	summary = summary_read(format("%s/summary", dir));
-	CHECK(totals.records && totals.records == summary.recorded);
+	printf("every event: %lld recorded, %lld dropped, in %d chunks\n", totals.recorded,
+	       totals.dropped, chunk - 1);
+	CHECK(totals.recorded && totals.recorded == summary.recorded);
 	CHECK(totals.dropped == summary.dropped);
-	clear_dir();
 }
 
 static void record_a_command(void)
