@@ -193,7 +193,8 @@ u64 spoor_context_number(u32 index)
 	case CPU:
 		return smp_processor_id();
 	case IRQ_CONTEXT:
-		return interrupt_context_level();
+		/* With PREEMPT_RT, the preempt count knows nothing of softirqs. */
+		return interrupt_context_level() ?: !!in_serving_softirq();
 	case IRQS_OFF:
 		return !!irqs_disabled();
 	case PREEMPT_COUNT:
