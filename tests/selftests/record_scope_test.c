@@ -184,7 +184,7 @@ static void call_as_bystander(void)
 
 TEST(a_reused_pid_is_not_followed)
 {
-	pid_t followed, heir, recorder;
+	pid_t followed, recorder;
 	struct ledger ledger;
 	int gate;
 
@@ -193,16 +193,11 @@ TEST(a_reused_pid_is_not_followed)
 	recorder = recorder_start("-q -o t -p %d %s -- sleep 1000", followed, NUMBERED);
 	MUST(write(gate, "", 1));
 	wait_status(followed);
-	/* Another task may get the number first. */
-	for (int tries = 0; tries < 1000; tries++) {
-		write_file("/proc/sys/kernel/ns_last_pid", "%d", followed - 1);
-		heir = start_waiting(&gate, call_as_bystander);
-		MUST(write(gate, "", 1));
-		wait_status(heir);
-		if (heir == followed)
-			break;
+	if (!fork_as(followed)) {
+		call_as_bystander();
+		_exit(0);
 	}
-	ASSERT_EQ(followed, heir);
+	ASSERT_EQ(0, wait_status(followed));
 	ASSERT_EQ(0, recorder_stop(recorder));
 
 	ledger = ledger_of("t");

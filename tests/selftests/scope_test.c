@@ -138,18 +138,17 @@ TEST_F(scope, can_be_asked_about)
 
 TEST_F(scope, does_not_pass_to_a_reused_pid)
 {
-	pid_t first = call_later(self->gate, 0), second;
+	pid_t first = call_later(self->gate, 0);
 
 	session_follow(self->session, first);
 	session_start(self->session);
 	kill(first, SIGKILL);
 	wait_status(first);
-	if (access("/proc/sys/kernel/ns_last_pid", W_OK))
-		SKIP(return, "this kernel has no ns_last_pid");
-	do {
-		write_file("/proc/sys/kernel/ns_last_pid", "%d", first - 1);
-		second = call_later(self->gate, 1);
-	} while (second != first && access(format("/proc/%d", first), F_OK));
+	if (!fork_as(first)) {
+		numbered_call(0, 1);
+		_exit(0);
+	}
+	ASSERT_EQ(0, wait_status(first));
 	EXPECT_EQ(0, finish(self));
 }
 

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <linux/sched.h>
 #include <poll.h>
 #include <sched.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -156,6 +158,16 @@ static pid_t spawn_shell(char *command, int output)
 		fail("cannot run %s: %m", command);
 	posix_spawn_file_actions_destroy(&actions);
 	return pid;
+}
+
+/* fork(), with a number that is free. libc is not told, so the child should do little. */
+pid_t fork_as(pid_t pid)
+{
+	struct clone_args args = { .exit_signal = SIGCHLD,
+				   .set_tid = (uintptr_t)&pid,
+				   .set_tid_size = 1 };
+
+	return MUST(syscall(SYS_clone3, &args, sizeof(args)));
 }
 
 int wait_status(pid_t pid)

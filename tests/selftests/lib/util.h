@@ -45,6 +45,7 @@ long long number_after(const char *text, const char *label);
 PRINTF(1) int run(const char *fmt, ...);
 PRINTF(2) char *run_output(int *status, const char *fmt, ...);
 PRINTF(1) pid_t run_background(const char *fmt, ...);
+pid_t fork_as(pid_t pid);
 int wait_status(pid_t pid);
 
 const char *scratch_dir(void);
