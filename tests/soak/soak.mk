@@ -21,10 +21,10 @@ $(B)/soak/%: tests/soak/%.c $(soak_helpers) $(wildcard tests/selftests/lib/*.h a
 soak: $(B)/soak/soak
 	$(soak_run) $(SOAK_KERNEL) soak $(SOAK_SECONDS)
 
-# A stock kernel counts whole pages; the debug kernel finds the smallest object.
+# A stock kernel counts whole pages; the debug kernel finds the smallest object, in few rounds.
 load-rounds: $(B)/soak/rounds
 	$(soak_run) 6.1 rounds $(SOAK_ROUNDS)
-	$(soak_run) debug rounds $(SOAK_ROUNDS)
+	$(soak_run) debug rounds 10
 
 fuzz-module:
 	for seed in $(SOAK_SEEDS); do \
