@@ -36,7 +36,8 @@ select_kernel()
 {
 	local stored=$1
 
-	kernel=$1 suite=bookworm arch=amd64 flavour='' source_suite='' configs=() boot='' triplet='' karch=''
+	kernel=$1 suite=bookworm arch=amd64 flavour='' boot='' triplet='' karch=''
+	source_suite='' configs=()
 	case $kernel in
 	6.1) flavour=amd64 ;;
 	6.12) flavour=6.12-amd64 ;;

@@ -42,6 +42,11 @@ is "a crash at the end fails" "1 passed, 1 failed 1" "$(tally 1..1 'ok 1' '#> en
 is "a program with no end fails" "1 passed, 1 failed 1" "$(tally 1..1 'ok 1')"
 is "a program with no tests fails" "0 passed, 1 failed 1" "$(tally 1..0 '#> end 0 0')"
 
+is "a step that dies fails, and the next one runs" "0 passed, 2 failed" \
+	"$(JOBS=1 tests/suite guest:none nothing 2>/dev/null | tail -n 1)"
+is "likewise side by side" "0 passed, 2 failed" \
+	"$(JOBS=2 tests/suite guest:none nothing 2>/dev/null | tail -n 1)"
+
 warn='modprobe ext4; mount -t ext4 /absent /mnt; echo done'
 is "a guest returns output and status" "text 7" "$(guest 'echo text; exit 7')"
 is "a kernel warning fails the run" "done 125" "$(guest "$warn")"
