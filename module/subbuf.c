@@ -4,6 +4,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
+#include <linux/vmstat.h>
 
 #include "event.h"
 #include "limits.h"
@@ -15,7 +16,11 @@
 /* Return: whether we can take so much, and not leave the next comer to the OOM killer. */
 bool spoor_memory_suffices(u64 bytes)
 {
-	return (bytes >> PAGE_SHIFT) + totalram_pages() / SPOOR_MEMORY_RESERVE < si_mem_available();
+	/* The kernel counts these as available, yet gives them only for pages that can move. */
+	u64 unusable = global_zone_page_state(NR_FREE_CMA_PAGES);
+	u64 reserve = totalram_pages() / SPOOR_MEMORY_RESERVE;
+
+	return (bytes >> PAGE_SHIFT) + unusable + reserve < si_mem_available();
 }
 
 /* Pages that a pipe or a socket still holds live on until it lets go. */

@@ -18,7 +18,10 @@ static long long oom_kills(void)
 
 static long long available_mib(void)
 {
-	return number_after(read_file("/proc/meminfo", NULL), "MemAvailable") >> 10;
+	const char *text = read_file("/proc/meminfo", NULL);
+	long long only_movable = strstr(text, "CmaFree") ? number_after(text, "CmaFree") : 0;
+
+	return (number_after(text, "MemAvailable") - only_movable) >> 10;
 }
 
 /* In KiB, and exact: every sub-buffer is a mapping of its own. */
