@@ -46,19 +46,6 @@ FIXTURE_TEARDOWN(counter)
 {
 }
 
-static int add_counter(struct channel *channel, uint32_t type, uint64_t config)
-{
-	struct layout *context = &channel->context;
-	int err = ERRNO(CALL(channel->fd, SPOOR_ADD_CONTEXT, add_context,
-			     .flags = SPOOR_CONTEXT_PERF, .perf_type = type,
-			     .perf_config = config));
-
-	if (!err)
-		context->fields[context->nr_fields++] = (struct spoor_field){ "count", .size = 8,
-									      .count = 1 };
-	return err;
-}
-
 static int64_t count_of(int fd)
 {
 	int64_t count;
@@ -105,18 +92,15 @@ static void check_between_marks(FIXTURE_DATA(counter) * self)
 
 TEST_F(counter, agrees_with_perf)
 {
-	ASSERT_EQ(0, add_counter(self->channel, variant->type, variant->config));
+	ASSERT_EQ(0, channel_try_counter(self->channel, "count", variant->type, variant->config));
 	check_between_marks(self);
 }
 
 TEST_F(counter, one_too_many_is_refused_and_the_others_count)
 {
-	int err;
-
-	do
-		err = add_counter(self->channel, variant->type, variant->config);
-	while (!err);
-	EXPECT_EQ(ENOSPC, err);
+	while (!channel_try_counter(self->channel, "count", variant->type, variant->config))
+		;
+	EXPECT_EQ(ENOSPC, errno);
 	if (variant->type == PERF_TYPE_HARDWARE)
 		EXPECT_LT(self->channel->context.nr_fields, raw_info().max_contexts);
 	check_between_marks(self);

@@ -125,10 +125,7 @@ static void use_the_objects(void)
 	fd = TRY(CALL(channel->fd, SPOOR_OPEN_STREAM, open_stream));
 	TRY(CALL(session, SPOOR_FOLLOW, follow, .target = getpid()));
 	TRY(CALL(session, SPOOR_FOLLOW, follow, .flags = SPOOR_FOLLOW_CGROUP, .target = cgroup));
-	TRY(CALL(channel->fd, SPOOR_ADD_CONTEXT, add_context, .flags = SPOOR_CONTEXT_PERF,
-		 .perf_type = PERF_TYPE_SOFTWARE));
-	channel->context = (struct layout){ .nr_fields = 1,
-					    .fields = { { .size = 8, .count = 1 } } };
+	TRY(channel_try_counter(channel, "clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK));
 	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_MARK, .source = "mark" });
 	TRY(REQUEST(session, SPOOR_START, 0));
 

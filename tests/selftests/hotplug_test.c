@@ -84,10 +84,7 @@ TEST_F(hotplug, a_perf_counter_goes_on_when_its_cpu_is_back)
 	struct cursor cursor = cursor_on_data(channel, NULL, 0);
 	int64_t count = 0;
 
-	MUST(CALL(channel->fd, SPOOR_ADD_CONTEXT, add_context, .flags = SPOOR_CONTEXT_PERF,
-		  .perf_type = PERF_TYPE_SOFTWARE, .perf_config = PERF_COUNT_SW_CPU_CLOCK));
-	channel->context.fields[channel->context.nr_fields++] =
-		(struct spoor_field){ "clock", .size = 8, .count = 1 };
+	MUST(channel_try_counter(channel, "clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK));
 	channel_add(channel, SPOOR_PROBE_SYSCALL, "lseek");
 	session_follow(self->session, getpid());
 	session_start(self->session);

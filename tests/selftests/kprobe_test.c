@@ -150,7 +150,7 @@ TEST_F(kprobe, refusals_tell_their_cause)
 	EXPECT_EQ(EINVAL, refusal(self->tracing, "ring_reserve_slow"));
 	EXPECT_EQ(EADDRNOTAVAIL, refusal(self->tracing, "name_show"));
 	/* Without the function tracer, nothing tells that a function is notrace. */
-	if (!access("/sys/kernel/tracing/available_filter_functions", F_OK))
+	if (!access(TRACEFS "/available_filter_functions", F_OK))
 		EXPECT_EQ(EINVAL, refusal(self->tracing, "target_notrace"));
 
 	EXPECT_EQ(NULL, strstr(read_file(TRACEFS "/kprobe_events", NULL), "spoor"));

@@ -207,7 +207,7 @@ TEST(the_example_of_raw_ioctls)
 		long long time = strtoll(line, NULL, 10);
 
 		EXPECT_TRUE(time >= last || number_after(line, "cpu") != cpu);
-		EXPECT_LT(now_ns() - time, PATIENCE_MS * 1000000ULL);
+		EXPECT_LT(now_ns() - time, 120 * 1000000000ULL);
 		cpu = number_after(line, "cpu");
 		last = time;
 	}

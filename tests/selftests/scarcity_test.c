@@ -72,13 +72,11 @@ TEST(huge_rings_are_refused)
 /* Returns how many were taken before the first refusal. */
 static int add_kprobes(struct channel *channel, int most)
 {
-	struct spoor_add_event event = { .size = sizeof(event),
-					 .probe = SPOOR_PROBE_KPROBE,
-					 .source = "vfs_rename" };
+	struct spoor_add_event event = { .probe = SPOOR_PROBE_KPROBE, .source = "vfs_rename" };
 	int count = 0;
 
-	for (; count < most && !ioctl(channel->fd, SPOOR_ADD_EVENT, &event); count++)
-		event.id += 2;
+	for (; count < most && channel_try_add(channel, &event) >= 0; count++)
+		event.id = 0;
 	return count;
 }
 

@@ -141,6 +141,20 @@ void channel_context(struct channel *channel, const char *name)
 	MUST(CALL(channel->fd, SPOOR_ADD_CONTEXT, add_context, .index = index));
 }
 
+/* Returns 0, or -1 with errno. */
+int channel_try_counter(struct channel *channel, const char *name, uint32_t type, uint64_t config)
+{
+	struct spoor_field field = { .size = sizeof(uint64_t), .count = 1 };
+	int result = CALL(channel->fd, SPOOR_ADD_CONTEXT, add_context, .flags = SPOOR_CONTEXT_PERF,
+			  .perf_type = type, .perf_config = config);
+
+	if (result)
+		return result;
+	strcpy(field.name, name);
+	channel->context.fields[channel->context.nr_fields++] = field;
+	return 0;
+}
+
 /* Add @event under its own id, or the next free one if that is 0. Returns the id, or -1. */
 int channel_try_add(struct channel *channel, struct spoor_add_event *event)
 {
