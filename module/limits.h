@@ -19,8 +19,12 @@
 /* For each CPU, while any event is bridged: ftrace's buffer, which nobody reads. */
 #define SPOOR_BRIDGE_BUFFER_SIZE SZ_16K
 
-/* Rings and kprobes leave at least one part in so many of the machine's memory available. */
-#define SPOOR_MEMORY_RESERVE 8
+/*
+ * Rings and kprobes must leave available as much memory as they take, and the
+ * least reserve; but one part in so many of the machine's is always enough.
+ */
+#define SPOOR_LEAST_RESERVE SZ_128M
+#define SPOOR_RESERVE_PARTS 8
 
 /* Sub-buffers of one stream that wait for a pipe or a socket to let go of them. */
 #define SPOOR_MAX_LENT_SUBBUFS 4

@@ -7,12 +7,12 @@
 #include "limits.h"
 
 /*
- * Each CPU's room for records that are built aside. It is a stack: whoever
- * interrupts us has put back what it got before we go on.
+ * Each CPU's room for records that are built aside. It is a stack that grows
+ * down: whoever interrupts us has put back what it got before we go on.
  */
 struct spoor_scratch {
 	char *base;
-	size_t used;
+	size_t left;
 };
 
 DECLARE_PER_CPU(struct spoor_scratch, spoor_scratch);
@@ -29,19 +29,20 @@ static __always_inline size_t spoor_scratch_size(size_t size)
 /* With preemption off until spoor_scratch_put(). NULL if there is no room. */
 static __always_inline void *spoor_scratch_get(size_t size)
 {
-	size_t used = __this_cpu_read(spoor_scratch.used);
+	size_t left = __this_cpu_read(spoor_scratch.left);
 
-	if (unlikely(used + spoor_scratch_size(size) > SPOOR_SCRATCH_SIZE))
+	if (unlikely(left < spoor_scratch_size(size)))
 		return NULL;
-	__this_cpu_write(spoor_scratch.used, used + spoor_scratch_size(size));
+	left -= spoor_scratch_size(size);
+	__this_cpu_write(spoor_scratch.left, left);
 	barrier();
-	return __this_cpu_read(spoor_scratch.base) + used;
+	return __this_cpu_read(spoor_scratch.base) + left;
 }
 
 static __always_inline void spoor_scratch_put(size_t size)
 {
 	barrier();
-	__this_cpu_sub(spoor_scratch.used, spoor_scratch_size(size));
+	__this_cpu_add(spoor_scratch.left, spoor_scratch_size(size));
 }
 
 #endif

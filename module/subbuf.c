@@ -18,7 +18,8 @@ bool spoor_memory_suffices(u64 bytes)
 {
 	/* The kernel counts these as available, yet gives them only for pages that can move. */
 	u64 unusable = global_zone_page_state(NR_FREE_CMA_PAGES);
-	u64 reserve = totalram_pages() / SPOOR_MEMORY_RESERVE;
+	u64 reserve = min_t(u64, max_t(u64, bytes, SPOOR_LEAST_RESERVE) >> PAGE_SHIFT,
+			    totalram_pages() / SPOOR_RESERVE_PARTS);
 
 	return (bytes >> PAGE_SHIFT) + unusable + reserve < si_mem_available();
 }

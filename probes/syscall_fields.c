@@ -169,9 +169,9 @@ static enum spoor_read find_address(const struct cursor *cursor,
 		return syscall_peek(length, argument(cursor, next), sizeof(*length));
 
 	status = syscall_peek_pointer(cursor->plan, address, from);
-	return status ?:
-			syscall_peek(length, from + syscall_pointer_size(cursor->plan),
-				     sizeof(*length));
+	if (status)
+		return status;
+	return syscall_peek(length, from + syscall_pointer_size(cursor->plan), sizeof(*length));
 }
 
 /*

@@ -5,8 +5,6 @@
 #include "kselftest_harness.h"
 #include "tally.h"
 
-#define ONLINE "/sys/devices/system/cpu/cpu1/online"
-
 FIXTURE(hotplug)
 {
 	int session;
@@ -15,25 +13,25 @@ FIXTURE(hotplug)
 /* It is offline at the start. */
 FIXTURE_SETUP(hotplug)
 {
-	if (access(ONLINE, W_OK))
+	if (access(CPU1_ONLINE, W_OK))
 		SKIP(return, "this machine cannot take a CPU offline");
-	write_file(ONLINE, "0");
+	write_file(CPU1_ONLINE, "0");
 	self->session = session_create(0);
 }
 
 FIXTURE_TEARDOWN_PARENT(hotplug)
 {
-	if (!access(ONLINE, W_OK))
-		write_file(ONLINE, "1");
+	if (!access(CPU1_ONLINE, W_OK))
+		write_file(CPU1_ONLINE, "1");
 }
 
 static void visit(long first, long calls)
 {
-	write_file(ONLINE, "1");
+	write_file(CPU1_ONLINE, "1");
 	pin_to_cpu(1);
 	numbered_calls(first, calls);
 	pin_to_cpu(-1);
-	write_file(ONLINE, "0");
+	write_file(CPU1_ONLINE, "0");
 }
 
 TEST_F(hotplug, a_hundred_visits_lose_nothing)
@@ -62,6 +60,27 @@ TEST_F(hotplug, a_hundred_visits_lose_nothing)
 	EXPECT_EQ(1000, tally.entries);
 	EXPECT_EQ(2000, tally_total(tally));
 	EXPECT_LT(100, tally_close(other, kernel).records);
+}
+
+/* It needs scratch space, which a CPU gets only as it comes. */
+TEST_F(hotplug, a_filter_works_on_a_latecomer)
+{
+	struct channel *channel = channel_create(self->session, 0, 4096, 4);
+	struct spoor_add_event event = { .probe = SPOOR_PROBE_SYSCALL,
+					 .source = "lseek",
+					 .filters = { filter_passing_all(),
+						      filter_passing_all() } };
+	struct tally tally;
+
+	channel_context(channel, "tid");
+	MUST(channel_try_add(channel, &event));
+	session_follow(self->session, getpid());
+	session_start(self->session);
+	visit(0, 10);
+	visit(10, 10);
+	tally = tally_close(self->session, channel);
+	EXPECT_EQ(40, tally.records);
+	EXPECT_EQ(0, tally.dropped);
 }
 
 TEST_F(hotplug, a_cpu_that_never_comes_has_an_empty_stream)
@@ -93,7 +112,7 @@ TEST_F(hotplug, a_perf_counter_goes_on_when_its_cpu_is_back)
 		uint64_t deadline = now_ns() + PATIENCE_MS * 1000000ULL;
 
 		/* It is back a moment after the CPU, and then rises from each record to the next. */
-		write_file(ONLINE, "1");
+		write_file(CPU1_ONLINE, "1");
 		pin_to_cpu(1);
 		for (int rises = 0; rises < 3;) {
 			ASSERT_LT(now_ns(), deadline);
@@ -109,7 +128,7 @@ TEST_F(hotplug, a_perf_counter_goes_on_when_its_cpu_is_back)
 			}
 		}
 		pin_to_cpu(-1);
-		write_file(ONLINE, "0");
+		write_file(CPU1_ONLINE, "0");
 	}
 }
 

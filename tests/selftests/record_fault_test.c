@@ -8,8 +8,7 @@
 #include "kselftest_harness.h"
 #include "ledger.h"
 
-#define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
-#define ENDLESS	    "numbered -c 0 -p 1000 -b 200 100000000"
+#define ENDLESS "numbered -c 0 -p 1000 -b 200 100000000"
 
 static void mount_small_disk(const char *size)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* "spoor record" on a machine with 256 possible CPUs, an isolated tickless one, and 256 MB. */
+/* "spoor record" on a machine with 256 possible CPUs, an isolated tickless one, and little memory. */
 #include <glob.h>
 #include <sys/stat.h>
 
@@ -12,6 +12,17 @@
 static bool file_is(const char *path, const char *text)
 {
 	return file_size(path) >= 0 && !strcmp(read_file(path, NULL), text);
+}
+
+TEST(a_session_takes_no_memory_for_absent_cpus)
+{
+	long long before = available_mib();
+
+	if (!file_is(CPUS "possible", "0-255\n"))
+		SKIP(return, "this kernel does not take possible_cpus=256");
+	session_create(0);
+	/* Scratch space for them all would be 8 MiB. */
+	EXPECT_LE(before - available_mib(), 3);
 }
 
 TEST(many_cpus_work_under_the_usual_limit_of_files)

@@ -8,20 +8,11 @@
 #include "tally.h"
 #include "sample.h"
 
-#define MIB    (1 << 20)
 #define CGROUP "/sys/fs/cgroup/spoor-scarcity"
 
 static long long oom_kills(void)
 {
 	return number_after(read_file("/proc/vmstat", NULL), "\noom_kill");
-}
-
-static long long available_mib(void)
-{
-	const char *text = read_file("/proc/meminfo", NULL);
-	long long only_movable = strstr(text, "CmaFree") ? number_after(text, "CmaFree") : 0;
-
-	return (number_after(text, "MemAvailable") - only_movable) >> 10;
 }
 
 /* In KiB, and exact: every sub-buffer is a mapping of its own. */
@@ -54,7 +45,7 @@ static void expect_tracing_works(int session)
 TEST(huge_rings_are_refused)
 {
 	struct spoor_info info = raw_info();
-	long long kills = oom_kills(), all = sysconf(_SC_PHYS_PAGES) / (MIB / getpagesize());
+	long long kills = oom_kills(), all = total_mib();
 	int session = session_create(0);
 
 	if (all > 2048)
@@ -104,6 +95,27 @@ TEST(rings_and_kprobes_stop_short_of_the_last_memory)
 	EXPECT_EQ(0, mapped_by_spoor());
 	EXPECT_EQ(kills, oom_kills());
 	expect_tracing_works(session);
+}
+
+TEST(a_cpu_comes_though_its_ring_does_not_fit)
+{
+	int session = session_create(0);
+	struct channel *channel;
+	struct tally tally;
+
+	if (total_mib() > 1024 || access(CPU1_ONLINE, W_OK))
+		SKIP(return, "this needs a small machine that can take a CPU offline");
+	write_file(CPU1_ONLINE, "0");
+	channel = numbered_channel(session, 0, MIB, available_mib() / 2);
+	session_start(session);
+	numbered_calls(0, 10);
+	write_file(CPU1_ONLINE, "1");
+	pin_to_cpu(1);
+	numbered_calls(10, 100);
+
+	tally = tally_close(session, channel);
+	EXPECT_EQ(20, tally.records);
+	EXPECT_EQ(200, tally.dropped);
 }
 
 TEST(rings_count_against_the_callers_cgroup)

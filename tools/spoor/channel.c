@@ -103,7 +103,7 @@ static _Noreturn void die_of_channel(const struct recording *recording,
 	unsigned int rings = count_rings(recording);
 
 	if (err == -ENOMEM)
-		die("not enough memory for channel %s: %s, in %u sub-buffers of %s on each of %u CPUs; lower --subbuf-size or --subbufs, or choose CPUs with -C",
+		die("not enough memory for channel %s: %s, in %u sub-buffers of %s on each of %u CPUs, must fit any cgroup limit and leave the machine a reserve; free some memory, lower --subbuf-size or --subbufs, or choose CPUs with -C",
 		    channel->options->name, format_size(total, ring_memory(channel) * rings),
 		    channel->nr_subbufs, format_size(each, channel->subbuf_size), rings);
 	die("cannot set up channel %s: %s%s", channel->options->name, strerror(-err),

@@ -293,3 +293,17 @@ bool woken_in_time(int fd, short event)
 	MUST(poll(&request, 1, PATIENCE_MS));
 	return request.revents & event && now_ns() - start < PATIENCE_MS * 1000000ULL;
 }
+
+long long total_mib(void)
+{
+	return number_after(read_file("/proc/meminfo", NULL), "MemTotal") >> 10;
+}
+
+/* To the kernel itself, which cannot use free CMA pages. */
+long long available_mib(void)
+{
+	const char *text = read_file("/proc/meminfo", NULL);
+	long long only_movable = strstr(text, "CmaFree") ? number_after(text, "CmaFree") : 0;
+
+	return (number_after(text, "MemAvailable") - only_movable) >> 10;
+}

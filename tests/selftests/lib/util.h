@@ -17,7 +17,9 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #endif
 
-#define TRACEFS "/sys/kernel/tracing"
+#define TRACEFS	    "/sys/kernel/tracing"
+#define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
+#define MIB	    (1 << 20)
 
 /* How long to wait for what is bound to happen, however slow the machine. */
 #define PATIENCE_MS 600000
@@ -50,6 +52,8 @@ int wait_status(pid_t pid);
 
 const char *scratch_dir(void);
 uint64_t now_ns(void);
+long long total_mib(void);
+long long available_mib(void);
 void pin_to_cpu(int cpu);
 uint64_t random_next(uint64_t *state);
 void wait_until_asleep(pid_t pid);
