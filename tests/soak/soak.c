@@ -15,9 +15,8 @@
 #include "recorder.h"
 #include "sample.h"
 
-#define CPU_ONLINE "/sys/devices/system/cpu/cpu1/online"
-#define WRITERS	   2
-#define CPUS	   2
+#define WRITERS 2
+#define CPUS	2
 
 static uint64_t deadline, seed;
 static const char *dir;
@@ -249,9 +248,9 @@ static void kill_a_recorder(void)
 
 static void cycle_a_cpu(void)
 {
-	write_file(CPU_ONLINE, "0");
+	write_file(CPU1_ONLINE, "0");
 	rest(1000);
-	write_file(CPU_ONLINE, "1");
+	write_file(CPU1_ONLINE, "1");
 	rest(8000);
 }
 
