@@ -4,7 +4,7 @@
 import random
 import struct
 
-from common import Case, attempt, events, spoor
+from common import TRACE, Case, attempt, events, spoor
 
 HEAD_SIZE = 72
 
@@ -54,9 +54,16 @@ class Damage(Case):
         self.assertEqual(sorted(file.name for file in self.work.iterdir()), ["out", "trace"])
 
     def test_a_stray_file(self):
+        for name in "notes.txt", "channel0_0.bak", "run_1st":
+            trace = self.copy(f"with-{name}")
+            (trace / name).write_text("It was slow on Tuesday.\n")
+            self.refused(1, ["print", trace], name, "Move it out")
+
+    def test_no_name_of_a_channel_is_taken_for_a_stray_file(self):
         trace = self.copy()
-        (trace / "notes.txt").write_text("It was slow on Tuesday.\n")
-        self.refused(1, ["print", trace], "notes.txt", "Move it out")
+        for path in list(trace.glob("channel0_*")):
+            path.rename(trace / path.name.replace("channel0", "net_v1.2"))
+        self.assertEqual(events(trace), events(TRACE))
 
     def test_a_trace_with_no_packets(self):
         trace = self.copy()

@@ -163,8 +163,7 @@ static void refuse_stranger(const struct part *part, const char *path)
 {
 	const char *name = basename(path);
 
-	if (strcmp(name, "state") &&
-	    (fnmatch("*_[0-9]*", name, 0) || !fnmatch("*_*[0-9].*", name, 0)))
+	if (fnmatch("@(state|*_+([0-9]))", name, FNM_EXTMATCH))
 		die("'%s' is no part of the trace, and CTF allows no other files there\n"
 		    "Move it out of '%s'.",
 		    path, part->path);
