@@ -75,6 +75,19 @@ void die_option(const char *command, int result, char *const argv[])
 	die_usage(command, "unknown or ambiguous option '%s'", word);
 }
 
+void take_only_help(const char *command, const char *usage, int argc, char **argv)
+{
+	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, {} };
+	int option = getopt_long(argc, argv, ":h", options, NULL);
+
+	if (option == -1)
+		return;
+	if (option != 'h')
+		die_option(command, option, argv);
+	fputs(usage, stdout);
+	exit(finish_output());
+}
+
 int finish_output(void)
 {
 	if (!fflush(stdout) && !ferror(stdout))

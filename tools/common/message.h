@@ -19,6 +19,9 @@ __printf(2, 3)
 /* The same for the '?' or ':' of a getopt_long() whose option string begins with ":" or "+:". */
 __attribute__((noreturn)) void die_option(const char *command, int result, char *const argv[]);
 
+/* Reads the options of a command that has none but --help, and exits if there is any. */
+void take_only_help(const char *command, const char *usage, int argc, char **argv);
+
 /* Flushes standard output. Returns the exit status: a failure, with a message, if it was lost. */
 int finish_output(void);
 

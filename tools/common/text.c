@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "tools/common/text.h"
 
@@ -153,11 +154,6 @@ void put_json(FILE *out, const char *text, size_t length)
 	putc('"', out);
 }
 
-static size_t lesser(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
-
 static bool alike(char a, char b)
 {
 	return tolower((unsigned char)a) == tolower((unsigned char)b);
@@ -175,11 +171,12 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 
 		row[0] = i;
 		for (size_t j = 1; j <= b_length; j++) {
-			row[j] = lesser(lesser(row[j - 1], above[j]) + 1,
-					above[j - 1] + !alike(a[i - 1], b[j - 1]));
+			size_t changed = above[j - 1] + !alike(a[i - 1], b[j - 1]);
+
+			row[j] = MIN(MIN(row[j - 1], above[j]) + 1, changed);
 			if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) &&
 			    alike(a[i - 2], b[j - 1]))
-				row[j] = lesser(row[j], older[j - 2] + 1);
+				row[j] = MIN(row[j], older[j - 2] + 1);
 		}
 	}
 	return rows[a_length % 3][b_length];
@@ -188,7 +185,7 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 bool suggest(struct suggestion *suggestion, const char *candidate)
 {
 	size_t length = strlen(suggestion->word), other = strlen(candidate);
-	size_t limit = lesser((length + 2) / 4, 3), distance;
+	size_t limit = MIN((length + 2) / 4, 3), distance;
 
 	if (length > MAX_WORD_LENGTH || other > MAX_WORD_LENGTH || other > length + limit ||
 	    length > other + limit)

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <string.h>
 
 /*
  * For a terminal. Valid UTF-8 passes; control characters, marks that turn the direction of
@@ -19,6 +20,16 @@ char *safe_text(char *buffer, size_t size, const char *text, size_t length);
 
 /* A JSON string with its quotes. A stray byte becomes U+FFFD. */
 void put_json(FILE *out, const char *text, size_t length);
+
+static inline void put_text(FILE *out, const char *text)
+{
+	put_safe(out, text, strlen(text));
+}
+
+static inline void put_json_text(FILE *out, const char *text)
+{
+	put_json(out, text, strlen(text));
+}
 
 /* The search for what was meant by a misspelt @word. Set that, and zero the rest. */
 struct suggestion {

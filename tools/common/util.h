@@ -3,7 +3,11 @@
 #ifndef SPOOR_COMMON_UTIL_H
 #define SPOOR_COMMON_UTIL_H
 
+#include <dirent.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 #ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
@@ -34,7 +38,26 @@ void *xgrow(void *array, size_t count, size_t size);
 #define APPEND(array, count) \
 	((array) = xgrow(array, count, sizeof(__typeof__(*(array)))), &(array)[(count)++])
 
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* What follows @prefix in @text, or NULL if it begins otherwise. */
+static inline const char *after_prefix(const char *text, const char *prefix)
+{
+	return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
 /* Reads a small file's first line, without the newline. Returns 0 or a negative errno. */
 int read_line(const char *path, char *line, size_t size);
+
+/* opendir(), with the arguments of openat(). NULL with errno. */
+DIR *open_listing(int dir, const char *name, int flags);
+/* The next name that is neither "." nor "..", or NULL. */
+const char *next_entry(DIR *listing);
+
+/* Takes all the descriptors that the hard limit allows, and returns how many that is. */
+uint64_t raise_file_limit(void);
 
 #endif

@@ -82,7 +82,7 @@ static void *fail(struct parser *parser, const char *what)
 static bool sees(struct parser *parser, const char *token)
 {
 	parser->at += strspn(parser->at, SPACES);
-	return !strncmp(parser->at, token, strlen(token));
+	return starts_with(parser->at, token);
 }
 
 static bool takes(struct parser *parser, const char *token)

@@ -7,8 +7,6 @@
 #include "tools/common/text.h"
 #include "tools/lib/pattern.h"
 
-#define SYSCALLS "syscalls:"
-
 static const char *event_of(const char *name)
 {
 	const char *colon = strchr(name, ':');
@@ -38,7 +36,7 @@ static const char *containing(const struct spoor_catalog *catalog, enum spoor_pr
 
 	for (size_t i = 0; strlen(word) > 3 && (name = spoor_catalog_name(catalog, probe, i)); i++)
 		if (!strncmp(name, system, length) && strstr(event_of(name), word) &&
-		    strncmp(name, SYSCALLS, strlen(SYSCALLS)))
+		    !starts_with(name, "syscalls:"))
 			return name;
 	return NULL;
 }
@@ -95,7 +93,7 @@ static const char *call_of(const char *word)
 						"sys_exit_",	  "sys_",	   "SYS_" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (!strncmp(word, prefixes[i], strlen(prefixes[i])))
+		if (starts_with(word, prefixes[i]))
 			return word + strlen(prefixes[i]);
 	return word;
 }

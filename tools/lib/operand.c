@@ -40,8 +40,7 @@ static const char *context_name(const char *name)
 		{ "comm", "procname" },	 { "COMM", "procname" },	{ "CPU", "cpu" },
 	};
 
-	if (!strncmp(name, CONTEXT_PREFIX, strlen(CONTEXT_PREFIX)))
-		name += strlen(CONTEXT_PREFIX);
+	name = after_prefix(name, CONTEXT_PREFIX) ?: name;
 	for (size_t i = 0; i < ARRAY_SIZE(ftrace_names); i++)
 		if (!strcmp(name, ftrace_names[i][0]))
 			return ftrace_names[i][1];

@@ -23,19 +23,20 @@ static int64_t read_clock(clockid_t clock)
 static int64_t namespace_offset(void)
 {
 	long long seconds, nanoseconds;
+	static int64_t offset;
+	static bool known;
 	char line[80];
 
-	if (read_line("/proc/self/timens_offsets", line, sizeof(line)) ||
-	    sscanf(line, "%*s %lld %lld", &seconds, &nanoseconds) != 2)
-		return 0;
-	return seconds * (int64_t)NSEC_PER_SEC + nanoseconds;
+	if (!known && !read_line("/proc/self/timens_offsets", line, sizeof(line)) &&
+	    sscanf(line, "%*s %lld %lld", &seconds, &nanoseconds) == 2)
+		offset = seconds * (int64_t)NSEC_PER_SEC + nanoseconds;
+	known = true;
+	return offset;
 }
 
 uint64_t spoor_clock_now(void)
 {
-	int64_t offset = namespace_offset();
-
-	return read_clock(CLOCK_MONOTONIC) - offset;
+	return read_clock(CLOCK_MONOTONIC) - namespace_offset();
 }
 
 /* The wall clock is read between two readings of the other; the closest pair was least disturbed. */

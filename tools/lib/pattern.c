@@ -46,8 +46,8 @@ bool spoor_pattern_means_syscalls(const struct spoor_pattern *pattern)
 {
 	if (pattern->system)
 		return !strcmp(pattern->system, "syscalls");
-	return !strcmp(pattern->name, "syscalls") || !strncmp(pattern->name, "sys_enter_", 10) ||
-	       !strncmp(pattern->name, "sys_exit_", 9);
+	return !strcmp(pattern->name, "syscalls") || starts_with(pattern->name, "sys_enter_") ||
+	       starts_with(pattern->name, "sys_exit_");
 }
 
 static int add_pattern(struct spoor_selection *selection, enum spoor_probe_id probe,

@@ -333,8 +333,8 @@ static void note_tables(struct finding *findings, const struct spoor_event *even
 		bool flags;
 
 		at += strlen(prefix);
-		flags = !strncmp(at, "flags", 5);
-		if (open && (flags || !strncmp(at, "symbolic", 8)))
+		flags = starts_with(at, "flags");
+		if (open && (flags || starts_with(at, "symbolic")))
 			note_table(findings, event, (struct span){ open + 1, arg.end }, flags);
 	}
 }

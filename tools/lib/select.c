@@ -225,8 +225,7 @@ static int consider_all(struct resolver *resolver, enum spoor_probe_id probe)
 	const char *name;
 
 	for (size_t i = 0; (name = spoor_catalog_name(resolver->catalog, probe, i)); i++)
-		if (strncmp(name, "syscalls:", strlen("syscalls:")) &&
-		    consider(resolver, probe, name))
+		if (!starts_with(name, "syscalls:") && consider(resolver, probe, name))
 			return -1;
 	return 0;
 }

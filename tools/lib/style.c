@@ -15,14 +15,9 @@ static const struct spoor_name read_names[] = {
 	{},
 };
 
-static bool has_prefix(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 static const char *bare_type(const struct spoor_field *field)
 {
-	return field->type + (has_prefix(field->type, "const ") ? strlen("const ") : 0);
+	return after_prefix(field->type, "const ") ?: field->type;
 }
 
 static bool has_type(const struct spoor_field *field, const char *type)
@@ -45,7 +40,7 @@ static bool is_address(const struct spoor_field *field)
 
 static bool is_opaque(const struct spoor_field *field)
 {
-	return has_prefix(bare_type(field), "struct ") || has_prefix(bare_type(field), "union ");
+	return starts_with(bare_type(field), "struct ") || starts_with(bare_type(field), "union ");
 }
 
 bool spoor_is_dev(const struct spoor_field *field)

@@ -46,16 +46,6 @@ void put_signed(FILE *out, int64_t number);
 void put_hex(FILE *out, uint64_t number);
 void put_spaces(FILE *out, int count);
 
-static inline void put_text(FILE *out, const char *text)
-{
-	put_safe(out, text, strlen(text));
-}
-
-static inline void put_json_text(FILE *out, const char *text)
-{
-	put_json(out, text, strlen(text));
-}
-
 /* The columns that safe text takes in a terminal. */
 int text_width(const char *text);
 

@@ -36,11 +36,6 @@ static const struct {
 	{ "state_irq", ROLE_STATE_OTHER, true },
 };
 
-static const char *after(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
-}
-
 static bool like(const char *text, const char *pattern)
 {
 	return !fnmatch(pattern, text, FNM_EXTMATCH);
@@ -48,9 +43,9 @@ static bool like(const char *text, const char *pattern)
 
 const char *call_of(const char *event)
 {
-	const char *name = after(event, "compat_") ?: event;
+	const char *name = after_prefix(event, "compat_") ?: event;
 
-	return after(name, "syscall_entry_") ?: after(name, "syscall_exit_");
+	return after_prefix(name, "syscall_entry_") ?: after_prefix(name, "syscall_exit_");
 }
 
 static void find_role(struct kind *kind)
@@ -60,7 +55,7 @@ static void find_role(struct kind *kind)
 
 	if (call) {
 		kind->call = table_key(table_get(&calls, call, strlen(call), 0));
-		kind->compat = after(kind->name, "compat_");
+		kind->compat = starts_with(kind->name, "compat_");
 		kind->role = like(kind->name, "?(compat_)syscall_entry_*") ? ROLE_CALL_ENTRY :
 									     ROLE_CALL_EXIT;
 	}

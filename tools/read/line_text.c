@@ -163,7 +163,7 @@ static const char *color_of(const struct kind *kind)
 		return GREEN;
 	if (kind->role == ROLE_MARK || !kind->trace->part->spoor)
 		return YELLOW;
-	return strncmp(kind->name, "sched_", strlen("sched_")) ? PURPLE : BLUE;
+	return starts_with(kind->name, "sched_") ? BLUE : PURPLE;
 }
 
 static void put_record(const struct event *event)

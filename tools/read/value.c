@@ -9,8 +9,6 @@
 #include "tools/read/value.h"
 
 #define SOCKADDR_IN6_SIZE 28
-#define FAMILY_INET	  2
-#define FAMILY_INET6	  10
 
 /* For the members of a structure, of which nothing more is known. */
 static const struct field plain_field;

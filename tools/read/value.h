@@ -5,6 +5,10 @@
 
 #include "tools/read/event.h"
 
+/* As Linux numbers them, whatever the machine that reads. */
+#define FAMILY_INET  2
+#define FAMILY_INET6 10
+
 /* Whether a field says anything: not a length, nor a place for something that was not read. */
 bool field_is_telling(const struct event *event, const struct field *field);
 

@@ -147,7 +147,7 @@ static struct spoor_field describe(const struct spoor_event *offered, const char
 {
 	struct spoor_field field = { .type = "u64", .size = sizeof(uint64_t), .count = 1 };
 
-	if (strncmp(name, PERF_PREFIX, strlen(PERF_PREFIX))) {
+	if (!starts_with(name, PERF_PREFIX)) {
 		*index = spoor_find_field(offered, name);
 		if (*index < 0)
 			die_of_unknown_field(offered, name);

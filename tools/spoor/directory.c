@@ -79,29 +79,9 @@ static int create_directory(int dir, const char *name, mode_t mode)
 	return fd;
 }
 
-static const char *next_entry(DIR *dir)
-{
-	struct dirent *entry;
-
-	while ((entry = readdir(dir)))
-		if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, ".."))
-			return entry->d_name;
-	return NULL;
-}
-
-static DIR *open_listing(int dir, const char *name)
-{
-	int fd = openat(dir, name, OPEN_DIRECTORY | O_NOFOLLOW);
-	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-
-	if (!listing && fd >= 0)
-		close(fd);
-	return listing;
-}
-
 static int remove_with_files(int dir, const char *name)
 {
-	DIR *listing = open_listing(dir, name);
+	DIR *listing = open_listing(dir, name, O_NOFOLLOW);
 	const char *file;
 
 	if (!listing)
@@ -290,7 +270,7 @@ static void create_parents(const char *path)
 
 static bool holds_files(int fd)
 {
-	DIR *listing = open_listing(fd, ".");
+	DIR *listing = open_listing(fd, ".", 0);
 	const char *name;
 
 	if (!listing)

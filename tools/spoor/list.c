@@ -45,18 +45,13 @@ struct listing {
 	size_t shown;
 };
 
-static void put_text(const char *text)
-{
-	put_safe(stdout, text, strlen(text));
-}
-
 static void print_field(const struct spoor_field *field)
 {
 	fputs("    ", stdout);
-	put_text(field->type);
+	put_text(stdout, field->type);
 	if (!*field->type || strchr(field->type, '\0')[-1] != '*')
 		putchar(' ');
-	put_text(field->name);
+	put_text(stdout, field->name);
 	if (field->flags & SPOOR_FIELD_DYNAMIC)
 		fputs("[]", stdout);
 	else if (field->flags & SPOOR_FIELD_ARRAY)
@@ -68,7 +63,7 @@ static void print_line(const struct listing *listing, const struct line *line)
 {
 	int gap = NAME_WIDTH - (int)strlen(line->name);
 
-	put_text(line->name);
+	put_text(stdout, line->name);
 	if (listing->fields || (line->call && !listing->syscalls))
 		printf("%*s", gap > 0 ? gap : 1, "");
 	if (listing->fields)
@@ -83,7 +78,7 @@ static void print_line(const struct listing *listing, const struct line *line)
 static void json_member(const char *before, const char *key, const char *value)
 {
 	printf("%s\"%s\": ", before, key);
-	put_json(stdout, value, strlen(value));
+	put_json_text(stdout, value);
 }
 
 static const char *truth(unsigned int value)

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What this machine has to offer a recorder: CPUs, memory and descriptors. */
+/* What this machine has to offer a recorder: CPUs and memory. */
 #include <mntent.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "tools/common/parse.h"
@@ -127,7 +126,7 @@ static char *value_of(const char *path, const char *key)
 	if (!file)
 		return NULL;
 	while (!value && getline(&line, &room, file) > 0)
-		if (!strncmp(line, key, strlen(key)))
+		if (starts_with(line, key))
 			value = xstrndup(line + strlen(key), strcspn(line, "\n") - strlen(key));
 	free(line);
 	fclose(file);
@@ -171,20 +170,4 @@ uint64_t machine_free_memory(void)
 
 	free(kibibytes);
 	return MIN(available, limit);
-}
-
-/**
- * machine_raise_file_limit() - take all the descriptors that the hard limit allows
- *
- * Return: how many that is.
- */
-uint64_t machine_raise_file_limit(void)
-{
-	struct rlimit limit = {};
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-	getrlimit(RLIMIT_NOFILE, &limit);
-	return limit.rlim_cur;
 }

@@ -21,7 +21,6 @@ void machine_init(struct machine *machine, unsigned int nr_cpus);
 bool *machine_online(const struct machine *machine);
 unsigned int machine_avoid_isolated(const struct machine *machine);
 uint64_t machine_free_memory(void);
-uint64_t machine_raise_file_limit(void);
 char *machine_cgroup_root(void);
 
 #endif

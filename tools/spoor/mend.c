@@ -165,7 +165,7 @@ static bool is_stream(const struct patient *file)
 	uint32_t start;
 	ssize_t size = pread(file->fd, &start, sizeof(start), 0);
 
-	for (size_t i = 0; size >= 0 && i < sizeof(starts) / sizeof(*starts); i++)
+	for (size_t i = 0; size >= 0 && i < ARRAY_SIZE(starts); i++)
 		if (!memcmp(&start, &starts[i], size))
 			return true;
 	return false;
@@ -229,11 +229,6 @@ static void mend_file(int dir, const char *path, const char *name, struct mendin
 	discharge(&file);
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
-
 static bool is_part(const char *name)
 {
 	return starts_with(name, "chunk-") || starts_with(name, "snapshot-") ||
@@ -242,15 +237,11 @@ static bool is_part(const char *name)
 
 static DIR *open_idle(int dir, const char *name, const char *path, struct mending *result)
 {
-	int fd = openat(dir, name,
-			O_RDONLY | O_DIRECTORY | O_CLOEXEC | (dir == AT_FDCWD ? 0 : O_NOFOLLOW));
-	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	DIR *listing = open_listing(dir, name, dir == AT_FDCWD ? 0 : O_NOFOLLOW);
 
 	if (!listing) {
 		fail(result, "open", path);
-		if (fd >= 0)
-			close(fd);
-	} else if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
+	} else if (flock(dirfd(listing), LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
 		message("spoor is still writing to %s; stop it first", path);
 		result->failed = true;
 		closedir(listing);

@@ -42,15 +42,7 @@ static void handle(int number, void (*handler)(int))
 
 int cmd_receive(int argc, char **argv)
 {
-	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, {} };
-	int option = getopt_long(argc, argv, ":h", options, NULL);
-
-	if (option == 'h') {
-		fputs(usage, stdout);
-		return finish_output();
-	}
-	if (option != -1)
-		die_option("receive", option, argv);
+	take_only_help("receive", usage, argc, argv);
 	if (argc - optind != 1)
 		die_usage("receive", "name one directory to receive into");
 	if (isatty(STDIN_FILENO))

@@ -167,7 +167,7 @@ static void share_out_files(struct recording *recording, uint64_t limit, unsigne
 /* All that can be refused. The output comes after it, so that a refusal leaves nothing behind. */
 static void prepare(struct recording *recording)
 {
-	uint64_t file_limit = machine_raise_file_limit();
+	uint64_t file_limit = raise_file_limit();
 	unsigned int nr_cpus;
 	int err;
 

@@ -15,16 +15,9 @@ static const char usage[] =
 
 int cmd_repair(int argc, char **argv)
 {
-	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, {} };
-	int option = getopt_long(argc, argv, ":h", options, NULL);
 	struct mending result = {};
 
-	if (option == 'h') {
-		fputs(usage, stdout);
-		return finish_output();
-	}
-	if (option != -1)
-		die_option("repair", option, argv);
+	take_only_help("repair", usage, argc, argv);
 	if (argc - optind != 1)
 		die_usage("repair", "name one directory to repair");
 

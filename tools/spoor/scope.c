@@ -36,8 +36,7 @@ static int open_cgroup(const char *name)
 	root = machine_cgroup_root();
 	if (!root)
 		die("--cgroup: no cgroup v2 file system is mounted; mount one, or use -p");
-	if (!strncmp(name, UNIFIED_PREFIX, strlen(UNIFIED_PREFIX)))
-		name += strlen(UNIFIED_PREFIX);
+	name = after_prefix(name, UNIFIED_PREFIX) ?: name;
 	path = xasprintf("%s/%s", root, name);
 	fd = open_if_cgroup(path);
 	if (fd < 0)

@@ -146,19 +146,14 @@ static void add_record(struct capture *capture, int id, struct values values)
 static void walk(struct capture *capture, int parent, const char *path,
 		 void (*visit)(struct capture *capture, int dir, const char *name))
 {
-	int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-	struct dirent *entry;
+	DIR *listing = open_listing(parent, path, 0);
+	const char *name;
 
-	if (!dir) {
-		if (fd >= 0)
-			close(fd);
+	if (!listing)
 		return;
-	}
-	while ((entry = readdir(dir)))
-		if (entry->d_name[0] != '.')
-			visit(capture, fd, entry->d_name);
-	closedir(dir);
+	while ((name = next_entry(listing)))
+		visit(capture, dirfd(listing), name);
+	closedir(listing);
 }
 
 /* Reads the start of the file @name/@file, less a final newline. Return: false if it is empty. */

@@ -33,7 +33,7 @@ static __printf(2, 3) void row(const char *label, const char *format, ...)
 		const char *line = strsep(&rest, "\n");
 
 		printf("%-12s", label);
-		put_safe(stdout, line, strlen(line));
+		put_text(stdout, line);
 		putchar('\n');
 	}
 }
@@ -45,7 +45,7 @@ static size_t count_names(const struct spoor_catalog *catalog, enum spoor_probe_
 	size_t count = 0;
 
 	for (size_t i = 0; (name = spoor_catalog_name(catalog, probe, i)); i++)
-		count += !!strncmp(name, except, strlen(except));
+		count += !starts_with(name, except);
 	return count;
 }
 
@@ -135,17 +135,11 @@ static int check_file(const char *file, struct spoor_error *error)
 
 int cmd_status(int argc, char **argv)
 {
-	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, {} };
-	int option = getopt_long(argc, argv, ":h", options, NULL), ret;
 	struct spoor_error error;
 	struct utsname uts;
+	int ret;
 
-	if (option == 'h') {
-		fputs(usage, stdout);
-		return finish_output();
-	}
-	if (option != -1)
-		die_option("status", option, argv);
+	take_only_help("status", usage, argc, argv);
 	if (argc - optind > 1)
 		die_usage("status", "one module at a time, please");
 

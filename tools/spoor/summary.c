@@ -120,7 +120,7 @@ static void put_string(FILE *out, const char *key, const char *value)
 {
 	fprintf(out, "\"%s\": ", key);
 	if (value)
-		put_json(out, value, strlen(value));
+		put_json_text(out, value);
 	else
 		fputs("null", out);
 }

@@ -6,9 +6,7 @@
 #include "tools/read/format.h"
 #include "tools/read/value.h"
 
-#define NAME_SIZE	256
 #define REALTIME_LEVELS 100
-#define FAMILY_INET	2
 
 /* In lttng_statedump_process_state */
 enum status {
@@ -56,11 +54,6 @@ static const struct {
 	{ "mark", "text", "msg" },
 };
 
-static bool begins(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 static const char *look_up(const char *const pairs[][2], const char *name)
 {
 	for (; (*pairs)[0]; pairs++)
@@ -76,26 +69,27 @@ static void make_identifier(char *name)
 			*name = '_';
 }
 
-void layout_names(const struct kind *kind, char name[NAME_SIZE], char older_name[NAME_SIZE])
+void layout_names(const struct kind *kind, char name[LAYOUT_NAME_SIZE],
+		  char older_name[LAYOUT_NAME_SIZE])
 {
 	const char *prefix = "";
 
 	*older_name = '\0';
-	if (begins(kind->name, "softirq_")) {
+	if (starts_with(kind->name, "softirq_")) {
 		/* Trace Compass knows only the new name, and lttng-analyses only the old. */
-		snprintf(older_name, NAME_SIZE, "%s", kind->name);
+		snprintf(older_name, LAYOUT_NAME_SIZE, "%s", kind->name);
 		prefix = "irq_";
-	} else if (begins(kind->name, "hrtimer_") || begins(kind->name, "itimer_")) {
+	} else if (starts_with(kind->name, "hrtimer_") || starts_with(kind->name, "itimer_")) {
 		prefix = "timer_";
 	} else if (kind->system && !strcmp(kind->system, "irq_vectors")) {
 		prefix = "x86_irq_vectors_";
 	}
 
 	if (kind->call)
-		snprintf(name, NAME_SIZE, "%.*s%s", (int)(call_of(kind->name) - kind->name),
+		snprintf(name, LAYOUT_NAME_SIZE, "%.*s%s", (int)(call_of(kind->name) - kind->name),
 			 kind->name, look_up(call_names, kind->call));
 	else
-		snprintf(name, NAME_SIZE, "%s%s", prefix, look_up(event_names, kind->name));
+		snprintf(name, LAYOUT_NAME_SIZE, "%s%s", prefix, look_up(event_names, kind->name));
 	make_identifier(name);
 	make_identifier(older_name);
 }
@@ -156,7 +150,7 @@ static size_t declare_integer(const struct layout *layout, const bt_field_class 
 static void add_array(const struct layout *layout, const char *name, const bt_field *array)
 {
 	uint64_t length = bt_field_array_get_length(array);
-	char count[NAME_SIZE], tail[NAME_SIZE + 8];
+	char count[LAYOUT_NAME_SIZE], tail[LAYOUT_NAME_SIZE + 8];
 	size_t size;
 
 	snprintf(count, sizeof(count), "_%s_length", name);
@@ -258,12 +252,13 @@ static void add_field(const struct layout *layout, const struct event *event,
 	const char *kind = event->kind->name, *name = field->name;
 
 	for (size_t i = 0; !event->kind->call && i < ARRAY_SIZE(field_names); i++)
-		if (!strcmp(field_names[i].from, field->name) && begins(kind, field_names[i].event))
+		if (!strcmp(field_names[i].from, field->name) &&
+		    starts_with(kind, field_names[i].event))
 			name = field_names[i].to;
 
-	if (begins(kind, "sched_") && strstr(name, "prio"))
+	if (starts_with(kind, "sched_") && strstr(name, "prio"))
 		add_s32(layout, name, value_number(value) - REALTIME_LEVELS);
-	else if (begins(kind, "block_") && !strcmp(name, "rwbs"))
+	else if (starts_with(kind, "block_") && !strcmp(name, "rwbs"))
 		add_s32(layout, name, request_mask(value_text(value)));
 	else if (event->kind->role == ROLE_STATE_THREAD && !strcmp(name, "state"))
 		add_s32(layout, "status", status_of(value_text(value)));
@@ -302,7 +297,7 @@ static void add_extras(const struct layout *layout, const struct event *event)
 			event->thread ? process_of(event->thread) :
 					event_number(event, "parent_pid"));
 		add_s32(layout, "child_pid", process_of(event->target));
-	} else if (begins(kind->name, "block_") && fields_find(&kind->payload, "comm")) {
+	} else if (starts_with(kind->name, "block_") && fields_find(&kind->payload, "comm")) {
 		add_s32(layout, "tid", event->thread ? event->thread->tid : -1);
 	} else if (!strcmp(kind->name, "state_file")) {
 		add_s32(layout, "flags", 0);
@@ -311,7 +306,8 @@ static void add_extras(const struct layout *layout, const struct event *event)
 	}
 }
 
-static void layout_payload(const struct layout *layout, const struct event *event)
+/* The stack goes among the fields: babeltrace2 2.0 aborts on a sequence in an event's context. */
+void layout_fields(const struct layout *layout, const struct event *event)
 {
 	const struct field *field;
 
@@ -319,14 +315,6 @@ static void layout_payload(const struct layout *layout, const struct event *even
 		if (!is_absent(event, field))
 			add_field(layout, event, field);
 	add_extras(layout, event);
-}
-
-/* The stack goes among the fields: babeltrace2 2.0 aborts on a sequence in an event's context. */
-void layout_fields(const struct layout *layout, const struct event *event)
-{
-	const struct field *field;
-
-	layout_payload(layout, event);
 	for_each_field(field, &event->kind->context)
 		if (field->style == STYLE_SYMBOL)
 			add_value(layout, field, "callstack_kernel", event_value(event, field));

@@ -15,8 +15,11 @@ struct layout {
 	FILE *declarations; /* or NULL */
 };
 
+#define LAYOUT_NAME_SIZE 256
+
 /* Gives the event's name there. Some events also have an older one; else that is "". */
-void layout_names(const struct kind *kind, char name[256], char older_name[256]);
+void layout_names(const struct kind *kind, char name[LAYOUT_NAME_SIZE],
+		  char older_name[LAYOUT_NAME_SIZE]);
 
 /* Tells apart events of one kind that need different declarations. */
 uint64_t layout_variant(const struct event *event);

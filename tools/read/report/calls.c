@@ -125,9 +125,9 @@ static int by_count(const void *left, const void *right)
 {
 	const struct failure *a = left, *b = right;
 
-	return DESCENDING(a->count, b->count)	?:
-		       strcmp(a->name, b->name) ?:
-						  DESCENDING(a->result, b->result);
+	if (a->count != b->count)
+		return DESCENDING(a->count, b->count);
+	return strcmp(a->name, b->name) ?: DESCENDING(a->result, b->result);
 }
 
 static void list_failures(const struct report *report, struct section *section)

@@ -57,9 +57,9 @@ static void enter(const struct event *event, enum level level)
 		name = (struct text){ event->kind->name,
 				      strlen(event->kind->name) - strlen("_entry") };
 	} else if (level == LEVEL_SOFTIRQ) {
-		name.bytes =
-			names_find(dictionary_field(event->kind->name, "vec"), identity.number) ?:
-												  "";
+		const struct names *vectors = dictionary_field(event->kind->name, "vec");
+
+		name.bytes = names_find(vectors, identity.number) ?: "";
 		name.length = strlen(name.bytes);
 	}
 	memcpy(identity.name, name.bytes, name.length < NAME_SIZE ? name.length : NAME_SIZE - 1);

@@ -143,6 +143,8 @@ static void parse_arguments(struct request *request, int argc, char **argv)
 		if (form_of(argv[i]) != TEXT && access(argv[i], X_OK))
 			die_usage("report", "to write '%s', put -o before it", argv[i]);
 	request->form = request->form ?: form_of(request->output);
+	if (request->output && !request->color)
+		request->color = "never";
 	request->top = request->top ?: request->form == JSON ? SIZE_MAX : DEFAULT_TOP;
 }
 
@@ -249,9 +251,6 @@ int report_main(int argc, char **argv)
 	else if (request.form == JSON)
 		document_put_json(output.file, &document);
 	else
-		document_put_text(output.file, &document,
-				  wants_color("report", request.color	       ?:
-								request.output ? "never" :
-										 NULL));
+		document_put_text(output.file, &document, wants_color("report", request.color));
 	return output_close(&output);
 }
