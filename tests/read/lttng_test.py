@@ -4,8 +4,9 @@
 import collections
 import json
 import re
+import struct
 
-from common import MACHINES, TRACE, Case, events, report, run, spoor, stock_text
+from common import MACHINES, TRACE, Case, attempt, events, report, run, spoor, stock_text
 
 
 class Lttng(Case):
@@ -102,6 +103,20 @@ class Lttng(Case):
         self.assertIn('tracer_name = "lttng-modules"', metadata)
         for name in re.findall(r'\tname = "(\w+)"', metadata):
             self.assertIn(f" {name}: ", text)
+
+    def test_losses_are_carried_over_or_named(self):
+        trace = self.copy()
+        for cpu in 0, 1:
+            path = trace / f"channel0_{cpu}"
+            whole = path.read_bytes() if cpu == 0 else b""
+            end = events(TRACE)[-1]["clock_ns"] + 10**9
+            path.write_bytes(whole + b"".join(
+                struct.pack("<IIQIIQQQQQQ", 0xc1fc1fc1, 0, 0, cpu, 0, end + n, end + n, 576, 576,
+                            1000 + n, n * (5 + cpu)) for n in (0, 1)))
+        done = attempt("spoor", "export", "--to", "lttng", trace, "-o", self.work / "out")
+        self.assertEqual(done.returncode, 0)
+        self.assertIn(b"CPU 1 lost 6 events and recorded none", done.stderr)
+        self.assertIn(b"discarded", attempt("babeltrace2", self.work / "out").stderr)
 
     def test_a_directory_in_use_is_refused(self):
         self.refused(1, ["export", "--to", "lttng", TRACE, "-o", self.export()], "not empty")

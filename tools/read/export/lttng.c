@@ -96,15 +96,13 @@ static void finish_file(const struct exporter *exporter, FILE *file)
 
 static void make_directory(struct exporter *exporter, const char *path)
 {
-	const struct dirent *entry;
 	DIR *directory;
 
 	directory = mkdir(path, 0777) && errno != EEXIST ? NULL : opendir(path);
 	if (!directory)
 		die("cannot make the directory '%s': %m", path);
-	while ((entry = readdir(directory)))
-		if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, ".."))
-			die("'%s' is not empty; name a new directory", path);
+	if (next_entry(directory))
+		die("'%s' is not empty; name a new directory", path);
 	closedir(directory);
 	exporter->directory = xasprintf("%s/kernel", path);
 	if (mkdir(exporter->directory, 0777))
@@ -184,7 +182,7 @@ static uint32_t declare(struct exporter *exporter, const struct event *event, co
 static const struct shape *shape_of(struct exporter *exporter, const struct event *event)
 {
 	uint64_t key[] = { event->kind->serial, layout_variant(event) };
-	char name[256], older_name[256];
+	char name[LAYOUT_NAME_SIZE], older_name[LAYOUT_NAME_SIZE];
 	struct shape *shape;
 
 	if (exporter->shapes.count > MAX_KNOWN_SHAPES)
@@ -258,6 +256,18 @@ static void export_event(struct exporter *exporter, const struct event *event)
 		add_record(stream, event, shape->older_id);
 }
 
+static void finish_stream(struct exporter *exporter, struct stream *stream)
+{
+	stream->lost += stream->lost_since;
+	if (stream->records.size) {
+		write_packet(exporter, stream, MAX(exporter->end, stream->last));
+		finish_file(exporter, stream->file);
+	} else if (stream->lost) {
+		message("CPU %d lost %s event%s and recorded none, so the export has no stream to show that in",
+			stream->cpu, COUNT(stream->lost), plural(stream->lost));
+	}
+}
+
 int export_lttng(struct input *input, const char *path)
 {
 	int64_t offset = input->sources->machine.epoch_offset;
@@ -274,15 +284,8 @@ int export_lttng(struct input *input, const char *path)
 	input_close(input);
 
 	streams = table_values(&exporter.streams, NULL);
-	for (struct stream **each = streams; *each; each++) {
-		struct stream *stream = *each;
-
-		if (!stream->records.size)
-			continue;
-		stream->lost += stream->lost_since;
-		write_packet(&exporter, stream, MAX(exporter.end, stream->last));
-		finish_file(&exporter, stream->file);
-	}
+	for (struct stream **stream = streams; *stream; stream++)
+		finish_stream(&exporter, *stream);
 	free(streams);
 	finish_file(&exporter, exporter.metadata);
 	return EXIT_SUCCESS;
