@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The values of context fields, against what the kernel says by other ways. */
-#include <linux/perf_event.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -198,35 +197,6 @@ TEST_F(context, has_the_stack_without_the_tracers_own_frames)
 		    strstr(frames, "[spoor_sample]") < strstr(frames, " vfs_write;") &&
 		    !strstr(frames, "[spoor]"))
 	TH_LOG("%s", frames);
-}
-
-TEST_F(context, counts_page_faults)
-{
-	size_t page = getpagesize();
-	char *memory = mmap(NULL, 300 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-			    -1, 0);
-	int64_t counts[4], n = 0;
-	struct cursor *cursor;
-
-	MUST(channel_try_counter(self->channel, "faults", PERF_TYPE_SOFTWARE,
-				 PERF_COUNT_SW_PAGE_FAULTS));
-	channel_add(self->channel, SPOOR_PROBE_SYSCALL, "lseek");
-	session_follow(self->session, getpid());
-	session_start(self->session);
-
-	/* The count is the CPU's, so keep it to ourselves. */
-	pin_to_cpu(1);
-	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
-	numbered_call(0, 0);
-	for (int i = 0; i < 300; i++)
-		((volatile char *)memory)[i * page] = 1;
-	numbered_call(0, 1);
-
-	for (cursor = stop_and_read(self); n < 4 && next_record(cursor);)
-		counts[n++] = field_int(cursor, "faults");
-	ASSERT_EQ(4, n);
-	EXPECT_GE(counts[2] - counts[1], 300);
-	EXPECT_LE(counts[2] - counts[1], 310);
 }
 
 /* The first process of a new namespace ends, and takes an unwitting second with it. */

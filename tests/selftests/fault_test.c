@@ -20,8 +20,9 @@ static int fail_nth;
 /* A set-up's calls are counted. The turn is that of one fault in one call, and only goes forward. */
 static long call, turn_call, turn_fault = 1, faults, refusals;
 static bool again;
-/* Some calls go on into the kernel's own code, which logs its failures. They get this many faults. */
-static long max_faults = LONG_MAX;
+/* Enabling may go on into the kernel's own code, which logs its failures. It gets so many faults. */
+static long faults_of_enabling;
+static bool enabling;
 
 static void set_countdown(long count)
 {
@@ -40,7 +41,7 @@ static bool has_the_turn(void)
 
 static long next_fault(void)
 {
-	return has_the_turn() && turn_fault <= max_faults ? turn_fault : 0;
+	return has_the_turn() && !(enabling && turn_fault > faults_of_enabling) ? turn_fault : 0;
 }
 
 /* Returns how far off the fault still was, or 0 if it has come. It may come in this very read. */
@@ -153,8 +154,6 @@ static void use_the_objects(void)
 	close(ends[1]);
 }
 
-static long faults_of_enabling;
-
 static void trace_with(struct spoor_add_event event, void (*cause)(void), size_t records)
 {
 	struct spoor_test test = { .operand = SPOOR_OPERAND_CONTEXT,
@@ -169,9 +168,9 @@ static void trace_with(struct spoor_add_event event, void (*cause)(void), size_t
 	event.id = 100;
 	add(channel, event);
 	if (event.flags & SPOOR_EVENT_DISABLED) {
-		max_faults = faults_of_enabling;
+		enabling = true;
 		TRY(CALL(channel->fd, SPOOR_ENABLE_EVENT, enable_event, .id = event.id));
-		max_faults = LONG_MAX;
+		enabling = false;
 	}
 	session_start(session);
 	cause();

@@ -13,6 +13,7 @@
 #include "sample.h"
 
 #define MAX_TESTS   8
+#define STEPS	    2000
 #define PICK(array) (array)[below(ARRAY_SIZE(array))]
 
 static __thread uint64_t seed;
@@ -304,19 +305,21 @@ static void any_ioctl(void)
 	struct spoor_test tests[MAX_TESTS];
 	struct command *command;
 	union argument arg;
-	int result;
+	int result, slot;
 
 	do
 		command = &PICK(commands);
 	while (below(20) >= command->weight);
 	make_argument(command, &arg, tests);
+	/* Drawn now, so that the series does not depend on what the other thread lets succeed. */
+	slot = any_slot(command->makes);
 	result = ioctl(any_slot(below(20) ? command->on : below(NR_KINDS)), command->number, &arg);
 
 	if (result >= 0) {
 		__atomic_store_n(&command->succeeded, true, __ATOMIC_RELAXED);
 		if (command->makes == NOTHING)
 			return;
-		MUST(dup2(result, any_slot(command->makes)));
+		MUST(dup2(result, slot));
 		close(result);
 		return;
 	}
@@ -326,14 +329,32 @@ static void any_ioctl(void)
 	fail("command %#x: %m", command->number);
 }
 
+static bool all_have_succeeded(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!__atomic_load_n(&commands[i].succeeded, __ATOMIC_RELAXED))
+			return false;
+	return true;
+}
+
+/* A rare command may need more than the usual steps to meet a live descriptor. */
+static bool goes_on(long step)
+{
+	long usual = STEPS * setting("SPOOR_FUZZ_SCALE");
+
+	return step < usual || (step < usual + 20 * STEPS && !all_have_succeeded());
+}
+
+/* Returns how many steps it took. */
 static void *fuzz(void *first_seed)
 {
 	static __thread char bytes[16384];
 	int ends[2], fire = MUST(open(SAMPLE_PARAMETERS "/fire", O_WRONLY));
+	long step;
 
 	seed = (uintptr_t)first_seed;
 	MUST(pipe2(ends, O_NONBLOCK));
-	for (long step = 0; step < 2000 * setting("SPOOR_FUZZ_SCALE"); step++) {
+	for (step = 0; goes_on(step); step++) {
 		int stream = any_slot(STREAM), other = below(40);
 
 		numbered_call((uintptr_t)first_seed % 2, step);
@@ -353,7 +374,7 @@ static void *fuzz(void *first_seed)
 		else
 			any_ioctl();
 	}
-	return NULL;
+	return (void *)step;
 }
 
 TEST(no_series_of_ioctls_disturbs_another_session)
@@ -361,6 +382,7 @@ TEST(no_series_of_ioctls_disturbs_another_session)
 	int session = session_create(0);
 	struct channel *channel = numbered_channel(session, SPOOR_CHANNEL_OVERWRITE, 65536, 4);
 	long first_seed = 2 * setting("SPOOR_FUZZ_SEED"), users = spoor_users();
+	void *steps[2];
 	pthread_t thread;
 
 	sample_load();
@@ -371,12 +393,13 @@ TEST(no_series_of_ioctls_disturbs_another_session)
 
 	session_start(session);
 	ASSERT_EQ(0, pthread_create(&thread, NULL, fuzz, (void *)first_seed));
-	fuzz((void *)(first_seed + 1));
-	pthread_join(thread, NULL);
+	steps[0] = fuzz((void *)(first_seed + 1));
+	pthread_join(thread, &steps[1]);
+	TH_LOG("%ld and %ld steps", (long)steps[0], (long)steps[1]);
 	closefrom(FIRST_SLOT);
 
 	EXPECT_EQ(users, spoor_users());
-	EXPECT_EQ(2 * 2 * 2000 * setting("SPOOR_FUZZ_SCALE"),
+	EXPECT_EQ(2 * ((long)steps[0] + (long)steps[1]),
 		  tally_total(tally_close(session, channel)));
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		EXPECT_TRUE(commands[i].succeeded)

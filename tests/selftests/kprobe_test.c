@@ -2,21 +2,16 @@
 /* Kprobes on a function's entry and return, and their refusals. */
 #include "kselftest_harness.h"
 #include "calls.h"
+#include "sample.h"
 
 /* Of the last five arguments that the test module gives target_sum(). */
 #define REST (20 + 300 + 4000 + 50000 - 600000)
 
 static void load_target(void)
 {
-	int fd = MUST(open(format("%s/spoor_target.ko", getenv("SPOOR_TEST_MODULES")), O_RDONLY));
+	int err = module_insert(format("%s/spoor_target.ko", getenv("SPOOR_TEST_MODULES")), "");
 
-	CHECK(!syscall(SYS_finit_module, fd, "", 0) || errno == EEXIST);
-	close(fd);
-}
-
-static int unload_target(void)
-{
-	return syscall(SYS_delete_module, "spoor_target", O_NONBLOCK);
+	CHECK(!err || err == EEXIST);
 }
 
 static void target(const char *what, long number)
@@ -39,7 +34,7 @@ FIXTURE_SETUP(kprobe)
 
 FIXTURE_TEARDOWN(kprobe)
 {
-	unload_target();
+	module_remove("spoor_target");
 }
 
 TEST_F(kprobe, arguments_and_result)
@@ -179,7 +174,7 @@ TEST_F(kprobe, the_module_may_go_and_come_back)
 
 	session_start(self->tracing.session);
 	target("call", 1);
-	MUST(unload_target());
+	ASSERT_EQ(0, module_remove("spoor_target"));
 	MUST(CALL(channel, SPOOR_ENABLE_EVENT, enable_event, .flags = SPOOR_EVENT_DISABLED,
 		  .id = id));
 	EXPECT_EQ(ENOENT, ERRNO(CALL(channel, SPOOR_ENABLE_EVENT, enable_event, .id = id)));
@@ -187,7 +182,7 @@ TEST_F(kprobe, the_module_may_go_and_come_back)
 	target("call", 2);
 	MUST(CALL(channel, SPOOR_ENABLE_EVENT, enable_event, .id = id));
 	target("call", 3);
-	MUST(unload_target());
+	ASSERT_EQ(0, module_remove("spoor_target"));
 	at = tracing_finish(self->tracing);
 
 	NEXT("kprobe_entry_target_sum");

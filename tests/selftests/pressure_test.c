@@ -191,15 +191,6 @@ TEST(a_record_that_just_fits_is_kept_and_a_larger_one_counted)
 	EXPECT_EQ(1, cursor.dropped);
 }
 
-static void step_wall_clock(int seconds)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	now.tv_sec += seconds;
-	MUST(clock_settime(CLOCK_REALTIME, &now));
-}
-
 static struct {
 	uint64_t before, after;
 } timed[32];

@@ -49,9 +49,9 @@ measured()
 # numbers_run_on TRACE COUNT: every numbered call is there, in order, and no time goes back.
 numbers_run_on()
 {
-	spoor print "$1" >lines &&
-		grep -v '^#' lines | cut -d ' ' -f 1 | sort -c &&
-		diff <(sed -n 's/.*entry_lseek.* offset=\([0-9]*\).*/\1/p' lines) <(seq 0 $(($2 - 1)))
+	spoor print --json "$1" >lines &&
+		cut -d '"' -f 4 lines | sort -c &&
+		diff <(sed -n 's/.*entry_lseek.*"offset":\([0-9]*\).*/\1/p' lines) <(seq 0 $(($2 - 1)))
 }
 
 losses_add_up()

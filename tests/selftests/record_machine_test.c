@@ -14,15 +14,20 @@ static bool file_is(const char *path, const char *text)
 	return file_size(path) >= 0 && !strcmp(read_file(path, NULL), text);
 }
 
+static long long slab_kib(void)
+{
+	return number_after(read_file("/proc/meminfo", NULL), "SUnreclaim");
+}
+
 TEST(a_session_takes_no_memory_for_absent_cpus)
 {
-	long long before = available_mib();
+	long long before = slab_kib();
 
 	if (!file_is(CPUS "possible", "0-255\n"))
 		SKIP(return, "this kernel does not take possible_cpus=256");
 	session_create(0);
 	/* Scratch space for them all would be 8 MiB. */
-	EXPECT_LE(before - available_mib(), 3);
+	EXPECT_LT(slab_kib() - before, 4096);
 }
 
 TEST(many_cpus_work_under_the_usual_limit_of_files)

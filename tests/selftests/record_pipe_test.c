@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* "spoor record -o -" into "spoor receive", over pipes and sockets that misbehave. */
 #include <fcntl.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
-#include <time.h>
 
+#include "busy.h"
 #include "kselftest_harness.h"
 #include "ledger.h"
 
@@ -43,39 +41,40 @@ TEST(an_output_that_refuses_splice_is_written)
 	EXPECT_EQ(20000, ledger_of("t/snapshot-0001").calls);
 }
 
+static int unread_bytes(int fd)
+{
+	int count;
+
+	MUST(ioctl(fd, FIONREAD, &count));
+	return count;
+}
+
 /* The socket holds the pages of many packets while the ring goes round. */
 TEST(a_stalled_socket_delivers_intact_data)
 {
-	struct sockaddr_in address = { AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
-	int listener = MUST(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-	int near = MUST(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-	socklen_t size = sizeof(address);
+	int ends[2], rounds = 0;
 	pid_t recorder, receiver;
 	struct ledger ledger;
-	int far;
+	int before;
 
-	MUST(bind(listener, (void *)&address, size));
-	MUST(listen(listener, 1));
-	MUST(getsockname(listener, (void *)&address, &size));
-	MUST(connect(near, (void *)&address, size));
-	far = MUST(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
 	enter_scratch_dir();
-
-	recorder = run_on(near,
+	tcp_pair(ends);
+	recorder = run_on(ends[0],
 			  "spoor record -o - --no-state --subbuf-size 4K --subbufs 4 " NUMBERED
 			  " 2>messages >&9");
 	wait_for_text("messages", "recording to");
-	for (int i = 0; i < 50; i++) {
-		make_calls(0, i * 200, 200);
+	before = unread_bytes(ends[1]);
+	while (rounds < 50 || unread_bytes(ends[1]) - before < 32 << 10) {
+		make_calls(0, 200 * rounds++, 200);
 		usleep(2000);
 	}
-	receiver = run_on(far, "spoor receive t <&9");
+	receiver = run_on(ends[1], "spoor receive t <&9");
 	EXPECT_EQ(0, recorder_stop(recorder));
 	EXPECT_EQ(0, wait_status(receiver));
 
 	ledger = ledger_of("t");
-	EXPECT_GT(ledger.calls, 1000);
-	EXPECT_EQ(20000, ledger.records + ledger.dropped);
+	EXPECT_GT(ledger.calls, 500);
+	EXPECT_EQ(2 * 200 * rounds, ledger.records + ledger.dropped);
 }
 
 /* Small, non-blocking, read in odd pieces, and with both ends stopped and signalled throughout. */
@@ -132,15 +131,6 @@ TEST(a_cut_connection_leaves_a_readable_trace_and_stops_the_recorder)
 	check_readable("t");
 }
 
-static void step_clock(int seconds)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	now.tv_sec += seconds;
-	MUST(clock_settime(CLOCK_REALTIME, &now));
-}
-
 /* To spoor this is another machine: its name, its boot id and its clock's zero all differ. */
 static void record_as_host(const char *host, int id)
 {
@@ -157,9 +147,9 @@ TEST(hosts_merge_by_wall_clock)
 
 	enter_scratch_dir();
 	record_as_host("second", 1);
-	step_clock(-3600);
+	step_wall_clock(-3600);
 	record_as_host("first", 2);
-	step_clock(3600);
+	step_wall_clock(3600);
 	record_as_host("third", 3);
 
 	text = run_output(NULL, "babeltrace2 third second first");

@@ -100,8 +100,7 @@ TEST(a_trigger_keeps_what_came_before_and_arms_again)
 		long first = round * 20000;
 
 		wait_for_text(format("/proc/%d/wchan", recorder), "poll");
-		MUST(kill(recorder, SIGSTOP));
-		MUST(waitpid(recorder, NULL, WUNTRACED));
+		recorder_pause(recorder);
 		make_calls(0, first, 5000);
 		syscall(SYS_lseek, NUMBERED_FD, first + 5000, SEEK_CUR);
 		make_calls(0, first + 5001, 14999);
@@ -264,8 +263,7 @@ TEST(chunks_by_time_each_tell_their_own_drops)
 		recorder_start("-o t --summary s --no-state --rotate-time 100ms %s %s 2>messages",
 			       NUMBERED, SMALL_RINGS);
 	for (int round = 0, chunk = 1; round < 3; round++) {
-		MUST(kill(recorder, SIGSTOP));
-		MUST(waitpid(recorder, NULL, WUNTRACED));
+		recorder_pause(recorder);
 		make_calls(0, round * 2010, 2000);
 		while (file_size(format("t/chunk-%04d", chunk)) >= 0)
 			chunk++;

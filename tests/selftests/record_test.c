@@ -7,8 +7,7 @@
 
 #include "kselftest_harness.h"
 #include "ledger.h"
-
-#define FIRE "/sys/module/spoor_sample/parameters/fire"
+#include "sample.h"
 
 static void expect_match(const char *text, const char *pattern)
 {
@@ -122,7 +121,7 @@ TEST(a_flood_in_one_channel_spares_another)
 	recorder = recorder_start("-o t --summary s 2>messages %s --subbuf-size 4K --subbufs 2 %s",
 				  NUMBERED, "--channel rare -s getppid -x procname");
 	wait_for_size("t/state", 0);
-	MUST(kill(recorder, SIGSTOP));
+	recorder_pause(recorder);
 	for (int i = 0; i < 10; i++) {
 		make_calls(0, i * 2000, 2000);
 		syscall(SYS_getppid);
@@ -150,8 +149,7 @@ TEST(drops_are_exact_and_the_advice_would_have_helped)
 		struct summary summary;
 		struct ledger ledger;
 
-		MUST(kill(recorder, SIGSTOP));
-		MUST(waitpid(recorder, NULL, WUNTRACED));
+		recorder_pause(recorder);
 		make_calls(0, 0, 50000);
 		MUST(kill(recorder, SIGCONT));
 		ASSERT_EQ(0, recorder_stop(recorder));
@@ -182,8 +180,7 @@ TEST(a_consumer_that_falls_behind_gets_help)
 	wait_for_size("t/state", 0);
 	EXPECT_EQ(2, number_after(read_file(status, NULL), "Threads"));
 
-	MUST(kill(recorder, SIGSTOP));
-	MUST(waitpid(recorder, NULL, WUNTRACED));
+	recorder_pause(recorder);
 	make_calls(0, 0, 3000);
 	make_calls(1, 0, 3000);
 	MUST(kill(recorder, SIGCONT));
@@ -245,12 +242,12 @@ TEST(a_new_module_is_picked_up_before_its_first_event)
 	char *text;
 
 	enter_scratch_dir();
-	run("rmmod spoor_sample 2>/dev/null");
+	module_remove("spoor_sample");
 	recorder = recorder_start("-q -o t -e '*:sample_*' 2>messages");
-	ASSERT_EQ(0, run("insmod $SPOOR_TEST_MODULES/spoor_sample.ko generation=77"));
-	write_file(FIRE, "count 5");
+	ASSERT_EQ(0, sample_insert(77));
+	sample_fire("count 5");
 	EXPECT_EQ(0, recorder_stop(recorder));
-	EXPECT_EQ(0, run("rmmod spoor_sample"));
+	EXPECT_EQ(0, module_remove("spoor_sample"));
 
 	text = babeltrace("t");
 	expect_match(text, " sample_init: .* = 77 \\}");

@@ -28,15 +28,15 @@ void tcp_pair(int ends[2])
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
-	int listener = MUST(socket(AF_INET, SOCK_STREAM, 0));
+	int listener = MUST(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
 	socklen_t length = sizeof(address);
 
 	MUST(bind(listener, (struct sockaddr *)&address, length));
 	MUST(getsockname(listener, (struct sockaddr *)&address, &length));
 	MUST(listen(listener, 1));
-	ends[0] = MUST(socket(AF_INET, SOCK_STREAM, 0));
+	ends[0] = MUST(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
 	MUST(connect(ends[0], (struct sockaddr *)&address, length));
-	ends[1] = MUST(accept(listener, (struct sockaddr *)&address, &length));
+	ends[1] = MUST(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
 	close(listener);
 }
 

@@ -70,6 +70,13 @@ pid_t recorder_start(const char *fmt, ...)
 	return pid;
 }
 
+/* Returns once it has stopped. SIGCONT lets it go on. */
+void recorder_pause(pid_t pid)
+{
+	MUST(kill(pid, SIGSTOP));
+	MUST(waitpid(pid, NULL, WUNTRACED));
+}
+
 /* As Ctrl-C does. Returns its status. */
 int recorder_stop(pid_t pid)
 {

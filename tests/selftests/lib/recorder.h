@@ -11,6 +11,7 @@ struct summary {
 
 PRINTF(1) pid_t recorder_start(const char *fmt, ...);
 void recorder_wait_tracing(pid_t pid);
+void recorder_pause(pid_t pid);
 int recorder_stop(pid_t pid);
 struct summary summary_read(const char *path);
 char *babeltrace(const char *dir);

@@ -260,6 +260,15 @@ uint64_t now_ns(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
+void step_wall_clock(int seconds)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	now.tv_sec += seconds;
+	MUST(clock_settime(CLOCK_REALTIME, &now));
+}
+
 /* The calling thread, to one CPU, or to any if @cpu is negative. */
 void pin_to_cpu(int cpu)
 {
