@@ -414,7 +414,8 @@ struct spoor_program {
  *	entry passed the first.
  *
  * A kprobe is refused with ENOENT if there is no such function, EINVAL if it
- * cannot be probed, and EADDRNOTAVAIL if several have its name.
+ * cannot be probed, and EADDRNOTAVAIL if several have its name. A tracepoint
+ * whose name is not unique may be refused in the same way.
  */
 struct spoor_add_event {
 	__u32 size;

@@ -55,7 +55,7 @@ static int alloc_online(void)
 		if (alloc_one(cpu))
 			return -ENOMEM;
 
-	state = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_BP_PREPARE_DYN, "spoor:scratch",
+	state = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_BP_PREPARE_DYN, "trace/spoor:scratch",
 						     cpu_prepare, NULL);
 	if (state < 0)
 		return state;

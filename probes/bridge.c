@@ -256,6 +256,23 @@ static void plan(struct spoor_bridge *bridge, const struct trace_event_fields *f
 	}
 }
 
+/* The file lasts as long as the instance and the event do. Holding it would stop rmmod. */
+static struct trace_event_file *find_file(struct trace_event_call *call)
+{
+	struct trace_event_file *file;
+	bool namesake;
+
+	/* An instance lacks one of the kernel's events only for want of memory. */
+	file = trace_get_event_file(INSTANCE_NAME, call->class->system, trace_event_name(call));
+	if (IS_ERR(file))
+		return ERR_PTR(PTR_ERR(file) == -EBUSY ? -ENOENT : -ENOMEM);
+
+	/* Nothing keeps two modules from giving their events one name. */
+	namesake = file->event_call != call;
+	trace_put_event_file(file);
+	return namesake ? ERR_PTR(-EADDRNOTAVAIL) : file;
+}
+
 /**
  * spoor_bridge_create() - prepare to forward a tracepoint
  * @source: whose one event takes the records
@@ -279,11 +296,10 @@ struct spoor_bridge *spoor_bridge_create(const struct spoor_source *source,
 		return ERR_PTR(-ENOMEM);
 	}
 
-	/* An instance lacks one of the kernel's events only for want of memory. */
-	file = trace_get_event_file(INSTANCE_NAME, call->class->system, trace_event_name(call));
+	file = find_file(call);
 	if (IS_ERR(file)) {
 		spoor_bridge_free(bridge);
-		return ERR_PTR(PTR_ERR(file) == -EBUSY ? -ENOENT : -ENOMEM);
+		return ERR_CAST(file);
 	}
 	if (instance_users == 1)
 		shrink_buffer(file);
@@ -297,9 +313,6 @@ struct spoor_bridge *spoor_bridge_create(const struct spoor_source *source,
 	bridge->file = file;
 	bridge->type = call->event.type;
 	plan(bridge, fields);
-
-	/* The file lasts as long as the instance and the event do. Holding it would stop rmmod. */
-	trace_put_event_file(file);
 	return bridge;
 }
 

@@ -49,8 +49,12 @@ static int describe(struct tracepoint_source *tracepoint, struct trace_event_cal
 	struct spoor_source *source = &tracepoint->source;
 	struct spoor_compiled ours;
 
-	/* tracefs also lists system calls, and the probes that its users have made. */
-	if (!(call->flags & TRACE_EVENT_FL_TRACEPOINT))
+	/*
+	 * tracefs also lists system calls, and the events that its users have made.
+	 * Synthetic and user events do have a tracepoint, but neither a table of
+	 * fields nor a module, and they can go at any time.
+	 */
+	if (!(call->flags & TRACE_EVENT_FL_TRACEPOINT) || (call->flags & TRACE_EVENT_FL_DYNAMIC))
 		return -ENOENT;
 
 	ours = spoor_compiled_find(call);

@@ -87,12 +87,6 @@ static inline struct cursor tracing_finish(struct tracing tracing)
 	return cursor_on_channel(tracing.channel);
 }
 
-/* For the guest harness, which fails a run on any other warning. */
-static inline void expect_warning(const char *pattern)
-{
-	CHECK(!run("! command -v guest-expect >/dev/null || guest-expect '%s'", pattern));
-}
-
 /* A string in a page that is mapped but not yet in the page table. */
 static inline char *untouched(const char *text)
 {

@@ -228,7 +228,7 @@ static void prepare_faults(void)
 	write_file(DEBUGFS "/fail_page_alloc/verbose", "0");
 	write_file(DEBUGFS "/fail_usercopy/verbose", "0");
 	/* Faults also hit the allocations that kmemleak makes for itself. */
-	run("guest-expect 'kmemleak: Cannot allocate a scan area'");
+	expect_warning("kmemleak: Cannot allocate a scan area");
 	fail_nth = MUST(open("/proc/thread-self/fail-nth", O_RDWR));
 }
 
@@ -311,7 +311,7 @@ TEST(a_load_that_fails_leaves_nothing_behind)
 	if (access(DEBUGFS "/failslab", F_OK))
 		SKIP(return, "this needs the debug kernel's fault injection");
 	prepare_faults();
-	run("guest-expect 'kobject_(add_internal failed for|create_and_add:) '");
+	expect_warning("kobject_(add_internal failed for|create_and_add:) ");
 	fd = MUST(open(getenv("SPOOR_KO"), O_RDONLY));
 	ASSERT_EQ(0, module_remove("spoor"));
 	ASSERT_EQ(0, load_with_fault(fd, plenty, &left));

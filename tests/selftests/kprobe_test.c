@@ -9,7 +9,7 @@
 
 static void load_target(void)
 {
-	int err = module_insert(format("%s/spoor_target.ko", getenv("SPOOR_TEST_MODULES")), "");
+	int err = test_module_insert("spoor_target", "");
 
 	CHECK(!err || err == EEXIST);
 }

@@ -118,6 +118,23 @@ static void free_names(struct names *names)
 	names->names = NULL;
 }
 
+/* Two modules may give their events one name. */
+static void sort_without_repeats(struct names *names)
+{
+	size_t kept = 0;
+
+	if (!names->count)
+		return;
+	qsort(names->names, names->count, sizeof(*names->names), compare_names);
+	for (size_t i = 1; i < names->count; i++) {
+		if (strcmp(names->names[i], names->names[kept]))
+			names->names[++kept] = names->names[i];
+		else
+			free(names->names[i]);
+	}
+	names->count = kept + 1;
+}
+
 int spoor_catalog_refresh(struct spoor_catalog *catalog, struct spoor_error *error)
 {
 	char *text = read_tracefs(catalog, "available_events"), *rest = text, *line;
@@ -129,8 +146,7 @@ int spoor_catalog_refresh(struct spoor_catalog *catalog, struct spoor_error *err
 	free_names(names);
 	while ((line = strtok_r(rest, "\n", &rest)))
 		*APPEND(names->names, names->count) = xstrdup(line);
-	if (names->names)
-		qsort(names->names, names->count, sizeof(*names->names), compare_names);
+	sort_without_repeats(names);
 	free(text);
 	catalog->generation++;
 	return 0;

@@ -102,6 +102,11 @@ static int attach(struct recording *recording, struct channel *channel, const st
 	/* A tracepoint may be live from an earlier round, or have just left with its module. */
 	if (!err || (source->probe == SPOOR_PROBE_TRACEPOINT && (err == -EEXIST || err == -ENOENT)))
 		return 0;
+	if (source->probe == SPOOR_PROBE_TRACEPOINT && err == -EADDRNOTAVAIL)
+		return spoor_fail(error,
+				  "cannot record %s: two modules have an event of that name\n"
+				  "Unload one, or leave the event out with -e '!%s'.",
+				  source->name, source->name);
 	if (source->probe == SPOOR_PROBE_KPROBE && why_no_kprobe(-err))
 		return spoor_fail(error, "cannot probe %s: %s", source->name, why_no_kprobe(-err));
 	return spoor_fail(error, "cannot record %s: %s%s", source->name, strerror(-err),

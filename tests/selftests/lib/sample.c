@@ -24,11 +24,15 @@ int module_remove(const char *name)
 	return ERRNO(syscall(SYS_delete_module, name, O_NONBLOCK));
 }
 
-int sample_insert(long generation)
+int test_module_insert(const char *name, const char *parameters)
 {
 	CHECK(getenv("SPOOR_TEST_MODULES"));
-	return module_insert(format("%s/spoor_sample.ko", getenv("SPOOR_TEST_MODULES")),
-			     format("generation=%ld", generation));
+	return module_insert(format("%s/%s.ko", getenv("SPOOR_TEST_MODULES"), name), parameters);
+}
+
+int sample_insert(long generation)
+{
+	return test_module_insert("spoor_sample", format("generation=%ld", generation));
 }
 
 /* Unless it is there already. It may stay when the test ends. */

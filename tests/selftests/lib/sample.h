@@ -7,8 +7,9 @@
 
 #define SAMPLE_PARAMETERS "/sys/module/spoor_sample/parameters"
 
-/* These three give 0 or an errno. */
+/* These four give 0 or an errno. */
 int module_insert(const char *path, const char *parameters);
+int test_module_insert(const char *name, const char *parameters);
 int module_remove(const char *name);
 int sample_insert(long generation);
 

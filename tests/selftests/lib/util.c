@@ -260,6 +260,12 @@ uint64_t now_ns(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
+/* For the guest harness, which fails a run on any other warning. */
+void expect_warning(const char *pattern)
+{
+	CHECK(!run("! command -v guest-expect >/dev/null || guest-expect '%s'", pattern));
+}
+
 void step_wall_clock(int seconds)
 {
 	struct timespec now;

@@ -52,6 +52,7 @@ int wait_status(pid_t pid);
 
 const char *scratch_dir(void);
 uint64_t now_ns(void);
+void expect_warning(const char *pattern);
 void step_wall_clock(int seconds);
 long long total_mib(void);
 long long available_mib(void);
