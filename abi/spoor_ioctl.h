@@ -471,9 +471,10 @@ struct spoor_open_stream {
  * @flags: none
  * @packets: finished so far, so the packet_seq_num of the next to be finished
  * @written: records in those packets
- * @dropped: records that found no room
+ * @dropped: records that found no room, and the @missed
  * @read: records in the packets that the reader has begun
  * @overwritten: records lost before the last of those packets
+ * @missed: records that a probe could not make, so that no ring would have held them
  *
  * Once the stream has ended, @written is @read plus @overwritten.
  */
@@ -485,6 +486,7 @@ struct spoor_stream_status {
 	__aligned_u64 dropped;
 	__aligned_u64 read;
 	__aligned_u64 overwritten;
+	__aligned_u64 missed;
 };
 
 #endif

@@ -97,12 +97,15 @@ void spoor_drop(const struct spoor_event *event, u64 records)
 {
 	const struct cpumask *cpus = event->channel->cpus;
 	unsigned int cpu = raw_smp_processor_id();
+	struct spoor_buffer *buffer;
 
 	if (event->extras & SPOOR_EXTRA_SILENT)
 		return;
 	if (!cpumask_test_cpu(cpu, cpus))
 		cpu = cpumask_first(cpus);
-	ring_drop(per_cpu_ptr(event->rings, cpu), records);
+	buffer = per_cpu_ptr(event->channel->buffers, cpu);
+	ring_drop(&buffer->ring, records);
+	atomic64_add(records, &buffer->missed);
 }
 
 /**

@@ -157,6 +157,7 @@ static int get_status(struct file *file, union spoor_argument *arg)
 	status->dropped = atomic64_read(&ring->dropped);
 	status->read = ring->read;
 	status->overwritten = ring->overwritten;
+	status->missed = atomic64_read(&stream->buffer->missed);
 	mutex_unlock(&stream->lock);
 	return 0;
 }

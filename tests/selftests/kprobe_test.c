@@ -2,6 +2,8 @@
 /* Kprobes on a function's entry and return, and their refusals. */
 #include "kselftest_harness.h"
 #include "calls.h"
+#include "ledger.h"
+#include "recorder.h"
 #include "sample.h"
 
 /* Of the last five arguments that the test module gives target_sum(). */
@@ -125,6 +127,41 @@ TEST_F(kprobe, misses_while_recording_count_as_dropped)
 		;
 	EXPECT_EQ(2, at.records);
 	EXPECT_EQ(2 * (3 + 4), at.dropped);
+}
+
+/* Return: the summary of 5,000 misses and so many calls, made while the recorder was stopped. */
+static char *summary_after_misses(int calls)
+{
+	pid_t recorder = recorder_start("-o t%d --summary s -k target_sum %s 2>messages", calls,
+					"--subbuf-size 4K --subbufs 2");
+
+	recorder_pause(recorder);
+	target("miss", 5000);
+	while (calls--)
+		target("call", 1);
+	MUST(kill(recorder, SIGCONT));
+	CHECK(!recorder_stop(recorder));
+	return read_file("s", NULL);
+}
+
+TEST_F(kprobe, misses_are_no_reason_for_a_larger_ring)
+{
+	char *summary;
+
+	enter_scratch_dir();
+	pin_to_cpu(0);
+	summary = summary_after_misses(1);
+	EXPECT_EQ(10000, number_after(summary, "\"dropped\""));
+	EXPECT_EQ(10000, number_after(summary, "\"missed\""));
+	EXPECT_EQ(NULL, strstr(summary, "advice"));
+	EXPECT_NE(NULL, strstr(read_file("messages", NULL), "10000 events that the kernel"));
+	EXPECT_EQ(NULL, strstr(read_file("messages", NULL), "--subbuf-size"));
+
+	/* These calls take 20 KiB or so, and the misses would take 20 times that. */
+	summary = summary_after_misses(256);
+	EXPECT_LT(10000, number_after(summary, "\"dropped\""));
+	EXPECT_EQ(10000, number_after(summary, "\"missed\""));
+	EXPECT_NE(NULL, strstr(read_file("messages", NULL), "--subbuf-size 16K --subbufs 2 "));
 }
 
 static int refusal(struct tracing tracing, const char *symbol)

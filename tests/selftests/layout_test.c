@@ -137,7 +137,7 @@ TEST(structures_are_pinned)
 	MEMBER(open_stream, cpu, 8, 4);
 	MEMBER(open_stream, reserved, 12, 4);
 
-	SIZE(stream_status, 48);
+	SIZE(stream_status, 56);
 	MEMBER(stream_status, size, 0, 4);
 	MEMBER(stream_status, flags, 4, 4);
 	MEMBER(stream_status, packets, 8, 8);
@@ -145,6 +145,7 @@ TEST(structures_are_pinned)
 	MEMBER(stream_status, dropped, 24, 8);
 	MEMBER(stream_status, read, 32, 8);
 	MEMBER(stream_status, overwritten, 40, 8);
+	MEMBER(stream_status, missed, 48, 8);
 
 	SIZE(packet, 72);
 	MEMBER(packet, magic, 0, 4);

@@ -151,6 +151,12 @@ static inline bool stream_overwrites(const struct stream *stream)
 	return stream->channel->options->overwrite;
 }
 
+/* The mean, in bytes. */
+static inline uint64_t stream_record_size(const struct stream *stream)
+{
+	return stream->bytes / (stream->recorded ?: 1);
+}
+
 /* record.c */
 const char *remedy_for(int err);
 void ring_bell(struct recording *recording);

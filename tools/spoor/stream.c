@@ -107,7 +107,7 @@ static void weigh_drops(struct stream *stream)
 		return;
 	}
 	stream->calm = 0;
-	stream->shortfall += dropped * (stream->bytes / MAX(stream->recorded, 1));
+	stream->shortfall += dropped * stream_record_size(stream);
 	stream->worst_shortfall = MAX(stream->worst_shortfall, stream->shortfall);
 }
 

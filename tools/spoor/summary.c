@@ -19,6 +19,7 @@ struct counts {
 	uint64_t dropped;
 	uint64_t overwritten;
 	uint64_t unwritten;
+	uint64_t missed;
 	uint64_t bytes;
 };
 
@@ -35,6 +36,7 @@ static void add_stream(struct counts *counts, const struct stream *stream)
 	counts->dropped += status.dropped;
 	counts->overwritten += status.overwritten;
 	counts->unwritten += status.written - status.overwritten - stream->recorded;
+	counts->missed += status.missed;
 	counts->bytes += stream->bytes;
 }
 
@@ -49,6 +51,17 @@ static struct counts count(const struct recording *recording, const struct chann
 	return counts;
 }
 
+/* Packets do not tell why records were dropped, so a burst may count some that were missed. */
+static uint64_t worst_shortfall(const struct stream *stream)
+{
+	struct spoor_stream_status status = stream_status(stream);
+
+	if (!status.missed)
+		return stream->worst_shortfall;
+	return MIN(stream->worst_shortfall,
+		   (status.dropped - status.missed) * stream_record_size(stream));
+}
+
 /* A ring that would have held the worst burst, and at least twice this one. */
 static struct geometry advise(const struct recording *recording, const struct channel *channel)
 {
@@ -57,7 +70,7 @@ static struct geometry advise(const struct recording *recording, const struct ch
 
 	for_each_stream(stream, recording)
 		if (stream->channel == channel)
-			needed = MAX(needed, ring + stream->worst_shortfall);
+			needed = MAX(needed, ring + worst_shortfall(stream));
 	while (advice.subbuf_size * advice.nr_subbufs < needed) {
 		if (advice.subbuf_size * 2 <= recording->info.max_subbuf_size)
 			advice.subbuf_size *= 2;
@@ -71,10 +84,15 @@ static struct geometry advise(const struct recording *recording, const struct ch
 
 static void print_drops(const struct recording *recording, const struct channel *channel)
 {
-	uint64_t dropped = count(recording, channel).dropped;
+	struct counts counts = count(recording, channel);
+	uint64_t dropped = counts.dropped - counts.missed;
 	struct geometry advice = advise(recording, channel);
 	bool in_mebibytes = !(advice.subbuf_size % (1 << 20));
 
+	if (counts.missed)
+		message("%s dropped %" PRIu64
+			" events that the kernel could not hand over; a larger ring would not help",
+			channel->options->name, counts.missed);
 	if (!dropped)
 		return;
 	if (channel->options->overwrite)
@@ -131,6 +149,7 @@ static void put_counts(FILE *out, const struct counts *counts, const char *separ
 	fprintf(out, "\"dropped\": %" PRIu64 ",%s", counts->dropped, separator);
 	fprintf(out, "\"overwritten\": %" PRIu64 ",%s", counts->overwritten, separator);
 	fprintf(out, "\"unwritten\": %" PRIu64 ",%s", counts->unwritten, separator);
+	fprintf(out, "\"missed\": %" PRIu64 ",%s", counts->missed, separator);
 	fprintf(out, "\"bytes\": %" PRIu64, counts->bytes);
 }
 
@@ -145,7 +164,7 @@ static void put_channel(FILE *out, const struct recording *recording, const stru
 		channel->options->overwrite ? "overwrite" : "discard", channel->subbuf_size,
 		channel->nr_subbufs);
 	put_counts(out, &counts, " ");
-	if (counts.dropped && !channel->options->overwrite)
+	if (counts.dropped > counts.missed && !channel->options->overwrite)
 		fprintf(out,
 			", \"advice\": { \"subbuf_size\": %" PRIu64 ", \"subbufs\": %" PRIu64 " }",
 			advice.subbuf_size, advice.nr_subbufs);
