@@ -7,7 +7,10 @@
 
 #define INSTANCE TRACEFS "/instances/spoor"
 
-FIXTURE(homemade){};
+FIXTURE(homemade)
+{
+	const char *dir;
+};
 
 FIXTURE_VARIANT(homemade)
 {
@@ -26,6 +29,7 @@ FIXTURE_SETUP(homemade)
 {
 	if (run("echo '%s' 2>/dev/null >>" TRACEFS "/dynamic_events", variant->definition))
 		SKIP(return, "this kernel cannot make such an event");
+	self->dir = scratch_dir();
 }
 
 FIXTURE_TEARDOWN(homemade)
@@ -37,7 +41,7 @@ TEST_F(homemade, is_refused_by_name_and_passed_over_by_a_pattern)
 {
 	struct channel *channel = channel_create(session_create(0), 0, 4096, 2);
 	struct spoor_add_event event = { .size = sizeof(event) };
-	const char *dir = scratch_dir();
+	const char *dir = self->dir;
 	pid_t recorder;
 	int status;
 
