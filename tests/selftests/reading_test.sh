@@ -60,7 +60,22 @@ losses_add_up()
 	jq ".$2" "$1.summary" | diff - shown && [ "$(cat shown)" -gt 0 ]
 }
 
-echo 1..26
+all_named()
+{
+	spoor print --json "$1" | jq -se 'all(.thread // "" | length > 0)'
+}
+
+# between_switches TRACE THREAD: the nanoseconds for which threads of that name ran.
+between_switches()
+{
+	spoor print --json -e sched_switch "$1" | jq -s --arg name "$2" '
+		(map(.fields | select(.prev_comm == $name).prev_pid) | unique) as $tids |
+		reduce .[] as $line (0; . +
+			if $line.fields.prev_pid | IN($tids[]) then $line.clock_ns else 0 end -
+			if $line.fields.next_pid | IN($tids[]) then $line.clock_ns else 0 end)'
+}
+
+echo 1..30
 
 record own -- known calls late
 spoor print own >own.txt
@@ -98,6 +113,26 @@ check "block requests are counted by device" \
 	holds all.json '.block.devices | map(select(.operation | IN("read", "write")))' \
 	"map([.name, .dev, .operation, .count, .bytes]) | sort ==
 	[[\"${loop#/dev/}\", \"7,${loop#/dev/loop}\"] + ([\"read\", 8, 32768], [\"write\", 16, 65536])]"
+
+mkfifo pid sent
+(read -r pid <pid && kill -CONT "$pid"; echo >sent) &
+record signalled -e sched_switch,signal_generate -- sh -c 'echo $$ >pid; read -r _ <sent'
+wait
+check "a signal from outside is shown" grep 'signal_generate sig=SIGCONT\|signal_generate sig=18' <(spoor print signalled)
+check "its sender is a bystander" holds signalled.json '.cpu.threads[].thread' '. == "sh"'
+
+# x86 changes the address space after it has traced the switch, and as the thread that leaves.
+if [ "$(uname -m)" = x86_64 ]; then
+	record tails -e sched_switch,tlb_flush,kfree -- \
+		taskset -c 0 bash -c 'for i in 1 2 3; do sleep 0.1; done; ! read -rt 0.3 <>pid'
+	check "an event in the middle of a switch changes no thread's time" \
+		holds tails.json '.cpu.threads | map(select(.thread == "sleep").cpu_ns) | add' \
+		". == $(between_switches tails sleep)"
+	check "and brings no thread back from its end" all_named tails
+else
+	echo "ok $((++number)) events in a switch # SKIP this architecture has none"
+	echo "ok $((++number)) events after an end # SKIP this architecture has none"
+fi
 
 record twice -a -s getppid -e sched_switch --channel second -s getppid -e sched_switch -- known calls
 check "an event in two channels counts once" holds twice.json '.syscalls.calls[]' \

@@ -21,6 +21,7 @@ static const struct {
 	{ "sched_process_exec", ROLE_EXEC },
 	{ "sched_process_free", ROLE_FREE, true },
 	{ "sched_*", ROLE_NONE, true },
+	{ "signal_generate", ROLE_NONE, true },
 	{ "task_newtask", ROLE_NEW_TASK },
 	{ "task_rename", ROLE_RENAME },
 	{ "irq_handler_entry", ROLE_IRQ_ENTRY, true },

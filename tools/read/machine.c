@@ -132,8 +132,12 @@ static void on_switch(struct event *event, struct cpu *cpu)
 	/* One of the two is in scope, and the idle task never is. */
 	prev->followed |= !next->tid;
 	next->followed |= !prev->tid;
-	if (event_number(event, "prev_state") & STATE_ENDED)
+	cpu->dead.tid = 0;
+	if (event_number(event, "prev_state") & STATE_ENDED) {
+		cpu->dead = (struct thread){ .tid = prev->tid, .pid = prev->pid };
+		memcpy(cpu->dead.name, prev->name, sizeof(prev->name));
 		end_thread(event->machine, prev);
+	}
 }
 
 static void on_birth(struct event *event, struct thread *child)
@@ -291,9 +295,12 @@ static void find_thread(struct event *event, struct cpu *cpu)
 	int tid = kind->tid ? value_number(event_value(event, kind->tid)) : cpu->tid;
 	struct thread *thread;
 
-	/* An echo of a thread's last switch must not bring the thread back. */
-	if (event->echo && tid > 0 && !table_find(&event->machine->threads, &tid, sizeof(tid)))
+	/* Neither an echo of a thread's last switch nor an event within it brings the thread back. */
+	if (tid > 0 && (event->echo || (tid == cpu->dead.tid && kind->role == ROLE_NONE)) &&
+	    !table_find(&event->machine->threads, &tid, sizeof(tid))) {
+		event->thread = tid == cpu->dead.tid ? &cpu->dead : NULL;
 		return;
+	}
 	thread = thread_of(event, tid);
 	event->thread = thread;
 	if (!thread)
@@ -358,6 +365,7 @@ void machine_step(struct machine *machine, struct event *event)
 	if (is_loss(event)) {
 		cpu->losing = true;
 		cpu->tid = -1;
+		cpu->dead.tid = 0;
 	}
 	if (event->type != EVENT_RECORD)
 		return;

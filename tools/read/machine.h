@@ -33,7 +33,8 @@ struct thread {
 
 struct cpu {
 	struct thread idle;
-	int tid; /* that runs there, or -1 */
+	struct thread dead; /* the ids and name of one that its latest switch has ended */
+	int tid;	    /* that runs there, or -1 */
 	bool losing;
 	int64_t whole_since; /* the end of its latest loss */
 	uint64_t last_digest, last_channel;

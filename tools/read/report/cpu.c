@@ -23,6 +23,7 @@ struct processor {
 	int64_t last;	   /* the time of its latest event */
 	int64_t lost_from; /* or 0 */
 	int tid;	   /* of the present run, or -1 */
+	int left;	   /* the thread that its latest switch took off, or 0 */
 	uint64_t known_ns, busy_ns, switches;
 	struct run recent[RECENT_RUNS];
 	uint64_t nr_runs;
@@ -88,6 +89,7 @@ static void end_open_run(struct report *report, struct processor *processor, int
 		thread->account->running = false;
 	processor->since = 0;
 	processor->tid = -1;
+	processor->left = 0;
 }
 
 static void on_switch(struct report *report, struct processor *processor, const struct event *event)
@@ -99,6 +101,7 @@ static void on_switch(struct report *report, struct processor *processor, const 
 	end_run(report, processor, prev, event->time);
 	processor->since = event->time;
 	processor->tid = next->tid;
+	processor->left = prev->tid;
 	processor->switches += inside;
 
 	if (prev->tid) {
@@ -126,6 +129,9 @@ static void guess_thread(const struct report *report, struct processor *processo
 	const struct thread *thread = event->thread;
 
 	if (!thread || (processor->tid >= 0 && (!report->machine->scoped || event->kind->any_task)))
+		return;
+	/* A switch is traced before it is made, so some events after it are still the old thread's. */
+	if (thread->tid && thread->tid == processor->left)
 		return;
 	/* A command is followed from its exec, in the middle of a run. */
 	if (report->machine->scoped && processor->tid != thread->tid)
