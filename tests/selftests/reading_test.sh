@@ -115,7 +115,7 @@ check "block requests are counted by device" \
 	[[\"${loop#/dev/}\", \"7,${loop#/dev/loop}\"] + ([\"read\", 8, 32768], [\"write\", 16, 65536])]"
 
 mkfifo pid sent
-(read -r pid <pid && kill -CONT "$pid"; echo >sent) &
+(read -r command <pid && kill -CONT "$command"; echo >sent) &
 record signalled -e sched_switch,signal_generate -- sh -c 'echo $$ >pid; read -r _ <sent'
 wait
 check "a signal from outside is shown" grep 'signal_generate sig=SIGCONT\|signal_generate sig=18' <(spoor print signalled)
