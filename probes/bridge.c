@@ -213,8 +213,11 @@ static void put_instance(void)
 	close_instance();
 }
 
-/* Only a reservation tells which buffer an instance has. */
-static void shrink_buffer(struct trace_event_file *file)
+/*
+ * A new instance has a large buffer, and the top one's options. Nobody reads
+ * ours, so it has to overwrite. Only a reservation tells which buffer it is.
+ */
+static void set_up_buffer(struct trace_event_file *file)
 {
 	struct trace_event_buffer probe = {};
 
@@ -222,8 +225,10 @@ static void shrink_buffer(struct trace_event_file *file)
 	if (trace_event_buffer_reserve(&probe, file, sizeof(struct trace_entry)))
 		ring_buffer_discard_commit(probe.buffer, probe.event);
 	preempt_enable();
-	if (probe.buffer)
-		ring_buffer_resize(probe.buffer, SPOOR_BRIDGE_BUFFER_SIZE, RING_BUFFER_ALL_CPUS);
+	if (!probe.buffer)
+		return;
+	ring_buffer_change_overwrite(probe.buffer, true);
+	ring_buffer_resize(probe.buffer, SPOOR_BRIDGE_BUFFER_SIZE, RING_BUFFER_ALL_CPUS);
 }
 
 /* The kernel lays its record out by the same rule, from the same table. */
@@ -302,7 +307,7 @@ struct spoor_bridge *spoor_bridge_create(const struct spoor_source *source,
 		return ERR_CAST(file);
 	}
 	if (instance_users == 1)
-		shrink_buffer(file);
+		set_up_buffer(file);
 
 	bridge->event = source->events;
 	/* These tracepoints are system calls too, and a recorder's own would feed its trace. */

@@ -81,6 +81,7 @@ FIXTURE_SETUP(bridge)
 FIXTURE_TEARDOWN(bridge)
 {
 	module_remove("spoor_twin");
+	run("cd " TRACEFS "/options; echo 1 >overwrite; echo 0 | tee stacktrace >userstacktrace");
 }
 
 /* An instance that is made after two namesakes finds the older, and the kernel's list the newer. */
@@ -112,6 +113,22 @@ TEST_F(bridge, serves_the_newer_namesake_once_and_outlives_the_older)
 	ASSERT_EQ(0, module_remove("spoor_twin"));
 	ASSERT_EQ(0, recorder_stop(recorder));
 	EXPECT_EQ(1, count_text(babeltrace(format("%s/t", dir)), "{ twin = 2 }"));
+}
+
+/* A new instance takes the options of the top one, which another tracer may have left so. */
+TEST_F(bridge, inherits_no_option_that_would_stop_it_or_slow_it)
+{
+	const char *dir = scratch_dir();
+	pid_t recorder;
+
+	ASSERT_EQ(0, run("cd " TRACEFS "/options; echo 0 >overwrite; echo 1 | tee %s",
+			 "stacktrace >userstacktrace"));
+	recorder = recorder_start("-o %s/t --summary %s/s -e sample_count 2>%s/log", dir, dir, dir);
+	sample_fire("count 5000");
+	EXPECT_STREQ("0\n0\n", run_output(NULL, "cat " INSTANCE "/options/*stacktrace"));
+	EXPECT_STREQ("1\n1\n", run_output(NULL, "cat " TRACEFS "/options/*stacktrace"));
+	ASSERT_EQ(0, recorder_stop(recorder));
+	EXPECT_EQ(5000, summary_read(format("%s/s", dir)).recorded);
 }
 
 /* Scripts that reset ftrace, or switch all of it on, go through every instance. */

@@ -117,6 +117,7 @@ static int fulfil(struct recording *recording, struct channel *channel, const st
 		  bool again, struct spoor_error *error)
 {
 	size_t nr_known = channel->nr_sources;
+	bool bridged = false;
 
 	for (size_t i = 0; i < wishes->count; i++)
 		if (!recall(channel, nr_known, &wishes->list[i]) &&
@@ -130,12 +131,15 @@ static int fulfil(struct recording *recording, struct channel *channel, const st
 
 		if (again && wish->source->probe != SPOOR_PROBE_TRACEPOINT)
 			continue;
+		bridged |= wish->source->traits & SPOOR_TRAIT_BRIDGED;
 		if (!attach(recording, channel, wish, error))
 			continue;
 		if (!again)
 			return -1;
 		message("%s", error->text);
 	}
+	if (bridged)
+		spoor_catalog_lighten_bridge(recording->catalog);
 	return 0;
 }
 
