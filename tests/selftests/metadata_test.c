@@ -17,12 +17,12 @@
 
 static const char *const readers[] = { "babeltrace2", "babeltrace" };
 
-/* The whole text, which must come without a warning. */
+/* The whole text, which must come with no warning but of lost events. */
 static char *read_with(const char *reader, const char *trace)
 {
 	int status;
 	char *text = run_output(&status, "%s %s 2>%s.errors", reader, trace, trace);
-	char *errors = read_file(format("%s.errors", trace), NULL);
+	char *errors = run_output(NULL, "sed '/Tracer discarded/d' %s.errors", trace);
 
 	if (status || *errors)
 		fail("%s gave status %d: %.2000s", reader, status, errors);
@@ -125,8 +125,14 @@ TEST(a_trace_of_everything)
 {
 	const char *trace = format("%s/t", scratch_dir());
 	size_t lines[ARRAY_SIZE(readers)];
+	struct summary summary;
 
-	ASSERT_EQ(0, run("spoor record -q --no-state -o %s -e '*' -s '*' -- true", trace));
+	ASSERT_EQ(0, run("spoor record -q --no-state -o %s --summary %s.json -e '*' -s '*' -- true",
+			 trace, trace));
+	/* Where lockdep's tracepoints fire inside others, ftrace refuses the odd one. */
+	summary = summary_read(format("%s.json", trace));
+	EXPECT_EQ(summary.missed, summary.dropped);
+	EXPECT_LT(summary.missed, summary.recorded / 100);
 	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
 		char *text = read_with(readers[i], trace);
 

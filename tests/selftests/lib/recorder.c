@@ -99,6 +99,7 @@ struct summary summary_read(const char *path)
 	return (struct summary){
 		.recorded = number_after(text, "\"recorded\""),
 		.dropped = number_after(text, "\"dropped\""),
+		.missed = number_after(text, "\"missed\""),
 		.overwritten = number_after(text, "\"overwritten\""),
 	};
 }

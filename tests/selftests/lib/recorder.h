@@ -6,7 +6,7 @@
 #include "util.h"
 
 struct summary {
-	long long recorded, dropped, overwritten;
+	long long recorded, dropped, missed, overwritten;
 };
 
 PRINTF(1) pid_t recorder_start(const char *fmt, ...);
