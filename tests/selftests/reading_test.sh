@@ -75,7 +75,7 @@ between_switches()
 			if $line.fields.next_pid | IN($tids[]) then $line.clock_ns else 0 end)'
 }
 
-echo 1..30
+echo 1..31
 
 record own -- known calls late
 spoor print own >own.txt
@@ -113,6 +113,12 @@ check "block requests are counted by device" \
 	holds all.json '.block.devices | map(select(.operation | IN("read", "write")))' \
 	"map([.name, .dev, .operation, .count, .bytes]) | sort ==
 	[[\"${loop#/dev/}\", \"7,${loop#/dev/loop}\"] + ([\"read\", 8, 32768], [\"write\", 16, 65536])]"
+
+taskset -c 0 sh -c 'while :; do :; done' &
+(taskset -pc 0 $BASHPID >/dev/null && record crowded -e sched_switch -- sleep 0.1)
+kill $!
+check "switches alone show a command whose CPU is never idle" \
+	holds crowded.json '.cpu.threads[].thread' '. == "sleep"'
 
 mkfifo pid sent
 (read -r command <pid && kill -CONT "$command"; echo >sent) &

@@ -262,6 +262,8 @@ static void on_state_thread(struct event *event)
 	event->target = thread;
 	if (!thread)
 		return;
+	/* The state has only the threads that are in scope. */
+	thread->followed = true;
 	thread->pid = event_number(event, "pid");
 	if (*thread->name)
 		return;
