@@ -46,6 +46,7 @@ is "a step that dies fails, and the next one runs" "0 passed, 2 failed" \
 	"$(JOBS=1 tests/suite guest:none nothing 2>/dev/null | tail -n 1)"
 is "likewise side by side" "0 passed, 2 failed" \
 	"$(JOBS=2 tests/suite guest:none nothing 2>/dev/null | tail -n 1)"
+rm "$SPOOR_BUILD"/logs/{guest-none,nothing}.log
 
 warn='modprobe ext4; mount -t ext4 /absent /mnt; echo done'
 is "a guest returns output and status" "text 7" "$(guest 'echo text; exit 7')"
