@@ -129,7 +129,7 @@ check "its sender is a bystander" holds signalled.json '.cpu.threads[].thread' '
 
 # x86 changes the address space after it has traced the switch, and as the thread that leaves.
 if [ "$(uname -m)" = x86_64 ]; then
-	record tails -e sched_switch,tlb_flush,kfree -- \
+	record tails -e sched_switch,sched_process_fork,tlb_flush,kfree -- \
 		taskset -c 0 bash -c 'for i in 1 2 3; do sleep 0.1; done; ! read -rt 0.3 <>pid'
 	check "an event in the middle of a switch changes no thread's time" \
 		holds tails.json '.cpu.threads | map(select(.thread == "sleep").cpu_ns) | add' \
