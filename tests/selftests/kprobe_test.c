@@ -130,7 +130,7 @@ TEST_F(kprobe, misses_while_recording_count_as_dropped)
 }
 
 /* Return: the summary of 5,000 misses and so many calls, made while the recorder was stopped. */
-static char *summary_after_misses(int calls)
+static struct summary summary_after_misses(int calls)
 {
 	pid_t recorder = recorder_start("-o t%d --summary s -k target_sum %s 2>messages", calls,
 					"--subbuf-size 4K --subbufs 2");
@@ -141,26 +141,26 @@ static char *summary_after_misses(int calls)
 		target("call", 1);
 	MUST(kill(recorder, SIGCONT));
 	CHECK(!recorder_stop(recorder));
-	return read_file("s", NULL);
+	return summary_read("s");
 }
 
 TEST_F(kprobe, misses_are_no_reason_for_a_larger_ring)
 {
-	char *summary;
+	struct summary summary;
 
 	enter_scratch_dir();
 	pin_to_cpu(0);
 	summary = summary_after_misses(1);
-	EXPECT_EQ(10000, number_after(summary, "\"dropped\""));
-	EXPECT_EQ(10000, number_after(summary, "\"missed\""));
-	EXPECT_EQ(NULL, strstr(summary, "advice"));
+	EXPECT_EQ(10000, summary.dropped);
+	EXPECT_EQ(10000, summary.missed);
+	EXPECT_EQ(NULL, strstr(read_file("s", NULL), "advice"));
 	EXPECT_NE(NULL, strstr(read_file("messages", NULL), "10000 events that the kernel"));
 	EXPECT_EQ(NULL, strstr(read_file("messages", NULL), "--subbuf-size"));
 
 	/* These calls take 20 KiB or so, and the misses would take 20 times that. */
 	summary = summary_after_misses(256);
-	EXPECT_LT(10000, number_after(summary, "\"dropped\""));
-	EXPECT_EQ(10000, number_after(summary, "\"missed\""));
+	EXPECT_LT(10000, summary.dropped);
+	EXPECT_EQ(10000, summary.missed);
 	EXPECT_NE(NULL, strstr(read_file("messages", NULL), "--subbuf-size 16K --subbufs 2 "));
 }
 

@@ -17,16 +17,22 @@
 
 static const char *const readers[] = { "babeltrace2", "babeltrace" };
 
-/* The whole text, which must come with no warning but of lost events. */
-static char *read_with(const char *reader, const char *trace)
+/* The whole text, which must come without a warning, unless that tells of expected losses. */
+static char *read_trace(const char *reader, const char *trace, bool lossy)
 {
 	int status;
 	char *text = run_output(&status, "%s %s 2>%s.errors", reader, trace, trace);
-	char *errors = run_output(NULL, "sed '/Tracer discarded/d' %s.errors", trace);
+	char *errors = run_output(NULL, "sed '%s' %s.errors", lossy ? "/Tracer discarded/d" : "",
+				  trace);
 
 	if (status || *errors)
 		fail("%s gave status %d: %.2000s", reader, status, errors);
 	return text;
+}
+
+static char *read_with(const char *reader, const char *trace)
+{
+	return read_trace(reader, trace, false);
 }
 
 static void expect_line(const char *text, const char *event, const char *part)
@@ -134,7 +140,7 @@ TEST(a_trace_of_everything)
 	EXPECT_EQ(summary.missed, summary.dropped);
 	EXPECT_LT(summary.missed, summary.recorded / 100);
 	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
-		char *text = read_with(readers[i], trace);
+		char *text = read_trace(readers[i], trace, summary.missed);
 
 		expect_line(text, "syscall_entry_exit_group", "error_code = 0");
 		expect_line(text, "sched_process_exit", "comm = \"true\"");

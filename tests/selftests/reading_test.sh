@@ -124,7 +124,7 @@ mkfifo pid sent
 (read -r command <pid && kill -CONT "$command"; echo >sent) &
 record signalled -e sched_switch,signal_generate -- sh -c 'echo $$ >pid; read -r _ <sent'
 wait
-check "a signal from outside is shown" grep 'signal_generate sig=SIGCONT\|signal_generate sig=18' <(spoor print signalled)
+check "a signal from outside is shown" grep 'signal_generate sig=SIGCONT' <(spoor print signalled)
 check "its sender is a bystander" holds signalled.json '.cpu.threads[].thread' '. == "sh"'
 
 # x86 changes the address space after it has traced the switch, and as the thread that leaves.
