@@ -15,22 +15,24 @@ SPOOR_HEADERS ?= sched irq irq_vectors block timer workqueue net tcp sock kmem v
 	writeback power signal task io_uring skb napi filemap ipi
 SPOOR_VERSION ?= unknown
 
-spoor-events := $(SPOOR_HEADERS:%=probes/events_%)
-spoor-syscalls := $(addprefix probes/syscall, .o _describe.o _fields.o _memory.o _source.o \
-	_thread.o)
+spoor-events := $(SPOOR_HEADERS:%=probes/tracepoint/events_%)
+spoor-syscalls := $(addprefix probes/syscall/, describe.o fields.o memory.o source.o syscall.o \
+	thread.o)
 
 obj-m := spoor.o
 spoor-y := lib/ringbuffer/ring.o
-spoor-y += $(addprefix module/, main.o buffer.o channel.o context.o device.o \
-	filter.o glob.o hook.o ioctl.o layout.o record.o scope.o scratch.o session.o source.o \
-	stream.o subbuf.o wakeup.o watch.o)
-spoor-$(CONFIG_PERF_EVENTS) += module/counter.o
-spoor-y += $(addprefix probes/, bridge.o compiled.o format.o mark.o tracepoint.o)
-spoor-y += $(spoor-events:=.o) $(spoor-syscalls) probes/kprobe.o
+spoor-y += $(addprefix module/, main.o channel.o device.o filter.o glob.o hook.o ioctl.o layout.o \
+	record.o scope.o scratch.o session.o source.o wakeup.o watch.o)
+spoor-y += $(addprefix module/buffer/, buffer.o stream.o subbuf.o)
+spoor-y += $(addprefix module/context/, context.o)
+spoor-$(CONFIG_PERF_EVENTS) += module/context/counter.o
+spoor-y += $(addprefix probes/, mark.o function/kprobe.o) $(spoor-syscalls)
+spoor-y += $(addprefix probes/tracepoint/, bridge.o compiled.o format.o tracepoint.o)
+spoor-y += $(spoor-events:=.o)
 
 ccflags-y := -I$(src)
 CFLAGS_module/main.o := -DSPOOR_VERSION='"$(SPOOR_VERSION)"'
-CFLAGS_probes/compiled.o := -D'SPOOR_HEADERS(X)=$(patsubst %,X(%),$(SPOOR_HEADERS))'
+CFLAGS_probes/tracepoint/compiled.o := -D'SPOOR_HEADERS(X)=$(patsubst %,X(%),$(SPOOR_HEADERS))'
 
 # What differs between kernels is found in their headers, here, and never by version.
 spoor-has = $(shell grep -qs '$(2)' $(srctree)/include/$(1) && echo -D$(3))
@@ -43,7 +45,7 @@ ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
 # Our empty trace/define_trace.h must hide the kernel's. Debug information for
 # the events would double the time that they take to build.
-LINUXINCLUDE := -I$(src)/probes/include $(LINUXINCLUDE)
+LINUXINCLUDE := -I$(src)/probes/tracepoint/include $(LINUXINCLUDE)
 $(foreach f,$(spoor-events),$(eval CFLAGS_$(f).o := -g0 -Wno-declaration-after-statement))
 
 quiet_cmd_spoor_events = EVENTS  $@
@@ -51,21 +53,22 @@ quiet_cmd_spoor_events = EVENTS  $@
 	$(objtree)/Module.symvers $(CC) $(filter-out -Wp$(comma)-MMD%,$(c_flags)) \
 	$(KBUILD_CFLAGS_MODULE)
 
-$(spoor-events:%=$(obj)/%.c): $(obj)/probes/events_%.c: $(src)/probes/select-classes.sh \
-		$(src)/probes/expand.h $(objtree)/Module.symvers
+$(spoor-events:%=$(obj)/%.c): $(obj)/probes/tracepoint/events_%.c: \
+		$(src)/probes/tracepoint/select-classes.sh $(src)/probes/tracepoint/expand.h \
+		$(objtree)/Module.symvers
 	$(call cmd,spoor_events)
 
-clean-files += probes/events_*
+clean-files += probes/tracepoint/events_*
 
 # The system calls' numbers, names and prototypes come from the kernel's headers.
 quiet_cmd_syscall_table = GEN     $@
       cmd_syscall_table = $(CPP) $(filter-out -Wp$(comma)-MMD%,$(c_flags)) -w -P -dD \
 	-o $@.i -x c $< && $(AWK) -f $(word 2,$^) $@.i >$@ && rm $@.i
 
-$(obj)/probes/syscall_table.h: $(src)/probes/syscall_table.in $(src)/probes/syscall_table.awk \
+$(obj)/probes/syscall/table.h: $(src)/probes/syscall/table.in $(src)/probes/syscall/table.awk \
 		$(objtree)/Module.symvers
 	$(call cmd,syscall_table)
 
-$(addprefix $(obj)/,$(spoor-syscalls)): $(obj)/probes/syscall_table.h
+$(addprefix $(obj)/,$(spoor-syscalls)): $(obj)/probes/syscall/table.h
 
-clean-files += probes/syscall_table.h
+clean-files += probes/syscall/table.h

@@ -11,7 +11,7 @@
 #include "ioctl.h"
 #include "session.h"
 #include "source.h"
-#include "stream.h"
+#include "buffer/stream.h"
 
 static int add_context(struct file *file, union spoor_argument *arg)
 {

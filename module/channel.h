@@ -5,8 +5,8 @@
 #include <linux/cpumask.h>
 #include <linux/xarray.h>
 
-#include "buffer.h"
-#include "context.h"
+#include "buffer/buffer.h"
+#include "context/context.h"
 
 /**
  * struct spoor_channel - events that share rings; changed under the session's lock

@@ -5,7 +5,7 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 
-#include "context.h"
+#include "context/context.h"
 #include "device.h"
 #include "ioctl.h"
 #include "layout.h"

@@ -7,7 +7,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "context.h"
+#include "context/context.h"
 #include "event.h"
 #include "filter.h"
 #include "glob.h"

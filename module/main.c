@@ -6,7 +6,7 @@
 #include <linux/module.h>
 #include <linux/utsname.h>
 
-#include "buffer.h"
+#include "buffer/buffer.h"
 #include "device.h"
 #include "probes/probes.h"
 #include "watch.h"

@@ -13,7 +13,7 @@
 #include "bridge.h"
 #include "compiled.h"
 #include "format.h"
-#include "probes.h"
+#include "probes/probes.h"
 
 /**
  * struct tracepoint_source - one tracepoint in one channel

@@ -10,7 +10,7 @@
 #include <linux/un.h>
 #include <uapi/linux/futex.h>
 
-#include "probes/syscall_memory.h"
+#include "memory.h"
 
 /**
  * struct cursor - a record being filled

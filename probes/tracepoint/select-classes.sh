@@ -40,11 +40,11 @@ write_events() {
 	for class in $skipped; do
 		echo "#define SPOOR_SKIP_$class 1"
 	done
-	echo '#include "probes/expand.h"'
+	echo '#include "probes/tracepoint/expand.h"'
 }
 
 write_nothing() {
-	echo '#include "probes/compiled.h"'
+	echo '#include "probes/tracepoint/compiled.h"'
 	echo "spoor_lookup_t spoor_lookup_$header;"
 	echo "struct spoor_compiled spoor_lookup_$header(const char *system, const char *name)"
 	echo '{ return (struct spoor_compiled){}; }'

@@ -19,7 +19,7 @@
 
 #include "context.h"
 #include "counter.h"
-#include "layout.h"
+#include "module/layout.h"
 
 /* User space knows these by their indexes, so new ones go at the end. */
 enum {

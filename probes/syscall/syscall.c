@@ -7,14 +7,14 @@
  * other is *built* once in scratch space, and copied for each of its sources.
  * The shortest way of all is for a source that is *alone* and has no extras.
  *
- * The kernel does not tie an exit to its entry, so syscall_thread.c does where
+ * The kernel does not tie an exit to its entry, so thread.c does where
  * it matters: for the verdict of a filter, for a text that was not paged in at
  * the entry, and for the calls whose exit comes under another number.
  */
 #include <linux/audit.h>
 #include <asm/syscall.h>
 
-#include "probes/syscall.h"
+#include "syscall.h"
 
 struct syscall *syscall_watched[SYSCALL_ABIS][SYSCALL_NUMBERS + 1];
 

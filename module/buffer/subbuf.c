@@ -6,8 +6,8 @@
 #include <linux/vmalloc.h>
 #include <linux/vmstat.h>
 
-#include "event.h"
-#include "limits.h"
+#include "module/event.h"
+#include "module/limits.h"
 #include "subbuf.h"
 
 /* Reclaim, but fail rather than call the OOM killer. */

@@ -13,9 +13,9 @@
 #include <linux/slab.h>
 #include <linux/splice.h>
 
-#include "channel.h"
-#include "ioctl.h"
-#include "session.h"
+#include "module/channel.h"
+#include "module/ioctl.h"
+#include "module/session.h"
 #include "stream.h"
 
 struct spoor_stream {

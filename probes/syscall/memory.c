@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Numbers, strings and command lines from the memory of a system call's caller. */
-#include "probes/syscall_memory.h"
+#include "memory.h"
 
 /**
  * syscall_peek() - read a few bytes

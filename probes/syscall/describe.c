@@ -14,7 +14,7 @@
 #include <linux/syscalls.h>
 #include <linux/trace_events.h>
 
-#include "probes/syscall.h"
+#include "syscall.h"
 
 #define COUNT_SIZE sizeof(u16)
 
@@ -321,7 +321,7 @@ static bool is_result(enum syscall_kind kind)
 	       kind >= SYSCALL_TIME_RESULT;
 }
 
-/* These are the fields that syscall_fields.c fills. */
+/* These are the fields that fields.c fills. */
 static void add_pointer(struct draft *draft, enum syscall_part part, struct argument *arg)
 {
 	struct syscall_layout *layout = draft->layout;

@@ -12,7 +12,7 @@
 #include <linux/uaccess.h>
 #include <asm/word-at-a-time.h>
 
-#include "probes/syscall.h"
+#include "syscall.h"
 
 /**
  * struct syscall_text - the outcome of reading a text

@@ -3,9 +3,9 @@
 #define SPOOR_BUFFER_H
 
 #include "lib/ringbuffer/ring.h"
-#include "limits.h"
+#include "module/limits.h"
 #include "subbuf.h"
-#include "wakeup.h"
+#include "module/wakeup.h"
 
 struct spoor_channel;
 

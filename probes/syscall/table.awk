@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Turn syscall_table.in, as "cpp -P -dD" prints it, into the macros of syscall_table.h:
+# Turn table.in, as "cpp -P -dD" prints it, into the macros of table.h:
 #
 #   SYSCALL_HAS_COMPAT  whether there are calls for 32-bit programs
 #   SYSCALL_NUMBERS     one more than the highest number of any call
@@ -113,7 +113,7 @@ END {
 		print "spoor: the kernel's headers name no system call" >"/dev/stderr"
 		exit 1
 	}
-	print "/* Made by syscall_table.awk from the kernel's headers. */"
+	print "/* Made by table.awk from the kernel's headers. */"
 	print "#define SYSCALL_HAS_COMPAT " ("COMPAT" in has)
 	print "#define SYSCALL_NUMBERS " numbers
 	print "#define SYSCALL_ROWS(X) \\"

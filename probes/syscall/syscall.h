@@ -2,12 +2,12 @@
 /*
  * What the files of the system call probe share.
  *
- *   syscall.c           follows a call from its entry to its exit
- *   syscall_source.c    offers calls as sources, and selects them
- *   syscall_describe.c  turns a prototype into fields, and a plan to fill them
- *   syscall_fields.c    fills them
- *   syscall_memory.c    reads the caller's memory for that
- *   syscall_thread.c    remembers things for a thread while it is in a call
+ *   syscall.c   follows a call from its entry to its exit
+ *   source.c    offers calls as sources, and selects them
+ *   describe.c  turns a prototype into fields, and a plan to fill them
+ *   fields.c    fills them
+ *   memory.c    reads the caller's memory for that
+ *   thread.c    remembers things for a thread while it is in a call
  */
 #ifndef SPOOR_SYSCALL_H
 #define SPOOR_SYSCALL_H
@@ -18,7 +18,7 @@
 #include <linux/sched.h>
 
 #include "module/event.h"
-#include "probes/syscall_table.h"
+#include "probes/syscall/table.h"
 
 #define SYSCALL_ARGS	 6
 #define SYSCALL_POINTERS 4 /* that are followed, in one record */

@@ -6,7 +6,7 @@
 
 #include "abi/spoor_ioctl.h"
 #include "lib/ringbuffer/ring.h"
-#include "limits.h"
+#include "module/limits.h"
 
 /**
  * struct spoor_context - the fields that a channel puts in every record

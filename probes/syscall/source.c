@@ -7,7 +7,7 @@
 #include <asm/syscall.h>
 
 #include "probes/probes.h"
-#include "probes/syscall.h"
+#include "syscall.h"
 
 static struct syscall calls[SYSCALL_ABIS][SYSCALL_NUMBERS + 1];
 static struct tracepoint *sys_enter, *sys_exit;

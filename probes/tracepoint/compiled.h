@@ -7,7 +7,7 @@
 #include "module/event.h"
 
 /**
- * struct spoor_compiled - a tracepoint that probes/expand.h has compiled
+ * struct spoor_compiled - a tracepoint that probes/tracepoint/expand.h has compiled
  * @fields: of its class
  * @probe: takes a struct spoor_event, then the tracepoint's arguments; or NULL
  */

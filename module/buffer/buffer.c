@@ -7,9 +7,9 @@
 #include <linux/cpuhotplug.h>
 #include <linux/slab.h>
 
-#include "channel.h"
-#include "event.h"
-#include "session.h"
+#include "module/channel.h"
+#include "module/event.h"
+#include "module/session.h"
 
 static enum cpuhp_state hotplug_state;
 
