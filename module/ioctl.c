@@ -31,7 +31,7 @@ long spoor_dispatch(const struct spoor_command *commands, struct file *file, uns
 
 	if (get_user(size, (u32 __user *)user))
 		return -EFAULT;
-	if (size < command->size)
+	if (size < command->min_size)
 		return -EINVAL;
 	if (size > PAGE_SIZE)
 		return -E2BIG;
@@ -42,9 +42,12 @@ long spoor_dispatch(const struct spoor_command *commands, struct file *file, uns
 		return -EOPNOTSUPP;
 
 	ret = command->run(file, &arg);
-	if (!ret && command->answers && copy_to_user(user, &arg, command->size))
-		return -EFAULT;
-	return ret;
+	if (ret || !command->answers)
+		return ret;
+
+	/* The caller may use its structure again, so the size in it stays its own. */
+	arg.request.size = size;
+	return copy_to_user(user, &arg, min(size, command->size)) ? -EFAULT : 0;
 }
 
 /**

@@ -6,6 +6,36 @@
 
 #include "abi/spoor_ioctl.h"
 
+/*
+ * The size of each command's argument in the release that brought the command.
+ * Programs built then still pass it, so these numbers never change.
+ */
+enum {
+	SPOOR_GET_INFO_MIN_SIZE = 88,
+	SPOOR_DESCRIBE_EVENT_MIN_SIZE = 296,
+	SPOOR_DESCRIBE_CONTEXT_MIN_SIZE = 160,
+	SPOOR_GET_SYSCALL_MIN_SIZE = 144,
+	SPOOR_CREATE_SESSION_MIN_SIZE = 8,
+	SPOOR_CREATE_CHANNEL_MIN_SIZE = 32,
+	SPOOR_FOLLOW_MIN_SIZE = 16,
+	SPOOR_START_MIN_SIZE = 8,
+	SPOOR_STOP_MIN_SIZE = 8,
+	SPOOR_SET_TRIGGER_MIN_SIZE = 8,
+	SPOOR_GET_SESSION_STATUS_MIN_SIZE = 16,
+	SPOOR_ACK_MODULES_MIN_SIZE = 16,
+	SPOOR_ADD_CONTEXT_MIN_SIZE = 24,
+	SPOOR_ADD_EVENT_MIN_SIZE = 192,
+	SPOOR_ENABLE_EVENT_MIN_SIZE = 16,
+	SPOOR_OPEN_STREAM_MIN_SIZE = 16,
+	SPOOR_FLUSH_MIN_SIZE = 8,
+	SPOOR_GET_STREAM_STATUS_MIN_SIZE = 56,
+};
+
+/* These are elements of arrays and carry no size, so they cannot grow. */
+static_assert(sizeof(struct spoor_field) == 144);
+static_assert(sizeof(struct spoor_test) == 16);
+static_assert(sizeof(struct spoor_program) == 24);
+
 union spoor_argument {
 	struct spoor_request request;
 	struct spoor_info info;
@@ -26,13 +56,15 @@ union spoor_argument {
 /**
  * struct spoor_command - one row of an object's table, which ends with an empty one
  * @number: SPOOR_IOC()
- * @size: of its argument
+ * @min_size: of its argument as first released; what a caller leaves out reads as zero
+ * @size: of its argument today
  * @flags: those that it knows
  * @answers: the argument is copied back. Such a command changes nothing.
  * @run: gives the ioctl's result
  */
 struct spoor_command {
 	unsigned int number;
+	u32 min_size;
 	u32 size;
 	u32 flags;
 	bool answers;
@@ -41,9 +73,9 @@ struct spoor_command {
 
 /* clang-format off */
 #define SPOOR_ACTION(number, type, flags, run) \
-	{ number, sizeof(struct spoor_##type), flags, false, run }
+	{ number, number##_MIN_SIZE, sizeof(struct spoor_##type), flags, false, run }
 #define SPOOR_QUERY(number, type, run) \
-	{ number, sizeof(struct spoor_##type), 0, true, run }
+	{ number, number##_MIN_SIZE, sizeof(struct spoor_##type), 0, true, run }
 /* clang-format on */
 
 long spoor_dispatch(const struct spoor_command *commands, struct file *file, unsigned int number,
