@@ -77,10 +77,12 @@ install-source:
 install-module: module
 	packaging/install-module '$(B)/module/spoor.ko' '$(DESTDIR)'
 
-install-dkms: install-source
-	@command -v dkms >/dev/null || { echo 'Install dkms, and run this as root.' >&2; exit 1; }
-	dkms status spoor/$(VERSION) | grep -q . || dkms add '$(module_source)'
-	dkms install --force spoor/$(VERSION)
+# The source goes where DKMS reads it, whatever the prefix, so that DKMS keeps no older copy.
+install-dkms:
+	@PATH=$$PATH:/usr/sbin:/sbin; command -v dkms >/dev/null && [ "$$(id -u)" = 0 ] || \
+		{ echo 'Install dkms, and run this as root.' >&2; exit 1; }
+	$(MAKE) --no-print-directory install-source PREFIX=/usr DESTDIR=
+	packaging/install-dkms $(VERSION) /usr/src/spoor-$(VERSION)
 
 deb: tools library
 	+B='$(B)' MAKE='$(MAKE)' packaging/deb/build $(VERSION)

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tools/lib/certificate.h"
 #include "tools/lib/device.h"
 
 #define SECURE_BOOT_HELP "\"Secure Boot\" in docs/install.md has the steps."
@@ -144,7 +145,7 @@ static int check_signature(const char *module, struct spoor_error *error)
 {
 	bool locked = !strcmp(spoor_lockdown(), "integrity");
 	const char *rule = locked ? "lockdown, as under Secure Boot" : "module.sig_enforce";
-	char signer[256];
+	char signer[256], serial[128], certificate[PATH_MAX];
 
 	if (!locked && !file_says("/sys/module/module/parameters/sig_enforce", "Y"))
 		return 0;
@@ -154,13 +155,17 @@ static int check_signature(const char *module, struct spoor_error *error)
 			"the module is unsigned, and this kernel loads only signed ones (%s)\n"
 			"Sign it with a key enrolled by 'mokutil --import'. " SECURE_BOOT_HELP,
 			rule);
-	if (!is_trusted(signer))
-		return spoor_fail(
-			error,
-			"the module is signed by \"%s\", a key that this kernel does not trust (%s)\n"
-			"Enrol it: 'mokutil --import /var/lib/dkms/mok.pub'. " SECURE_BOOT_HELP,
-			signer, rule);
-	return 0;
+	if (is_trusted(signer))
+		return 0;
+	spoor_fail(error,
+		   "the module is signed by \"%s\", a key that this kernel does not trust (%s)\n",
+		   signer, rule);
+	if (spoor_modinfo(module, "sig_key", serial, sizeof(serial)) &&
+	    spoor_find_certificate(signer, serial, certificate))
+		return spoor_fail_more(error, "Enrol it: 'mokutil --import %s'. " SECURE_BOOT_HELP,
+				       certificate);
+	return spoor_fail_more(
+		error, "Enrol that key's certificate with 'mokutil --import'. " SECURE_BOOT_HELP);
 }
 
 int spoor_check_module(const char *module, struct spoor_error *error)
