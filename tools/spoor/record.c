@@ -13,6 +13,7 @@
 #include "tools/lib/device.h"
 #include "tools/spoor/commands.h"
 #include "tools/spoor/recording.h"
+#include "tools/spoor/service.h"
 
 #define MAX_CONSUMERS 32
 /* A pipe's two ends, and the file being written. */
@@ -236,6 +237,9 @@ static void start_tracing(struct recording *recording)
 			       remedy_for(-err));
 	traces_begin(recording);
 	announce(recording);
+	/* A command may be a service itself, and then it says when it is ready. */
+	if (!recording->child.pid && !recording->failed)
+		service_notify_ready();
 	if (recording->child.pid && !recording->failed)
 		child_release(&recording->child);
 }
