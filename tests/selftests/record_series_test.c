@@ -66,6 +66,32 @@ TEST(a_flight_recorder_sleeps_until_it_is_asked)
 	expect_exact(&all, 20015);
 }
 
+TEST(a_snapshot_without_events_says_so)
+{
+	pid_t recorder;
+
+	enter_scratch_dir();
+	recorder = start_flight(NUMBERED);
+	for (int number = 1; number <= 4; number++) {
+		char *warning = format("snapshot-000%d holds no events", number);
+		bool empty = number != 2;
+
+		make_calls(0, 0, !empty);
+		EXPECT_STREQ(format("%s/t/snapshot-000%d\n", getcwd(NULL, 0), number),
+			     run_output(NULL, "spoor snapshot 2>warnings"));
+		EXPECT_EQ(empty, count_text(read_file("warnings", NULL), warning));
+		EXPECT_EQ(empty, file_size("warnings") > 0);
+	}
+	ASSERT_EQ(0, recorder_stop(recorder));
+	EXPECT_EQ(4, count_text(read_file("messages", NULL), "holds no events"));
+	EXPECT_EQ(1, count_text(read_file("messages", NULL), "wrote snapshot"));
+	expect_text(read_file("messages", NULL), "wrote snapshot-0002");
+
+	/* Their states, which are later than every event, must not end the reading early. */
+	EXPECT_EQ(2, number_after(run_output(NULL, "spoor report --json t"), "\"events\""));
+	EXPECT_EQ(2, count_text(run_output(NULL, "spoor print --to 1h t"), "_lseek"));
+}
+
 TEST(snapshots_under_a_flood_account_for_every_event)
 {
 	struct ledger ledger = {};

@@ -89,8 +89,12 @@ static void put_environment(FILE *out, const struct spoor_origin *origin)
 	put_string(out, "clock_name", "monotonic");
 }
 
-static void put_clock(FILE *out, const struct spoor_origin *origin)
+static void put_clock(struct spoor_metadata *metadata)
 {
+	const struct spoor_origin *origin = &metadata->origin;
+	FILE *out = metadata->text.file;
+
+	metadata->clock_begin = ftell(out);
 	fputs("clock {\n", out);
 	put_string(out, "name", "monotonic");
 	if (strspn(origin->boot_id, "0123456789abcdef-") == UUID_LENGTH)
@@ -100,6 +104,7 @@ static void put_clock(FILE *out, const struct spoor_origin *origin)
 	put_number(out, "offset_s", origin->clock_offset / NSEC_PER_SEC);
 	put_number(out, "offset", origin->clock_offset % NSEC_PER_SEC);
 	fputs("\tabsolute = true;\n};\n\n", out);
+	metadata->clock_end = ftell(out);
 }
 
 /*
@@ -184,7 +189,7 @@ struct spoor_metadata *spoor_metadata_new(const struct spoor_origin *origin)
 	put_trace(metadata->text.file, origin);
 	put_environment(metadata->env.file, origin);
 	put_pending_env(metadata);
-	put_clock(metadata->text.file, origin);
+	put_clock(metadata);
 	put_headers(metadata->text.file);
 	put_dev(metadata->text.file, origin);
 	return metadata;
@@ -201,6 +206,23 @@ void spoor_metadata_free(struct spoor_metadata *metadata)
 	free(metadata->integers);
 	free(metadata->tables);
 	free(metadata);
+}
+
+void spoor_metadata_set_clock_offset(struct spoor_metadata *metadata, uint64_t offset)
+{
+	struct ctf_text *text = &metadata->text;
+	char *rest;
+
+	if (offset == metadata->origin.clock_offset)
+		return;
+	metadata->origin.clock_offset = offset;
+	ctf_text_sync(text);
+	rest = xstrndup(text->data + metadata->clock_end, text->length - metadata->clock_end);
+	if (fseek(text->file, metadata->clock_begin, SEEK_SET))
+		die("out of memory");
+	put_clock(metadata);
+	fputs(rest, text->file);
+	free(rest);
 }
 
 void spoor_metadata_add_note(struct spoor_metadata *metadata, const char *key, const char *value)

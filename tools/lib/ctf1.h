@@ -26,6 +26,8 @@ struct ctf_table {
  * struct spoor_metadata - a text in the making
  * @origin: the machine
  * @text: whole declarations
+ * @clock_begin: where the clock's declaration begins in @text
+ * @clock_end: where it ends
  * @env: entries that wait for the next env block
  * @integers: the names of the integer types declared so far, each between spaces
  * @tables: the tables so far, which are numbered by their place here
@@ -36,6 +38,7 @@ struct ctf_table {
 struct spoor_metadata {
 	struct spoor_origin origin;
 	struct ctf_text text;
+	size_t clock_begin, clock_end;
 	struct ctf_text env;
 	char *integers;
 	struct ctf_table *tables;

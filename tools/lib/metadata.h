@@ -40,8 +40,14 @@ void spoor_origin_init(struct spoor_origin *origin, const struct spoor_info *inf
 /* The time as records have it: CLOCK_MONOTONIC, outside any time namespace. */
 uint64_t spoor_clock_now(void);
 
+/* From the Epoch to that clock's zero. Only a step of the wall clock or a suspend changes it. */
+uint64_t spoor_clock_offset(void);
+
 struct spoor_metadata *spoor_metadata_new(const struct spoor_origin *origin);
 void spoor_metadata_free(struct spoor_metadata *metadata);
+
+/* Dates the text by another offset of the clock, for another trace of the same recording. */
+void spoor_metadata_set_clock_offset(struct spoor_metadata *metadata, uint64_t offset);
 
 /* Adds a note for readers. @key is a C identifier that is not in use; @value is any text. */
 void spoor_metadata_add_note(struct spoor_metadata *metadata, const char *key, const char *value);
@@ -63,8 +69,8 @@ void spoor_metadata_add_event(struct spoor_metadata *metadata, unsigned int stre
 			      unsigned int id, const struct spoor_event *event);
 
 /*
- * All the text so far, valid until the next call of any function here. It is always whole, and it
- * only grows at its end: append what is new to a file that has an earlier text.
+ * All the text so far, valid until the next call of any function here. It is always whole, and for
+ * one offset of the clock it only grows at its end.
  */
 const char *spoor_metadata_text(struct spoor_metadata *metadata, size_t *length);
 

@@ -9,7 +9,7 @@
 #include "tools/common/parse.h"
 #include "tools/lib/metadata.h"
 
-#define CLOCK_TRIES 16
+#define CLOCK_TRIES 1000
 
 static int64_t read_clock(clockid_t clock)
 {
@@ -39,19 +39,20 @@ uint64_t spoor_clock_now(void)
 	return read_clock(CLOCK_MONOTONIC) - namespace_offset();
 }
 
-/* The wall clock is read between two readings of the other; the closest pair was least disturbed. */
-static uint64_t clock_offset(void)
+/*
+ * The two coarse clocks advance together at each tick, so between ticks their difference is exact.
+ * A measured one would differ a little from chunk to chunk, and disorder the events at their seams.
+ */
+uint64_t spoor_clock_offset(void)
 {
-	int64_t best = INT64_MAX, offset = 0;
+	int64_t offset = 0;
 
 	for (int i = 0; i < CLOCK_TRIES; i++) {
-		int64_t before = read_clock(CLOCK_MONOTONIC), wall = read_clock(CLOCK_REALTIME);
-		int64_t gap = read_clock(CLOCK_MONOTONIC) - before;
+		int64_t tick = read_clock(CLOCK_MONOTONIC_COARSE);
 
-		if (gap < best) {
-			best = gap;
-			offset = wall - before - gap / 2;
-		}
+		offset = read_clock(CLOCK_REALTIME_COARSE) - tick;
+		if (read_clock(CLOCK_MONOTONIC_COARSE) == tick)
+			break;
 	}
 	offset += namespace_offset();
 	return offset > 0 ? offset : 0;
@@ -62,7 +63,7 @@ void spoor_origin_init(struct spoor_origin *origin, const struct spoor_info *inf
 	char machine[sizeof(origin->uts.machine)];
 
 	*origin = (struct spoor_origin){
-		.clock_offset = clock_offset(),
+		.clock_offset = spoor_clock_offset(),
 		.big_endian = BYTE_ORDER == BIG_ENDIAN,
 		.word_bits = info->word_bits,
 		.dev_minor_bits = info->dev_minor_bits,

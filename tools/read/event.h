@@ -107,8 +107,9 @@ enum event_type {
 
 struct event {
 	enum event_type type;
-	int64_t time;	/* in nanoseconds since the Epoch */
-	uint64_t clock; /* the same, as the trace's own clock has it */
+	uint64_t clock; /* as the trace's own clock has it */
+	int64_t time; /* on its recording's timeline, for order and durations; see docs/format.md */
+	int64_t date; /* in nanoseconds since the Epoch, by its own trace; only to be shown */
 	int cpu;
 	struct trace *trace;
 	struct machine *machine;

@@ -89,6 +89,13 @@ static int64_t time_of(const struct cursor *cursor)
 				    trace->time;
 }
 
+static int64_t date_of(const struct cursor *cursor)
+{
+	const struct trace *trace = cursor->trace;
+
+	return trace->part->spoor ? (int64_t)(trace->clock + trace->epoch_offset) : trace->time;
+}
+
 static void keep_one_kernel(struct survey *survey, const char *path)
 {
 	size_t kept = 0;
@@ -125,9 +132,12 @@ static void add_source(struct input *input, const struct recording *recording)
 		widen(input, time_of(&input->cursors[nr_cursors]), 0);
 	for (size_t i = 0; i < recording->nr_parts; i++) {
 		const struct part *part = &recording->parts[i];
-		int64_t offset = source->machine.epoch_offset;
+		int64_t offset = input->survey.nr_recordings > 1 ? part->epoch_offset :
+								   source->machine.epoch_offset;
 
 		input->records += part->records;
+		input->stepped |= part->spoor &&
+				  part->epoch_offset != recording->parts->epoch_offset;
 		if (part->end)
 			widen(input, part->begin + offset, part->end + offset);
 	}
@@ -148,6 +158,45 @@ void input_open(struct input *input, char *const paths[], bool one_kernel)
 		input->begin = input->nr_cursors ? time_of(input->cursors) : 0;
 	input->end = MAX(input->end, input->begin);
 	input->show_progress = isatty(STDERR_FILENO);
+}
+
+int64_t input_date(const struct input *input, int64_t position)
+{
+	const struct recording *recording = input->sources->recording;
+	int64_t clock = position - input->sources->machine.epoch_offset, date = position;
+
+	if (!input->stepped || input->nr_sources > 1)
+		return position;
+	for (size_t i = 0; i < recording->nr_parts; i++)
+		if (recording->parts[i].end && (int64_t)recording->parts[i].begin <= clock)
+			date = clock + recording->parts[i].epoch_offset;
+	return date;
+}
+
+int64_t input_find_date(const struct input *input, int64_t date, bool is_end)
+{
+	const struct recording *recording = input->sources->recording;
+	int64_t offset = input->sources->machine.epoch_offset;
+	int64_t found = is_end ? INT64_MIN : INT64_MAX;
+	uint64_t nearest = UINT64_MAX;
+
+	if (!input->stepped || input->nr_sources > 1)
+		return date;
+	for (size_t i = 0; i < recording->nr_parts; i++) {
+		const struct part *part = &recording->parts[i];
+		int64_t begin = part->begin + part->epoch_offset;
+		int64_t end = part->end + part->epoch_offset;
+		int64_t within = MIN(MAX(date, begin), end);
+		int64_t position = within - part->epoch_offset + offset;
+		uint64_t distance = is_end ? (uint64_t)date - within : (uint64_t)within - date;
+
+		if (!part->end || (is_end ? date < begin : date > end) || distance > nearest)
+			continue;
+		if (distance < nearest || (is_end ? position > found : position < found))
+			found = position;
+		nearest = distance;
+	}
+	return found;
 }
 
 static int cpu_of(const bt_packet *packet)
@@ -237,6 +286,16 @@ static bool take_message(struct event *event, struct source *source)
 	}
 }
 
+/* Within a recording the clock decides, since dates may go back. */
+static bool leads_its_source(const struct input *input, const struct cursor *cursor)
+{
+	for (size_t i = 0; i < input->nr_cursors; i++)
+		if (input->cursors[i].source == cursor->source &&
+		    time_of(&input->cursors[i]) < time_of(cursor))
+			return false;
+	return true;
+}
+
 /* Moves past the message that was last delivered, and finds the earliest that now waits. */
 static struct cursor *next_cursor(struct input *input)
 {
@@ -247,18 +306,16 @@ static struct cursor *next_cursor(struct input *input)
 		trace_advance(input->delivered);
 	input->delivered = NULL;
 	for (size_t i = 0; i < input->nr_cursors; i++) {
-		struct cursor *cursor = &input->cursors[kept];
-
-		*cursor = input->cursors[i];
-		if (!cursor->trace->message) {
-			trace_close(cursor->trace);
-			continue;
-		}
-		if (!first || time_of(cursor) < time_of(first))
-			first = cursor;
-		kept++;
+		if (input->cursors[i].trace->message)
+			input->cursors[kept++] = input->cursors[i];
+		else
+			trace_close(input->cursors[i].trace);
 	}
 	input->nr_cursors = kept;
+	for (struct cursor *cursor = input->cursors; cursor < input->cursors + kept; cursor++)
+		if ((!first || date_of(cursor) < date_of(first)) &&
+		    (!input->stepped || leads_its_source(input, cursor)))
+			first = cursor;
 	return first;
 }
 
@@ -277,6 +334,7 @@ const struct event *input_next(struct input *input)
 		}
 		input->delivered = cursor->trace;
 		*event = (struct event){ .time = time_of(cursor),
+					 .date = date_of(cursor),
 					 .clock = cursor->trace->clock,
 					 .trace = cursor->trace };
 		if (!take_message(event, source))

@@ -17,8 +17,9 @@ struct input {
 	struct source *sources;
 	size_t nr_sources;
 
-	/* Since the Epoch. The end is known only from spoor's own traces, and else is the beginning. */
+	/* As positions. The end is known only from spoor's own traces, and else is the beginning. */
 	int64_t begin, end;
+	bool stepped; /* the parts of some recording go by different wall clocks */
 
 	struct cursor *cursors;
 	size_t nr_cursors;
@@ -44,6 +45,25 @@ void input_open(struct input *input, char *const paths[], bool one_kernel);
  * Return: an event that lasts until the next call, or NULL at the end.
  */
 const struct event *input_next(struct input *input);
+
+/* An event's position is its time. Several recordings have only their dates in common. */
+static inline int64_t input_position(const struct input *input, const struct event *event)
+{
+	return input->nr_sources > 1 ? event->date : event->time;
+}
+
+/* The date of a position, by the latest part that had begun by then. */
+int64_t input_date(const struct input *input, int64_t position);
+
+/**
+ * input_find_date() - turn a date into a position
+ * @input: which
+ * @date: which the wall clock may have skipped, or shown twice
+ * @is_end: it ends a stretch of time, and does not begin one
+ *
+ * Return: the position, so that the stretch has all that is dated within it.
+ */
+int64_t input_find_date(const struct input *input, int64_t date, bool is_end);
 
 /**
  * input_close() - stop reading; the sources' machines remain

@@ -134,7 +134,7 @@ void line_put_json(const struct event *event, uint64_t gap)
 	};
 
 	put("{\"time\":\"");
-	put(ISO(event->time));
+	put(ISO(event->date));
 	put("\"");
 	put_number("clock_ns", true, event->clock);
 	put_number("gap_ns", true, gap);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
 #include "tools/read/format.h"
 #include "tools/read/line.h"
 #include "tools/read/value.h"
@@ -49,11 +51,20 @@ void line_put_heading(int64_t time, bool color)
 	put("\n");
 }
 
+void line_put_step(int64_t step)
+{
+	paint(FAINT);
+	printf("# the dates below go by a wall clock that is %s %s: a step, or a suspend",
+	       DURATION(llabs(step)), step < 0 ? "behind" : "ahead");
+	paint(PLAIN);
+	put("\n");
+}
+
 static void put_place(const struct event *event, uint64_t gap)
 {
 	char buffer[FORMAT_SIZE];
 
-	put(format_clock(buffer, event->time));
+	put(format_clock(buffer, event->date));
 	paint(FAINT);
 	put("  gap ");
 	put_right(format_duration(buffer, gap), GAP_WIDTH);

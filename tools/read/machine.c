@@ -198,6 +198,7 @@ static void on_call_entry(struct event *event, struct thread *thread)
 	call->number = event->kind->call_number;
 	call->compat = event->kind->compat;
 	call->time = event->time;
+	call->date = event->date;
 	call->cpu = event->cpu;
 	call->fd = fd ? value_number(event_value(event, fd)) : -1;
 	call->has_path = false;

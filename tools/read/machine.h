@@ -12,7 +12,7 @@ struct call {
 	const char *name; /* as in struct kind; NULL if there is none */
 	int number;	  /* or -1 */
 	bool compat;
-	int64_t time;
+	int64_t time, date;
 	int cpu;
 	int fd; /* or -1 */
 	bool has_path;

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -97,27 +98,43 @@ static void take_option(struct request *request, int option, char **argv)
 	}
 }
 
+/* Of @last, only the times and the machine may be used. */
+static void print_event(const struct request *request, const struct event *event,
+			const struct event *last)
+{
+	int64_t gap = last->machine ? event->date - last->date : 0, step = 0;
+
+	if (event->machine == last->machine) {
+		step = gap - (event->time - last->time);
+		gap -= step;
+	}
+	if (request->json) {
+		line_put_json(event, MAX(gap, 0));
+		return;
+	}
+	if (step)
+		line_put_step(step);
+	if (step || !last->machine)
+		line_put_heading(event->date, request->color);
+	line_put_text(event, MAX(gap, 0), request->color);
+}
+
 static void print_events(const struct request *request, struct input *input)
 {
+	bool goes_back = input->stepped && input->nr_sources > 1;
 	const struct event *event;
-	bool first = true;
-	int64_t last = 0;
+	struct event last = {};
 
-	while (!ferror(stdout) && (event = input_next(input)) &&
-	       event->time <= request->window.to) {
-		uint64_t gap = first || event->time < last ? 0 : event->time - last;
+	while (!ferror(stdout) && (event = input_next(input))) {
+		int64_t position = input_position(input, event);
 
-		if (event->time < request->window.from ||
+		if (position > request->window.to && !goes_back)
+			break;
+		if (position < request->window.from || position > request->window.to ||
 		    !selection_takes(&request->selection, event))
 			continue;
-		if (first && !request->json)
-			line_put_heading(event->time, request->color);
-		if (request->json)
-			line_put_json(event, gap);
-		else
-			line_put_text(event, gap, request->color);
-		last = event->time;
-		first = false;
+		print_event(request, event, &last);
+		last = *event;
 	}
 }
 

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "tools/common/message.h"
+#include "tools/common/parse.h"
 #include "tools/read/survey.h"
 
 /* Enough for the layouts of other tracers, and an end to a search that was begun at "/". */
@@ -76,7 +77,8 @@ static const char *fault_of(const struct spoor_packet *head, uint64_t room, uint
 	return NULL;
 }
 
-static void check_stream(struct part *part, const char *path, off_t size)
+/* Returns the time at which the stream ends. */
+static uint64_t check_stream(struct part *part, const char *path, off_t size)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct spoor_packet head;
@@ -102,20 +104,36 @@ static void check_stream(struct part *part, const char *path, off_t size)
 		part->end = MAX(part->end, time);
 	}
 	close(fd);
+	return time;
 }
 
-static bool is_spoor(const char *metadata)
+static bool take_number(const char *line, const char *prefix, uint64_t *number)
+{
+	if (strncmp(line, prefix, strlen(prefix)))
+		return false;
+	*number = strtoull(line + strlen(prefix), NULL, 10);
+	return true;
+}
+
+/* In spoor's own metadata, the tracer's name comes before the clock. */
+static void skim_metadata(struct part *part, const char *metadata)
 {
 	FILE *file = fopen(metadata, "re");
-	bool found = false;
-	char line[256];
+	uint64_t seconds = 0, ns = 0;
+	char buffer[256];
 
 	if (!file)
 		die_unreadable(metadata);
-	while (!found && fgets(line, sizeof(line), file))
-		found = !strcmp(line + strspn(line, "\t "), "tracer_name = \"spoor\";\n");
+	while (fgets(buffer, sizeof(buffer), file)) {
+		const char *line = buffer + strspn(buffer, "\t ");
+
+		part->spoor |= !strcmp(line, "tracer_name = \"spoor\";\n");
+		take_number(line, "offset_s = ", &seconds);
+		if (part->spoor && take_number(line, "offset = ", &ns))
+			break;
+	}
 	fclose(file);
-	return found;
+	part->epoch_offset = seconds * NSEC_PER_SEC + ns;
 }
 
 static int is_visible(const struct dirent *entry)
@@ -173,18 +191,21 @@ static void add_part(struct recording *recording, const char *path)
 {
 	struct part *part = APPEND(recording->parts, recording->nr_parts);
 	char *metadata = xasprintf("%s/metadata", path), **files = list_directory(path);
+	uint64_t last = 0;
 	struct stat status;
 
-	*part = (struct part){ xstrdup(path), is_spoor(metadata), .begin = UINT64_MAX };
+	*part = (struct part){ xstrdup(path), .begin = UINT64_MAX };
+	skim_metadata(part, metadata);
 	for (char **file = files; part->spoor && *file; file++) {
 		if (stat(*file, &status))
 			die_unreadable(*file);
 		if (!S_ISREG(status.st_mode) || !status.st_size || !strcmp(*file, metadata))
 			continue;
 		refuse_stranger(part, *file);
-		check_stream(part, *file, status.st_size);
+		last = check_stream(part, *file, status.st_size);
 	}
-	part->begin = MIN(part->begin, part->end);
+	/* A part without events takes its place in the series by the time of its state. */
+	part->begin = MIN(part->begin, part->end ?: last);
 	free_list(files);
 	free(metadata);
 }

@@ -21,8 +21,9 @@ struct part {
 	char *path;
 	bool spoor;
 	bool after_gap;	     /* the one before it in its series is missing */
-	uint64_t begin, end; /* by its own clock, the state apart */
+	uint64_t begin, end; /* by its own clock; with nothing but the state, @end is 0 */
 	uint64_t records;
+	int64_t epoch_offset; /* from its clock to the Epoch */
 };
 
 /* A trace that stands alone, or the chunks and snapshots of one recording, earliest first. */

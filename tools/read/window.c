@@ -43,18 +43,18 @@ static bool parse_moment(const char *text, int64_t begin, int64_t *time)
 }
 
 static int64_t resolve(const char *command, const char *option, const char *text,
-		       const struct input *input)
+		       const struct input *input, bool is_end)
 {
 	struct spoor_error error;
 	int64_t time;
 	uint64_t ns;
 
 	if (strchr(text, ':')) {
-		if (!parse_moment(text, input->begin, &time))
+		if (!parse_moment(text, input_date(input, input->begin), &time))
 			die_usage(command,
 				  "%s: '%s' is not a time like 13:05:09.25 or 2024-02-29 13:05",
 				  option, text);
-		return time;
+		return input_find_date(input, time, is_end);
 	}
 	if (parse_time(text + (*text == '-' || *text == '+'), &ns, &error))
 		die_usage(command, "%s: %s", option, error.text);
@@ -68,13 +68,20 @@ static int64_t resolve(const char *command, const char *option, const char *text
 
 void window_resolve(struct window *window, const char *command, const struct input *input)
 {
-	window->from = window->from_text ? resolve(command, "--from", window->from_text, input) :
-					   INT64_MIN;
-	window->to = window->to_text ? resolve(command, "--to", window->to_text, input) : INT64_MAX;
-	if (window->from > window->to)
+	int64_t begin = input_date(input, input->begin);
+
+	window->from = window->from_text ?
+			       resolve(command, "--from", window->from_text, input, false) :
+			       INT64_MIN;
+	window->to = window->to_text ? resolve(command, "--to", window->to_text, input, true) :
+				       INT64_MAX;
+	/* Two times of day in the right order may both have been skipped by the wall clock. */
+	if (window->from > window->to && !(input->stepped && strchr(window->from_text, ':')))
 		die_usage(command, "--from %s is later than --to %s", window->from_text,
 			  window->to_text);
-	if (input->end > input->begin && (window->from > input->end || window->to < input->begin))
-		die("that time is outside the trace, which runs from %s on %.10s to %s",
-		    CLOCK(input->begin), DATE(input->begin), CLOCK(input->end));
+	if (window->from > window->to ||
+	    (input->end > input->begin && (window->from > input->end || window->to < input->begin)))
+		die("that time is outside the trace, which runs from %s on %.10s to %s%s",
+		    CLOCK(begin), DATE(begin), CLOCK(input_date(input, input->end)),
+		    input->stepped ? ", with a jump of the wall clock in between" : "");
 }

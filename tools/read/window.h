@@ -12,7 +12,7 @@
 
 struct window {
 	const char *from_text, *to_text; /* as typed, or NULL */
-	int64_t from, to;		 /* since the Epoch, and both inside */
+	int64_t from, to;		 /* positions in the input, and both inside */
 };
 
 /**

@@ -3,12 +3,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/common/message.h"
 #include "tools/spoor/notice.h"
 
 #define NOTICE_LINK "/memfd:" NOTICE_NAME " (deleted)"
@@ -46,7 +48,8 @@ static const struct notice *try_descriptor(int dir, const char *name)
 	fd = openat(dir, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (fd < 0)
 		return NULL;
-	if (!fstat(fd, &status) && status.st_size >= (off_t)sizeof(*notice))
+	/* What an older recorder's notice lacks lies within its last page, and reads as zero. */
+	if (!fstat(fd, &status) && status.st_size >= (off_t)offsetof(struct notice, empty))
 		notice = map(fd, PROT_READ);
 	close(fd);
 	return notice;
@@ -75,4 +78,40 @@ const struct notice *notice_find(int pid)
 	closedir(dir);
 	errno = ENOMSG;
 	return notice;
+}
+
+/**
+ * notice_set_written() - tell that a snapshot is finished
+ * @notice: the recorder's own
+ * @number: the snapshot's
+ * @empty: it holds no events
+ */
+void notice_set_written(struct notice *notice, uint32_t number, bool empty)
+{
+	if (empty)
+		notice->empty[number % NOTICE_HISTORY] = number;
+	notice->written = number;
+}
+
+/**
+ * notice_is_empty() - ask about a snapshot that has just been written
+ * @notice: its recorder's
+ * @number: the snapshot's
+ *
+ * Return: true if it holds no events.
+ */
+bool notice_is_empty(const struct notice *notice, uint32_t number)
+{
+	return notice->empty[number % NOTICE_HISTORY] == number;
+}
+
+/**
+ * notice_tell_empty() - warn of a snapshot without events, in the same words on both sides
+ * @name: the snapshot's
+ * @number: its place in the series
+ */
+void notice_tell_empty(const char *name, uint32_t number)
+{
+	message("%s holds no events: none was recorded since %s", name,
+		number > 1 ? "the snapshot before it" : "the start");
 }

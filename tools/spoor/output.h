@@ -34,12 +34,14 @@ enum trace_kind {
  * @number: its place there, from 1
  * @open: between begin and finish; kept by the caller
  * @fd: the directory, if there is one
+ * @clock_offset: by which the recorder dates it
  */
 struct trace {
 	enum trace_kind kind;
 	uint32_t number;
 	bool open;
 	int fd;
+	uint64_t clock_offset;
 };
 
 /**

@@ -100,6 +100,8 @@ static int print_directory(const struct notice *notice, uint32_t number)
 	size_t length = strnlen(notice->directory, sizeof(notice->directory));
 	char name[TRACE_NAME_SIZE];
 
+	if (notice_is_empty(notice, number))
+		notice_tell_empty(trace_name(&snapshot, name), number);
 	put_safe(stdout, notice->directory, length);
 	printf("%s%s\n", length ? "/" : "", trace_name(&snapshot, name));
 	return finish_output();

@@ -2,7 +2,8 @@
 /*
  * The life of a recording's traces: the continuous one, whole or in chunks, and
  * the snapshots. Each gets its metadata before any packet, and the state and
- * the symbols once the rings no longer wait for it.
+ * the symbols once the rings no longer wait for it. Each is dated by the wall
+ * clock as it stands when the trace is begun.
  */
 #include <stdlib.h>
 
@@ -21,9 +22,13 @@ static void put(struct recording *recording, const struct trace *trace, const ch
 
 static void put_metadata(struct recording *recording, const struct trace *trace)
 {
+	const char *text;
 	size_t size;
-	const char *text = spoor_metadata_text(recording->metadata, &size);
 
+	if (!trace->open)
+		return;
+	spoor_metadata_set_clock_offset(recording->metadata, trace->clock_offset);
+	text = spoor_metadata_text(recording->metadata, &size);
 	put(recording, trace, METADATA_FILE, text, size);
 }
 
@@ -60,12 +65,26 @@ static void begin(struct recording *recording, struct trace *trace)
 	struct output *output = recording->output;
 
 	trace->number += trace->kind != TRACE_WHOLE;
+	trace->clock_offset = spoor_clock_offset();
 	trace->open = !recording->failed && check_output(recording, output->begin(output, trace));
 	put_metadata(recording, trace);
 	for_each_stream(stream, recording)
 		if (belongs(stream, trace) && !recording->failed)
 			stream_begin_trace(recording, stream, online[stream->cpu]);
 	free(online);
+}
+
+/* A trace has one clock, so those of its events that lie beyond a step are misdated. */
+static void tell_of_step(const struct recording *recording, const struct trace *trace, int64_t step)
+{
+	char name[TRACE_NAME_SIZE];
+
+	if (!step || recording->options.quiet || recording->failed)
+		return;
+	progress_clear();
+	message("the wall clock jumped by %+.6f s, through a step or a suspend; %s is dated by the clock as it was %s that",
+		step / 1e9, trace->kind == TRACE_WHOLE ? "the trace" : trace_name(trace, name),
+		trace->kind == TRACE_SNAPSHOT ? "after" : "before");
 }
 
 static void finish(struct recording *recording, struct trace *trace)
@@ -77,6 +96,8 @@ static void finish(struct recording *recording, struct trace *trace)
 			check_output(recording, stream_file_close(&stream->file));
 	check_output(recording, recording->output->finish(recording->output, trace));
 	trace->open = false;
+	if (trace->kind != TRACE_SNAPSHOT)
+		tell_of_step(recording, trace, spoor_clock_offset() - trace->clock_offset);
 }
 
 /* After a failure, what is old may be all that there is. */
@@ -154,6 +175,7 @@ static void next_chunk(struct recording *recording)
 void traces_begin(struct recording *recording)
 {
 	recording->snapshot.kind = TRACE_SNAPSHOT;
+	recording->snapshot.clock_offset = spoor_clock_offset();
 	recording->continuous.kind = recording->options.rotates ? TRACE_CHUNK : TRACE_WHOLE;
 	if (!recording->options.has_continuous)
 		return;
@@ -204,6 +226,30 @@ void traces_rotate(struct recording *recording)
 	furnish(recording, &recording->continuous);
 }
 
+static uint64_t recorded_in_snapshots(const struct recording *recording)
+{
+	uint64_t records = 0;
+
+	for_each_stream(stream, recording)
+		if (stream_overwrites(stream))
+			records += stream->recorded;
+	return records;
+}
+
+static void announce_snapshot(struct recording *recording, bool empty)
+{
+	const struct trace *snapshot = &recording->snapshot;
+	char name[TRACE_NAME_SIZE];
+
+	notice_set_written(recording->notice, snapshot->number, empty);
+	if (recording->options.quiet)
+		return;
+	if (empty)
+		notice_tell_empty(trace_name(snapshot, name), snapshot->number);
+	else
+		message("wrote %s", trace_name(snapshot, name));
+}
+
 /**
  * traces_snapshot() - write what the overwriting rings hold; leaves the trigger unarmed
  * @recording: running or stopped
@@ -213,7 +259,8 @@ void traces_rotate(struct recording *recording)
 void traces_snapshot(struct recording *recording)
 {
 	struct trace *snapshot = &recording->snapshot;
-	char name[TRACE_NAME_SIZE];
+	uint64_t earlier_records = recorded_in_snapshots(recording);
+	uint64_t earlier_offset = snapshot->clock_offset;
 
 	recording->notice->begun = snapshot->number + 1;
 	spoor_set_trigger(recording->session, SPOOR_TRIGGER_HELD);
@@ -227,11 +274,9 @@ void traces_snapshot(struct recording *recording)
 	furnish(recording, snapshot);
 	finish(recording, snapshot);
 	remove_oldest(recording, snapshot);
-	if (recording->failed)
-		return;
-	recording->notice->written = snapshot->number;
-	if (!recording->options.quiet)
-		message("wrote %s", trace_name(snapshot, name));
+	tell_of_step(recording, snapshot, snapshot->clock_offset - earlier_offset);
+	if (!recording->failed)
+		announce_snapshot(recording, recorded_in_snapshots(recording) == earlier_records);
 }
 
 /**

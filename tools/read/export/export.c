@@ -56,5 +56,7 @@ int export_main(int argc, char **argv)
 			  perfetto ? "file" : "directory");
 
 	input_open(&input, argv + optind, true);
+	if (input.stepped && !perfetto)
+		message("the wall clock jumped during this recording, and the export dates all of it by the clock at its beginning; export a chunk or a snapshot alone for its own dates");
 	return perfetto ? export_perfetto(&input, output) : export_lttng(&input, output);
 }

@@ -47,7 +47,7 @@ struct account {
 	uint64_t wakeups, latency_ns, worst_latency_ns;
 
 	/* Of the present wait for a CPU; a time of 0 is none */
-	int64_t preempted, woken;
+	int64_t preempted, woken, woken_date;
 	int waker_cpu, waker_tid;
 	char waker_name[16];
 	bool running;

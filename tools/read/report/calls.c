@@ -19,7 +19,7 @@ struct failure {
 
 struct slow_call {
 	uint64_t ns;
-	int64_t time, result;
+	int64_t date, result;
 	const char *name;
 	int tid, fd;
 	char thread[THREAD_NAME_SIZE];
@@ -56,7 +56,7 @@ static void keep_if_slow(const struct event *event, const char *name, int64_t re
 
 	if (!slow)
 		return;
-	slow->time = call->time;
+	slow->date = call->date;
 	slow->result = result;
 	slow->name = name;
 	slow->tid = event->thread->tid;
@@ -167,7 +167,7 @@ static void list_slowest(const struct report *report, struct section *section)
 	for (size_t i = 0; i < slowest.count; i++) {
 		const struct slow_call *slow = slowest.items[i];
 
-		sheet_add_number(sheet, slow->time);
+		sheet_add_number(sheet, slow->date);
 		sheet_add_name(sheet, slow->thread);
 		sheet_add_id(sheet, slow->tid);
 		sheet_add_text(sheet, slow->name);

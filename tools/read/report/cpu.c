@@ -173,7 +173,7 @@ static void step(struct report *report, const struct event *event)
 	processor->last = event->time;
 	end_loss(report, processor, event->time);
 	if (event->kind->role == ROLE_MARK && event->time >= report->begin)
-		timeline_add_mark(report->timeline, event->time, event_text(event, "text"));
+		timeline_add_mark(report->timeline, event);
 	if (event->kind->role == ROLE_SWITCH && event->target)
 		on_switch(report, processor, event);
 	else

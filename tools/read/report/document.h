@@ -75,7 +75,7 @@ struct section {
 struct document {
 	const char *path, *hostname, *release, *architecture, *command;
 	bool scoped;
-	int64_t begin, end;
+	int64_t begin_date, end_date, duration;
 	uint64_t events, dropped, overwritten;
 	bool lossy; /* even if nobody knows by how many events */
 	struct section *sections;

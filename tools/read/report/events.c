@@ -15,7 +15,7 @@ static const struct column loss_columns[] = {
 };
 
 struct loss {
-	int64_t time;
+	int64_t date;
 	uint64_t count;
 	int cpu;
 	bool dropped;
@@ -35,7 +35,7 @@ static void step(struct report *report, const struct event *event)
 	} else if (event->type == EVENT_EARLIER) {
 		nr_earlier += event->lost;
 	} else if (is_loss(event) && nr_losses++ < MAX_LOSSES) {
-		losses[nr_losses - 1] = (struct loss){ event->time, event->lost, event->cpu,
+		losses[nr_losses - 1] = (struct loss){ event->date, event->lost, event->cpu,
 						       event->type == EVENT_DROPPED };
 	}
 }
@@ -51,7 +51,7 @@ static void list_losses(struct section *section)
 	struct sheet *sheet = section_add_sheet(section, "losses", "Losses", loss_columns);
 
 	for (size_t i = 0; i < nr_losses && i < MAX_LOSSES; i++) {
-		sheet_add_number(sheet, losses[i].time);
+		sheet_add_number(sheet, losses[i].date);
 		sheet_add_id(sheet, losses[i].cpu);
 		if (losses[i].count)
 			sheet_add_number(sheet, losses[i].count);

@@ -185,7 +185,7 @@ static void put_head(FILE *out, const struct document *document)
 	put_element(out, "", document->hostname, " &middot; Linux ");
 	put_element(out, "", document->release, " &middot; ");
 	put_element(out, "", document->architecture, " &middot; ");
-	put_element(out, "", DATE(document->begin), "</p></header>\n");
+	put_element(out, "", DATE(document->begin_date), "</p></header>\n");
 }
 
 static void put_figures(FILE *out, const struct document *document)
@@ -193,8 +193,7 @@ static void put_figures(FILE *out, const struct document *document)
 	uint64_t lost = document->dropped + document->overwritten;
 
 	fprintf(out, "<nav><a href=#events><b>%s</b>%s event%s of %s</a>\n",
-		DURATION(document->end - document->begin), COUNT(document->events),
-		plural(document->events),
+		DURATION(document->duration), COUNT(document->events), plural(document->events),
 		document->scoped ? "the followed tasks" : "the whole system");
 	if (document->lossy)
 		fprintf(out, "<a href=#events class=bad><b>%s lost</b>so figures are unsure</a>\n",

@@ -123,13 +123,13 @@ void document_put_json(FILE *out, const struct document *document)
 	put_member(out, "kernel_release", document->release);
 	put_member(out, "architecture", document->architecture);
 	put_member(out, "scope", document->scoped ? "tasks" : "all");
-	put_member(out, "begin", ISO(document->begin));
-	put_member(out, "end", ISO(document->end));
+	put_member(out, "begin", ISO(document->begin_date));
+	put_member(out, "end", ISO(document->end_date));
 	fprintf(out,
 		"\"duration_ns\":%" PRId64 ",\"events\":%" PRIu64 ",\"dropped\":%" PRIu64
 		",\"overwritten\":%" PRIu64 ",\"complete\":%s}",
-		document->end - document->begin, document->events, document->dropped,
-		document->overwritten, document->lossy ? "false" : "true");
+		document->duration, document->events, document->dropped, document->overwritten,
+		document->lossy ? "false" : "true");
 	for (size_t i = 0; i < document->nr_sections; i++)
 		put_section(out, &document->sections[i], document->top);
 	fputs("\n}\n", out);

@@ -205,7 +205,6 @@ static void compose(const struct request *request, struct input *input, struct d
 	report.machine = machine;
 	report.begin = MAX(input->begin, request->window.from);
 	report.end = MAX(MIN(input->end, request->window.to), report.begin);
-	report.timeline = timeline_new(report.begin, report.end);
 	*document = (struct document){
 		.path = input->sources->recording->nr_parts > 1 ?
 				input->sources->recording->path :
@@ -215,10 +214,12 @@ static void compose(const struct request *request, struct input *input, struct d
 		.architecture = machine->architecture,
 		.command = machine->command,
 		.scoped = machine->scoped,
-		.begin = report.begin,
-		.end = report.end,
+		.begin_date = input_date(input, report.begin),
+		.end_date = input_date(input, report.end),
+		.duration = report.end - report.begin,
 		.top = request->top,
 	};
+	report.timeline = timeline_new(report.begin, report.end, document->begin_date);
 
 	accounts_begin(machine);
 	analyse(input, &report, document);

@@ -189,8 +189,8 @@ static void put_overview(const struct terminal *terminal, const struct document 
 	fputs(", Linux ", out);
 	put_text(out, document->release);
 	put_line(terminal, PLAIN, ", ", document->architecture);
-	fprintf(out, "Time     %s from %s\n", DURATION(document->end - document->begin),
-		DATE(document->begin));
+	fprintf(out, "Time     %s from %s\n", DURATION(document->duration),
+		DATE(document->begin_date));
 	fprintf(out, "Events   %s of %s; ", COUNT(document->events),
 		document->scoped ? "the followed tasks" : "the whole system");
 	paint(terminal, document->lossy ? WARNING : PLAIN);

@@ -23,12 +23,12 @@ struct bin {
 
 struct mark {
 	char *first;
-	int64_t time;
+	int64_t date;
 	uint64_t count;
 };
 
 struct timeline {
-	int64_t begin, span;
+	int64_t begin, span, begin_date;
 	struct bin **lanes; /* by CPU; NULL for one that was never seen */
 	int nr_lanes;
 	struct mark marks[COLUMNS];
@@ -36,11 +36,12 @@ struct timeline {
 	char *names[COLORS];
 };
 
-struct timeline *timeline_new(int64_t begin, int64_t end)
+struct timeline *timeline_new(int64_t begin, int64_t end, int64_t begin_date)
 {
 	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
 
 	timeline->begin = begin;
+	timeline->begin_date = begin_date;
 	timeline->span = MAX(end - begin, 1);
 	return timeline;
 }
@@ -95,14 +96,15 @@ void timeline_add_loss(struct timeline *timeline, int cpu, int64_t from, int64_t
 		lane[column].lost = true;
 }
 
-void timeline_add_mark(struct timeline *timeline, int64_t time, struct text text)
+void timeline_add_mark(struct timeline *timeline, const struct event *event)
 {
-	struct mark *mark = &timeline->marks[(int)place_of(timeline, time)];
+	struct mark *mark = &timeline->marks[(int)place_of(timeline, event->time)];
+	struct text text = event_text(event, "text");
 
 	if (mark->count++)
 		return;
 	mark->first = xstrndup(text.bytes, MIN(text.length, MAX_MARK_LENGTH));
-	mark->time = time;
+	mark->date = event->date;
 }
 
 void timeline_add_color(struct timeline *timeline, int tid, const char *name)
@@ -191,7 +193,7 @@ static void put_marks(FILE *out, const struct timeline *timeline)
 		fputs(any ? "" : "<div class=\"lane marks\"><span>marks</span><div>", out);
 		any = true;
 		fprintf(out, "<span style=\"left:%.1f%%\" title=\"%s ", 100.0 * column / COLUMNS,
-			CLOCK(mark->time));
+			CLOCK(mark->date));
 		put_html(out, mark->first);
 		if (mark->count > 1)
 			fprintf(out, " (and %s more)", COUNT(mark->count - 1));
@@ -227,7 +229,7 @@ void timeline_put_html(FILE *out, const struct timeline *timeline)
 	fprintf(out,
 		"<section id=timeline><h2>Timeline</h2>\n"
 		"<p class=note>Who had each CPU, from %s on, in columns of %s. To look closer, run the report with <code>--from</code> and <code>--to</code>.</p>\n",
-		CLOCK(timeline->begin), DURATION(timeline->span / COLUMNS));
+		CLOCK(timeline->begin_date), DURATION(timeline->span / COLUMNS));
 	put_marks(out, timeline);
 	for (int cpu = 0; cpu < timeline->nr_lanes; cpu++)
 		if (timeline->lanes[cpu])

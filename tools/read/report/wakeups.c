@@ -7,7 +7,7 @@
 
 struct wait {
 	uint64_t ns;
-	int64_t woken;
+	int64_t date;
 	int cpu, tid, waker_tid;
 	char name[THREAD_NAME_SIZE], waker_name[16];
 	struct holder holders[MAX_HOLDERS];
@@ -24,6 +24,7 @@ static void on_wakeup(const struct event *event)
 	if (account->running || account->preempted || account->woken || waker == event->target)
 		return;
 	account->woken = event->time;
+	account->woken_date = event->date;
 	account->waker_cpu = event->cpu;
 	account->waker_tid = waker ? waker->tid : -1;
 	snprintf(account->waker_name, sizeof(account->waker_name), "%s", waker ? waker->name : "");
@@ -35,7 +36,7 @@ static void keep_if_bad(const struct event *event, const struct account *account
 
 	if (!wait)
 		return;
-	wait->woken = account->woken;
+	wait->date = account->woken_date;
 	wait->cpu = event->cpu;
 	wait->tid = event->target->tid;
 	wait->waker_tid = account->waker_tid;
@@ -93,7 +94,7 @@ static void list_worst(const struct report *report, struct section *section)
 	for (size_t i = 0; i < worst.count; i++) {
 		const struct wait *wait = worst.items[i];
 
-		sheet_add_number(sheet, wait->woken);
+		sheet_add_number(sheet, wait->date);
 		sheet_add_text(sheet, wait->name);
 		sheet_add_id(sheet, wait->tid);
 		sheet_add_number(sheet, wait->ns);
