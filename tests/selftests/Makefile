@@ -43,6 +43,14 @@ $(tests): $(out)/%: $(obj)/%.o $(helpers) $(B)/tools/libspoor.a
 	mkdir -p $(@D)
 	$(CC) $(flags) $(LDFLAGS) -o $@ $< $(libs)
 
+# The client of the released headers gets today's shared library, as it would be installed.
+$(out)/released_test: $(out)/libspoor/libspoor.so.1
+$(out)/released_test: private libs = $(obj)/lib/util.o $(out)/libspoor/libspoor.so.1 \
+	-Wl,-rpath,'$$ORIGIN/libspoor'
+
+$(out)/libspoor/libspoor.so.1: $(B)/tools/libspoor.a packaging/libspoor.map
+	$(MAKE) -f Makefile install-library B='$(obj)' DESTDIR='$(abspath $(out))' LIBDIR=/libspoor
+
 $(progs): $(out)/%: $(obj)/%.o $(B)/tools/libspoor.a
 	mkdir -p $(@D)
 	$(CC) $(flags) $(LDFLAGS) -o $@ $^
@@ -55,11 +63,11 @@ $(copies): $(out)/%: $(src)/%
 module_sources := $(wildcard $(src)/modules/*)
 modules: $(if $(module_sources),$(MODULES)/modules.order)
 
-$(MODULES)/modules.order: $(module_sources)
+$(MODULES)/modules.order: $(module_sources) $(wildcard module/ioctl.[ch] abi/*.h)
 	mkdir -p $(@D)
-	echo 'ccflags-y := -I$$(src) -Werror' >$(@D)/Kbuild
-	echo 'obj-m := $(notdir $(patsubst %.c,%.o,$(filter %.c,$^)))' >>$(@D)/Kbuild
-	cp -p $^ $(@D)
+	echo 'ccflags-y := -I$$(src) -I$(CURDIR) -Werror' >$(@D)/Kbuild
+	echo 'obj-m := $(notdir $(patsubst %.c,%.o,$(filter %.c,$(module_sources))))' >>$(@D)/Kbuild
+	cp -p $(module_sources) $(@D)
 	$(MAKE) -C $(KDIR) M=$(abspath $(@D)) modules
 	touch $@
 
