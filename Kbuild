@@ -27,6 +27,7 @@ spoor-y += $(addprefix module/buffer/, buffer.o stream.o subbuf.o)
 spoor-y += $(addprefix module/context/, context.o)
 spoor-$(CONFIG_PERF_EVENTS) += module/context/counter.o
 spoor-y += $(addprefix probes/, mark.o function/kprobe.o) $(spoor-syscalls)
+spoor-$(CONFIG_KRETPROBES) += probes/function/switches.o
 spoor-y += $(addprefix probes/tracepoint/, bridge.o compiled.o format.o tracepoint.o)
 spoor-y += $(spoor-events:=.o)
 

@@ -265,6 +265,7 @@ struct spoor_create_channel {
 #define SPOOR_FOLLOW_CGROUP    (1U << 0) /* @target is an open cgroup v2 directory */
 #define SPOOR_FOLLOW_FROM_EXEC (1U << 1) /* from its next exec; one process at a time */
 #define SPOOR_FOLLOW_QUERY     (1U << 2) /* only ask, at any time: ESRCH if it is out of scope */
+#define SPOOR_FOLLOW_PATH      (1U << 3) /* and every cgroup that is made later at its path */
 
 /**
  * struct spoor_follow - add to the scope, which is all tasks until the first call
@@ -274,7 +275,8 @@ struct spoor_create_channel {
  *	descendants (ESRCH if there is none); or a cgroup, with those below it
  * @reserved: zero
  *
- * The first call must come before the start.
+ * The first call must come before the start. SPOOR_FOLLOW_PATH goes with
+ * SPOOR_FOLLOW_CGROUP, and gives ENAMETOOLONG for a path of over 1,022 bytes.
  */
 struct spoor_follow {
 	__u32 size;
@@ -305,12 +307,15 @@ struct spoor_follow {
  * @flags: none
  * @state: SPOOR_SESSION_STARTED and those after it
  * @modules: counts the modules with tracepoints that came while it watched
+ * @late: 1 from when a module has stopped waiting for SPOOR_ACK_MODULES until
+ *	that call, so that the first events of new modules may have been missed
  */
 struct spoor_session_status {
 	__u32 size;
 	__u32 flags;
 	__u32 state;
 	__u32 modules;
+	__u32 late;
 };
 
 /**
@@ -416,6 +421,9 @@ struct spoor_program {
  * A kprobe is refused with ENOENT if there is no such function, EINVAL if it
  * cannot be probed, and EADDRNOTAVAIL if several have its name. A tracepoint
  * whose name is not unique may be refused in the same way.
+ *
+ * A kprobe is refused with ENODEV while kprobes, or the ftrace that they use,
+ * are switched off. While one is on, kernel.ftrace_enabled cannot be cleared.
  */
 struct spoor_add_event {
 	__u32 size;
@@ -432,6 +440,10 @@ struct spoor_add_event {
  * @flags: SPOOR_EVENT_DISABLED to turn it off
  * @id: the one that it was added with
  * @reserved: zero
+ *
+ * Turning on a source that is on changes nothing, and tells whether it has
+ * worked since then. A kprobe is put back whenever its function's module is
+ * loaded again; if that has ever failed, the error is returned here.
  */
 struct spoor_enable_event {
 	__u32 size;

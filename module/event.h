@@ -55,7 +55,7 @@ struct spoor_event {
  * @probe: who made it
  * @traits: SPOOR_TRAIT_*
  * @nr_events: how many parts spoor_describe() has begun
- * @error: the first failure while describing
+ * @error: the first failure while describing; later, why it has missed events while attached
  * @unscoped: set by the probe if the events belong to no task's scope
  * @attached: between the probe's attach and detach
  * @gone: set by the probe once it has let go for good, and no CPU is inside it

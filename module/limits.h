@@ -10,6 +10,9 @@
 #define SPOOR_MAX_CONTEXTS    48 /* in a channel */
 #define SPOOR_MAX_STACK_DEPTH 64
 
+/* Without its NUL. The kernel's tracepoints cut a cgroup's path at one byte more. */
+#define SPOOR_MAX_CGROUP_PATH 1022
+
 #define SPOOR_MAX_FILTER_TESTS 256
 #define SPOOR_MAX_FILTER_TEXT  SZ_4K
 

@@ -4,49 +4,158 @@
  * so the test costs the same however many there are. Every new process gets its
  * bit from the one that forked it: nothing need be done at exit, a reused id
  * inherits nothing, and an orphan stays followed.
+ *
+ * A service's cgroup is removed and made again when it restarts. The new one is
+ * taken up inside its mkdir, before any task can enter it, so nothing is missed.
  */
 #include <linux/cgroup.h>
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
+#include <linux/slab.h>
 #include <linux/vmalloc.h>
+#include <trace/events/cgroup.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
 #include "event.h"
 #include "scope.h"
 
+static void unregister(const char *name, void *hook, struct spoor_scope *scope)
+{
+	tracepoint_probe_unregister(spoor_kernel_tracepoint(name), hook, scope);
+}
+
+/* Ahead of the probes that record these same events, which must see the new scope. */
+static int register_first(const char *name, void *hook, struct spoor_scope *scope)
+{
+	struct tracepoint *tracepoint = spoor_kernel_tracepoint(name);
+
+	if (!tracepoint)
+		return -EOPNOTSUPP;
+	return tracepoint_probe_register_prio(tracepoint, hook, scope, INT_MAX);
+}
+
 #ifdef CONFIG_CGROUPS
+/* Orders the adding of a cgroup against the mkdir of its successor. */
+static DEFINE_RAW_SPINLOCK(mkdir_lock);
+
 bool spoor_scope_has_cgroup(const struct spoor_scope *scope, struct task_struct *task)
 {
 	struct cgroup *cgroup = rcu_dereference_sched(task->cgroups)->dfl_cgrp;
-	/* Pairs with follow_cgroup(). */
+	/* Pairs with add_cgroup(). */
 	unsigned int count = smp_load_acquire(&scope->nr_cgroups);
 
-	while (count--)
-		if (cgroup_is_descendant(cgroup, scope->cgroups[count]))
+	while (count--) {
+		const struct spoor_scope_cgroup *followed = &scope->cgroups[count];
+		u64 id;
+
+		if (cgroup->level < followed->level)
+			continue;
+		id = cgroup_id(cgroup->ancestors[followed->level]);
+		/* Pairs with on_mkdir(), so that the old id is seen in one place or the other. */
+		if (id == smp_load_acquire(&followed->id) || id == READ_ONCE(followed->previous_id))
 			return true;
+	}
 	return false;
 }
 
-static int follow_cgroup(struct spoor_scope *scope, int fd)
+static void on_mkdir(void *data, struct cgroup *cgroup, const char *path)
+{
+	struct spoor_scope *scope = data;
+
+	raw_spin_lock(&mkdir_lock);
+	for (unsigned int i = 0; i < scope->nr_cgroups; i++) {
+		struct spoor_scope_cgroup *followed = &scope->cgroups[i];
+
+		if (!followed->path || followed->root != cgroup->root ||
+		    strcmp(followed->path, path))
+			continue;
+		WRITE_ONCE(followed->previous_id, followed->id);
+		/* Pairs with spoor_scope_has_cgroup(). */
+		smp_store_release(&followed->id, cgroup_id(cgroup));
+	}
+	raw_spin_unlock(&mkdir_lock);
+}
+
+static int watch_mkdir(struct spoor_scope *scope)
+{
+	int err = scope->watches_mkdir ? 0 : register_first("cgroup_mkdir", on_mkdir, scope);
+
+	check_trace_callback_type_cgroup_mkdir(on_mkdir);
+	scope->watches_mkdir = !err;
+	return err;
+}
+
+static bool unwatch_mkdir(struct spoor_scope *scope)
+{
+	if (!scope->watches_mkdir)
+		return false;
+	unregister("cgroup_mkdir", on_mkdir, scope);
+	scope->watches_mkdir = false;
+	return true;
+}
+
+static char *path_of(struct cgroup *cgroup)
+{
+	/* Some kernels cut a path without a word, which only one byte too many can show. */
+	size_t size = SPOOR_MAX_CGROUP_PATH + 2;
+	char *path = kmalloc(size, GFP_KERNEL_ACCOUNT);
+	int length;
+
+	if (!path)
+		return ERR_PTR(-ENOMEM);
+	length = cgroup_path(cgroup, path, size);
+	if (length >= 0 && length <= SPOOR_MAX_CGROUP_PATH)
+		return path;
+	kfree(path);
+	return ERR_PTR(-ENAMETOOLONG);
+}
+
+/* If it is still online, on_mkdir() has yet to see its successor. */
+static int add_cgroup(struct spoor_scope *scope, struct cgroup *cgroup, char *path)
+{
+	bool online;
+
+	scope->cgroups[scope->nr_cgroups] = (struct spoor_scope_cgroup){
+		.id = cgroup_id(cgroup),
+		.level = cgroup->level,
+		.root = cgroup->root,
+		.path = path,
+	};
+	raw_spin_lock_irq(&mkdir_lock);
+	online = READ_ONCE(cgroup->self.flags) & CSS_ONLINE;
+	/* Pairs with spoor_scope_has_cgroup(). */
+	smp_store_release(&scope->nr_cgroups, scope->nr_cgroups + online);
+	raw_spin_unlock_irq(&mkdir_lock);
+	return online ? 0 : -ENOENT;
+}
+
+static int add_cgroup_by_path(struct spoor_scope *scope, struct cgroup *cgroup)
+{
+	char *path = path_of(cgroup);
+	int err;
+
+	if (IS_ERR(path))
+		return PTR_ERR(path);
+	err = watch_mkdir(scope) ?: add_cgroup(scope, cgroup, path);
+	if (err)
+		kfree(path);
+	return err;
+}
+
+static int follow_cgroup(struct spoor_scope *scope, int fd, bool by_path)
 {
 	struct cgroup *cgroup;
+	int err;
 
 	if (scope->nr_cgroups == SPOOR_MAX_CGROUPS)
 		return -ENOSPC;
 	cgroup = cgroup_get_from_fd(fd);
 	if (IS_ERR(cgroup))
 		return PTR_ERR(cgroup);
-	scope->cgroups[scope->nr_cgroups] = cgroup;
-	/* Pairs with spoor_scope_has_cgroup(). */
-	smp_store_release(&scope->nr_cgroups, scope->nr_cgroups + 1);
-	return 0;
-}
-
-static void put_cgroups(struct spoor_scope *scope)
-{
-	while (scope->nr_cgroups)
-		cgroup_put(scope->cgroups[--scope->nr_cgroups]);
+	err = by_path ? add_cgroup_by_path(scope, cgroup) : add_cgroup(scope, cgroup, NULL);
+	cgroup_put(cgroup);
+	return err;
 }
 #else
 bool spoor_scope_has_cgroup(const struct spoor_scope *scope, struct task_struct *task)
@@ -54,13 +163,14 @@ bool spoor_scope_has_cgroup(const struct spoor_scope *scope, struct task_struct 
 	return false;
 }
 
-static int follow_cgroup(struct spoor_scope *scope, int fd)
+static bool unwatch_mkdir(struct spoor_scope *scope)
 {
-	return -EOPNOTSUPP;
+	return false;
 }
 
-static void put_cgroups(struct spoor_scope *scope)
+static int follow_cgroup(struct spoor_scope *scope, int fd, bool by_path)
 {
+	return -EOPNOTSUPP;
 }
 #endif
 
@@ -99,21 +209,6 @@ static void on_new_task(void *data, struct task_struct *task, unsigned long flag
 	smp_mb__after_atomic();
 	if (test_bit(current->tgid, scope->processes))
 		set_bit(task->tgid, scope->processes);
-}
-
-static void unregister(const char *name, void *hook, struct spoor_scope *scope)
-{
-	tracepoint_probe_unregister(spoor_kernel_tracepoint(name), hook, scope);
-}
-
-/* Ahead of the probes that record these same events, which must see the new scope. */
-static int register_first(const char *name, void *hook, struct spoor_scope *scope)
-{
-	struct tracepoint *tracepoint = spoor_kernel_tracepoint(name);
-
-	if (!tracepoint)
-		return -EOPNOTSUPP;
-	return tracepoint_probe_register_prio(tracepoint, hook, scope, INT_MAX);
 }
 
 static int attach(struct spoor_scope *scope)
@@ -193,12 +288,13 @@ static pid_t find_process(pid_t number)
 int spoor_scope_follow(struct spoor_scope *scope, const struct spoor_follow *request)
 {
 	bool from_exec = request->flags & SPOOR_FOLLOW_FROM_EXEC;
+	bool by_path = request->flags & SPOOR_FOLLOW_PATH;
 	pid_t tgid;
 	int err;
 
 	if (request->flags & SPOOR_FOLLOW_CGROUP)
-		return from_exec ? -EINVAL : follow_cgroup(scope, request->target);
-	if (request->target <= 0)
+		return from_exec ? -EINVAL : follow_cgroup(scope, request->target, by_path);
+	if (by_path || request->target <= 0)
 		return -EINVAL;
 	if (from_exec && READ_ONCE(scope->awaited))
 		return -EBUSY;
@@ -239,8 +335,10 @@ int spoor_scope_query(struct spoor_scope *scope, const struct spoor_follow *requ
 /* Return: whether spoor_synchronize() must come before spoor_scope_free(). */
 bool spoor_scope_detach(struct spoor_scope *scope)
 {
+	bool detached = unwatch_mkdir(scope);
+
 	if (!scope->attached)
-		return false;
+		return detached;
 	unregister("task_newtask", on_new_task, scope);
 	unregister("sched_process_exec", on_exec, scope);
 	scope->attached = false;
@@ -249,6 +347,7 @@ bool spoor_scope_detach(struct spoor_scope *scope)
 
 void spoor_scope_free(struct spoor_scope *scope)
 {
-	put_cgroups(scope);
+	for (unsigned int i = 0; i < scope->nr_cgroups; i++)
+		kfree(scope->cgroups[i].path);
 	vfree(scope->processes);
 }

@@ -9,10 +9,27 @@
 #include "limits.h"
 
 /**
+ * struct spoor_scope_cgroup - a cgroup, known by its id so that it is not kept from being freed
+ * @id: of the cgroup that is followed
+ * @previous_id: of the one that was at @path before, whose last tasks may still be dying
+ * @level: its depth in the hierarchy
+ * @root: that hierarchy
+ * @path: at which a new cgroup takes its place, or NULL
+ */
+struct spoor_scope_cgroup {
+	u64 id;
+	u64 previous_id;
+	int level;
+	const struct cgroup_root *root;
+	char *path;
+};
+
+/**
  * struct spoor_scope - the tasks that a session follows; all zero for every task
  * @processes: a bit for each thread group id, or NULL
  * @awaited: the process to follow once it execs, or 0
  * @attached: to the tracepoints that keep @processes true
+ * @watches_mkdir: attached to the tracepoint that keeps @cgroups true
  * @nr_cgroups: in @cgroups
  * @cgroups: each with those below it
  */
@@ -20,8 +37,9 @@ struct spoor_scope {
 	unsigned long *processes;
 	pid_t awaited;
 	bool attached;
+	bool watches_mkdir;
 	unsigned int nr_cgroups;
-	struct cgroup *cgroups[SPOOR_MAX_CGROUPS];
+	struct spoor_scope_cgroup cgroups[SPOOR_MAX_CGROUPS];
 };
 
 int spoor_scope_follow(struct spoor_scope *scope, const struct spoor_follow *request);

@@ -144,6 +144,7 @@ static int get_status(struct file *file, union spoor_argument *arg)
 
 	arg->session_status.state = state;
 	arg->session_status.modules = READ_ONCE(session->watch.modules);
+	arg->session_status.late = READ_ONCE(session->watch.late);
 	return 0;
 }
 
@@ -159,7 +160,9 @@ static int ack_modules(struct file *file, union spoor_argument *arg)
 static const struct spoor_command session_commands[] = {
 	SPOOR_ACTION(SPOOR_CREATE_CHANNEL, create_channel, SPOOR_CHANNEL_OVERWRITE, create_channel),
 	SPOOR_ACTION(SPOOR_FOLLOW, follow,
-		     SPOOR_FOLLOW_CGROUP | SPOOR_FOLLOW_FROM_EXEC | SPOOR_FOLLOW_QUERY, follow),
+		     SPOOR_FOLLOW_CGROUP | SPOOR_FOLLOW_FROM_EXEC | SPOOR_FOLLOW_QUERY |
+			     SPOOR_FOLLOW_PATH,
+		     follow),
 	SPOOR_ACTION(SPOOR_START, request, 0, start),
 	SPOOR_ACTION(SPOOR_STOP, request, 0, stop),
 	SPOOR_ACTION(SPOOR_SET_TRIGGER, request, SPOOR_TRIGGER_ARMED | SPOOR_TRIGGER_HELD,

@@ -232,7 +232,7 @@ int spoor_source_enable(struct spoor_channel *channel, u32 id, bool enable)
 	if (!source || source->events[0].id != id)
 		return -ENOENT;
 	if (enable == source->attached)
-		return 0;
+		return enable ? READ_ONCE(source->error) : 0;
 	if (enable)
 		return attach(channel, source);
 	detach(channel, source);

@@ -4,6 +4,9 @@
  *
  * Only a call whose entry is recorded has its return hooked. So a filter on the
  * arguments keeps or drops both, and calls out of scope use up no instance.
+ *
+ * The kernel kills a probe when its function's module goes. We put it back when
+ * a module brings the function again, before that module's code runs.
  */
 #include <linux/ctype.h>
 #include <linux/ftrace.h>
@@ -15,6 +18,7 @@
 #include <linux/uaccess.h>
 
 #include "probes/probes.h"
+#include "switches.h"
 
 #if defined(CONFIG_KRETPROBES) && defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API)
 
@@ -31,7 +35,10 @@ enum kprobe_part {
 /**
  * struct kprobe_source - one function in one channel
  * @source: as the module knows it
- * @probe: registered while it is attached
+ * @probe: on the function
+ * @registered: @probe is; an attached source may be waiting for its module instead
+ * @stuck: the kernel has failed to unregister @probe
+ * @node: in attached_sources
  * @reported: the probe's misses that have been dealt with
  * @recording: whether new misses are losses
  * @symbol: the function's name
@@ -39,10 +46,17 @@ enum kprobe_part {
 struct kprobe_source {
 	struct spoor_source source;
 	struct kretprobe probe;
+	bool registered;
+	bool stuck;
+	struct list_head node;
 	u32 reported;
 	bool recording;
 	char symbol[SPOOR_NAME_SIZE];
 };
+
+/* Guards the list, the registration of every probe, and the switches. */
+static DEFINE_MUTEX(kprobe_lock);
+static LIST_HEAD(attached_sources);
 
 static struct kprobe_source *to_source(struct spoor_source *source)
 {
@@ -244,11 +258,29 @@ static u64 instances_size(void)
 	       (sizeof(struct kretprobe_instance) + num_possible_cpus() * sizeof(void *));
 }
 
-static int attach(struct spoor_source *base)
+/*
+ * If the function's module has gone, so has the probe, and this only tidies up.
+ *
+ * A kernel that fails to disarm a probe keeps it on its list, and tells us only
+ * by clearing the address. Then neither the probe nor its handlers may ever go.
+ */
+static void unregister_probe(struct kprobe_source *source)
 {
-	struct kprobe_source *source = to_source(base);
+	if (!source->registered)
+		return;
+	unregister_kretprobe(&source->probe);
+	source->registered = false;
+	source->stuck = !source->probe.kp.addr;
+	if (source->stuck)
+		__module_get(THIS_MODULE);
+}
+
+static int register_probe(struct kprobe_source *source)
+{
 	int err;
 
+	if (source->stuck)
+		return -ENODEV;
 	/* The kernel would call the OOM killer for them. */
 	if (!spoor_memory_suffices(instances_size()))
 		return -ENOMEM;
@@ -266,32 +298,108 @@ static int attach(struct spoor_source *base)
 	if (err)
 		return err == -ENOENT || err == -ENOMEM ? err : -EINVAL;
 
+	source->registered = true;
 	err = vet(source) ?: enable_kretprobe(&source->probe);
+	/* A probe that is enabled while all are disarmed stays off when they are armed again. */
+	if (!err && (!spoor_kprobes_armed() || kprobe_disabled(&source->probe.kp)))
+		err = -ENODEV;
 	if (err)
-		unregister_kretprobe(&source->probe);
+		unregister_probe(source);
 	return err;
 }
 
-/* If the function's module has gone, so has the probe, and this only tidies up. */
+static int attach(struct spoor_source *base)
+{
+	struct kprobe_source *source = to_source(base);
+	int err;
+
+	mutex_lock(&kprobe_lock);
+	err = spoor_switches_hold();
+	if (err)
+		goto out;
+	err = register_probe(source);
+	if (err) {
+		spoor_switches_release();
+		goto out;
+	}
+	base->error = 0;
+	list_add_tail(&source->node, &attached_sources);
+out:
+	mutex_unlock(&kprobe_lock);
+	return err;
+}
+
 static void detach(struct spoor_source *base)
 {
-	unregister_kretprobe(&to_source(base)->probe);
+	struct kprobe_source *source = to_source(base);
+
+	mutex_lock(&kprobe_lock);
+	list_del(&source->node);
+	unregister_probe(source);
+	spoor_switches_release();
+	mutex_unlock(&kprobe_lock);
 }
 
 static void refresh(struct spoor_source *base)
 {
 	struct kprobe_source *source = to_source(base);
 
+	mutex_lock(&kprobe_lock);
 	report_misses(source);
 	WRITE_ONCE(source->recording, !(base->events[KPROBE_ENTRY].extras & SPOOR_EXTRA_OFF));
+	mutex_unlock(&kprobe_lock);
 }
 
 static void release(struct spoor_source *base)
 {
-	kfree(to_source(base));
+	struct kprobe_source *source = to_source(base);
+
+	if (!source->stuck)
+		kfree(source);
+}
+
+/* In the order of attaching, which decides whether a trigger sees a call first or last. */
+static int module_coming(struct notifier_block *block, unsigned long state, void *module)
+{
+	struct kprobe_source *source;
+
+	if (state != MODULE_STATE_COMING)
+		return NOTIFY_DONE;
+
+	mutex_lock(&kprobe_lock);
+	list_for_each_entry(source, &attached_sources, node) {
+		int err;
+
+		if (source->registered && !kprobe_gone(&source->probe.kp))
+			continue;
+		report_misses(source);
+		unregister_probe(source);
+		err = register_probe(source);
+		if (err && err != -ENOENT)
+			WRITE_ONCE(source->source.error, err);
+	}
+	mutex_unlock(&kprobe_lock);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block notifier = {
+	.notifier_call = module_coming,
+	.priority = INT_MIN, /* after the kernel has noted what must not be probed there */
+};
+
+static int kprobe_init(void)
+{
+	return register_module_notifier(&notifier);
+}
+
+static void kprobe_exit(void)
+{
+	unregister_module_notifier(&notifier);
 }
 
 const struct spoor_probe spoor_kprobe_probe = {
+	.init = kprobe_init,
+	.exit = kprobe_exit,
 	.find = find,
 	.attach = attach,
 	.detach = detach,

@@ -43,7 +43,7 @@ static const struct command {
 	COMMAND(DEVICE, SPOOR_CREATE_SESSION, request, 1, 0),
 	COMMAND(SESSION, SPOOR_CREATE_CHANNEL, create_channel, 1, 0, .id = 99, .subbuf_size = 65536,
 		.nr_subbufs = 2),
-	COMMAND(SESSION, SPOOR_FOLLOW, follow, 7, RESERVED(follow), .target = 1),
+	COMMAND(SESSION, SPOOR_FOLLOW, follow, 15, RESERVED(follow), .target = 1),
 	COMMAND(CHANNEL, SPOOR_ADD_CONTEXT, add_context, 1, 0),
 	COMMAND(CHANNEL, SPOOR_ADD_EVENT, add_event, 15, 0, .source = SWITCH),
 	COMMAND(CHANNEL, SPOOR_ENABLE_EVENT, enable_event, 1, RESERVED(enable_event)),
@@ -96,6 +96,14 @@ static void try_with(int fd, const struct command *command, size_t offset, uint3
 }
 
 /* That the good form then succeeds shows that the others changed nothing. */
+/* A structure that has grown is still taken at the size with which it was released. */
+static uint32_t released_size(const struct command *command)
+{
+	if (command->number == SPOOR_GET_SESSION_STATUS)
+		return offsetof(struct spoor_session_status, late);
+	return *(const uint32_t *)command->good;
+}
+
 TEST_F(objects, malformed_arguments_are_refused_and_change_nothing)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
@@ -104,7 +112,7 @@ TEST_F(objects, malformed_arguments_are_refused_and_change_nothing)
 		int fd = self->fds[command->object];
 
 		try_with(fd, command, 0, 0, EINVAL);
-		try_with(fd, command, 0, size - 1, EINVAL);
+		try_with(fd, command, 0, released_size(command) - 1, EINVAL);
 		try_with(fd, command, 0, UINT32_MAX, E2BIG);
 		try_with(fd, command, size, 1, E2BIG);
 		try_with(fd, command, size + 1000, 1U << 31, E2BIG);
@@ -310,6 +318,7 @@ TEST_F(objects, contexts_scopes_and_streams_are_checked)
 
 	EXPECT_EQ(EINVAL, FOLLOW(.target = 0));
 	EXPECT_EQ(EINVAL, FOLLOW(.target = -1));
+	EXPECT_EQ(EINVAL, FOLLOW(.flags = SPOOR_FOLLOW_PATH, .target = 1));
 	EXPECT_EQ(ESRCH, FOLLOW(.target = INT32_MAX));
 	EXPECT_EQ(EBADF, FOLLOW(.flags = SPOOR_FOLLOW_CGROUP, .target = -1));
 	EXPECT_EQ(EBADF, FOLLOW(.flags = SPOOR_FOLLOW_CGROUP, .target = self->session));

@@ -84,11 +84,12 @@ TEST(structures_are_pinned)
 	MEMBER(follow, target, 8, 4);
 	MEMBER(follow, reserved, 12, 4);
 
-	SIZE(session_status, 16);
+	SIZE(session_status, 20);
 	MEMBER(session_status, size, 0, 4);
 	MEMBER(session_status, flags, 4, 4);
 	MEMBER(session_status, state, 8, 4);
 	MEMBER(session_status, modules, 12, 4);
+	MEMBER(session_status, late, 16, 4);
 
 	SIZE(ack_modules, 16);
 	MEMBER(ack_modules, size, 0, 4);
@@ -211,6 +212,7 @@ TEST(numbers_are_pinned)
 	EXPECT_EQ(SPOOR_FOLLOW_CGROUP, 1);
 	EXPECT_EQ(SPOOR_FOLLOW_FROM_EXEC, 2);
 	EXPECT_EQ(SPOOR_FOLLOW_QUERY, 4);
+	EXPECT_EQ(SPOOR_FOLLOW_PATH, 8);
 	EXPECT_EQ(SPOOR_TRIGGER_ARMED, 1);
 	EXPECT_EQ(SPOOR_TRIGGER_HELD, 2);
 	EXPECT_EQ(SPOOR_SESSION_STARTED, 1);
