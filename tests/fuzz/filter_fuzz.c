@@ -48,6 +48,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(filter.programs[0].nr_tests || filter.programs[1].nr_tests);
 		for (unsigned int part = 0; part < SPOOR_MAX_PARTS; part++)
 			check_program(&filter.programs[part], &sample_call.parts[part]);
+		if (spoor_filter_analyse(&filter, &sample_call, &sample_contexts, &sample_info,
+					 &error))
+			assert(*error.text);
 		spoor_filter_free(&filter);
 	}
 	free(text);

@@ -6,15 +6,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <linux/mount.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
+#include "tools/common/mount.h"
 #include "tools/lib/catalog.h"
 #include "tools/lib/style.h"
 
@@ -56,29 +54,6 @@ struct spoor_catalog {
 	void *tables;
 };
 
-/* Where none is mounted, this mounts one that no other process sees. */
-static int open_tracefs(void)
-{
-	int fd = open(TRACEFS, O_PATH | O_DIRECTORY | O_CLOEXEC), context, saved;
-	struct statfs fs;
-
-	if (fd >= 0 && !fstatfs(fd, &fs) && fs.f_type == TRACEFS_MAGIC)
-		return fd;
-	if (fd >= 0)
-		close(fd);
-
-	context = syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
-	if (context < 0)
-		return -1;
-	fd = syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0);
-	if (!fd)
-		fd = syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
-	saved = errno;
-	close(context);
-	errno = saved;
-	return fd;
-}
-
 /* Returns a whole file for free(), or NULL with errno. */
 static char *read_tracefs(const struct spoor_catalog *catalog, const char *path)
 {
@@ -116,6 +91,11 @@ void spoor_catalog_lighten_bridge(const struct spoor_catalog *catalog)
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		dprintf(fd, "%s", options[i]);
 	close(fd);
+}
+
+char *spoor_catalog_dynamic_events(const struct spoor_catalog *catalog)
+{
+	return read_tracefs(catalog, "dynamic_events") ?: xstrdup("");
 }
 
 static int compare_names(const void *a, const void *b)
@@ -211,7 +191,7 @@ struct spoor_catalog *spoor_catalog_open(int device, struct spoor_error *error)
 	int ret = spoor_get_info(device, &catalog->info);
 
 	catalog->device = device;
-	catalog->tracefs = open_tracefs();
+	catalog->tracefs = open_kernel_fs("tracefs", TRACEFS, TRACEFS_MAGIC);
 	if (catalog->tracefs < 0)
 		ret = spoor_fail(error,
 				 "cannot reach tracefs, which names the kernel's events: %m\n"

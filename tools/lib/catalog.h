@@ -57,6 +57,9 @@ int spoor_catalog_refresh(struct spoor_catalog *catalog, struct spoor_error *err
  */
 void spoor_catalog_lighten_bridge(const struct spoor_catalog *catalog);
 
+/* The definitions of the events that were made through tracefs, one on each line. For free(). */
+char *spoor_catalog_dynamic_events(const struct spoor_catalog *catalog);
+
 const struct spoor_info *spoor_catalog_info(const struct spoor_catalog *catalog);
 
 /* The context fields on offer. A field's place here is its index for spoor_add_context(). */

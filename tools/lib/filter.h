@@ -35,4 +35,18 @@ int spoor_filter_compile(struct spoor_filter *filter, const char *text,
 			 const struct spoor_info *info, struct spoor_error *error);
 void spoor_filter_free(struct spoor_filter *filter);
 
+/**
+ * spoor_filter_analyse() - find out whether a filter, or one of its tests, can never match
+ * @filter: from spoor_filter_compile()
+ * @source: as given to that
+ * @contexts: as given to that
+ * @info: as given to that
+ * @error: what is wrong, unless the result is 0
+ *
+ * Return: -1 if no event can pass, 1 if some test always gives the same answer, or else 0.
+ */
+int spoor_filter_analyse(const struct spoor_filter *filter, const struct spoor_source *source,
+			 const struct spoor_event *contexts, const struct spoor_info *info,
+			 struct spoor_error *error);
+
 #endif

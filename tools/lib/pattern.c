@@ -31,7 +31,8 @@ enum spoor_fit spoor_pattern_fit(const struct spoor_pattern *pattern, const char
 	const char *colon = strchr(name, ':');
 	char system[SPOOR_NAME_SIZE];
 
-	if (!colon || colon - name >= SPOOR_NAME_SIZE)
+	/* In a function's name, a colon ends that of its module. */
+	if (!colon || colon - name >= SPOOR_NAME_SIZE || pattern->probe == SPOOR_PROBE_KPROBE)
 		return glob(pattern->name, name) ? fit : SPOOR_FIT_NONE;
 	*(char *)mempcpy(system, name, colon - name) = '\0';
 	if (pattern->system && !glob(pattern->system, system))
@@ -279,6 +280,14 @@ bool spoor_selection_matches(struct spoor_selection *selection, const char *name
 		}
 	}
 	return matches;
+}
+
+bool spoor_selection_mentions(const struct spoor_selection *selection, const char *part)
+{
+	for (size_t i = 0; i < selection->nr_patterns; i++)
+		if (!selection->patterns[i].negated && strstr(selection->patterns[i].text, part))
+			return true;
+	return false;
 }
 
 bool spoor_selection_names(const struct spoor_selection *selection, const char *word)

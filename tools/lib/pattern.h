@@ -46,4 +46,8 @@ bool spoor_pattern_means_syscalls(const struct spoor_pattern *pattern);
 bool spoor_suggest_for_wildcard(const struct spoor_catalog *catalog, const char *pattern,
 				struct spoor_error *error);
 
+/* In dynamic.c. Adds to @error what the event made through tracefs is, and what to record instead. */
+int spoor_explain_dynamic_event(const struct spoor_catalog *catalog, const char *name,
+				struct spoor_error *error);
+
 #endif

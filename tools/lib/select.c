@@ -25,13 +25,18 @@ struct left_out {
 	char examples[EXAMPLES * (SPOOR_NAME_SIZE + 2)];
 };
 
-/* How one option's filter has fared. @why is the error for one that it does not fit. */
+/*
+ * How one option's filter has fared. @why is the error for one that it does not fit, and @warning
+ * tells of the first test that was found to give only one answer.
+ */
 struct tally {
 	unsigned int fits;
 	struct left_out misfits;
 	char *why;
+	char *warning;
 };
 
+/* @dynamic has, for each pattern, an event made through tracefs that it matched, or NULL. */
 struct resolver {
 	struct spoor_selection *selection;
 	struct spoor_catalog *catalog;
@@ -40,6 +45,7 @@ struct resolver {
 	struct spoor_choice *choices;
 	size_t nr_choices;
 	struct tally *tallies;
+	const char **dynamic;
 	struct left_out refused;
 	int refusal;
 };
@@ -101,6 +107,13 @@ static void weigh(struct verdict *verdict, const struct spoor_pattern *pattern, 
 	free(old);
 }
 
+/* Tracefs lists these among the tracepoints, and the module knows nothing of them. */
+static bool is_dynamic(struct spoor_catalog *catalog, enum spoor_probe_id probe, const char *name)
+{
+	return probe == SPOOR_PROBE_TRACEPOINT && !spoor_catalog_find(catalog, probe, name) &&
+	       errno == ENOENT;
+}
+
 static struct verdict judge(struct resolver *resolver, enum spoor_probe_id probe, const char *name)
 {
 	struct verdict verdict = {};
@@ -109,10 +122,14 @@ static struct verdict judge(struct resolver *resolver, enum spoor_probe_id probe
 		struct spoor_pattern *pattern = &resolver->selection->patterns[i];
 		enum spoor_fit fit = fit_of(resolver->catalog, pattern, probe, name);
 
-		if (fit) {
+		if (!fit)
+			continue;
+		if (!pattern->matched && !pattern->negated &&
+		    is_dynamic(resolver->catalog, probe, name))
+			resolver->dynamic[i] = name;
+		else
 			pattern->matched = true;
-			weigh(&verdict, pattern, fit);
-		}
+		weigh(&verdict, pattern, fit);
 	}
 	return verdict;
 }
@@ -127,22 +144,21 @@ static void leave_out(struct left_out *list, const char *name)
 	list->count++;
 }
 
-static int explain_refusal(struct spoor_error *error, enum spoor_probe_id probe, const char *name,
-			   int code)
+static int explain_refusal(const struct resolver *resolver, enum spoor_probe_id probe,
+			   const char *name, int code)
 {
+	struct spoor_error *error = resolver->error;
+
 	if (probe == SPOOR_PROBE_KPROBE && code == ENOENT)
-		return spoor_fail(error,
-				  "the kernel has no function '%s'; /proc/kallsyms lists them",
-				  name);
+		return spoor_no_such_function(name, error);
 	if (probe == SPOOR_PROBE_KPROBE)
 		return spoor_fail(error,
 				  "the function '%s' cannot be probed: %s; try one that calls it",
 				  name, strerror(code));
-	if (code == ENOENT)
-		return spoor_fail(
-			error,
-			"'%s' is no tracepoint, but an event made through tracefs; for a kernel function use -k",
-			name);
+	if (code == ENOENT) {
+		spoor_fail(error, "'%s' is no tracepoint, but an event made through tracefs", name);
+		return spoor_explain_dynamic_event(resolver->catalog, name, error);
+	}
 	return spoor_fail(error, "'%s' cannot be recorded on this kernel: %s; try 'spoor status'",
 			  name, strerror(code));
 }
@@ -151,7 +167,7 @@ static int refused(struct resolver *resolver, enum spoor_probe_id probe, const c
 		   const struct verdict *verdict, int code)
 {
 	if (verdict->fit == SPOOR_FIT_EXACT && !resolver->flags)
-		return explain_refusal(resolver->error, probe, name, code);
+		return explain_refusal(resolver, probe, name, code);
 	if (code != ENOENT) {
 		leave_out(&resolver->refused, name);
 		resolver->refusal = code;
@@ -178,6 +194,28 @@ static int misfit(struct resolver *resolver, const struct spoor_source *source,
 	return 0;
 }
 
+static int make_filter(struct resolver *resolver, struct spoor_choice *choice,
+		       const struct verdict *verdict)
+{
+	const struct spoor_event *contexts = spoor_catalog_contexts(resolver->catalog);
+	const struct spoor_info *info = spoor_catalog_info(resolver->catalog);
+	struct tally *tally = &resolver->tallies[verdict->by->option];
+	struct spoor_error *error = resolver->error;
+	int ret;
+
+	if (spoor_filter_compile(&choice->filter, verdict->filter, choice->source, contexts, info,
+				 error))
+		return -1;
+	ret = spoor_filter_analyse(&choice->filter, choice->source, contexts, info, error);
+	if (ret < 0) {
+		spoor_filter_free(&choice->filter);
+		return -1;
+	}
+	if (ret && !tally->warning)
+		tally->warning = xstrdup(error->text);
+	return 0;
+}
+
 static int choose(struct resolver *resolver, enum spoor_probe_id probe, const char *name,
 		  const struct verdict *verdict)
 {
@@ -186,9 +224,7 @@ static int choose(struct resolver *resolver, enum spoor_probe_id probe, const ch
 
 	if (!choice.source)
 		return refused(resolver, probe, name, verdict, errno);
-	if (verdict->filter && spoor_filter_compile(&choice.filter, verdict->filter, choice.source,
-						    spoor_catalog_contexts(catalog),
-						    spoor_catalog_info(catalog), resolver->error))
+	if (verdict->filter && make_filter(resolver, &choice, verdict))
 		return misfit(resolver, choice.source, verdict);
 	resolver->tallies[verdict->by->option].fits++;
 	*APPEND(resolver->choices, resolver->nr_choices) = choice;
@@ -238,7 +274,7 @@ static int check_patterns(struct resolver *resolver)
 	for (size_t i = 0; !resolver->flags && i < selection->nr_patterns; i++) {
 		const struct spoor_pattern *pattern = &selection->patterns[i];
 
-		if (pattern->matched)
+		if (pattern->matched || resolver->dynamic[i])
 			continue;
 		if (!pattern->wild || pattern->probe != SPOOR_PROBE_TRACEPOINT ||
 		    spoor_pattern_means_syscalls(pattern))
@@ -253,11 +289,62 @@ static int check_patterns(struct resolver *resolver)
 	return 0;
 }
 
+/* Whether a module that is loaded later has a chance to give the selection its first event. */
+static bool awaits_module(const struct resolver *resolver)
+{
+	const struct spoor_selection *selection = resolver->selection;
+
+	for (size_t i = 0; i < selection->nr_patterns; i++) {
+		const struct spoor_pattern *pattern = &selection->patterns[i];
+
+		if (pattern->probe == SPOOR_PROBE_TRACEPOINT && pattern->wild &&
+		    !pattern->negated && (pattern->matched || !resolver->dynamic[i]))
+			return true;
+	}
+	return false;
+}
+
+static int check_dynamic_events(struct resolver *resolver)
+{
+	const struct spoor_selection *selection = resolver->selection;
+	struct spoor_error *error = resolver->error;
+
+	if (resolver->flags & SPOOR_SELECT_AGAIN)
+		return 0;
+	for (size_t i = 0; i < selection->nr_patterns; i++) {
+		if (selection->patterns[i].matched || !resolver->dynamic[i])
+			continue;
+		spoor_fail(error, "'%s' matches no tracepoint, only an event made through tracefs",
+			   selection->patterns[i].text);
+		spoor_explain_dynamic_event(resolver->catalog, resolver->dynamic[i], error);
+		if (!resolver->nr_choices && !awaits_module(resolver))
+			return -1;
+		message("%s", error->text);
+	}
+	return 0;
+}
+
+/* Every pattern has matched something, and yet nothing is left. */
+static int check_not_empty(struct resolver *resolver)
+{
+	if (resolver->flags || resolver->nr_choices || !resolver->selection->nr_patterns ||
+	    spoor_selection_unmatched(resolver->selection))
+		return 0;
+	spoor_fail(resolver->error, "the patterns leave no event to record");
+	if (!awaits_module(resolver))
+		return spoor_fail_more(resolver->error,
+				       "; a pattern with '!' takes away from those before it");
+	message("%s, unless a module loaded later brings some", resolver->error->text);
+	return 0;
+}
+
 static int check_filters(struct resolver *resolver)
 {
 	for (unsigned int option = 0; option <= resolver->selection->nr_options; option++) {
 		const struct tally *tally = &resolver->tallies[option];
 
+		if (tally->warning && !(resolver->flags & SPOOR_SELECT_AGAIN))
+			message("%s", tally->warning);
 		if (!tally->why)
 			continue;
 		if (!tally->fits && !(resolver->flags & SPOOR_SELECT_AGAIN))
@@ -278,13 +365,18 @@ int spoor_selection_resolve(struct spoor_selection *selection, struct spoor_cata
 	int ret;
 
 	resolver.tallies = xcalloc(selection->nr_options + 1, sizeof(*resolver.tallies));
+	resolver.dynamic = xcalloc(selection->nr_patterns + 1, sizeof(*resolver.dynamic));
 	ret = consider_kprobes(&resolver) || consider_all(&resolver, SPOOR_PROBE_TRACEPOINT) ||
 	      consider_all(&resolver, SPOOR_PROBE_SYSCALL) ||
 	      consider_all(&resolver, SPOOR_PROBE_COMPAT_SYSCALL) || check_patterns(&resolver) ||
-	      check_filters(&resolver);
-	for (unsigned int option = 0; option <= selection->nr_options; option++)
+	      check_dynamic_events(&resolver) || check_filters(&resolver) ||
+	      check_not_empty(&resolver);
+	for (unsigned int option = 0; option <= selection->nr_options; option++) {
 		free(resolver.tallies[option].why);
+		free(resolver.tallies[option].warning);
+	}
 	free(resolver.tallies);
+	free(resolver.dynamic);
 	if (ret) {
 		spoor_choices_free(resolver.choices, resolver.nr_choices);
 		*choices = NULL;

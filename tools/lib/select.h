@@ -49,7 +49,8 @@ int spoor_selection_filter(struct spoor_selection *selection, const char *text,
  * @error: why not, with a suggestion for a misspelt name
  *
  * A wildcard for tracepoints may match nothing yet, since a module may bring them. That is told
- * with message(), as are tracepoints that a wildcard matches and this kernel cannot serve.
+ * with message(), as are tracepoints that a wildcard matches and this kernel cannot serve, and a
+ * filter's tests that always give the same answer. A selection that can never choose anything fails.
  *
  * Return: the number of choices, or -1.
  */
@@ -68,6 +69,12 @@ bool spoor_selection_matches(struct spoor_selection *selection, const char *name
 
 /* Whether one of its patterns is just this word. */
 bool spoor_selection_names(const struct spoor_selection *selection, const char *word);
+
+/* Whether one of its patterns, other than those that take away, has this in it. */
+bool spoor_selection_mentions(const struct spoor_selection *selection, const char *part);
+
+/* Says why the kernel knows no function by @name, which may be MODULE:SYMBOL. Returns -1. */
+int spoor_no_such_function(const char *name, struct spoor_error *error);
 
 /* Says that nothing is called @pattern, and what may have been meant. Returns -1. */
 int spoor_no_such_event(const struct spoor_catalog *catalog, enum spoor_probe_id probe,

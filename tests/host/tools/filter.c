@@ -147,4 +147,73 @@ TEST(limits)
 	EXPECT_CONTAINS(repeated("", 4096, "path == ", "x"), "4096 bytes in all");
 }
 
+static const char *analysed(const char *text, int expected)
+{
+	struct spoor_filter filter;
+	int ret;
+
+	if (spoor_filter_compile(&filter, text, &sample_call, &sample_contexts, &sample_info,
+				 &error))
+		return "it does not compile";
+	ret = spoor_filter_analyse(&filter, &sample_call, &sample_contexts, &sample_info, &error);
+	spoor_filter_free(&filter);
+	if (ret != expected)
+		return "the wrong verdict";
+	return ret ? error.text : "sound";
+}
+
+TEST(filters_that_can_never_match)
+{
+	static const char *const samples[][2] = {
+		{ "procname == systemd-journald", "write \"systemd-journal\"" },
+		{ "fd == 1 && comm ~ \"systemd-journald*\"", "write \"systemd-journal\"" },
+		{ "procname ~ '*0123456789[a-c][!]]?\\*xy'", "match only its first 15" },
+		{ "!(procname != 0123456789abcdef || fd == 1)", "keeps 15 bytes" },
+		{ "flags < 0", "unsigned" },
+		{ "flags <= -1", "unsigned" },
+		{ "flags > 4294967295", "from 0 to 4294967295" },
+		{ "fd < -2147483648", "from -2147483648 to 2147483647" },
+		{ "fd == 1 && fd == 2", "no value of 'fd'" },
+		{ "fd > 5 && tid == 1 && fd < 6", "no value of 'fd'" },
+		{ "(fd == 1 || fd == 2) && fd < -1", "no value of 'fd'" },
+		{ "fd == 1 && ret < 0 && ret >= 0", "no value of 'ret'" },
+		{ "path == a && path == b", "no value of 'path'" },
+		{ "path == a && path != a", "no value of 'path'" },
+		{ "flags < 0 || procname == 0123456789abcdef", "can never match" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(samples); i++)
+		EXPECT_CONTAINS(analysed(samples[i][0], -1), samples[i][1]);
+}
+
+TEST(tests_that_have_one_answer)
+{
+	EXPECT_CONTAINS(analysed("procname != systemd-journald", 1), "keeps 15 bytes");
+	EXPECT_CONTAINS(analysed("procname == systemd-journald || fd == 1", 1), "keeps 15 bytes");
+	EXPECT_CONTAINS(analysed("flags >= 0 && ret == 1", 1), "unsigned");
+}
+
+TEST(filters_that_can_match)
+{
+	static const char *const samples[] = {
+		"procname == systemd-journal",
+		"procname ~ '*0123456789[a-c][!]]?\\*x**'",
+		"path == a-path-that-is-longer-than-a-name",
+		"path == a && path == a && path != b",
+		"path ~ 'a*' && path ~ '*b'",
+		"flags == -1 && fd == -1",
+		"fd > 5 && fd < 7",
+		"fd > -2 && fd < 0",
+		"fd <= -2147483648",
+		"ret > 9223372036854775806",
+		"pid == 1 && ctx.pid == 2",
+		"(fd == 1 || fd == 3) && fd != 1",
+		"fd == 1 && fd == 2 || tid == 1",
+		"flags & 3 == 1 && flags > 1",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(samples); i++)
+		EXPECT_STREQ("sound", analysed(samples[i], 0));
+}
+
 TEST_HARNESS_MAIN
