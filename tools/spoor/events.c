@@ -36,7 +36,7 @@ static int gather(struct recording *recording, struct channel *channel, bool aga
 		if (wish_to_trigger(wishes, &options->triggers[i], recording->catalog, again,
 				    error))
 			return -1;
-	return 0;
+	return wishes_check(wishes, &recording->info, error);
 }
 
 /* Gives @wish the id that it had in an earlier round, if any. */
@@ -72,14 +72,14 @@ static int declare(struct recording *recording, struct channel *channel, struct 
 static const char *why_no_kprobe(int err)
 {
 	switch (err) {
-	case ENOENT:
-		return "the kernel has no such function; look in /proc/kallsyms, and load its module first";
 	case EINVAL:
 		return "the kernel allows no probe there; choose a function that calls it, or that it calls";
 	case EADDRNOTAVAIL:
 		return "several functions have that name; MODULE:SYMBOL picks the one in a module";
 	case ENOMEM:
 		return "memory is short; probe fewer functions, or lower --subbuf-size or --subbufs";
+	case ENODEV:
+		return switches_why_no_kprobes();
 	case EOPNOTSUPP:
 		return "this kernel has no kprobes; use a tracepoint from \"spoor list\"";
 	default:
@@ -99,6 +99,7 @@ static int attach(struct recording *recording, struct channel *channel, const st
 	err = spoor_add_event(channel->fd, source->probe, source->name, wish->id,
 			      wish->filter.programs, flags);
 
+	channel->nr_attached += !err;
 	/* A tracepoint may be live from an earlier round, or have just left with its module. */
 	if (!err || (source->probe == SPOOR_PROBE_TRACEPOINT && (err == -EEXIST || err == -ENOENT)))
 		return 0;
@@ -107,6 +108,8 @@ static int attach(struct recording *recording, struct channel *channel, const st
 				  "cannot record %s: two modules have an event of that name\n"
 				  "Unload one, or leave the event out with -e '!%s'.",
 				  source->name, source->name);
+	if (source->probe == SPOOR_PROBE_KPROBE && err == -ENOENT)
+		return spoor_no_such_function(source->name, error);
 	if (source->probe == SPOOR_PROBE_KPROBE && why_no_kprobe(-err))
 		return spoor_fail(error, "cannot probe %s: %s", source->name, why_no_kprobe(-err));
 	return spoor_fail(error, "cannot record %s: %s%s", source->name, strerror(-err),
@@ -136,7 +139,7 @@ static int fulfil(struct recording *recording, struct channel *channel, const st
 			continue;
 		if (!again)
 			return -1;
-		message("%s", error->text);
+		gap_report(channel, "%s", error->text);
 	}
 	if (bridged)
 		spoor_catalog_lighten_bridge(recording->catalog);
@@ -164,6 +167,14 @@ int events_add(struct recording *recording, struct channel *channel, bool again,
 	return err;
 }
 
+static bool modules_went_on(const struct recording *recording)
+{
+	struct spoor_session_status status = {};
+
+	spoor_get_session_status(recording->session, &status);
+	return status.late;
+}
+
 /**
  * events_add_new_modules() - pick up the tracepoints of modules that have come
  * @recording: the recording, which goes on without them if this fails
@@ -173,8 +184,41 @@ void events_add_new_modules(struct recording *recording)
 	struct spoor_error error;
 	int err = spoor_catalog_refresh(recording->catalog, &error);
 
-	for (size_t id = 0; !err && id < recording->options.nr_channels; id++)
-		err = events_add(recording, &recording->channels[id], true, &error);
-	if (err)
-		message("a new module's events are left out: %s", error.text);
+	for (size_t id = 0; id < recording->options.nr_channels; id++) {
+		struct channel *channel = &recording->channels[id];
+		size_t before = channel->nr_attached;
+
+		if (err || events_add(recording, channel, true, &error))
+			gap_report(channel, "a new module's events are left out: %s", error.text);
+		else if (channel->nr_attached != before && modules_went_on(recording))
+			gap_report(
+				channel,
+				"a new module ran before its events were added, since the recorder was stopped or stalled");
+	}
+}
+
+/**
+ * events_check_kprobes() - report the kprobes that did not come back with their modules
+ * @recording: which is about to stop
+ */
+void events_check_kprobes(struct recording *recording)
+{
+	for (size_t id = 0; id < recording->options.nr_channels; id++) {
+		struct channel *channel = &recording->channels[id];
+
+		for (size_t i = 0; i < channel->nr_sources; i++) {
+			const struct known_source *known = &channel->sources[i];
+			const char *why;
+			int err;
+
+			if (known->source->probe != SPOOR_PROBE_KPROBE)
+				continue;
+			err = spoor_enable_event(channel->fd, known->id, true);
+			if (!err || err == -EBUSY)
+				continue;
+			why = err == -ENODEV ? "kprobes were switched off" : why_no_kprobe(-err);
+			gap_report(channel, "%s was not probed again when its module came back: %s",
+				   known->source->name, why ?: strerror(-err));
+		}
+	}
 }

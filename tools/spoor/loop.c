@@ -27,6 +27,7 @@ enum watched {
 	BELL,
 	SESSION,
 	PROCESS,
+	SWITCHES,
 	NR_WATCHED
 };
 
@@ -178,6 +179,7 @@ static void step(struct loop *loop, int signals)
 		[BELL] = { recording->bell, POLLIN },
 		[SESSION] = { recording->session, POLLIN },
 		[PROCESS] = { awaits ? recording->pidfds[recording->nr_pidfds - 1] : -1, POLLIN },
+		[SWITCHES] = { recording->switches.inotify, POLLIN },
 	};
 	eventfd_t rings;
 
@@ -186,6 +188,8 @@ static void step(struct loop *loop, int signals)
 		eventfd_read(recording->bell, &rings);
 	if (watched[SESSION].revents)
 		handle_session(loop);
+	if (watched[SWITCHES].revents)
+		switches_check(recording);
 	if (watched[SIGNALS].revents)
 		handle_signals(loop, signals);
 	if (watched[PROCESS].revents)

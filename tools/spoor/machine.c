@@ -68,6 +68,7 @@ void machine_init(struct machine *machine, unsigned int nr_cpus)
 {
 	machine->nr_cpus = nr_cpus;
 	machine->possible = cpus_or_all(machine, CPU_DIRECTORY "/possible");
+	machine->was_online = machine_online(machine);
 	machine->isolated = xcalloc(nr_cpus, sizeof(bool));
 	mark_cpus(machine, CPU_DIRECTORY "/isolated", machine->isolated);
 	mark_cpus(machine, CPU_DIRECTORY "/nohz_full", machine->isolated);

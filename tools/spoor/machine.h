@@ -9,11 +9,13 @@
  * struct machine - the CPUs; each array is indexed by their numbers
  * @nr_cpus: the length of those arrays
  * @possible: it may ever come online
+ * @was_online: when the recorder started
  * @isolated: it is kept free of the kernel's housekeeping, and so of ours
  */
 struct machine {
 	unsigned int nr_cpus;
 	bool *possible;
+	bool *was_online;
 	bool *isolated;
 };
 

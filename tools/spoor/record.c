@@ -184,6 +184,7 @@ static void prepare(struct recording *recording)
 	scope_set(recording);
 	channels_create(recording);
 	streams_open(recording);
+	gaps_begin(recording);
 	if (!recording->options.no_state)
 		state_declare(recording);
 	if (recording->options.symbols)
@@ -244,26 +245,14 @@ static void start_tracing(struct recording *recording)
 		child_release(&recording->child);
 }
 
-/* A wildcard that matched nothing was let pass, since a module might have brought its events. */
-static void check_something_matched(struct recording *recording)
-{
-	for (size_t id = 0; id < recording->options.nr_channels; id++) {
-		const struct channel *channel = &recording->channels[id];
-		const char *pattern = spoor_selection_unmatched(&channel->options->selection);
-
-		if (pattern && !channel->has_chosen)
-			recording_fail(recording, "no event ever matched %s; see \"spoor list\"",
-				       pattern);
-	}
-}
-
 static void stop_tracing(struct recording *recording)
 {
 	recording->stopped = spoor_clock_now();
+	gaps_end(recording);
 	spoor_stop(recording->session);
 	traces_end(recording);
 	check_output(recording, recording->output->close(recording->output));
-	check_something_matched(recording);
+	gaps_fail_if_blind(recording);
 	summary_write(recording);
 	if (recording->failed)
 		message("%s", recording->failure.text);

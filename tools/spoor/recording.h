@@ -18,6 +18,7 @@
 #include "tools/spoor/notice.h"
 #include "tools/spoor/options.h"
 #include "tools/spoor/output.h"
+#include "tools/spoor/switches.h"
 
 /* A source that has its ids, for a channel's records or for one of its triggers. */
 struct known_source {
@@ -35,8 +36,13 @@ struct channel {
 	struct known_source *sources;
 	size_t nr_sources;
 	unsigned int next_id;
+	/* Counts a module's sources again each time that it is loaded. */
+	size_t nr_attached;
 	/* Its patterns have matched something, at the start or in a later module. */
 	bool has_chosen;
+	/* Why it could not see some of its events, for all or part of the time. */
+	char **gaps;
+	size_t nr_gaps;
 };
 
 /* A place in a ring's history, by its counts from the start. */
@@ -131,6 +137,7 @@ struct recording {
 	struct blob state;
 	uint64_t state_expires;
 	struct notice *notice;
+	struct switches switches;
 	int summary;
 	unsigned int max_consumers;
 	uint64_t started;
@@ -174,6 +181,13 @@ void contexts_add(struct recording *recording, struct channel *channel);
 int events_add(struct recording *recording, struct channel *channel, bool again,
 	       struct spoor_error *error);
 void events_add_new_modules(struct recording *recording);
+void events_check_kprobes(struct recording *recording);
+
+/* gaps.c */
+__printf(2, 3) void gap_report(struct channel *channel, const char *format, ...);
+void gaps_begin(struct recording *recording);
+void gaps_end(struct recording *recording);
+void gaps_fail_if_blind(struct recording *recording);
 
 /* scope.c */
 void scope_set(struct recording *recording);

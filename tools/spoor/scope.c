@@ -50,8 +50,17 @@ static int open_cgroup(const char *name)
 static void follow_cgroup(struct recording *recording, const char *name)
 {
 	int fd = open_cgroup(name);
-	int err = spoor_follow(recording->session, fd, SPOOR_FOLLOW_CGROUP);
+	int err = spoor_follow(recording->session, fd, SPOOR_FOLLOW_CGROUP | SPOOR_FOLLOW_PATH);
 
+	if (err == -EOPNOTSUPP || err == -ENAMETOOLONG) {
+		const char *why = err == -EOPNOTSUPP ? "the loaded module is too old for that" :
+						       "its path is too long for that";
+
+		err = spoor_follow(recording->session, fd, SPOOR_FOLLOW_CGROUP);
+		if (!err)
+			message("--cgroup: %s will not be followed if it is removed and made again: %s",
+				name, why);
+	}
 	if (err)
 		die("--cgroup: cannot follow %s: %s; give fewer cgroups, or one above them", name,
 		    strerror(-err));

@@ -168,7 +168,12 @@ static void put_channel(FILE *out, const struct recording *recording, const stru
 		fprintf(out,
 			", \"advice\": { \"subbuf_size\": %" PRIu64 ", \"subbufs\": %" PRIu64 " }",
 			advice.subbuf_size, advice.nr_subbufs);
-	fputs(" }", out);
+	fputs(", \"gaps\": [", out);
+	for (size_t i = 0; i < channel->nr_gaps; i++) {
+		fputs(i ? ", " : "", out);
+		put_json_text(out, channel->gaps[i]);
+	}
+	fputs("] }", out);
 }
 
 static void put_stream(FILE *out, const struct stream *stream, bool first)

@@ -140,19 +140,25 @@ static void add_trigger(struct wishes *wishes, const struct trigger_options *tri
 }
 
 static int trigger_on_marks(struct wishes *wishes, const struct trigger_options *trigger,
-			    struct spoor_catalog *catalog, struct spoor_error *error)
+			    struct spoor_catalog *catalog, bool again, struct spoor_error *error)
 {
 	struct spoor_choice choice = { spoor_catalog_find(catalog, SPOOR_PROBE_MARK, "mark") };
+	const struct spoor_event *contexts = spoor_catalog_contexts(catalog);
+	const struct spoor_info *info = spoor_catalog_info(catalog);
+	int ret;
 
 	if (!choice.source)
 		return spoor_fail(error, "the module does not describe marks: %m");
 	if (trigger->filter && spoor_filter_compile(&choice.filter, trigger->filter, choice.source,
-						    spoor_catalog_contexts(catalog),
-						    spoor_catalog_info(catalog), error))
+						    contexts, info, error))
 		return -1;
-	add_trigger(wishes, trigger, &choice, false);
+	ret = spoor_filter_analyse(&choice.filter, choice.source, contexts, info, error);
+	if (ret > 0 && !again)
+		message("%s", error->text);
+	if (ret >= 0)
+		add_trigger(wishes, trigger, &choice, false);
 	spoor_filter_free(&choice.filter);
-	return 0;
+	return ret < 0 ? -1 : 0;
 }
 
 /* Tried in turn on the event's name. */
@@ -208,7 +214,7 @@ int wish_to_trigger(struct wishes *wishes, const struct trigger_options *trigger
 	unsigned int flags = again ? SPOOR_SELECT_AGAIN : SPOOR_SELECT_OPTIONAL;
 
 	if (!strcmp(trigger->event, "mark"))
-		return trigger_on_marks(wishes, trigger, catalog, error);
+		return trigger_on_marks(wishes, trigger, catalog, again, error);
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
 		int count = try_spelling(wishes, trigger, &spellings[i], catalog, flags, error);
 
@@ -217,6 +223,35 @@ int wish_to_trigger(struct wishes *wishes, const struct trigger_options *trigger
 	}
 	return again ? 0 :
 		       spoor_no_such_event(catalog, SPOOR_PROBE_TRACEPOINT, trigger->event, error);
+}
+
+/**
+ * wishes_check() - see that the filters which triggers have widened are still within the limits
+ * @wishes: the channel's, complete
+ * @info: the module's limits
+ * @error: why not
+ *
+ * Return: 0 or -1.
+ */
+int wishes_check(const struct wishes *wishes, const struct spoor_info *info,
+		 struct spoor_error *error)
+{
+	for (const struct wish *wish = wishes->list; wish < wishes->list + wishes->count; wish++) {
+		for (int part = 0; part < SPOOR_MAX_PARTS; part++) {
+			const struct spoor_program *program = &wish->filter.programs[part];
+			bool by_tests = program->nr_tests > info->max_filter_tests;
+
+			if (by_tests || program->text_size > info->max_filter_text)
+				return spoor_fail(
+					error,
+					"bad filter for %s: joined with those of --snapshot-on, it has %u %s, and may have %u at most; use ranges or patterns",
+					wish->source->name,
+					by_tests ? program->nr_tests : program->text_size,
+					by_tests ? "comparisons" : "bytes of strings",
+					by_tests ? info->max_filter_tests : info->max_filter_text);
+		}
+	}
+	return 0;
 }
 
 /**

@@ -22,6 +22,8 @@ void wish_to_record(struct wishes *wishes, const struct spoor_source *source,
 		    const struct spoor_filter *filter);
 int wish_to_trigger(struct wishes *wishes, const struct trigger_options *trigger,
 		    struct spoor_catalog *catalog, bool again, struct spoor_error *error);
+int wishes_check(const struct wishes *wishes, const struct spoor_info *info,
+		 struct spoor_error *error);
 void wishes_free(struct wishes *wishes);
 
 #endif
