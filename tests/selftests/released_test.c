@@ -276,7 +276,7 @@ TEST_F(grown, an_answer_ends_at_the_released_size)
 {
 	struct spoor_info *info = ARGUMENT(info);
 
-	ASSERT_EQ(0, ERRNO(ioctl(self->fd, SPOOR_GET_INFO, info)));
+	EXPECT_EQ(0, ERRNO(ioctl(self->fd, SPOOR_GET_INFO, info)));
 	EXPECT_EQ(sizeof(*info), info->size);
 	EXPECT_EQ(0xff, (uint8_t)info->release[sizeof(info->release) - 1]);
 }
