@@ -4,6 +4,10 @@
  * kernel.ftrace_enabled, and kprobes/enabled in debugfs.
  *
  * With the first off, a kprobe on a function's entry is accepted and never fires.
+ * Worse, removing a kprobe then leaves stale flags in ftrace's record of the
+ * function. Ftrace finds them later, warns and shuts itself down for good, and
+ * from then on kprobes cannot be unregistered.
+ *
  * So we do as live patches do, and register a permanent ftrace_ops before any
  * kprobe: that fails if the switch is off, and keeps it on otherwise.
  *

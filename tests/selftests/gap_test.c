@@ -88,6 +88,19 @@ TEST_F(kprobes, are_refused_while_ftrace_is_off)
 	EXPECT_EQ(0, run(RECORD "-q -e sched_switch -- true"));
 }
 
+/* Ftrace checks its records when its last user goes, and shuts down if it finds a stale one. */
+TEST_F(kprobes, asked_for_while_ftrace_is_off_do_it_no_harm)
+{
+	if (!ftrace_can_mute_kprobes())
+		SKIP(return, "kernel.ftrace_enabled cannot mute this kernel's kprobes");
+	write_file(FTRACE_ENABLED, "0");
+	run("spoor record -o off --no-state -k ksys_lseek -- true 2>/dev/null");
+	write_file(FTRACE_ENABLED, "1");
+	EXPECT_EQ(0, run(RECORD "-q -k vfs_read -- true"));
+	EXPECT_STREQ("1\n", read_file(FTRACE_ENABLED, NULL));
+	EXPECT_STREQ("", read_file(KPROBES "/list", NULL));
+}
+
 TEST_F(kprobes, keep_ftrace_on_until_the_last_has_gone)
 {
 	pid_t first, last;
