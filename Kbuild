@@ -16,28 +16,33 @@ SPOOR_HEADERS ?= sched irq irq_vectors block timer workqueue net tcp sock kmem v
 SPOOR_VERSION ?= unknown
 
 spoor-events := $(SPOOR_HEADERS:%=probes/tracepoint/events_%)
-spoor-syscalls := $(addprefix probes/syscall/, describe.o fields.o memory.o source.o syscall.o \
+spoor-syscalls := $(addprefix probes/syscall/, argv.o describe.o fields.o source.o syscall.o \
 	thread.o)
 
 obj-m := spoor.o
 spoor-y := lib/ringbuffer/ring.o
-spoor-y += $(addprefix module/, main.o channel.o device.o filter.o glob.o hook.o ioctl.o layout.o \
-	record.o scope.o scratch.o session.o source.o wakeup.o watch.o)
+spoor-y += $(addprefix module/, main.o channel.o clock.o device.o filter.o glob.o hook.o ioctl.o \
+	layout.o record.o scope.o scratch.o session.o source.o wakeup.o watch.o)
 spoor-y += $(addprefix module/buffer/, buffer.o stream.o subbuf.o)
-spoor-y += $(addprefix module/context/, context.o)
+spoor-y += $(addprefix module/context/, context.o provider.o)
 spoor-$(CONFIG_PERF_EVENTS) += module/context/counter.o
-spoor-y += $(addprefix probes/, mark.o function/kprobe.o) $(spoor-syscalls)
+spoor-y += $(addprefix probes/, mark.o user_memory.o function/kprobe.o) $(spoor-syscalls)
 spoor-$(CONFIG_KRETPROBES) += probes/function/switches.o
-spoor-y += $(addprefix probes/tracepoint/, bridge.o compiled.o format.o tracepoint.o)
+spoor-y += $(addprefix probes/tracepoint/, compiled.o format.o tracepoint.o)
 spoor-y += $(spoor-events:=.o)
 
 ccflags-y := -I$(src)
+ifeq ($(CONFIG_BPF_EVENTS)$(if $(CONFIG_CFI_CLANG)$(CONFIG_CFI),cfi),y)
+spoor-y += $(addprefix probes/tracepoint/, bridge.o perf_buffer.o subject.o warnings.o)
+ccflags-y += -DHAVE_BRIDGE
+endif
 CFLAGS_module/main.o := -DSPOOR_VERSION='"$(SPOOR_VERSION)"'
 CFLAGS_probes/tracepoint/compiled.o := -D'SPOOR_HEADERS(X)=$(patsubst %,X(%),$(SPOOR_HEADERS))'
 
 # What differs between kernels is found in their headers, here, and never by version.
 spoor-has = $(shell grep -qs '$(2)' $(srctree)/include/$(1) && echo -D$(3))
-ccflags-y += $(call spoor-has,linux/trace.h,get_by_name.*systems,HAVE_INSTANCE_SYSTEMS)
+ccflags-y += $(call spoor-has,linux/tracepoint.h,tracepoint_is_faultable,HAVE_FAULTABLE_TRACEPOINTS)
+ccflags-y += $(call spoor-has,linux/tracepoint.h,guard.srcu_fast,HAVE_PREEMPTIBLE_TRACEPOINTS)
 ccflags-y += $(call spoor-has,trace/events/task.h,u64 clone_flags,HAVE_U64_CLONE_FLAGS)
 ccflags-y += $(call spoor-has,trace/stages/stage6_event_callback.h,__assign_str.dst.[ ]src,HAVE_ASSIGN_STR_SOURCE)
 

@@ -286,6 +286,14 @@ struct spoor_follow {
 };
 
 /*
+ * For SPOOR_STOP: not now, but when the calling thread's table of descriptors
+ * closes the session, whoever else still holds it. A killed process keeps its
+ * descriptors for as long as any of its threads is stuck in a file system. A
+ * thread that has a table of its own, and only waits, loses them at once.
+ */
+#define SPOOR_STOP_ON_CLOSE (1U << 0)
+
+/*
  * For SPOOR_SET_TRIGGER, whose flags give the whole new state. While a session
  * is held, its overwriting rings drop new records and keep the old. An event
  * with SPOOR_EVENT_TRIGGER turns an armed session into a held one that has
@@ -331,6 +339,9 @@ struct spoor_ack_modules {
 	__u32 modules;
 	__u32 reserved;
 };
+
+/* In irq_context, irqs_off and preempt_count: the probe cannot tell. */
+#define SPOOR_CONTEXT_UNKNOWN 255
 
 /* An unsigned 64-bit count for the CPU. ENOENT or ENODEV if the machine lacks it. */
 #define SPOOR_CONTEXT_PERF (1U << 0)
@@ -419,11 +430,13 @@ struct spoor_program {
  *	entry passed the first.
  *
  * A kprobe is refused with ENOENT if there is no such function, EINVAL if it
- * cannot be probed, and EADDRNOTAVAIL if several have its name. A tracepoint
- * whose name is not unique may be refused in the same way.
+ * cannot be probed, and EADDRNOTAVAIL if several have its name.
  *
  * A kprobe is refused with ENODEV while kprobes, or the ftrace that they use,
  * are switched off. While one is on, kernel.ftrace_enabled cannot be cleared.
+ *
+ * A bridged tracepoint with dynamic fields is refused with EMSGSIZE, here and by
+ * SPOOR_DESCRIBE_EVENT, while a kernel warning would be fatal to the machine.
  */
 struct spoor_add_event {
 	__u32 size;

@@ -5,10 +5,11 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 
-#include "context/context.h"
+#include "context/provider.h"
 #include "device.h"
 #include "ioctl.h"
 #include "layout.h"
+#include "lib/ringbuffer/ring.h"
 #include "session.h"
 #include "source.h"
 
@@ -77,13 +78,13 @@ static int describe_event(struct file *file, union spoor_argument *arg)
 
 static int describe_context(struct file *file, union spoor_argument *arg)
 {
-	const struct spoor_field *field = spoor_context_field(arg->describe_context.index);
+	const struct spoor_provider *provider = spoor_provider(arg->describe_context.index);
 
 	if (arg->describe_context.reserved)
 		return -EINVAL;
-	if (!field)
+	if (!provider)
 		return -ENOENT;
-	arg->describe_context.field = *field;
+	arg->describe_context.field = provider->field;
 	return 0;
 }
 

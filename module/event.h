@@ -15,10 +15,9 @@
 #include <linux/sched.h>
 
 #include "abi/spoor_ioctl.h"
-#include "lib/ringbuffer/ring.h"
 #include "scratch.h"
 
-/* Why an event must leave the inline path. With none set, it pays one branch for all. */
+/* Why an event must leave the shortest path. With none set, it pays one branch for all. */
 #define SPOOR_EXTRA_OFF	     BIT(0) /* not started, stopped or disabled */
 #define SPOOR_EXTRA_SCOPE    BIT(1) /* only some tasks */
 #define SPOOR_EXTRA_CPUS     BIT(2) /* only some CPUs */
@@ -34,6 +33,9 @@
  * @extras: SPOOR_EXTRA_*
  * @id: in its records' headers
  * @tid_size: of the context, if that is the thread's id or nothing
+ * @preempt_offset: set by the probe: what its tracepoint adds to the preempt count
+ * @by_breakpoint: set by the probe if it runs in a trap, which hides the CPU's state
+ * @processes: a short cut to the scope's bitmap, if it had one when this was turned on
  * @channel: where it records
  * @filter: or NULL
  * @layout: its description; gone once the event is in a channel
@@ -42,7 +44,10 @@ struct spoor_event {
 	struct ring __percpu *rings;
 	u16 extras;
 	u16 id;
-	u32 tid_size;
+	u16 tid_size;
+	u8 preempt_offset;
+	bool by_breakpoint;
+	const unsigned long *processes;
 	struct spoor_channel *channel;
 	struct spoor_filter *filter;
 	struct spoor_layout *layout;
@@ -100,6 +105,7 @@ struct spoor_probe {
 };
 
 struct tracepoint *spoor_kernel_tracepoint(const char *name);
+unsigned int spoor_tracepoint_preempt_offset(struct tracepoint *tracepoint);
 void spoor_synchronize(void);
 bool spoor_memory_suffices(u64 bytes);
 
@@ -110,6 +116,10 @@ __printf(6, 7) void spoor_describe_field(struct spoor_source *source, const char
 
 /* Of a field or an element of that many bytes, as described: what is no integer is bytes. */
 #define SPOOR_ELEMENT_SIZE(size) ((size) == 2 || (size) == 4 || (size) == 8 ? (size) : 1)
+
+/* A record that is written in place, with preemption off throughout. */
+void *spoor_reserve(const struct spoor_event *event, size_t size, struct task_struct *subject);
+void spoor_commit(const struct spoor_event *event, void *fields, size_t size);
 
 /*
  * The steps of a record that is built aside and then copied. Preemption is off
@@ -122,8 +132,15 @@ void spoor_write(const struct spoor_event *event, const void *fields, size_t siz
 void spoor_emit(const struct spoor_event *event, void *fields, size_t size);
 
 bool spoor_filter_reads(const struct spoor_event *event, u32 field);
-void spoor_drop(const struct spoor_event *event, u64 records);
+void spoor_miss(const struct spoor_event *event, u64 records);
 void spoor_entering_exec(const struct spoor_event *event);
+
+/* Store a number in a record, which is not aligned, and say where it ends. */
+#define spoor_put(to, type, number)                                          \
+	({                                                                   \
+		type __value = (number);                                     \
+		__builtin_memcpy(to, &__value, sizeof(type)) + sizeof(type); \
+	})
 
 /*
  * memcpy() for records. They are short, and the call and the start of a string
@@ -142,66 +159,6 @@ static __always_inline void spoor_copy(void *to, const void *from, size_t size)
 		while (size--)
 			((u8 *)to)[size] = ((const u8 *)from)[size];
 	}
-}
-
-/**
- * struct spoor_record - a record between spoor_reserve() and spoor_commit()
- * @fields: where the event's fields go; NULL if there is nothing more to do
- * @ring: that holds them; NULL while they wait in scratch space for a filter
- */
-struct spoor_record {
-	void *fields;
-	struct ring *ring;
-};
-
-struct spoor_record spoor_reserve_extras(const struct spoor_event *event, size_t size,
-					 struct task_struct *subject);
-void spoor_commit_extras(const struct spoor_event *event, void *fields, size_t size);
-
-/* spoor_reserve() for a caller that has turned preemption off, and seen no extras. */
-static __always_inline struct spoor_record spoor_reserve_plain(const struct spoor_event *event,
-							       size_t size)
-{
-	struct ring *ring = this_cpu_ptr(event->rings);
-	size_t tid_size = event->tid_size;
-	char *fields = ring_reserve(ring, event->id, tid_size + size);
-
-	if (likely(fields && tid_size)) {
-		__builtin_memcpy(fields, &current->pid, sizeof(pid_t));
-		fields += sizeof(pid_t);
-	}
-	return (struct spoor_record){ fields, ring };
-}
-
-/**
- * spoor_reserve() - select an event and make room for it, with preemption off
- * @event: what happened
- * @size: of its fields, every byte of which the caller must write
- * @subject: a task that puts the event in scope as the current one does, or NULL
- *
- * Return: a record to be filled and committed, unless its @fields is NULL.
- */
-static __always_inline struct spoor_record spoor_reserve(const struct spoor_event *event,
-							 size_t size, struct task_struct *subject)
-{
-	if (unlikely(READ_ONCE(event->extras)))
-		return spoor_reserve_extras(event, size, subject);
-	return spoor_reserve_plain(event, size);
-}
-
-/**
- * spoor_commit() - finish a record
- * @event: as given to spoor_reserve()
- * @record: as returned by it
- * @size: as given to it
- */
-static __always_inline void spoor_commit(const struct spoor_event *event,
-					 struct spoor_record record, size_t size)
-{
-	if (likely(record.ring))
-		ring_commit(record.ring);
-	else
-		spoor_commit_extras(event, record.fields, size);
 }
 
 #endif

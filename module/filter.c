@@ -7,10 +7,11 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "context/context.h"
+#include "context/provider.h"
 #include "event.h"
 #include "filter.h"
 #include "glob.h"
+#include "layout.h"
 
 enum operand {
 	LOAD_FIELD,
@@ -27,7 +28,7 @@ enum operand {
  * @glob: for text: @pattern is one
  * @next: the step to take if the test is false, and if it is true
  * @field: the index of the event's field, or U16_MAX for the context
- * @at: the field's offset; or the context's index; or which dynamic field
+ * @at: the field's offset, or which dynamic field
  * @size: of the field
  * @left: a field is loaded as a whole word, and shifted this far to the left
  * @right: and then this far to the right, with its sign
@@ -36,6 +37,7 @@ enum operand {
  * @low: see @mask
  * @span: see @mask
  * @pattern: for text
+ * @provider: for a number of the context
  */
 struct step {
 	u8 operand;
@@ -49,7 +51,10 @@ struct step {
 	u64 mask;
 	u64 low;
 	u64 span;
-	const char *pattern;
+	union {
+		const char *pattern;
+		const struct spoor_provider *provider;
+	};
 };
 
 struct dynamic_field {
@@ -58,6 +63,7 @@ struct dynamic_field {
 };
 
 struct spoor_filter {
+	const struct spoor_event *event;
 	char *text;
 	struct dynamic_field *dynamic;
 	u32 fixed_size;
@@ -134,7 +140,7 @@ static bool test(const struct spoor_filter *filter, const struct step *step, voi
 	case LOAD_BIG_ENDIAN:
 		return test_number(step, load_big_endian(fields + step->at, step->size));
 	case LOAD_CONTEXT:
-		return test_number(step, spoor_context_number(step->at));
+		return test_number(step, step->provider->number(filter->event));
 	default:
 		return test_text(filter, step, fields);
 	}
@@ -235,7 +241,7 @@ static int prepare(struct spoor_filter *filter, u32 index, const struct spoor_pr
 {
 	const struct spoor_test __user *tests = u64_to_user_ptr(program->tests);
 	struct step *step = &filter->steps[index];
-	const struct spoor_field *field = NULL;
+	const struct spoor_field *field;
 	struct spoor_test test;
 
 	if (copy_from_user(&test, tests + index, sizeof(test)))
@@ -243,17 +249,21 @@ static int prepare(struct spoor_filter *filter, u32 index, const struct spoor_pr
 	if (!leads_on(test.if_true, index, program->nr_tests) ||
 	    !leads_on(test.if_false, index, program->nr_tests))
 		return -EINVAL;
-	if (test.operand == SPOOR_OPERAND_CONTEXT)
-		field = spoor_context_field(test.index);
-	else if (test.operand == SPOOR_OPERAND_FIELD && test.index < layout->nr_fields)
+	if (test.operand == SPOOR_OPERAND_FIELD && test.index < layout->nr_fields) {
 		field = &layout->fields[test.index];
-	if (!field)
-		return -EINVAL;
+	} else {
+		step->provider = spoor_provider(test.index);
+		if (test.operand != SPOOR_OPERAND_CONTEXT || !step->provider)
+			return -EINVAL;
+		if (step->provider->unavailable)
+			return -EOPNOTSUPP;
+		field = &step->provider->field;
+	}
 
 	step->next[false] = test.if_false;
 	step->next[true] = test.if_true;
 	step->field = test.operand == SPOOR_OPERAND_FIELD ? test.index : U16_MAX;
-	step->at = test.operand == SPOOR_OPERAND_FIELD ? field->offset : test.index;
+	step->at = field->offset;
 	step->size = spoor_field_size(field);
 	if (test.op != SPOOR_OP_TEXT_EQ && test.op != SPOOR_OP_TEXT_GLOB)
 		return prepare_number(step, &test, field);
@@ -293,13 +303,14 @@ static int copy_text(struct spoor_filter *filter, const struct spoor_program *pr
 /**
  * spoor_filter_create() - check a program from user space, and make it ready to run
  * @program: its tests and text
- * @layout: of the event that it is for
+ * @event: what it is for, which still has its layout
  *
  * Return: the filter, NULL if the program is empty, or an ERR_PTR().
  */
 struct spoor_filter *spoor_filter_create(const struct spoor_program *program,
-					 const struct spoor_layout *layout)
+					 const struct spoor_event *event)
 {
+	const struct spoor_layout *layout = event->layout;
 	struct spoor_filter *filter;
 	int err;
 
@@ -312,6 +323,7 @@ struct spoor_filter *spoor_filter_create(const struct spoor_program *program,
 	if (!filter)
 		return ERR_PTR(-ENOMEM);
 
+	filter->event = event;
 	filter->nr_steps = program->nr_tests;
 	err = program->text_size ? copy_text(filter, program, layout) : 0;
 	for (u32 i = 0; !err && i < program->nr_tests; i++)

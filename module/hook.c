@@ -34,6 +34,23 @@ struct tracepoint *spoor_kernel_tracepoint(const char *name)
 }
 
 /**
+ * spoor_tracepoint_preempt_offset() - what a tracepoint adds to the preempt count
+ * @tracepoint: any
+ *
+ * Return: 1 if it turns preemption off around its probes, else 0.
+ */
+unsigned int spoor_tracepoint_preempt_offset(struct tracepoint *tracepoint)
+{
+#if defined(HAVE_PREEMPTIBLE_TRACEPOINTS)
+	return 0;
+#elif defined(HAVE_FAULTABLE_TRACEPOINTS)
+	return !tracepoint_is_faultable(tracepoint);
+#else
+	return 1;
+#endif
+}
+
+/**
  * spoor_synchronize() - wait until no CPU is inside a probe that was detached
  *
  * Where tracepoints are preemptible, their own wait does not cover what only

@@ -19,9 +19,6 @@
 /* For each CPU: all the records being built aside, nested ones together. */
 #define SPOOR_SCRATCH_SIZE SZ_32K
 
-/* For each CPU, while any event is bridged: ftrace's buffer, which nobody reads. */
-#define SPOOR_BRIDGE_BUFFER_SIZE SZ_16K
-
 /*
  * Rings and kprobes must leave available as much memory as they take, and the
  * least reserve; but one part in so many of the machine's is always enough.

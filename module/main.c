@@ -7,6 +7,7 @@
 #include <linux/utsname.h>
 
 #include "buffer/buffer.h"
+#include "clock.h"
 #include "device.h"
 #include "probes/probes.h"
 #include "watch.h"
@@ -52,9 +53,12 @@ static int __init spoor_init(void)
 		return -ENOEXEC;
 	}
 
-	err = spoor_buffers_init();
+	err = spoor_clock_init();
 	if (err)
 		return err;
+	err = spoor_buffers_init();
+	if (err)
+		goto err_clock;
 	err = spoor_watch_init();
 	if (err)
 		goto err_buffers;
@@ -72,6 +76,8 @@ err_watch:
 	spoor_watch_exit();
 err_buffers:
 	spoor_buffers_exit();
+err_clock:
+	spoor_clock_exit();
 	return err;
 }
 
@@ -81,6 +87,7 @@ static void __exit spoor_exit(void)
 	probes_exit(SPOOR_NR_PROBES);
 	spoor_watch_exit();
 	spoor_buffers_exit();
+	spoor_clock_exit();
 }
 
 module_init(spoor_init);

@@ -1,15 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The way into the ring for an event with extras: selection, filter, context
- * and trigger, in that order. All of it runs in probes, with preemption off.
+ * The way into the ring: selection, filter, context and trigger, in that order.
+ * All of it runs in probes, with preemption off.
+ *
+ * The usual record calls nothing, and so saves no register. Whatever is less
+ * usual is a function of its own that is reached by a jump.
  */
+#include "callout.h"
 #include "channel.h"
-#include "event.h"
 #include "filter.h"
+#include "reserve.h"
 #include "session.h"
 
-/* These are decided on the finished fields, so the record is built aside. */
-#define EXTRAS_ASIDE (SPOOR_EXTRA_FILTER | SPOOR_EXTRA_TRIGGER | SPOOR_EXTRA_SILENT)
+DEFINE_PER_CPU(u8, spoor_callouts);
+
+/* For spoor_reserve_at(), whose @size has grown by the context. */
+noinline void *spoor_reserve_slow(const struct spoor_event *event, size_t size, u64 now)
+{
+	void *to = ring_reserve_slow(this_cpu_ptr(event->rings), event->id, size, now);
+
+	return to ? spoor_put_tid(event, to) : NULL;
+}
+
+noinline void *spoor_reserve_by_kernel_clock(const struct spoor_event *event, size_t size)
+{
+	return spoor_reserve_at(event, this_cpu_ptr(event->rings), size, spoor_clock_read_kernel());
+}
+
+static __always_inline void *reserve_in_ring(const struct spoor_event *event, size_t size)
+{
+	if (event->extras & SPOOR_EXTRAS_CONTEXT)
+		return spoor_context_reserve(&event->channel->context, event, size);
+	return spoor_reserve_plain(event, this_cpu_ptr(event->rings), size);
+}
+
+static noinline void *miss_one(const struct spoor_event *event)
+{
+	spoor_miss(event, 1);
+	return NULL;
+}
+
+static __always_inline void *reserve_aside(const struct spoor_event *event, size_t size)
+{
+	return spoor_scratch_get(size) ?: miss_one(event);
+}
 
 static __always_inline bool wanted(const struct spoor_event *event, u16 extras,
 				   struct task_struct *subject)
@@ -42,12 +76,59 @@ bool spoor_wanted(const struct spoor_event *event, struct task_struct *subject)
 	return wanted(event, READ_ONCE(event->extras), subject);
 }
 
-static __always_inline void *reserve(const struct spoor_event *event, size_t size)
+static noinline void *reserve_if_wanted(const struct spoor_event *event, size_t size,
+					struct task_struct *subject)
 {
-	if (event->extras & (SPOOR_EXTRA_CONTEXT | SPOOR_EXTRA_LARGE_ID))
-		return spoor_context_reserve(&event->channel->context, this_cpu_ptr(event->rings),
-					     event->id, size);
-	return spoor_reserve_plain(event, size).fields;
+	if (!wanted(event, READ_ONCE(event->extras), subject))
+		return NULL;
+	if (event->extras & SPOOR_EXTRAS_ASIDE)
+		return reserve_aside(event, size);
+	return reserve_in_ring(event, size);
+}
+
+/**
+ * spoor_reserve() - select an event and make room for it, with preemption off
+ * @event: what happened
+ * @size: of its fields, every byte of which the caller must write
+ * @subject: a task that puts the event in scope as the current one does, or NULL
+ *
+ * Return: where the fields go before spoor_commit(), or NULL if there is nothing more to do.
+ */
+void *spoor_reserve(const struct spoor_event *event, size_t size, struct task_struct *subject)
+{
+	u16 extras = READ_ONCE(event->extras);
+
+	if (likely(!extras))
+		return spoor_reserve_plain(event, this_cpu_ptr(event->rings), size);
+
+	/* A filter is there to reject a flood, and following a command is the usual way to record. */
+	if (extras == SPOOR_EXTRA_FILTER)
+		return reserve_aside(event, size);
+	if ((extras & SPOOR_EXTRA_SCOPE) && spoor_follows_current(event))
+		extras &= ~SPOOR_EXTRA_SCOPE;
+	if (!(extras & ~SPOOR_EXTRA_CONTEXT))
+		return reserve_in_ring(event, size);
+	return reserve_if_wanted(event, size, subject);
+}
+
+static noinline void commit_aside(const struct spoor_event *event, void *fields, size_t size)
+{
+	spoor_emit(event, fields, size);
+	spoor_scratch_put(size);
+}
+
+/**
+ * spoor_commit() - finish a record
+ * @event: as given to spoor_reserve()
+ * @fields: as returned by it
+ * @size: as given to it
+ */
+void spoor_commit(const struct spoor_event *event, void *fields, size_t size)
+{
+	if (unlikely(event->extras & SPOOR_EXTRAS_ASIDE))
+		commit_aside(event, fields, size);
+	else
+		ring_commit(this_cpu_ptr(event->rings));
 }
 
 /**
@@ -70,7 +151,7 @@ bool spoor_passes(const struct spoor_event *event, void *fields)
  */
 noinline void spoor_write(const struct spoor_event *event, const void *fields, size_t size)
 {
-	void *to = event->extras & SPOOR_EXTRA_SILENT ? NULL : reserve(event, size);
+	void *to = event->extras & SPOOR_EXTRA_SILENT ? NULL : reserve_in_ring(event, size);
 
 	if (likely(to)) {
 		spoor_copy(to, fields, size);
@@ -87,25 +168,22 @@ void spoor_emit(const struct spoor_event *event, void *fields, size_t size)
 }
 
 /**
- * spoor_drop() - count records that were wanted but could not be made
+ * spoor_miss() - count records that were wanted but could not be made
  * @event: whose
  * @records: how many
  *
  * From any context. A CPU that is not the channel's charges one that is.
  */
-void spoor_drop(const struct spoor_event *event, u64 records)
+void spoor_miss(const struct spoor_event *event, u64 records)
 {
 	const struct cpumask *cpus = event->channel->cpus;
 	unsigned int cpu = raw_smp_processor_id();
-	struct spoor_buffer *buffer;
 
 	if (event->extras & SPOOR_EXTRA_SILENT)
 		return;
 	if (!cpumask_test_cpu(cpu, cpus))
 		cpu = cpumask_first(cpus);
-	buffer = per_cpu_ptr(event->channel->buffers, cpu);
-	ring_drop(&buffer->ring, records);
-	atomic64_add(records, &buffer->missed);
+	ring_miss(per_cpu_ptr(event->rings, cpu), records);
 }
 
 /**
@@ -115,41 +193,4 @@ void spoor_drop(const struct spoor_event *event, u64 records)
 void spoor_entering_exec(const struct spoor_event *event)
 {
 	spoor_scope_exec(&event->channel->session->scope);
-}
-
-static __always_inline struct spoor_record reserve_aside(const struct spoor_event *event,
-							 size_t size)
-{
-	struct spoor_record record = { .fields = spoor_scratch_get(size) };
-
-	if (unlikely(!record.fields))
-		spoor_drop(event, 1);
-	return record;
-}
-
-static noinline struct spoor_record reserve_if_wanted(const struct spoor_event *event, size_t size,
-						      struct task_struct *subject, u16 extras)
-{
-	if (!wanted(event, extras, subject))
-		return (struct spoor_record){};
-	if (extras & EXTRAS_ASIDE)
-		return reserve_aside(event, size);
-	return (struct spoor_record){ reserve(event, size), this_cpu_ptr(event->rings) };
-}
-
-struct spoor_record spoor_reserve_extras(const struct spoor_event *event, size_t size,
-					 struct task_struct *subject)
-{
-	u16 extras = READ_ONCE(event->extras);
-
-	/* A filter is there to reject a flood, so its way is kept short. */
-	if (extras == SPOOR_EXTRA_FILTER)
-		return reserve_aside(event, size);
-	return reserve_if_wanted(event, size, subject, extras);
-}
-
-void spoor_commit_extras(const struct spoor_event *event, void *fields, size_t size)
-{
-	spoor_emit(event, fields, size);
-	spoor_scratch_put(size);
 }

@@ -10,6 +10,7 @@
 #include <linux/slab.h>
 
 #include "channel.h"
+#include "clock.h"
 #include "ioctl.h"
 #include "scratch.h"
 #include "session.h"
@@ -23,11 +24,13 @@ void spoor_session_fire(struct spoor_session *session)
 {
 	int old = atomic_read(&session->trigger);
 
-	do {
-		if (old != SPOOR_ARMED && old != SPOOR_HELD_ARMED)
+	/* A second try is for one who came just as the session was held or let go. */
+	for (int tries = 0; tries < 2 && (old == SPOOR_ARMED || old == SPOOR_HELD_ARMED); tries++) {
+		if (atomic_try_cmpxchg(&session->trigger, &old, SPOOR_FIRED)) {
+			spoor_wakeup_raise(&session->wakeup);
 			return;
-	} while (!atomic_try_cmpxchg(&session->trigger, &old, SPOOR_FIRED));
-	spoor_wakeup_raise(&session->wakeup);
+		}
+	}
 }
 
 static void enter_phase(struct spoor_session *session, enum spoor_phase phase)
@@ -107,7 +110,10 @@ static int stop(struct file *file, union spoor_argument *arg)
 
 	if (session->phase == SPOOR_STOPPED)
 		return -EBUSY;
-	stop_tracing(session);
+	if (arg->request.flags & SPOOR_STOP_ON_CLOSE)
+		WRITE_ONCE(session->stopper, current->files);
+	else
+		stop_tracing(session);
 	return 0;
 }
 
@@ -164,7 +170,7 @@ static const struct spoor_command session_commands[] = {
 			     SPOOR_FOLLOW_PATH,
 		     follow),
 	SPOOR_ACTION(SPOOR_START, request, 0, start),
-	SPOOR_ACTION(SPOOR_STOP, request, 0, stop),
+	SPOOR_ACTION(SPOOR_STOP, request, SPOOR_STOP_ON_CLOSE, stop),
 	SPOOR_ACTION(SPOOR_SET_TRIGGER, request, SPOOR_TRIGGER_ARMED | SPOOR_TRIGGER_HELD,
 		     set_trigger),
 	SPOOR_QUERY(SPOOR_GET_SESSION_STATUS, session_status, get_status),
@@ -202,7 +208,22 @@ static void session_free(struct spoor_session *session)
 	spoor_wakeup_finish(&session->wakeup);
 	mutex_destroy(&session->lock);
 	kfree(session);
+	spoor_clock_release();
 	spoor_scratch_release();
+}
+
+/* Every close comes here, and not only the last. */
+static int session_flush(struct file *file, fl_owner_t table)
+{
+	struct spoor_session *session = file->private_data;
+
+	if (!table || table != READ_ONCE(session->stopper))
+		return 0;
+	mutex_lock(&session->lock);
+	if (session->phase != SPOOR_STOPPED)
+		stop_tracing(session);
+	mutex_unlock(&session->lock);
+	return 0;
 }
 
 static int session_release(struct inode *inode, struct file *file)
@@ -213,6 +234,7 @@ static int session_release(struct inode *inode, struct file *file)
 
 static const struct file_operations session_fops = {
 	.owner = THIS_MODULE,
+	.flush = session_flush,
 	.release = session_release,
 	.poll = session_poll,
 	.unlocked_ioctl = session_ioctl,
@@ -238,6 +260,7 @@ int spoor_session_create(u32 flags)
 		return ret;
 	}
 
+	spoor_clock_acquire();
 	mutex_init(&session->lock);
 	INIT_LIST_HEAD(&session->channels);
 	spoor_wakeup_init(&session->wakeup);

@@ -2,6 +2,7 @@
 #ifndef SPOOR_SESSION_H
 #define SPOOR_SESSION_H
 
+#include <linux/fs.h>
 #include <linux/mutex.h>
 
 #include "scope.h"
@@ -30,6 +31,7 @@ enum spoor_trigger {
  * @lock: guards @phase, @channels, and all changes to @scope and to those channels
  * @phase: where it is in its life
  * @ended: it has stopped, and every ring has published its last packet
+ * @stopper: the table of descriptors whose close stops it, or NULL
  * @channels: which hold the session, and leave the list when they are closed
  * @wakeup: for poll()
  * @watch: for new modules
@@ -40,6 +42,7 @@ struct spoor_session {
 	struct mutex lock;
 	enum spoor_phase phase;
 	bool ended;
+	fl_owner_t stopper;
 	struct list_head channels;
 	struct spoor_wakeup wakeup;
 	struct spoor_watch watch;

@@ -74,6 +74,7 @@ static void refresh(struct spoor_channel *channel, struct spoor_source *source, 
 	for (u32 i = source->nr_events; i--;) {
 		struct spoor_event *event = &source->events[i];
 
+		WRITE_ONCE(event->processes, session->scope.processes);
 		WRITE_ONCE(event->extras,
 			   (event->extras & ~(SPOOR_EXTRA_OFF | SPOOR_EXTRA_SCOPE)) | extras);
 	}
@@ -102,7 +103,7 @@ static void detach(struct spoor_channel *channel, struct spoor_source *source)
 static int bind_event(struct spoor_channel *channel, struct spoor_event *event, u32 id,
 		      const struct spoor_program *program)
 {
-	struct spoor_filter *filter = spoor_filter_create(program, event->layout);
+	struct spoor_filter *filter = spoor_filter_create(program, event);
 
 	if (IS_ERR(filter))
 		return PTR_ERR(filter);

@@ -82,23 +82,22 @@ void ring_populate(struct ring *ring, u32 nr_subbufs, u64 *slots, void **subbufs
 }
 
 /*
- * A time no earlier than any in the ring. @last alone would not do: an
+ * Raise a time until none in the ring is later. @last alone would not do: an
  * interrupted writer may have just put an old time there.
+ *
+ * Return: false if another writer came in between.
  */
-static u64 slow_time(struct ring *ring)
+static bool try_settle_time(struct ring *ring, u64 *now)
 {
-	u64 now = ktime_get_mono_fast_ns();
 	u64 last = READ_ONCE(ring->last);
-	u64 max;
+	u64 max = READ_ONCE(ring->slow_max);
 
-	if (now < last)
-		now = last;
-	do {
-		max = READ_ONCE(ring->slow_max);
-		if (now <= max)
-			return max;
-	} while (cmpxchg64_local(&ring->slow_max, max, now) != max);
-	return now;
+	if (*now < last)
+		*now = last;
+	if (*now > max)
+		return cmpxchg64_local(&ring->slow_max, max, *now) == max;
+	*now = max;
+	return true;
 }
 
 static void try_close(struct ring *ring, u64 head, u64 now)
@@ -126,22 +125,26 @@ static bool may_overwrite(const struct ring *ring)
 /* Get a sub-buffer for this packet, unless a writer that we interrupted already has. */
 static bool claim_slot(struct ring *ring, u64 number)
 {
-	u64 *slot, old;
+	u64 *slot;
 
 	/* The slot's last packet is not published: an outer writer may be inside it. */
 	if (number - ring->produced >= ring->nr_subbufs)
 		return false;
 
+	/* The reader can change the slot once, and a nested writer once. */
 	slot = slot_of(ring, number);
-	do {
-		old = READ_ONCE(*slot);
+	for (int tries = 0; tries < 3; tries++) {
+		u64 old = READ_ONCE(*slot);
+
 		if (slot_holds(old, number))
-			break;
+			return true;
 		if ((old & SLOT_UNREAD) && !may_overwrite(ring))
 			return false;
 		/* SWAP: we write the sub-buffer only after ring_take() has let it go. */
-	} while (cmpxchg64(slot, old, slot_unread(number) | (old & SLOT_SUBBUF)) != old);
-	return true;
+		if (cmpxchg64(slot, old, slot_unread(number) | (old & SLOT_SUBBUF)) == old)
+			return true;
+	}
+	return false;
 }
 
 static void *put_extended(char *record, u16 id, u64 now)
@@ -162,20 +165,22 @@ static void *put_extended(char *record, u16 id, u64 now)
  * The rest of ring_reserve(), with @nest raised. Each turn of the loop tries one
  * step of @head: close the packet, or add the record, to a new packet if need be.
  */
-void *ring_reserve_slow(struct ring *ring, u16 id, size_t size)
+void *ring_reserve_slow(struct ring *ring, u16 id, size_t size, u64 now)
 {
 	size += sizeof(struct spoor_extended_header);
-	if (size > ring->subbuf_size - sizeof(struct spoor_packet) ||
-	    READ_ONCE(ring->nest) > RING_MAX_NESTING)
+	if (now == RING_NO_TIME || READ_ONCE(ring->nest) > RING_MAX_NESTING)
+		goto miss;
+	if (size > ring->subbuf_size - sizeof(struct spoor_packet))
 		goto drop;
 
-	for (;;) {
+	for (int tries = 0; tries < RING_MAX_TRIES; tries++) {
 		u64 head = READ_ONCE(ring->head);
-		u64 now = slow_time(ring);
 		u64 opened = head_opened(ring, head);
 		struct spoor_packet *packet;
 		u64 start = head;
 
+		if (!try_settle_time(ring, &now))
+			continue;
 		if (head & RING_HEAD_CLOSED) {
 			if (!claim_slot(ring, opened))
 				goto drop;
@@ -195,8 +200,12 @@ void *ring_reserve_slow(struct ring *ring, u16 id, size_t size)
 			packet->timestamp_begin = now;
 		return put_extended((char *)packet + (start & RING_HEAD_POSITION), id, now);
 	}
+miss:
+	ring_miss(ring, 1);
+	ring_commit(ring);
+	return NULL;
 drop:
-	ring_drop(ring, 1);
+	atomic64_add(1, &ring->dropped);
 	ring_commit(ring);
 	return NULL;
 }
@@ -215,7 +224,6 @@ static void publish_closed(struct ring *ring)
 {
 	u64 head = READ_ONCE(ring->head);
 	u64 closed = head_opened(ring, head) - !(head & RING_HEAD_CLOSED);
-	typeof(ring->notify) notify = READ_ONCE(ring->notify);
 
 	for (u64 number = ring->produced; number != closed; number++) {
 		struct spoor_packet *packet = packet_of(ring, number);
@@ -225,13 +233,17 @@ static void publish_closed(struct ring *ring)
 	}
 	/* PUBLISH: the packets are whole before ring_produced() counts them. */
 	smp_store_release(&ring->produced, closed);
-	if (notify)
-		notify(ring);
 }
 
-/* The rest of ring_commit(). A writer that nests meanwhile leaves its packets to us. */
+/*
+ * The rest of ring_commit(). A writer that nests meanwhile leaves its packets to
+ * us. If they keep coming, we leave the last of them to the next commit.
+ */
 void ring_publish(struct ring *ring)
 {
+	typeof(ring->notify) notify;
+	int tries = 0;
+
 	if (READ_ONCE(ring->nest))
 		return;
 
@@ -243,7 +255,11 @@ void ring_publish(struct ring *ring)
 		barrier();
 		WRITE_ONCE(ring->nest, 0);
 		barrier();
-	} while (READ_ONCE(ring->pending));
+	} while (READ_ONCE(ring->pending) && ++tries < RING_MAX_TRIES);
+
+	notify = READ_ONCE(ring->notify);
+	if (notify)
+		notify(ring);
 }
 
 /**
@@ -262,17 +278,24 @@ bool ring_is_open(const struct ring *ring)
 /**
  * ring_flush() - close the open packet, as a writer would
  * @ring: this CPU's, with preemption off; or any that has no writer
+ * @now: the time, or RING_NO_TIME for that of the last record
  *
  * Return: what ring_produced() will have reached once the writer that this may
- * have interrupted has committed.
+ * have interrupted has committed. In a storm of interrupts it may take another
+ * flush to get there.
  */
-u64 ring_flush(struct ring *ring)
+u64 ring_flush(struct ring *ring, u64 now)
 {
 	u64 head, opened;
 
 	ring_enter(ring);
-	while (head = READ_ONCE(ring->head), !(head & RING_HEAD_CLOSED))
-		try_close(ring, head, slow_time(ring));
+	for (int tries = 0; tries < RING_MAX_TRIES; tries++) {
+		head = READ_ONCE(ring->head);
+		if (head & RING_HEAD_CLOSED)
+			break;
+		if (try_settle_time(ring, &now))
+			try_close(ring, head, now);
+	}
 	opened = head_opened(ring, head);
 	ring_commit(ring);
 	return opened;
@@ -342,11 +365,13 @@ bool ring_has_unreported_drops(const struct ring *ring)
  * ring_report_drops() - make the last packet, which is empty and has the final drops
  * @ring: flushed, read to its end, and never to be written again
  * @packet: where to make it
+ * @now: the time
  */
-void ring_report_drops(struct ring *ring, struct spoor_packet *packet)
+void ring_report_drops(struct ring *ring, struct spoor_packet *packet, u64 now)
 {
-	packet->timestamp_begin = slow_time(ring);
-	packet->timestamp_end = packet->timestamp_begin;
+	try_settle_time(ring, &now);
+	packet->timestamp_begin = now;
+	packet->timestamp_end = now;
 	packet->content_size = sizeof(*packet) * 8;
 	packet->events_discarded = atomic64_read(&ring->dropped);
 	packet->records = 0;

@@ -18,6 +18,11 @@
  * Two orderings cross CPUs, and each names its partner where it stands:
  * PUBLISH hands a packet to the reader, and SWAP hands a sub-buffer back.
  *
+ * Whatever a writer calls may itself be traced, and so write here. The ring
+ * therefore calls nothing between reading @head and swapping it, not even the
+ * clock: the writer brings its time. Only interrupts can make a swap fail, and
+ * every loop gives up after RING_MAX_TRIES.
+ *
  * The ring allocates nothing and knows nothing of events. docs/ring.md tells
  * the whole design; tests/ring compiles this code in user space.
  */
@@ -27,7 +32,6 @@
 #include <linux/atomic.h>
 #include <linux/cache.h>
 #include <linux/compiler.h>
-#include <linux/ktime.h>
 #include <linux/types.h>
 
 #include "abi/spoor_packet.h"
@@ -38,6 +42,12 @@
 
 /* Deeper than task, softirq, interrupt and NMI: a probe is tracing itself. */
 #define RING_MAX_NESTING 8
+
+/* Each try is a few dozen instructions, and fails only if an interrupt writes meanwhile. */
+#define RING_MAX_TRIES 16
+
+/* Stands for the time when the clock could not be read. The record is then missed. */
+#define RING_NO_TIME 0
 
 /*
  * @head, from the low bits up: the offset of the next record; whether the
@@ -59,7 +69,8 @@
  * @nest: writers now between reserve and commit
  * @pending: a closed packet waits to be published
  * @slow_max: the latest time that a slow path has chosen
- * @dropped: records that found no room
+ * @dropped: records that found no room, and the @missed
+ * @missed: records that a larger ring would not have saved
  * @nr_subbufs: slots; 0 until ring_populate(), and every record is dropped
  * @stream_id: for the packets' headers
  * @cpu: likewise
@@ -86,6 +97,7 @@ struct ring {
 	bool pending;
 	u64 slow_max;
 	atomic64_t dropped;
+	atomic64_t missed;
 
 	/* Written by whoever sets the ring up, and once for each packet */
 	u32 nr_subbufs ____cacheline_aligned;
@@ -109,20 +121,21 @@ struct ring {
 void ring_init(struct ring *ring, u32 stream_id, u32 cpu, u32 subbuf_size, const atomic_t *hold);
 void ring_populate(struct ring *ring, u32 nr_subbufs, u64 *slots, void **subbufs);
 
-void *ring_reserve_slow(struct ring *ring, u16 id, size_t size);
+void *ring_reserve_slow(struct ring *ring, u16 id, size_t size, u64 now);
 void ring_publish(struct ring *ring);
 bool ring_is_open(const struct ring *ring);
-u64 ring_flush(struct ring *ring);
+u64 ring_flush(struct ring *ring, u64 now);
 
 u64 ring_produced(const struct ring *ring);
 struct spoor_packet *ring_take(struct ring *ring);
 bool ring_has_unreported_drops(const struct ring *ring);
-void ring_report_drops(struct ring *ring, struct spoor_packet *packet);
+void ring_report_drops(struct ring *ring, struct spoor_packet *packet, u64 now);
 
-/* Count records as lost. From any CPU. */
-static inline void ring_drop(struct ring *ring, u64 records)
+/* Count records that could not be made. From any CPU. */
+static inline void ring_miss(struct ring *ring, u64 records)
 {
 	atomic64_add(records, &ring->dropped);
+	atomic64_add(records, &ring->missed);
 }
 
 /*
@@ -163,49 +176,64 @@ static __always_inline void *ring_put_compact(char *record, u16 id, u64 now)
 	return record + sizeof(header);
 }
 
+/*
+ * The first half of ring_reserve(), which calls nothing. If it fails, the
+ * write has begun all the same, and ring_reserve_slow() must follow.
+ */
+static __always_inline bool ring_reserve_fast(struct ring *ring, u16 id, size_t size, u64 now,
+					      void **fields)
+{
+	size_t start;
+	char *record;
+	u64 head;
+
+	if (unlikely(ring_enter(ring)))
+		return false;
+
+	/* Head first: a record that comes in between makes the swap fail. */
+	head = READ_ONCE(ring->head);
+
+	/* Unsigned, so that a time before the last record's fails too. */
+	if (unlikely(now - READ_ONCE(ring->last) >= 1U << SPOOR_TIME_BITS))
+		return false;
+
+	start = head & RING_HEAD_POSITION;
+	if (unlikely(start + sizeof(u32) + size > ring->subbuf_size))
+		return false;
+
+	record = READ_ONCE(ring->base) + start;
+	WRITE_ONCE(ring->last, now);
+	if (unlikely(cmpxchg64_local(&ring->head, head,
+				     head + RING_HEAD_RECORD + sizeof(u32) + size) != head))
+		return false;
+
+	*fields = ring_put_compact(record, id, now);
+	return true;
+}
+
 /**
  * ring_reserve() - claim room for a record, and write its header
  * @ring: this CPU's; preemption stays off until ring_commit()
  * @id: below SPOOR_ID_EXTENDED; ring_reserve_extended() takes any
  * @size: bytes after the header, every one of which the caller must write
+ * @now: the time, or RING_NO_TIME. If a later record has come since, it gets that one's.
  *
  * Return: where those bytes go, or NULL if the record was counted as dropped.
  */
-static __always_inline void *ring_reserve(struct ring *ring, u16 id, size_t size)
+static __always_inline void *ring_reserve(struct ring *ring, u16 id, size_t size, u64 now)
 {
-	u64 head, now;
-	char *record;
-	size_t end;
+	void *fields;
 
-	if (unlikely(ring_enter(ring)))
-		return ring_reserve_slow(ring, id, size);
-
-	/* Head first: a record that comes in between makes the swap fail. */
-	head = READ_ONCE(ring->head);
-	now = ktime_get_mono_fast_ns();
-
-	/* Unsigned, so that a clock that stepped back fails too. */
-	if (unlikely(now - READ_ONCE(ring->last) >= 1U << SPOOR_TIME_BITS))
-		return ring_reserve_slow(ring, id, size);
-
-	end = (head & RING_HEAD_POSITION) + sizeof(u32) + size;
-	if (unlikely(end > ring->subbuf_size))
-		return ring_reserve_slow(ring, id, size);
-
-	record = READ_ONCE(ring->base) + (head & RING_HEAD_POSITION);
-	WRITE_ONCE(ring->last, now);
-	if (unlikely(cmpxchg64_local(&ring->head, head,
-				     head + RING_HEAD_RECORD + sizeof(u32) + size) != head))
-		return ring_reserve_slow(ring, id, size);
-
-	return ring_put_compact(record, id, now);
+	if (likely(ring_reserve_fast(ring, id, size, now, &fields)))
+		return fields;
+	return ring_reserve_slow(ring, id, size, now);
 }
 
 /* As ring_reserve(), for any id. */
-static inline void *ring_reserve_extended(struct ring *ring, u16 id, size_t size)
+static inline void *ring_reserve_extended(struct ring *ring, u16 id, size_t size, u64 now)
 {
 	ring_enter(ring);
-	return ring_reserve_slow(ring, id, size);
+	return ring_reserve_slow(ring, id, size, now);
 }
 
 #endif

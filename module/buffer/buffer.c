@@ -5,9 +5,11 @@
  */
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
+#include <linux/delay.h>
 #include <linux/slab.h>
 
 #include "module/channel.h"
+#include "module/clock.h"
 #include "module/event.h"
 #include "module/session.h"
 
@@ -72,7 +74,7 @@ static int cpu_dead(unsigned int cpu, struct hlist_node *node)
 	struct spoor_buffer *buffer = per_cpu_ptr(channel->buffers, cpu);
 
 	preempt_disable();
-	ring_flush(&buffer->ring);
+	ring_flush(&buffer->ring, ktime_get_ns());
 	preempt_enable();
 
 	/* In its last moments it could wake nobody. */
@@ -146,23 +148,34 @@ static void flush_here(void *data)
 {
 	struct flush *flush = data;
 
-	flush->packets = ring_flush(flush->ring);
+	flush->packets = ring_flush(flush->ring, spoor_clock_read());
 }
 
-/* Publish all that a ring holds now. An idle CPU is left in peace. */
-void spoor_buffer_flush(struct spoor_buffer *buffer)
+/* Return: what ring_produced() has to reach. An idle CPU is left in peace. */
+static u64 flush_on_cpu(struct ring *ring)
 {
-	struct flush flush = { .ring = &buffer->ring };
+	struct flush flush = { .ring = ring };
 
 	/* This fails for a CPU that is offline, and cpu_dead() has done the work. */
 	cpus_read_lock();
-	if (ring_is_open(flush.ring))
-		smp_call_function_single(flush.ring->cpu, flush_here, &flush, true);
+	if (ring_is_open(ring))
+		smp_call_function_single(ring->cpu, flush_here, &flush, true);
 	cpus_read_unlock();
+	return flush.packets;
+}
 
-	/* A writer that we interrupted publishes as it commits, and cannot be preempted. */
-	while (ring_produced(flush.ring) < flush.packets)
-		cpu_relax();
+/* Publish all that a ring holds now. */
+void spoor_buffer_flush(struct spoor_buffer *buffer)
+{
+	struct ring *ring = &buffer->ring;
+	u64 packets = flush_on_cpu(ring);
+
+	/* A writer that we interrupted publishes as it commits, unless it or we gave up. */
+	while (ring_produced(ring) < packets) {
+		usleep_range(50, 100);
+		if (ring_produced(ring) < packets)
+			flush_on_cpu(ring);
+	}
 }
 
 void spoor_buffers_flush(struct spoor_channel *channel)
@@ -257,7 +270,7 @@ struct spoor_subbuf *spoor_buffer_take(struct spoor_buffer *buffer, bool ended)
 	buffer->last = spoor_subbuf_alloc(PAGE_SIZE, ring->cpu);
 	if (!buffer->last)
 		return ERR_PTR(-ENOMEM);
-	ring_report_drops(ring, buffer->last->data);
+	ring_report_drops(ring, buffer->last->data, ktime_get_ns());
 	return buffer->last;
 }
 

@@ -14,7 +14,6 @@ struct spoor_channel;
  * @ring: itself
  * @subbufs: behind the ring's addresses, index for index
  * @wakeup: for the reader
- * @missed: of the ring's drops, those that never came to it
  * @has_reader: a stream is open
  * @packet: what the reader took last, or NULL
  * @position: how much of that it has delivered
@@ -25,7 +24,6 @@ struct spoor_buffer {
 	struct ring ring;
 	struct spoor_subbuf **subbufs;
 	struct spoor_wakeup wakeup;
-	atomic64_t missed;
 
 	/* The reader's */
 	atomic_t has_reader;

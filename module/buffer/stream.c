@@ -157,7 +157,7 @@ static int get_status(struct file *file, union spoor_argument *arg)
 	status->dropped = atomic64_read(&ring->dropped);
 	status->read = ring->read;
 	status->overwritten = ring->overwritten;
-	status->missed = atomic64_read(&stream->buffer->missed);
+	status->missed = atomic64_read(&ring->missed);
 	mutex_unlock(&stream->lock);
 	return 0;
 }

@@ -4,28 +4,42 @@
 
 #include <linux/cpumask.h>
 
-#include "abi/spoor_ioctl.h"
-#include "lib/ringbuffer/ring.h"
 #include "module/limits.h"
+#include "provider.h"
+
+/**
+ * struct spoor_context_slot - a field that is not one of the common ones
+ * @provider: of its value, or NULL
+ * @counter: if it is a perf counter instead
+ * @offset: in the context's fixed part
+ */
+struct spoor_context_slot {
+	const struct spoor_provider *provider;
+	struct spoor_counter *counter;
+	unsigned int offset;
+};
 
 /**
  * struct spoor_context - the fields that a channel puts in every record
+ * @provided: a bit for each enum spoor_context_index among them
+ * @fixed_size: of them, without the elements of dynamic ones
+ * @offsets: of the common ones
  * @nr_fields: so far
- * @fixed_size: of them, without the stack's addresses
- * @has_stack: among them
- * @indexes: of each, as spoor_context_field() knows them
- * @counters: for each that is a perf counter instead
+ * @nr_slots: in @slots
+ * @room: that capturing the dynamic ones takes
+ * @calls_out: some field makes a callout
+ * @slots: the other fields, in their order
  */
 struct spoor_context {
-	unsigned int nr_fields;
+	u32 provided;
 	unsigned int fixed_size;
-	bool has_stack;
-	u8 indexes[SPOOR_MAX_CONTEXTS];
-	struct spoor_counter *counters[SPOOR_MAX_CONTEXTS];
+	u16 offsets[NR_COMMON_CONTEXTS];
+	unsigned int nr_fields;
+	unsigned int nr_slots;
+	unsigned int room;
+	bool calls_out;
+	struct spoor_context_slot slots[SPOOR_MAX_CONTEXTS];
 };
-
-const struct spoor_field *spoor_context_field(u32 index);
-u64 spoor_context_number(u32 index);
 
 int spoor_context_add(struct spoor_context *context, const struct spoor_add_context *request,
 		      const struct cpumask *cpus);
@@ -33,7 +47,7 @@ bool spoor_context_is_plain(const struct spoor_context *context);
 void spoor_context_cpu_coming(struct spoor_context *context);
 void spoor_context_free(struct spoor_context *context);
 
-void *spoor_context_reserve(const struct spoor_context *context, struct ring *ring, u16 id,
+void *spoor_context_reserve(const struct spoor_context *context, const struct spoor_event *event,
 			    size_t size);
 
 #endif

@@ -9,6 +9,7 @@
 #include <linux/slab.h>
 
 #include "counter.h"
+#include "module/callout.h"
 
 struct slot {
 	struct perf_event __rcu *event;
@@ -21,18 +22,22 @@ struct spoor_counter {
 	struct work_struct renewal;
 };
 
-/* From a probe. A CPU's count stands still until it has a live event again. */
+/* A callout. A CPU's count stands still until it has a live event again. */
 u64 spoor_counter_read(struct spoor_counter *counter)
 {
 	struct perf_event *event = rcu_dereference_sched(this_cpu_ptr(counter->slots)->event);
 	unsigned long flags;
+	u8 outer;
 
 	if (!event)
 		return 0;
 	/* The raw form, as the other has tracepoints in it. */
 	raw_local_irq_save(flags);
+	/* A PMU retries until nobody has read it meanwhile. */
+	outer = spoor_callout_begin(SPOOR_ALL_LEVELS);
 	if (event->state == PERF_EVENT_STATE_ACTIVE)
 		event->pmu->read(event);
+	spoor_callout_end(outer);
 	raw_local_irq_restore(flags);
 	return local64_read(&event->count);
 }

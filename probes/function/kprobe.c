@@ -79,8 +79,8 @@ static void report_misses(struct kprobe_source *source)
 	if (cmpxchg(&source->reported, reported, missed) != reported ||
 	    !READ_ONCE(source->recording))
 		return;
-	spoor_drop(&source->source.events[KPROBE_ENTRY], missed - reported);
-	spoor_drop(&source->source.events[KPROBE_RETURN], missed - reported);
+	spoor_miss(&source->source.events[KPROBE_ENTRY], missed - reported);
+	spoor_miss(&source->source.events[KPROBE_RETURN], missed - reported);
 }
 
 static __always_inline unsigned long get_argument(struct pt_regs *regs, unsigned int n)
@@ -137,7 +137,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 	long ret = regs_return_value(regs);
 	const struct spoor_event *event;
 	struct kprobe_source *source;
-	struct spoor_record record;
+	void *fields;
 
 	if (unlikely(!probe))
 		return 0;
@@ -145,10 +145,10 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 	event = &source->source.events[KPROBE_RETURN];
 
 	report_misses(source);
-	record = spoor_reserve(event, sizeof(ret), NULL);
-	if (record.fields) {
-		__builtin_memcpy(record.fields, &ret, sizeof(ret));
-		spoor_commit(event, record, sizeof(ret));
+	fields = spoor_reserve(event, sizeof(ret), NULL);
+	if (fields) {
+		spoor_put(fields, long, ret);
+		spoor_commit(event, fields, sizeof(ret));
 	}
 	return 0;
 }
@@ -299,6 +299,7 @@ static int register_probe(struct kprobe_source *source)
 		return err == -ENOENT || err == -ENOMEM ? err : -EINVAL;
 
 	source->registered = true;
+	source->source.events[KPROBE_ENTRY].by_breakpoint = !kprobe_ftrace(&source->probe.kp);
 	err = vet(source) ?: enable_kretprobe(&source->probe);
 	/* A probe that is enabled while all are disarmed stays off when they are armed again. */
 	if (!err && (!spoor_kprobes_armed() || kprobe_disabled(&source->probe.kp)))

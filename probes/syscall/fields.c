@@ -10,7 +10,7 @@
 #include <linux/un.h>
 #include <uapi/linux/futex.h>
 
-#include "memory.h"
+#include "pointers.h"
 
 /**
  * struct cursor - a record being filled
@@ -26,7 +26,7 @@ struct cursor {
 	char *tail;
 };
 
-#define put(cursor, type, number) ((cursor)->fixed = syscall_put((cursor)->fixed, type, number))
+#define put(cursor, type, number) ((cursor)->fixed = spoor_put((cursor)->fixed, type, number))
 
 static const void __user *user_pointer(const struct syscall_plan *plan, unsigned long value)
 {
@@ -38,15 +38,15 @@ static const void __user *argument(const struct cursor *cursor, unsigned int reg
 	return user_pointer(cursor->plan, cursor->state->args[reg]);
 }
 
-static __always_inline struct syscall_text read_text(const struct cursor *cursor,
-						     const struct syscall_pointer *pointer)
+static __always_inline struct user_text read_text(const struct cursor *cursor,
+						  const struct syscall_pointer *pointer)
 {
 	if (unlikely(cursor->state->replaced))
 		return syscall_read_new_image(pointer->kind, cursor->tail, cursor->state->ret);
 	if (unlikely(pointer->kind == SYSCALL_ARGV))
 		return syscall_read_argv(cursor->plan, cursor->tail,
 					 argument(cursor, pointer->reg));
-	return syscall_copy_string(cursor->tail, argument(cursor, pointer->reg), PATH_MAX);
+	return user_copy_string(cursor->tail, argument(cursor, pointer->reg), PATH_MAX);
 }
 
 /* Some readers show an earlier record's text in place of an empty one. */
@@ -67,7 +67,7 @@ static __always_inline void put_count(struct cursor *cursor, size_t count)
 	cursor->tail += count;
 }
 
-static __always_inline void put_exit_text(struct cursor *cursor, struct syscall_text text)
+static __always_inline void put_exit_text(struct cursor *cursor, struct user_text text)
 {
 	if (!text.length && text.status != SPOOR_READ_NONE)
 		text.length = put_placeholder(cursor->tail, text.status);
@@ -119,7 +119,7 @@ static void put_address(struct cursor *cursor, enum spoor_read status, const voi
 	else if (status == SPOOR_READ_OK && size < sizeof(sa_family_t))
 		status = size < length ? SPOOR_READ_CUT : SPOOR_READ_NONE;
 	else if (status == SPOOR_READ_OK)
-		status = syscall_peek(&address, from, size);
+		status = user_peek(&address, from, size);
 
 	if (status == SPOOR_READ_OK) {
 		data_size = size - sizeof(sa_family_t);
@@ -166,12 +166,12 @@ static enum spoor_read find_address(const struct cursor *cursor,
 	if (pointer->kind == SYSCALL_SOCKADDR || !from)
 		return SPOOR_READ_OK;
 	if (pointer->kind == SYSCALL_SOCKADDR_RESULT)
-		return syscall_peek(length, argument(cursor, next), sizeof(*length));
+		return user_peek(length, argument(cursor, next), sizeof(*length));
 
 	status = syscall_peek_pointer(cursor->plan, address, from);
 	if (status)
 		return status;
-	return syscall_peek(length, from + syscall_pointer_size(cursor->plan), sizeof(*length));
+	return user_peek(length, from + syscall_pointer_size(cursor->plan), sizeof(*length));
 }
 
 /*
@@ -200,11 +200,11 @@ static void put_time(struct cursor *cursor, const struct syscall_pointer *pointe
 	s32 narrow[2];
 
 	if (present && pointer->narrow) {
-		status = syscall_peek(narrow, from, sizeof(narrow));
+		status = user_peek(narrow, from, sizeof(narrow));
 		wide[0] = narrow[0];
 		wide[1] = narrow[1];
 	} else if (present) {
-		status = syscall_peek(wide, from, sizeof(wide));
+		status = user_peek(wide, from, sizeof(wide));
 		/* The upper half of a 32-bit program's tv_nsec is padding. */
 		if (cursor->plan->compat)
 			wide[1] = (s32)wide[1];
@@ -226,17 +226,17 @@ static void put_value(struct cursor *cursor, const void __user *from, size_t siz
 	char *value = cursor->fixed + sizeof(u8);
 
 	memset(value, 0, size);
-	put(cursor, u8, present ? syscall_peek(value, from, size) : SPOOR_READ_NONE);
+	put(cursor, u8, present ? user_peek(value, from, size) : SPOOR_READ_NONE);
 	cursor->fixed += size;
 }
 
 /* getcwd() counts its NUL, and readlink() writes none. */
 static void put_text_result(struct cursor *cursor, const void __user *from, long size)
 {
-	struct syscall_text text = { .status = SPOOR_READ_NONE };
+	struct user_text text = { .status = SPOOR_READ_NONE };
 
 	if (size > 0)
-		text = syscall_read_string(cursor->tail, from, min_t(long, size, PATH_MAX));
+		text = user_read_string(cursor->tail, from, min_t(long, size, PATH_MAX));
 	if (size > 0 && text.length == size)
 		text.status = SPOOR_READ_OK;
 	put_exit_text(cursor, text);
@@ -300,7 +300,7 @@ static __always_inline void put_arg(struct cursor *cursor, unsigned int reg)
 
 	if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN))
 		value <<= (BITS_PER_LONG - width * BITS_PER_BYTE) % BITS_PER_LONG;
-	syscall_put(cursor->fixed, unsigned long, value);
+	spoor_put(cursor->fixed, unsigned long, value);
 	cursor->fixed += width;
 }
 
@@ -330,13 +330,13 @@ size_t syscall_fill_entry(const struct syscall_plan *plan, struct syscall_state 
 
 	pagefault_disable();
 	for (i = 0; i < plan->nr_texts; i++) {
-		struct syscall_text text = read_text(&cursor, &layout->pointers[i]);
+		struct user_text text = read_text(&cursor, &layout->pointers[i]);
 
 		if (unlikely(!text.length))
 			text.length = put_placeholder(cursor.tail, text.status);
 		if (unlikely(text.faulted))
 			state->unread |= BIT(i);
-		syscall_put(fields + layout->pointers[i].count_at, u16, text.length);
+		spoor_put(fields + layout->pointers[i].count_at, u16, text.length);
 		cursor.tail += text.length;
 		put(&cursor, u8, text.status);
 	}
@@ -369,7 +369,7 @@ size_t syscall_fill_exit(const struct syscall_plan *plan, const struct syscall_s
 
 	pagefault_disable();
 	for (i = 0; i < plan->nr_texts; i++) {
-		struct syscall_text text = { .status = SPOOR_READ_NONE };
+		struct user_text text = { .status = SPOOR_READ_NONE };
 
 		if (state->unread & BIT(i))
 			text = read_text(&cursor, &layout->pointers[i]);

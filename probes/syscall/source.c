@@ -49,7 +49,7 @@ static void mark_call(enum syscall_abi abi, unsigned int number, const char *nam
 	if (!call->exec && !strstr(name, "sigreturn"))
 		return;
 
-	call->disguised = true;
+	call->number_may_change = true;
 	always_watch(call);
 	always_watch(call_of(abi, SYSCALL_UNKNOWN));
 	if (call->exec && !IS_ENABLED(CONFIG_X86))
@@ -136,6 +136,9 @@ static struct spoor_source *find(enum syscall_abi abi, const char *name)
 	source->abi = abi;
 	source->number = number;
 	syscall_describe(&source->source, abi, number, &source->plan);
+	for (int part = 0; sys_enter && part < SPOOR_MAX_PARTS; part++)
+		source->source.events[part].preempt_offset =
+			spoor_tracepoint_preempt_offset(sys_enter);
 	return &source->source;
 }
 
@@ -145,11 +148,11 @@ static int prepare_filter(struct syscall_source *source, struct syscall *call)
 	const struct spoor_event *event = &source->source.events[SYSCALL_ENTRY];
 	unsigned int i;
 
-	/* A source that is attached again may find its lane taken. */
-	if (source->lane)
-		syscall_lane_put(source->lane);
-	source->lane = syscall_lane_get(event->channel, call->sources);
-	if (!source->lane)
+	/* A source that is attached again may find its bitmap taken. */
+	if (source->verdicts)
+		syscall_verdicts_put(source->verdicts);
+	source->verdicts = syscall_verdicts_get(event->channel, call->sources);
+	if (!source->verdicts)
 		return -ENOMEM;
 
 	/* The texts' statuses follow the arguments. */
@@ -209,10 +212,10 @@ static int attach(struct spoor_source *base)
 	nr_attached++;
 
 	source->next = call->sources;
-	source->built = source->lane || call->disguised || !plan_straight_entry(source) ||
-			(source->next && source->next->built);
-	source->alone[SYSCALL_ENTRY] = !source->next && !source->built;
-	source->alone[SYSCALL_EXIT] = !source->next && !source->lane;
+	source->built = source->verdicts || call->number_may_change ||
+			!plan_straight_entry(source) || (source->next && source->next->built);
+	source->only_source[SYSCALL_ENTRY] = !source->next && !source->built;
+	source->only_source[SYSCALL_EXIT] = !source->next && !source->verdicts;
 	if (source->plan.nr_texts || source->plan.results)
 		WRITE_ONCE(call->noted, true);
 	/* Pairs with the probes' loads of @sources. */
@@ -243,8 +246,8 @@ static void release(struct spoor_source *base)
 {
 	struct syscall_source *source = to_source(base);
 
-	if (source->lane)
-		syscall_lane_put(source->lane);
+	if (source->verdicts)
+		syscall_verdicts_put(source->verdicts);
 	kfree(source);
 }
 

@@ -5,7 +5,7 @@
  * Both probes begin with a look into a table, and for most calls that is all.
  * A call that is its arguments and no more goes *straight* into each ring. Any
  * other is *built* once in scratch space, and copied for each of its sources.
- * The shortest way of all is for a source that is *alone* and has no extras.
+ * The shortest way of all is for a call with a *single* source and a plain record.
  *
  * The kernel does not tie an exit to its entry, so thread.c does where
  * it matters: for the verdict of a filter, for a text that was not paged in at
@@ -14,6 +14,7 @@
 #include <linux/audit.h>
 #include <asm/syscall.h>
 
+#include "module/reserve.h"
 #include "syscall.h"
 
 struct syscall *syscall_watched[SYSCALL_ABIS][SYSCALL_NUMBERS + 1];
@@ -33,9 +34,9 @@ static __always_inline bool wanted(const struct syscall_source *source, enum sys
 	return !ignored(source) && (!READ_ONCE(event->extras) || spoor_wanted(event, NULL));
 }
 
-static __always_inline bool alone(const struct syscall_source *source, enum syscall_part part)
+static __always_inline bool single(const struct syscall_source *source, enum syscall_part part)
 {
-	return source->alone[part] && !READ_ONCE(source->source.events[part].extras) &&
+	return source->only_source[part] && spoor_is_plain(&source->source.events[part]) &&
 	       !ignored(source);
 }
 
@@ -46,7 +47,7 @@ static __always_inline void put_entry(char *fields, const struct syscall_source 
 	long i;
 
 	for (i = source->last_word; i >= 0; i--)
-		syscall_put(fields + i * sizeof(u32), u32, words[source->words[i]]);
+		spoor_put(fields + i * sizeof(u32), u32, words[source->words[i]]);
 }
 
 static noinline void enter_straight(const struct syscall_source *source, struct pt_regs *regs)
@@ -55,29 +56,31 @@ static noinline void enter_straight(const struct syscall_source *source, struct 
 	for_each_source_from(source) {
 		const struct spoor_event *event = &source->source.events[SYSCALL_ENTRY];
 		size_t size = source->plan.parts[SYSCALL_ENTRY].size;
-		struct spoor_record record;
+		char *fields;
 
 		if (ignored(source))
 			continue;
-		record = spoor_reserve(event, size, NULL);
-		if (!record.fields)
+		fields = spoor_reserve(event, size, NULL);
+		if (!fields)
 			continue;
-		put_entry(record.fields, source, regs);
-		spoor_commit(event, record, size);
+		put_entry(fields, source, regs);
+		spoor_commit(event, fields, size);
 	}
 	preempt_enable_notrace();
 }
 
-static noinline void enter_alone(const struct syscall_source *source, struct pt_regs *regs)
+static noinline void enter_single(const struct syscall_source *source, struct pt_regs *regs)
 {
-	struct spoor_record record;
+	const struct spoor_event *event = &source->source.events[SYSCALL_ENTRY];
+	struct ring *ring;
+	char *fields;
 
 	preempt_disable_notrace();
-	record = spoor_reserve_plain(&source->source.events[SYSCALL_ENTRY],
-				     source->plan.parts[SYSCALL_ENTRY].size);
-	if (likely(record.fields)) {
-		put_entry(record.fields, source, regs);
-		ring_commit(record.ring);
+	ring = this_cpu_ptr(event->rings);
+	fields = spoor_reserve_plain(event, ring, source->plan.parts[SYSCALL_ENTRY].size);
+	if (likely(fields)) {
+		put_entry(fields, source, regs);
+		ring_commit(ring);
 	}
 	preempt_enable_notrace();
 }
@@ -97,7 +100,7 @@ static bool emit_entry(const struct syscall_source *source, char *fields, size_t
 	const struct spoor_event *event = &source->source.events[SYSCALL_ENTRY];
 
 	if (unlikely(!fields)) {
-		spoor_drop(event, 1);
+		spoor_miss(event, 1);
 		return true;
 	}
 	if (event->filter && !spoor_passes(event, fields))
@@ -137,12 +140,12 @@ static noinline void enter_built(const struct syscall_source *source, struct pt_
 		/* A verdict that hangs on an unread text is left to the exit. */
 		if (passed && !(noted && state.unread & source->filtered_texts))
 			passed = emit_entry(source, fields, size);
-		if (source->lane && !call->final)
-			syscall_lane_swap(source->lane, current->pid, passed);
+		if (source->verdicts && !call->final)
+			syscall_verdicts_swap(source->verdicts, current->pid, passed);
 	}
 	if (fields)
 		spoor_scratch_put(plan->parts[SYSCALL_ENTRY].max_size);
-	if (unlikely(call->disguised) && !noted)
+	if (unlikely(call->number_may_change) && !noted)
 		leave_note(call, &state);
 	preempt_enable_notrace();
 }
@@ -152,10 +155,10 @@ static __always_inline void put_exit(char *fields, const struct syscall_source *
 {
 	unsigned int i;
 
-	fields = syscall_put(fields, long, ret);
+	fields = spoor_put(fields, long, ret);
 	for (i = source->plan.nr_texts; i; i--) {
-		fields = syscall_put(fields, u8, SPOOR_READ_NONE);
-		fields = syscall_put(fields, u16, 0);
+		fields = spoor_put(fields, u8, SPOOR_READ_NONE);
+		fields = spoor_put(fields, u16, 0);
 	}
 }
 
@@ -165,31 +168,34 @@ static noinline void exit_straight(const struct syscall_source *source, long ret
 	for_each_source_from(source) {
 		const struct spoor_event *event = &source->source.events[SYSCALL_EXIT];
 		size_t size = source->plan.parts[SYSCALL_EXIT].size;
-		struct spoor_record record;
+		char *fields;
 
-		if (source->lane && !syscall_lane_swap(source->lane, current->pid, false))
+		if (source->verdicts &&
+		    !syscall_verdicts_swap(source->verdicts, current->pid, false))
 			continue;
 		if (ignored(source))
 			continue;
-		record = spoor_reserve(event, size, NULL);
-		if (!record.fields)
+		fields = spoor_reserve(event, size, NULL);
+		if (!fields)
 			continue;
-		put_exit(record.fields, source, ret);
-		spoor_commit(event, record, size);
+		put_exit(fields, source, ret);
+		spoor_commit(event, fields, size);
 	}
 	preempt_enable_notrace();
 }
 
-static noinline void exit_alone(const struct syscall_source *source, long ret)
+static noinline void exit_single(const struct syscall_source *source, long ret)
 {
-	struct spoor_record record;
+	const struct spoor_event *event = &source->source.events[SYSCALL_EXIT];
+	struct ring *ring;
+	char *fields;
 
 	preempt_disable_notrace();
-	record = spoor_reserve_plain(&source->source.events[SYSCALL_EXIT],
-				     source->plan.parts[SYSCALL_EXIT].size);
-	if (likely(record.fields)) {
-		put_exit(record.fields, source, ret);
-		ring_commit(record.ring);
+	ring = this_cpu_ptr(event->rings);
+	fields = spoor_reserve_plain(event, ring, source->plan.parts[SYSCALL_EXIT].size);
+	if (likely(fields)) {
+		put_exit(fields, source, ret);
+		ring_commit(ring);
 	}
 	preempt_enable_notrace();
 }
@@ -217,7 +223,7 @@ static void emit_exit(const struct syscall_source *source, const struct syscall_
 	char *fields = spoor_scratch_get(max_size);
 
 	if (unlikely(!fields)) {
-		spoor_drop(event, 1);
+		spoor_miss(event, 1);
 		return;
 	}
 	spoor_emit(event, fields, syscall_fill_exit(&source->plan, state, fields));
@@ -230,7 +236,7 @@ static void exit_built(const struct syscall_source *source, struct syscall_note 
 
 	preempt_disable_notrace();
 	for_each_source_from(source) {
-		if (source->lane && !syscall_lane_swap(source->lane, note->pid, false))
+		if (source->verdicts && !syscall_verdicts_swap(source->verdicts, note->pid, false))
 			continue;
 		if (!wanted(source, SYSCALL_EXIT))
 			continue;
@@ -248,7 +254,7 @@ static noinline void exit_noted(const struct syscall_source *source, long ret,
 {
 	struct syscall_note note;
 
-	if (syscall_note_take(&note) && (note.call == call || note.call->disguised)) {
+	if (syscall_note_take(&note) && (note.call == call || note.call->number_may_change)) {
 		note.state.replaced = note.exec_id != (u32)current->self_exec_id;
 		source = READ_ONCE(note.call->sources);
 	} else {
@@ -288,11 +294,11 @@ static __always_inline void enter(enum syscall_abi abi, struct pt_regs *regs, in
 		return;
 
 	source = READ_ONCE(call->sources);
-	if (likely(source && alone(source, SYSCALL_ENTRY)))
-		enter_alone(source, regs);
+	if (likely(source && single(source, SYSCALL_ENTRY)))
+		enter_single(source, regs);
 	else if (source && !source->built)
 		enter_straight(source, regs);
-	else if (source || call->disguised)
+	else if (source || call->number_may_change)
 		enter_built(source, regs, call, number);
 }
 
@@ -308,8 +314,8 @@ static __always_inline void leave(enum syscall_abi abi, struct pt_regs *regs, lo
 	source = smp_load_acquire(&call->sources);
 	if (READ_ONCE(call->noted) && (syscall_note_possible() || (source && source->plan.results)))
 		exit_noted(source, ret, call, regs);
-	else if (likely(source && alone(source, SYSCALL_EXIT)))
-		exit_alone(source, ret);
+	else if (likely(source && single(source, SYSCALL_EXIT)))
+		exit_single(source, ret);
 	else if (source)
 		exit_straight(source, ret);
 }

@@ -6,7 +6,7 @@
  *   source.c    offers calls as sources, and selects them
  *   describe.c  turns a prototype into fields, and a plan to fill them
  *   fields.c    fills them
- *   memory.c    reads the caller's memory for that
+ *   argv.c      joins an exec's arguments for that
  *   thread.c    remembers things for a thread while it is in a call
  */
 #ifndef SPOOR_SYSCALL_H
@@ -114,9 +114,9 @@ struct syscall_plan {
 /**
  * struct syscall_source - one call in one channel
  * @next: among the call's sources
- * @lane: if the entry has a filter
+ * @verdicts: if the entry has a filter
  * @built: the entry cannot go straight into a ring, for this source or a later one
- * @alone: by part: there is no later source, and no lane; the entry is not @built
+ * @only_source: by part: it has no later source and no @verdicts; the entry is not @built
  * @filtered_texts: bit n is set if that filter looks at text n
  * @last_word: the index of the last word of an entry that goes straight into a ring
  * @words: where each of those 32-bit words lies in struct pt_regs
@@ -127,9 +127,9 @@ struct syscall_plan {
  */
 struct syscall_source {
 	struct syscall_source *next;
-	struct syscall_lane *lane;
+	struct syscall_verdicts *verdicts;
 	bool built;
-	bool alone[SPOOR_MAX_PARTS];
+	bool only_source[SPOOR_MAX_PARTS];
 	u8 filtered_texts;
 	s8 last_word;
 	u8 words[2 * SYSCALL_ARGS];
@@ -145,7 +145,7 @@ struct syscall_source {
  * @noted: its exit must look for a note
  * @exec: it replaces the program
  * @final: it has no exit
- * @disguised: its exit may come under another number
+ * @number_may_change: its exit may come under another number
  * @always: the probes stop for it even if it has no source
  */
 struct syscall {
@@ -153,7 +153,7 @@ struct syscall {
 	bool noted;
 	bool exec;
 	bool final;
-	bool disguised;
+	bool number_may_change;
 	bool always;
 };
 
@@ -199,13 +199,6 @@ size_t syscall_fill_entry(const struct syscall_plan *plan, struct syscall_state 
 size_t syscall_fill_exit(const struct syscall_plan *plan, const struct syscall_state *state,
 			 char *fields);
 
-/* Append a number to a record, which is not aligned. */
-#define syscall_put(at, type, number)                                                \
-	({                                                                           \
-		type __value = (number);                                             \
-		(char *)__builtin_memcpy(at, &__value, sizeof(type)) + sizeof(type); \
-	})
-
 /**
  * struct syscall_note - what an entry leaves for its exit, in the few cases that need it
  * @state: as the entry saw it
@@ -246,30 +239,30 @@ bool syscall_note_take(struct syscall_note *note);
 void syscall_notes_clear(void);
 
 /**
- * struct syscall_lane - for each thread, whether its present call passed a filter
+ * struct syscall_verdicts - for each thread, whether its present call passed a filter
  * @passed: a bit for each pid
  * @channel: whose sources share it, one of each call
  * @users: how many those are
- * @list: of all lanes
+ * @list: of all bitmaps
  */
-struct syscall_lane {
+struct syscall_verdicts {
 	unsigned long *passed;
 	const struct spoor_channel *channel;
 	unsigned int users;
 	struct list_head list;
 };
 
-struct syscall_lane *syscall_lane_get(const struct spoor_channel *channel,
-				      const struct syscall_source *others);
-void syscall_lane_put(struct syscall_lane *lane);
+struct syscall_verdicts *syscall_verdicts_get(const struct spoor_channel *channel,
+					      const struct syscall_source *others);
+void syscall_verdicts_put(struct syscall_verdicts *verdicts);
 
 /* Only a thread itself changes its bit, so a look can save the atomic operation. */
-static inline bool syscall_lane_swap(struct syscall_lane *lane, pid_t pid, bool passed)
+static inline bool syscall_verdicts_swap(struct syscall_verdicts *verdicts, pid_t pid, bool passed)
 {
-	bool old = test_bit(pid, lane->passed);
+	bool old = test_bit(pid, verdicts->passed);
 
 	if (old != passed)
-		change_bit(pid, lane->passed);
+		change_bit(pid, verdicts->passed);
 	return old;
 }
 

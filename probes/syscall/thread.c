@@ -4,7 +4,7 @@
  *
  * A module has no room in a task, and a probe cannot allocate. A filter's
  * verdict must be exact however many threads sleep in calls, so it is a bit in
- * a *lane*, which has one for every pid. Anything more is rare and short-lived,
+ * a bitmap, which has one for every pid. Anything more is rare and short-lived,
  * and is a *note* in a fixed hash table.
  */
 #include <linux/mutex.h>
@@ -17,8 +17,8 @@
 struct syscall_bucket syscall_buckets[1 << SYSCALL_BUCKET_BITS];
 static struct syscall_note notes[1 << SYSCALL_BUCKET_BITS][SYSCALL_BUCKET_SIZE];
 
-static LIST_HEAD(lanes);
-static DEFINE_MUTEX(lanes_lock);
+static LIST_HEAD(bitmaps);
+static DEFINE_MUTEX(bitmaps_lock);
 
 static int own_slot(const struct syscall_bucket *bucket)
 {
@@ -84,69 +84,69 @@ void syscall_notes_clear(void)
 	memset(syscall_buckets, 0, sizeof(syscall_buckets));
 }
 
-static struct syscall_lane *make_lane(const struct spoor_channel *channel)
+static struct syscall_verdicts *make_bitmap(const struct spoor_channel *channel)
 {
 	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | __GFP_ZERO;
-	struct syscall_lane *lane = kzalloc(sizeof(*lane), GFP_KERNEL_ACCOUNT);
+	struct syscall_verdicts *verdicts = kzalloc(sizeof(*verdicts), GFP_KERNEL_ACCOUNT);
 
-	if (!lane)
+	if (!verdicts)
 		return NULL;
 
-	lane->passed = __vmalloc(PID_MAX_LIMIT / BITS_PER_BYTE, gfp);
-	if (!lane->passed) {
-		kfree(lane);
+	verdicts->passed = __vmalloc(PID_MAX_LIMIT / BITS_PER_BYTE, gfp);
+	if (!verdicts->passed) {
+		kfree(verdicts);
 		return NULL;
 	}
-	lane->channel = channel;
-	list_add_tail(&lane->list, &lanes);
-	return lane;
+	verdicts->channel = channel;
+	list_add_tail(&verdicts->list, &bitmaps);
+	return verdicts;
 }
 
-static bool taken(const struct syscall_lane *lane, const struct syscall_source *source)
+static bool taken(const struct syscall_verdicts *verdicts, const struct syscall_source *source)
 {
-	while (source && source->lane != lane)
+	while (source && source->verdicts != verdicts)
 		source = source->next;
 	return source;
 }
 
 /**
- * syscall_lane_get() - find or make a lane for a source with a filter
+ * syscall_verdicts_get() - find or make a bitmap for a source with a filter
  * @channel: the source's. A thread is in one call at a time, so sources on
  *	different calls can share; those of a channel also end together, and
  *	leave no bits behind for others.
  * @others: the sources on the same call
  *
- * Return: the lane, or NULL if there is no memory.
+ * Return: the bitmap, or NULL if there is no memory.
  */
-struct syscall_lane *syscall_lane_get(const struct spoor_channel *channel,
-				      const struct syscall_source *others)
+struct syscall_verdicts *syscall_verdicts_get(const struct spoor_channel *channel,
+					      const struct syscall_source *others)
 {
-	struct syscall_lane *lane;
+	struct syscall_verdicts *verdicts;
 
-	mutex_lock(&lanes_lock);
-	list_for_each_entry(lane, &lanes, list) {
-		if (lane->channel == channel && !taken(lane, others))
+	mutex_lock(&bitmaps_lock);
+	list_for_each_entry(verdicts, &bitmaps, list) {
+		if (verdicts->channel == channel && !taken(verdicts, others))
 			goto out;
 	}
-	lane = make_lane(channel);
+	verdicts = make_bitmap(channel);
 out:
-	if (lane)
-		lane->users++;
-	mutex_unlock(&lanes_lock);
-	return lane;
+	if (verdicts)
+		verdicts->users++;
+	mutex_unlock(&bitmaps_lock);
+	return verdicts;
 }
 
 /**
- * syscall_lane_put() - let go of a lane, once no probe can be using the source
- * @lane: from syscall_lane_get()
+ * syscall_verdicts_put() - let go of a bitmap, once no probe can be using the source
+ * @verdicts: from syscall_verdicts_get()
  */
-void syscall_lane_put(struct syscall_lane *lane)
+void syscall_verdicts_put(struct syscall_verdicts *verdicts)
 {
-	mutex_lock(&lanes_lock);
-	if (!--lane->users) {
-		list_del(&lane->list);
-		vfree(lane->passed);
-		kfree(lane);
+	mutex_lock(&bitmaps_lock);
+	if (!--verdicts->users) {
+		list_del(&verdicts->list);
+		vfree(verdicts->passed);
+		kfree(verdicts);
 	}
-	mutex_unlock(&lanes_lock);
+	mutex_unlock(&bitmaps_lock);
 }

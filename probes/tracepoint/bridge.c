@@ -1,26 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Tracepoints that we did not compile. The kernel's own probe can format any of
- * them, but only into a trace buffer. So we keep a private trace instance with
- * the smallest buffer and nothing enabled, call that probe ourselves with the
- * instance's file for the event, and catch the record as ftrace exports it.
+ * Tracepoints that we did not compile. The kernel's own perf probe formats the
+ * record, as perf_buffer.h tells, and we repack it into ours.
  *
- * The export sees every record that ftrace makes, for anybody. Ours is the one
- * that comes while this CPU is inside the forwarder, at the same level of
- * interrupt, with the right type.
+ * The kernel warns of a record that does not fit its buffer, and nothing tells
+ * the size beforehand. So where a warning is fatal, an event with dynamic
+ * fields is refused, and it is missed if warnings become fatal later.
  *
  * The caller serialises all that is not a probe.
  */
-#include <linux/ring_buffer.h>
 #include <linux/slab.h>
-#include <linux/trace.h>
 #include <linux/uaccess.h>
 
 #include "bridge.h"
 #include "compiled.h"
 #include "format.h"
-
-#define INSTANCE_NAME "spoor"
+#include "module/reserve.h"
+#include "perf_buffer.h"
+#include "subject.h"
+#include "warnings.h"
 
 /**
  * struct piece - a stretch of the kernel's record: fields in a row, or one dynamic array
@@ -34,68 +32,37 @@ struct piece {
 	u32 location;
 };
 
-typedef void probe_t(struct trace_event_file *file, long, long, long, long, long, long, long, long,
+typedef void probe_t(struct trace_event_call *call, long, long, long, long, long, long, long, long,
 		     long, long, long, long);
 
+/**
+ * struct spoor_bridge - how to record one tracepoint in one channel
+ * @event: takes the records
+ * @probe: the kernel's
+ * @ignored_tgid: the process whose events are left out, or -1
+ * @subject: see spoor_subject_argument()
+ * @has_dynamic: some piece is a dynamic array
+ * @direct: there is none, and the record is plain, so it can go straight into the ring
+ * @fixed_size: of our record, without those arrays
+ * @kernel_size: of the kernel's, likewise
+ * @nr_pieces: in @pieces
+ * @pieces: in the order of the fields
+ */
 struct spoor_bridge {
 	const struct spoor_event *event;
 	probe_t *probe;
-	struct trace_event_file *file;
-	u16 type;
-	bool has_dynamic;
 	pid_t ignored_tgid;
-	u32 fixed_size; /* of our record */
+	u8 subject;
+	bool has_dynamic;
+	bool direct;
+	u32 fixed_size;
+	u32 kernel_size;
 	u32 nr_pieces;
 	struct piece pieces[];
 };
 
-/* A forwarder's note to the export, which clears @bridge when the record has come. */
-struct crossing {
-	const struct spoor_bridge *bridge;
-	unsigned long preempt_count;
-};
-
-static DEFINE_PER_CPU(struct crossing, crossing);
-
-static struct trace_array *instance;
-static unsigned int instance_users;
-static bool instance_lingers;
-
-#define LEVEL_MASK (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET)
-
-/* No tracepoint has more than twelve arguments, and to pass on too many is harmless. */
-void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
-			  long f, long g, long h, long i, long j, long k, long l)
-{
-	const struct spoor_bridge *outer, *missing;
-	unsigned long outer_count;
-
-	if (unlikely(current->tgid == bridge->ignored_tgid))
-		return;
-
-	preempt_disable_notrace();
-	if (likely(!READ_ONCE(bridge->event->extras)) || spoor_wanted(bridge->event, NULL)) {
-		outer = __this_cpu_read(crossing.bridge);
-		outer_count = __this_cpu_read(crossing.preempt_count);
-		this_cpu_write(crossing.preempt_count, preempt_count());
-		this_cpu_write(crossing.bridge, bridge);
-
-		/* Where a system call's tracepoint may fault, its probe checks for that. */
-		pagefault_disable();
-		bridge->probe(bridge->file, a, b, c, d, e, f, g, h, i, j, k, l);
-		pagefault_enable();
-
-		missing = __this_cpu_read(crossing.bridge);
-		this_cpu_write(crossing.bridge, outer);
-		this_cpu_write(crossing.preempt_count, outer_count);
-		if (unlikely(missing))
-			spoor_drop(bridge->event, 1);
-	}
-	preempt_enable_notrace();
-}
-
-/* Return: the bytes of a dynamic array, in whole elements, and none outside the record. */
-static u32 locate(const struct piece *piece, const void *from, u32 size, u32 *offset)
+/* Return: the bytes of a dynamic array, none of them outside the buffer. */
+static __always_inline u32 locate(const struct piece *piece, const void *from, u32 *offset)
 {
 	u32 word = *(const u32 *)(from + piece->offset);
 	u32 length = word >> 16;
@@ -103,132 +70,127 @@ static u32 locate(const struct piece *piece, const void *from, u32 size, u32 *of
 	*offset = word & 0xffff;
 	if (piece->location == SPOOR_FROM_FIELD)
 		*offset += piece->offset + sizeof(word);
-	return *offset + length <= size ? round_down(length, piece->size) : 0;
+	if (unlikely(*offset + length > PERF_MAX_TRACE_SIZE))
+		*offset = length = 0;
+	return length;
 }
 
-static u32 dynamic_size(const struct spoor_bridge *bridge, const void *from, u32 size)
+/* Return: where the kernel's record ends. Ours is no longer than that. */
+static u32 find_end(const struct spoor_bridge *bridge, const void *from)
 {
-	u32 total = 0, offset;
+	u32 end = bridge->kernel_size, total = end, offset, length;
 
-	for (u32 i = 0; i < bridge->nr_pieces; i++)
-		if (bridge->pieces[i].location != SPOOR_IN_PLACE)
-			total += locate(&bridge->pieces[i], from, size, &offset);
-	return total;
+	for (u32 i = 0; i < bridge->nr_pieces; i++) {
+		if (bridge->pieces[i].location == SPOOR_IN_PLACE)
+			continue;
+		length = locate(&bridge->pieces[i], from, &offset);
+		end = max(end, offset + length);
+		total += length;
+	}
+	return max(end, total);
 }
 
-static void repack(const struct spoor_bridge *bridge, void *to, const void *from, u32 size)
+/* Return: the size of our record. */
+static __always_inline size_t repack(const struct spoor_bridge *bridge, void *fields,
+				     const void *from, bool may_be_dynamic)
 {
 	const struct piece *piece = bridge->pieces, *end = piece + bridge->nr_pieces;
-	void *dynamic = to + bridge->fixed_size;
+	void *to = fields, *dynamic = to + bridge->fixed_size;
 
 	for (; piece != end; piece++) {
-		u32 offset, length;
-		u16 count;
+		u32 offset, count;
 
-		if (piece->location == SPOOR_IN_PLACE) {
+		if (!may_be_dynamic || piece->location == SPOOR_IN_PLACE) {
 			spoor_copy(to, from + piece->offset, piece->size);
 			to += piece->size;
 			continue;
 		}
-		length = locate(piece, from, size, &offset);
-		count = length / piece->size;
-		memcpy(to, &count, sizeof(count));
-		to += sizeof(count);
-		spoor_copy(dynamic, from + offset, length);
-		dynamic += length;
+		count = locate(piece, from, &offset) / piece->size;
+		to = spoor_put(to, u16, count);
+		spoor_copy(dynamic, from + offset, count * piece->size);
+		dynamic += count * piece->size;
 	}
+	return dynamic - fields;
 }
 
-static void take_record(struct trace_export *export, const void *from, unsigned int from_size)
+/*
+ * Writing a record may make callouts, and an event in there may use the
+ * kernel's buffer. So the record moves to scratch space first.
+ */
+static noinline void take_aside(const struct spoor_bridge *bridge, void *from)
 {
-	const struct spoor_bridge *bridge = __this_cpu_read(crossing.bridge);
-	unsigned int count = __this_cpu_read(crossing.preempt_count);
-	struct spoor_record record;
+	u32 end = find_end(bridge, from);
+	void *fields = spoor_scratch_get(end);
 	size_t size;
 
-	if (!bridge || ((count ^ preempt_count()) & LEVEL_MASK) ||
-	    ((const struct trace_entry *)from)->type != bridge->type)
+	if (unlikely(!fields)) {
+		spoor_miss(bridge->event, 1);
 		return;
-	__this_cpu_write(crossing.bridge, NULL);
-
-	/* What ftrace has added to the count is no part of the event's context. */
-	count = preempt_count() - count;
-	__preempt_count_sub(count);
-
-	size = bridge->fixed_size;
-	if (bridge->has_dynamic)
-		size += dynamic_size(bridge, from, from_size);
-	record = spoor_reserve(bridge->event, size, NULL);
-	if (likely(record.fields)) {
-		repack(bridge, record.fields, from, from_size);
-		spoor_commit(bridge->event, record, size);
 	}
-	__preempt_count_add(count);
-
-	/* The buffer is ours. A later event that leaves bytes unwritten must not find these. */
-	spoor_clear((void *)from, from_size);
+	size = repack(bridge, fields, from, true);
+	spoor_clear(from, min_t(u32, end, PERF_MAX_TRACE_SIZE));
+	spoor_emit(bridge->event, fields, size);
+	spoor_scratch_put(end);
 }
 
-static struct trace_export export = {
-	.write = take_record,
-	.flags = TRACE_EXPORT_EVENT,
-};
-
-static struct trace_array *open_instance(void)
+static __always_inline void take(const struct spoor_bridge *bridge, void *from)
 {
-#ifdef HAVE_INSTANCE_SYSTEMS
-	return trace_array_get_by_name(INSTANCE_NAME, NULL);
-#else
-	return trace_array_get_by_name(INSTANCE_NAME);
-#endif
-}
+	const struct spoor_event *event = bridge->event;
+	struct ring *ring;
+	void *fields;
+	u64 now;
 
-/*
- * An instance cannot be destroyed while somebody has one of its files open. It
- * is then anybody's to remove, so we may only ever look for it by name again.
- */
-static void close_instance(void)
-{
-	trace_array_put(instance);
-	instance_lingers = trace_array_destroy(instance);
-}
-
-static int get_instance(void)
-{
-	if (!instance_users) {
-		instance = open_instance();
-		if (!instance)
-			return -ENOMEM;
-		register_ftrace_export(&export);
+	if (!bridge->direct || unlikely(!spoor_clock_read_inline(&now))) {
+		take_aside(bridge, from);
+		return;
 	}
-	instance_users++;
-	return 0;
+	ring = this_cpu_ptr(event->rings);
+	fields = spoor_reserve_at(event, ring, bridge->fixed_size, now);
+	if (likely(fields))
+		repack(bridge, fields, from, false);
+	spoor_clear(from, bridge->kernel_size);
+	if (likely(fields))
+		ring_commit(ring);
 }
 
-static void put_instance(void)
+static __always_inline bool wanted(const struct spoor_bridge *bridge, long a, long b, long c)
 {
-	if (--instance_users)
-		return;
-	unregister_ftrace_export(&export);
-	close_instance();
+	long subject;
+
+	if (unlikely(current->tgid == bridge->ignored_tgid))
+		return false;
+	if (likely(!READ_ONCE(bridge->event->extras)))
+		return true;
+	subject = bridge->subject == 1 ? a : bridge->subject == 2 ? b : c;
+	return spoor_wanted(bridge->event, bridge->subject ? (struct task_struct *)subject : NULL);
 }
 
-/*
- * A new instance has a large buffer, and the top one's options. Nobody reads
- * ours, so it has to overwrite. Only a reservation tells which buffer it is.
- */
-static void set_up_buffer(struct trace_event_file *file)
+/* No tracepoint has more than twelve arguments, and to pass on too many is harmless. */
+void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
+			  long f, long g, long h, long i, long j, long k, long l)
 {
-	struct trace_event_buffer probe = {};
+	struct spoor_perf_buffer *buffer = NULL;
+	void *record = NULL;
 
-	preempt_disable();
-	if (trace_event_buffer_reserve(&probe, file, sizeof(struct trace_entry)))
-		ring_buffer_discard_commit(probe.buffer, probe.event);
-	preempt_enable();
-	if (!probe.buffer)
-		return;
-	ring_buffer_change_overwrite(probe.buffer, true);
-	ring_buffer_resize(probe.buffer, SPOOR_BRIDGE_BUFFER_SIZE, RING_BUFFER_ALL_CPUS);
+	preempt_disable_notrace();
+	if (!wanted(bridge, a, b, c))
+		goto out;
+
+	if (likely(!READ_ONCE(spoor_warnings_became_fatal) || !bridge->has_dynamic))
+		buffer = spoor_perf_buffer_prepare();
+	if (likely(buffer)) {
+		/* Where a system call's tracepoint may fault, its probe checks for that. */
+		pagefault_disable();
+		bridge->probe(&spoor_perf_stand_in, a, b, c, d, e, f, g, h, i, j, k, l);
+		pagefault_enable();
+		record = spoor_perf_buffer_record(buffer);
+	}
+	if (likely(record))
+		take(bridge, record);
+	else
+		spoor_miss(bridge->event, 1);
+out:
+	preempt_enable_notrace();
 }
 
 /* The kernel lays its record out by the same rule, from the same table. */
@@ -259,29 +221,37 @@ static void plan(struct spoor_bridge *bridge, const struct trace_event_fields *f
 		run->size += field->size;
 		bridge->fixed_size += field->size;
 	}
+	bridge->kernel_size = offset;
 }
 
-/* The file lasts as long as the instance and the event do. Holding it would stop rmmod. */
-static struct trace_event_file *find_file(struct trace_event_call *call)
+/**
+ * spoor_bridge_check() - whether a tracepoint can be bridged
+ * @call: the kernel's description
+ *
+ * Return: 0; -EMSGSIZE if its records could make the kernel warn when it must
+ * not; or -EOPNOTSUPP.
+ */
+int spoor_bridge_check(struct trace_event_call *call)
 {
-	struct trace_event_file *file;
-	bool namesake;
+	/* The kernel adds the size of a perf sample, and rounds up. */
+	u32 size = sizeof(struct trace_entry) + sizeof(u64);
+	bool has_dynamic = false;
 
-	/* An instance lacks one of the kernel's events only for want of memory. */
-	file = trace_get_event_file(INSTANCE_NAME, call->class->system, trace_event_name(call));
-	if (IS_ERR(file))
-		return ERR_PTR(PTR_ERR(file) == -EBUSY ? -ENOENT : -ENOMEM);
-
-	/* Nothing keeps two modules from giving their events one name. */
-	namesake = file->event_call != call;
-	trace_put_event_file(file);
-	return namesake ? ERR_PTR(-EADDRNOTAVAIL) : file;
+	for (const struct trace_event_fields *field = call->class->fields_array; field->type;
+	     field++) {
+		size = ALIGN(size, field->align) + field->size;
+		has_dynamic |= spoor_format_location(field) != SPOOR_IN_PLACE;
+	}
+	if (!call->class->perf_probe || size > PERF_MAX_TRACE_SIZE ||
+	    spoor_subject_argument(call) < 0)
+		return -EOPNOTSUPP;
+	return has_dynamic && spoor_warnings_are_fatal() ? -EMSGSIZE : 0;
 }
 
 /**
  * spoor_bridge_create() - prepare to forward a tracepoint
  * @source: whose one event takes the records
- * @call: the kernel's description. The bridge must be out of use before that goes.
+ * @call: has passed spoor_bridge_check(). The bridge must be out of use before that goes.
  *
  * Return: the bridge, or an ERR_PTR().
  */
@@ -289,49 +259,46 @@ struct spoor_bridge *spoor_bridge_create(const struct spoor_source *source,
 					 struct trace_event_call *call)
 {
 	const struct trace_event_fields *fields = call->class->fields_array;
-	struct trace_event_file *file;
 	struct spoor_bridge *bridge;
 	size_t nr_fields = 0;
+	int err;
 
 	while (fields[nr_fields].type)
 		nr_fields++;
 	bridge = kzalloc(struct_size(bridge, pieces, nr_fields), GFP_KERNEL_ACCOUNT);
-	if (!bridge || get_instance()) {
-		kfree(bridge);
+	if (!bridge)
 		return ERR_PTR(-ENOMEM);
-	}
-
-	file = find_file(call);
-	if (IS_ERR(file)) {
-		spoor_bridge_free(bridge);
-		return ERR_CAST(file);
-	}
-	if (instance_users == 1)
-		set_up_buffer(file);
 
 	bridge->event = source->events;
+	bridge->probe = call->class->perf_probe;
+	bridge->subject = spoor_subject_argument(call);
 	/* These tracepoints are system calls too, and a recorder's own would feed its trace. */
 	bridge->ignored_tgid = -1;
 	if (!strcmp(call->class->system, "raw_syscalls"))
 		bridge->ignored_tgid = source->ignored_tgid;
-	bridge->probe = call->class->probe;
-	bridge->file = file;
-	bridge->type = call->event.type;
 	plan(bridge, fields);
+	bridge->direct = !bridge->has_dynamic &&
+			 !(bridge->event->extras & (SPOOR_EXTRAS_ASIDE | SPOOR_EXTRAS_CONTEXT));
+
+	err = spoor_perf_buffers_acquire();
+	if (err)
+		goto err_free;
+	err = bridge->has_dynamic ? spoor_warnings_watch() : 0;
+	if (err)
+		goto err_buffers;
 	return bridge;
+
+err_buffers:
+	spoor_perf_buffers_release();
+err_free:
+	kfree(bridge);
+	return ERR_PTR(err);
 }
 
 void spoor_bridge_free(struct spoor_bridge *bridge)
 {
+	if (bridge->has_dynamic)
+		spoor_warnings_unwatch();
+	spoor_perf_buffers_release();
 	kfree(bridge);
-	put_instance();
-}
-
-void spoor_bridge_exit(void)
-{
-	instance = instance_lingers ? open_instance() : NULL;
-	if (instance)
-		close_instance();
-	/* The export may still be running, for a record of ftrace's own. */
-	synchronize_rcu();
 }

@@ -6,18 +6,38 @@
 
 #include "module/event.h"
 
-/* The forwarder calls a probe through a pointer of another type, which CFI forbids. */
-#define SPOOR_HAVE_BRIDGE (!IS_ENABLED(CONFIG_CFI_CLANG) && !IS_ENABLED(CONFIG_CFI))
-
 struct spoor_bridge;
 
+/* Kbuild decides: the bridge needs BPF on tracepoints, and makes a call that CFI forbids. */
+#ifdef HAVE_BRIDGE
+#define SPOOR_BRIDGE_FEATURE SPOOR_FEATURE_BRIDGE
+
+int spoor_bridge_check(struct trace_event_call *call);
 struct spoor_bridge *spoor_bridge_create(const struct spoor_source *source,
 					 struct trace_event_call *call);
 void spoor_bridge_free(struct spoor_bridge *bridge);
-void spoor_bridge_exit(void);
 
 /* To be registered on the tracepoint, with the bridge as its data. */
 void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
 			  long f, long g, long h, long i, long j, long k, long l);
+#else
+#define SPOOR_BRIDGE_FEATURE 0
+#define spoor_bridge_forward NULL
+
+static inline int spoor_bridge_check(struct trace_event_call *call)
+{
+	return -EOPNOTSUPP;
+}
+
+static inline struct spoor_bridge *spoor_bridge_create(const struct spoor_source *source,
+						       struct trace_event_call *call)
+{
+	return ERR_PTR(-EOPNOTSUPP);
+}
+
+static inline void spoor_bridge_free(struct spoor_bridge *bridge)
+{
+}
+#endif
 
 #endif

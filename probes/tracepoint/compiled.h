@@ -21,15 +21,14 @@ typedef struct spoor_compiled spoor_lookup_t(const char *system, const char *nam
 struct spoor_compiled spoor_compiled_find(struct trace_event_call *call);
 
 /* The kernel's offsets within a record have 16 bits. Of a constant size, this test is free. */
-static __always_inline struct spoor_record spoor_reserve_bounded(const struct spoor_event *event,
-								 size_t size,
-								 struct task_struct *subject)
+static __always_inline void *spoor_reserve_bounded(const struct spoor_event *event, size_t size,
+						   struct task_struct *subject)
 {
 	if (likely(size <= U16_MAX))
 		return spoor_reserve(event, size, subject);
 	if (spoor_wanted(event, subject))
-		spoor_drop(event, 1);
-	return (struct spoor_record){};
+		spoor_miss(event, 1);
+	return NULL;
 }
 
 /* memset() to zero, in words, for the same reason as spoor_copy(). */

@@ -172,18 +172,16 @@
 		struct task_struct *__subject = SPOOR_SUBJECT(args, 0, 0, 0);		\
 		struct spoor_offsets_##class __maybe_unused __data_offsets;		\
 		struct spoor_record_##class *entry;					\
-		struct spoor_record __record;						\
 		size_t __size;								\
 											\
 		preempt_disable_notrace();						\
 		__size = sizeof(*entry) + spoor_size_##class(&__data_offsets, args);	\
-		__record = spoor_reserve_bounded(__event, __size, __subject);		\
-		entry = __record.fields;						\
+		entry = spoor_reserve_bounded(__event, __size, __subject);		\
 		if (likely(entry)) {							\
 			spoor_clear(entry, __size);					\
 			members								\
 			{ assign; }							\
-			spoor_commit(__event, __record, __size);			\
+			spoor_commit(__event, entry, __size);				\
 		}									\
 		preempt_enable_notrace();						\
 	}

@@ -61,16 +61,19 @@ static int describe(struct tracepoint_source *tracepoint, struct trace_event_cal
 	if (ours.probe) {
 		tracepoint->probe = ours.probe;
 		tracepoint->data = source->events;
-	} else if (SPOOR_HAVE_BRIDGE) {
+	} else {
+		int err = spoor_bridge_check(call);
+
+		if (err)
+			return err;
 		tracepoint->probe = spoor_bridge_forward;
 		source->traits = SPOOR_TRAIT_BRIDGED;
 		ours.fields = call->class->fields_array;
-	} else {
-		return -EOPNOTSUPP;
 	}
 
 	spoor_describe(source, "%s", trace_event_name(call));
 	spoor_format_describe(source, ours.fields);
+	source->events->preempt_offset = spoor_tracepoint_preempt_offset(call->tp);
 	tracepoint->call = call;
 	if (call->module)
 		hlist_add_head(&tracepoint->node, &module_sources);
@@ -206,7 +209,6 @@ static int tracepoint_init(void)
 static void tracepoint_exit(void)
 {
 	unregister_module_notifier(&notifier);
-	spoor_bridge_exit();
 }
 
 const struct spoor_probe spoor_tracepoint_probe = {
@@ -216,5 +218,5 @@ const struct spoor_probe spoor_tracepoint_probe = {
 	.attach = tracepoint_attach,
 	.detach = tracepoint_detach,
 	.release = tracepoint_release,
-	.features = SPOOR_HAVE_BRIDGE ? SPOOR_FEATURE_BRIDGE : 0,
+	.features = SPOOR_BRIDGE_FEATURE,
 };

@@ -83,12 +83,13 @@ void audit_finish(struct audit *audit, struct ring *ring, u64 made, u64 dropped)
 {
 	struct spoor_packet last;
 
-	REQUIRE(ring_flush(ring) == ring_produced(ring), "a flush leaves a packet unpublished");
+	REQUIRE(ring_flush(ring, read_clock()) == ring_produced(ring),
+		"a flush leaves a packet unpublished");
 	REQUIRE(!ring_is_open(ring), "the ring is open after a flush");
 	audit_drain(audit, ring);
 	REQUIRE(ring->written == audit->read + audit->overwritten, "written is not read plus lost");
 	if (ring_has_unreported_drops(ring)) {
-		ring_report_drops(ring, &last);
+		ring_report_drops(ring, &last, read_clock());
 		audit_packet(audit, ring, &last);
 	}
 	REQUIRE(!ring_has_unreported_drops(ring), "drops are reported for ever");

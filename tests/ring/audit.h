@@ -19,7 +19,8 @@ struct audit {
 	u64 next, time, read, overwritten, dropped, packets_lost;
 };
 
-/* Each program brings these two. */
+/* Each program brings these three. */
+u64 read_clock(void);
 __attribute__((noreturn)) void violation(const char *complaint);
 void audit_record(const char *fields, size_t size, u64 time);
 

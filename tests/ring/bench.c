@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The ring on the real processor, in nanoseconds a record, beside the floor: a reading of the
- * clock and a copy of the same bytes into as much memory.
+ * clock and a copy of the same bytes into as much memory. The clock is the module's own, as it is
+ * where the clocksource is the processor's counter.
  *
  * Each writer has a ring of its own, as each CPU has. A reader takes every packet that it can and
  * copies it out, as a write to a file does. A figure is a writer's own CPU time for a batch, so it
@@ -15,6 +16,7 @@
 #include <unistd.h>
 
 #include "audit.h"
+#include "module/clock.h"
 
 #define SUBBUF_SIZE (256 << 10)
 #define SUBBUFS	    8
@@ -32,13 +34,15 @@ struct writer {
 	double floor[BATCHES], cost[BATCHES];
 };
 
+struct spoor_clock spoor_clock;
+
 static struct writer writers[MAX_WRITERS];
 static struct fields sample;
 static atomic_t hold;
 static int nr_writers;
 static bool done;
 
-static u64 read_clock(clockid_t clock)
+static u64 read_posix_clock(clockid_t clock)
 {
 	struct timespec now;
 
@@ -46,9 +50,29 @@ static u64 read_clock(clockid_t clock)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
-u64 ktime_get_mono_fast_ns(void)
+u64 spoor_clock_read_kernel(void)
 {
-	return read_clock(CLOCK_MONOTONIC);
+	return read_posix_clock(CLOCK_MONOTONIC);
+}
+
+u64 read_clock(void)
+{
+	return spoor_clock_read();
+}
+
+/* Nothing updates the copy here, so it serves for four seconds, and is set for each row. */
+static void set_clock(void)
+{
+	u64 cycles = spoor_clock_counter(), ns = spoor_clock_read_kernel();
+
+	usleep(20000);
+	spoor_clock.cycles = spoor_clock_counter();
+	spoor_clock.ns = spoor_clock_read_kernel();
+	if (spoor_clock.cycles == cycles)
+		return;
+	spoor_clock.mult = ((spoor_clock.ns - ns) << SPOOR_CLOCK_SHIFT) /
+			   (spoor_clock.cycles - cycles);
+	spoor_clock.max_delta = ~0ULL / spoor_clock.mult;
 }
 
 void violation(const char *complaint)
@@ -67,7 +91,7 @@ static void floor_batch(char *memory)
 	const size_t step = sizeof(u32) + sizeof(sample);
 
 	for (size_t i = 0, at = 0; i < BATCH; i++, at = (at + step) % (SUBBUFS * SUBBUF_SIZE)) {
-		u32 now = ktime_get_mono_fast_ns();
+		u32 now = spoor_clock_read();
 
 		memcpy(memory + at, &now, sizeof(now));
 		memcpy(memory + at + sizeof(now), &sample, sizeof(sample));
@@ -78,7 +102,8 @@ static void floor_batch(char *memory)
 static void ring_batch(struct ring *ring)
 {
 	for (size_t i = 0; i < BATCH; i++) {
-		void *fields = ring_reserve(ring, sizeof(sample), sizeof(sample));
+		void *fields = ring_reserve(ring, sizeof(sample), sizeof(sample),
+					    spoor_clock_read());
 
 		REQUIRE(fields, "a record was dropped");
 		memcpy(fields, &sample, sizeof(sample));
@@ -94,12 +119,13 @@ static void *write_batches(void *argument)
 
 	REQUIRE(memory, "out of memory");
 	for (int i = 0; i < BATCHES; i++) {
-		u64 start = read_clock(CLOCK_THREAD_CPUTIME_ID), middle;
+		u64 start = read_posix_clock(CLOCK_THREAD_CPUTIME_ID), middle;
 
 		floor_batch(memory);
-		middle = read_clock(CLOCK_THREAD_CPUTIME_ID);
+		middle = read_posix_clock(CLOCK_THREAD_CPUTIME_ID);
 		ring_batch(writer->ring);
-		writer->cost[i] = (double)(read_clock(CLOCK_THREAD_CPUTIME_ID) - middle) / BATCH;
+		writer->cost[i] = (double)(read_posix_clock(CLOCK_THREAD_CPUTIME_ID) - middle) /
+				  BATCH;
 		writer->floor[i] = (double)(middle - start) / BATCH;
 	}
 	free(memory);
@@ -140,6 +166,7 @@ static void measure(bool with_reader)
 	double floor = 0, cost = 0, taken = 0;
 
 	done = !with_reader;
+	set_clock();
 	for (int i = 0; i < nr_writers; i++)
 		writers[i].ring = ring_create(SUBBUF_SIZE, SUBBUFS, &hold);
 	REQUIRE(!pthread_create(&reader, NULL, read_packets, NULL), "no thread");

@@ -19,7 +19,7 @@ static struct audit audit;
 static struct ring *ring;
 static atomic_t hold;
 
-u64 ktime_get_mono_fast_ns(void)
+u64 read_clock(void)
 {
 	return clock_now;
 }
@@ -39,8 +39,9 @@ void audit_record(const char *fields, size_t size, u64 time)
 static bool begin(size_t size)
 {
 	static u64 latest;
-	char *fields = size < SPOOR_ID_EXTENDED ? ring_reserve(ring, size, size) :
-						  ring_reserve_extended(ring, size, size);
+	char *fields = size < SPOOR_ID_EXTENDED ?
+			       ring_reserve(ring, size, size, clock_now) :
+			       ring_reserve_extended(ring, size, size, clock_now);
 
 	made++;
 	if (!fields) {
@@ -61,6 +62,11 @@ static bool put(size_t size)
 		return false;
 	ring_commit(ring);
 	return true;
+}
+
+static u64 flush(void)
+{
+	return ring_flush(ring, clock_now);
 }
 
 /* The bytes that a record of no fields takes, @gap after the one before. */
@@ -119,9 +125,17 @@ static void runaway_nesting_is_dropped(void)
 	ring = ring_create(SUBBUF_SIZE, 2, NULL);
 	for (int i = 0; i < RING_MAX_NESTING; i++)
 		EXPECT(begin(8));
-	EXPECT(!put(8));
+	EXPECT(!put(8) && ring->missed.counter == 1);
 	for (int i = 0; i < RING_MAX_NESTING; i++)
 		ring_commit(ring);
+}
+
+static void a_record_without_a_time_is_missed(void)
+{
+	ring = ring_create(SUBBUF_SIZE, 2, NULL);
+	EXPECT(put(8) && !put(LARGEST + 1) && !ring->missed.counter);
+	clock_now = RING_NO_TIME;
+	EXPECT(!put(8) && ring->missed.counter == 1 && flush() == 1);
 }
 
 static void nested_writers_never_lap_the_one_they_interrupted(void)
@@ -135,7 +149,7 @@ static void nested_writers_never_lap_the_one_they_interrupted(void)
 		for (int i = 1; i < RING_MAX_SUBBUFS; i++)
 			EXPECT(put(LARGEST));
 		EXPECT(!put(0) && ring_produced(ring) == first);
-		EXPECT(ring_flush(ring) == first + RING_MAX_SUBBUFS && ring_is_open(ring));
+		EXPECT(flush() == first + RING_MAX_SUBBUFS && ring_is_open(ring));
 		ring_commit(ring);
 		EXPECT(ring_produced(ring) == first + RING_MAX_SUBBUFS && !ring_is_open(ring));
 	}
@@ -155,7 +169,7 @@ static void overwriting_keeps_the_newest(void)
 	ring = ring_create(SUBBUF_SIZE, 3, &hold);
 	for (int i = 0; i < 10000; i++)
 		EXPECT(put(LARGEST));
-	ring_flush(ring);
+	flush();
 	audit_drain(&audit, ring);
 	EXPECT(audit.read == 3 && audit.overwritten == 9997);
 }
@@ -175,7 +189,7 @@ static void a_hold_keeps_history_until_it_ends(void)
 static void flushing_nothing_makes_no_packet(void)
 {
 	ring = ring_create(SUBBUF_SIZE, 2, NULL);
-	EXPECT(ring_flush(ring) == 0 && put(8) && ring_flush(ring) == 1 && ring_flush(ring) == 1);
+	EXPECT(flush() == 0 && put(8) && flush() == 1 && flush() == 1);
 }
 
 /* clang-format off */
@@ -192,6 +206,7 @@ static const struct {
 	CASE(the_largest_packet_counts_the_smallest_records),
 	CASE(a_ring_without_memory_counts_its_drops),
 	CASE(runaway_nesting_is_dropped),
+	CASE(a_record_without_a_time_is_missed),
 	CASE(nested_writers_never_lap_the_one_they_interrupted),
 	CASE(discarding_keeps_the_oldest),
 	CASE(overwriting_keeps_the_newest),

@@ -6,7 +6,8 @@
  * swap, the owner CPU may take an interrupt, which writes or flushes and may itself be interrupted.
  * After every access to what the reader shares, the reader may make any number of its own
  * accesses, one at a time. The clock may leap or step back at every reading, and a hold may come
- * or go at every look. Memory is sequentially consistent; signals.c checks the two orderings.
+ * or go at every look. A traced clock writes a record of its own at every reading. Memory is
+ * sequentially consistent; signals.c checks the two orderings.
  *
  * A suspended function's variables follow from what it has read, so a digest of those values
  * stands for its stack in the state.
@@ -57,13 +58,15 @@ struct bounds {
 	unsigned int clock_faults;
 	unsigned int kinds; /* of enum operation, from the first */
 	bool racing_reader; /* else it runs only between the outermost operations */
+	bool traced_clock;
 };
 
 static const struct bounds quick[] = {
-	{ OVERWRITE, 2, 0, 1, 2, 1, 3, false }, { OVERWRITE, 2, 3, 1, 1, 0, 4, true },
-	{ DISCARD, 2, 3, 1, 1, 0, 4, true },	{ HOLD, 2, 2, 1, 1, 0, 3, true },
-	{ OVERWRITE, 2, 2, 1, 2, 0, 3, false }, { DISCARD, 2, 2, 1, 2, 0, 4, false },
-	{ OVERWRITE, 3, 4, 1, 1, 0, 3, true },	{ OVERWRITE, 2, 0, 1, 3, 0, 2, false },
+	{ OVERWRITE, 2, 0, 1, 2, 1, 3, false },	      { OVERWRITE, 2, 3, 1, 1, 0, 4, true },
+	{ DISCARD, 2, 3, 1, 1, 0, 4, true },	      { HOLD, 2, 2, 1, 1, 0, 3, true },
+	{ OVERWRITE, 2, 2, 1, 2, 0, 3, false },	      { DISCARD, 2, 2, 1, 2, 0, 4, false },
+	{ OVERWRITE, 3, 4, 1, 1, 0, 3, true },	      { OVERWRITE, 2, 0, 1, 3, 0, 2, false },
+	{ OVERWRITE, 2, 1, 1, 1, 0, 3, false, true },
 };
 
 static const struct bounds deep[] = {
@@ -71,7 +74,7 @@ static const struct bounds deep[] = {
 	{ HOLD, 2, 2, 1, 2, 0, 3, true },	{ OVERWRITE, 3, 4, 1, 2, 0, 2, true },
 	{ OVERWRITE, 2, 2, 3, 1, 0, 3, true },	{ OVERWRITE, 2, 2, 1, 2, 2, 3, false },
 	{ OVERWRITE, 2, 2, 1, 3, 0, 3, false }, { DISCARD, 2, 2, 1, 3, 0, 3, false },
-	{ OVERWRITE, 2, 0, 1, 3, 1, 2, false },
+	{ OVERWRITE, 2, 0, 1, 3, 1, 2, false }, { DISCARD, 3, 2, 1, 2, 0, 3, false, true },
 };
 
 static struct {
@@ -83,7 +86,8 @@ static struct {
 	struct {
 		u64 digest;
 		u32 reading; /* of the clock, its last */
-	} stack[MAX_DEPTH + 1];
+		u32 made_by_clock;
+	} stack[2 * MAX_DEPTH + 1];
 	u32 depth, stage, interrupts, clock_faults;
 	u32 clock, latest;
 	u32 made, dropped, releases, notified;
@@ -128,13 +132,21 @@ static const char *name_of(const void *address)
 		const void *address;
 		const char *name;
 	} names[] = {
-		{ &ring->head, "head" },       { &ring->last, "last" },
-		{ &ring->base, "base" },       { &ring->nest, "nest" },
-		{ &ring->pending, "pending" }, { &ring->slow_max, "slow_max" },
-		{ &ring->dropped, "dropped" }, { &ring->produced, "produced" },
-		{ &ring->written, "written" }, { &ring->notify, "notify" },
-		{ &world.slots[0], "slot 0" }, { &world.slots[1], "slot 1" },
-		{ &world.slots[2], "slot 2" }, { &hold, "hold" },
+		{ &ring->head, "head" },
+		{ &ring->last, "last" },
+		{ &ring->base, "base" },
+		{ &ring->nest, "nest" },
+		{ &ring->pending, "pending" },
+		{ &ring->slow_max, "slow_max" },
+		{ &ring->dropped, "dropped" },
+		{ &ring->produced, "produced" },
+		{ &ring->written, "written" },
+		{ &ring->notify, "notify" },
+		{ &ring->missed, "missed" },
+		{ &world.slots[0], "slot 0" },
+		{ &world.slots[1], "slot 1" },
+		{ &world.slots[2], "slot 2" },
+		{ &hold, "hold" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
@@ -232,8 +244,9 @@ static void write_record(size_t size)
 	struct fields fields = { .self = 1 << world.made++, .before = world.finished };
 	char *at;
 
+	REQUIRE(fields.self, "a writer feeds on its own records");
 	note(fields.self << 16 | fields.before);
-	at = ring_reserve(&world.ring, size, size);
+	at = ring_reserve(&world.ring, size, size, read_clock());
 	if (!at) {
 		world.dropped++;
 		return;
@@ -259,7 +272,7 @@ static void operate(enum operation operation)
 	narrate("%s:", names[operation]);
 	note(operation);
 	if (operation == FLUSH)
-		ring_flush(&world.ring);
+		ring_flush(&world.ring, read_clock());
 	else
 		write_record(sizes[operation]);
 	memset(&world.stack[world.depth--], 0, sizeof(world.stack[0]));
@@ -362,7 +375,17 @@ void model_barrier(void)
 	allow_interrupts();
 }
 
-u64 ktime_get_mono_fast_ns(void)
+/* As a kprobe on the clock does: it fires at every reading but those of its own handler. */
+static void trace_clock(void)
+{
+	if (running != WRITER || !disturbed || !bounds->traced_clock ||
+	    world.stack[world.depth].made_by_clock)
+		return;
+	world.stack[world.depth + 1].made_by_clock = true;
+	operate(WRITE_SMALL);
+}
+
+u64 read_clock(void)
 {
 	/* Just too far for a compact header; behind the last reading; behind them all. */
 	static const int steps[] = { TICK, 1 << SPOOR_TIME_BITS, -TICK / 2, -100 * TICK };
@@ -378,7 +401,8 @@ u64 ktime_get_mono_fast_ns(void)
 	world.stack[world.depth].reading = world.clock;
 	narrate("reads the clock: %#x", world.clock);
 	note(world.clock);
-	return world.clock;
+	trace_clock();
+	return world.stack[world.depth].reading;
 }
 
 static void notify(struct ring *ring)
@@ -396,6 +420,7 @@ static void check_at_rest(void)
 
 	running = OBSERVER;
 	REQUIRE(!ring->nest, "a writer has not left");
+	REQUIRE(!ring->missed.counter, "a writer gives up after a few interrupts");
 	REQUIRE(ring->written + (closed ? 0 : ring->head >> RING_HEAD_RECORDS_SHIFT) ==
 			world.made - world.dropped,
 		"a closed packet is left unpublished");
@@ -473,9 +498,10 @@ static void report(const char *verdict)
 {
 	static const char *const modes[] = { "discard", "overwrite", "overwrite with holds" };
 
-	printf("%s %u %s, %u sub-buffers, %u operations, %u interrupts, %u clock faults, %s reader\n",
+	printf("%s %u %s, %u sub-buffers, %u operations, %u interrupts, %u clock faults, %s reader%s\n",
 	       verdict, test_number, modes[bounds->mode], bounds->subbufs, bounds->operations,
-	       bounds->interrupts, bounds->clock_faults, bounds->racing_reader ? "racing" : "calm");
+	       bounds->interrupts, bounds->clock_faults, bounds->racing_reader ? "racing" : "calm",
+	       bounds->traced_clock ? ", traced clock" : "");
 	fflush(stdout);
 }
 

@@ -44,7 +44,7 @@ static struct ring *ring;
 static atomic_t hold;
 static bool done;
 
-u64 ktime_get_mono_fast_ns(void)
+u64 read_clock(void)
 {
 	struct timespec now;
 
@@ -87,17 +87,17 @@ static void write_or_flush(int level)
 
 	writer->nested += !!READ_ONCE(ring->nest);
 	if (!draw(writer, 16)) {
-		ring_flush(ring);
+		ring_flush(ring, read_clock());
 		return;
 	}
 	fields.serial = writer->made++;
-	fields.earliest = ktime_get_mono_fast_ns();
-	at = ring_reserve(ring, size, size);
+	fields.earliest = read_clock();
+	at = ring_reserve(ring, size, size, fields.earliest);
 	if (!at) {
 		writer->dropped++;
 		return;
 	}
-	fields.latest = ktime_get_mono_fast_ns();
+	fields.latest = read_clock();
 	memset(at, fields.serial, size);
 	memcpy(at, &fields, sizeof(fields));
 	ring_commit(ring);

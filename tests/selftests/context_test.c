@@ -129,6 +129,12 @@ TEST_F(context, describes_a_thread_in_namespaces_of_its_own)
 	EXPECT_EQ(0, field_int(cursor, "irqs_off"));
 }
 
+/* A kernel that cannot be preempted keeps no count. */
+static int expected_preempt_count(int count)
+{
+	return strstr(read_file("/proc/version", NULL), "PREEMPT") ? count : SPOOR_CONTEXT_UNKNOWN;
+}
+
 TEST_F(context, tells_the_state_of_the_cpu)
 {
 	static const char *const places[] = { "task", "softirq", "hardirq", "atomic" };
@@ -152,10 +158,44 @@ TEST_F(context, tells_the_state_of_the_cpu)
 		EXPECT_EQ(i % 3, level[i]);
 		EXPECT_EQ(i >= 2, irqs_off[i]);
 	}
-	/* Some kernels turn preemption off around every tracepoint, and some do not count it. */
-	EXPECT_LE(preempt_count[0], 1);
-	if (strstr(read_file("/proc/version", NULL), "PREEMPT"))
-		EXPECT_EQ(preempt_count[0] + 1, preempt_count[3]);
+	EXPECT_EQ(expected_preempt_count(0), preempt_count[0]);
+	EXPECT_EQ(expected_preempt_count(1), preempt_count[3]);
+}
+
+/* Each kind of probe is reached with preemption turned off a number of times of its own. */
+TEST_F(context, leaves_out_what_tracing_adds_to_the_preempt_count)
+{
+	struct cursor *cursor;
+	bool by_breakpoint;
+
+	channel_add(self->channel, SPOOR_PROBE_SYSCALL, "lseek");
+	channel_add(self->channel, SPOOR_PROBE_MARK, "mark");
+	channel_add(self->channel, SPOOR_PROBE_TRACEPOINT, "sched:sched_process_fork");
+	channel_add(self->channel, SPOOR_PROBE_TRACEPOINT, "raw_syscalls:sys_enter");
+	channel_add(self->channel, SPOOR_PROBE_KPROBE, "security_task_kill");
+	by_breakpoint = !strstr(read_file("/sys/kernel/debug/kprobes/list", NULL), "[FTRACE]");
+	session_follow(self->session, getpid());
+	session_start(self->session);
+	numbered_call(0, 0);
+	mark("here");
+	if (!MUST(fork()))
+		_exit(0);
+	syscall(SYS_tkill, gettid(), 0);
+
+	for (cursor = stop_and_read(self); next_record(cursor);) {
+		int64_t count = field_int(cursor, "preempt_count");
+
+		if (record_is(cursor, "kprobe_entry_security_task_kill") && by_breakpoint) {
+			EXPECT_EQ(SPOOR_CONTEXT_UNKNOWN, count);
+			EXPECT_EQ(SPOOR_CONTEXT_UNKNOWN, field_int(cursor, "irqs_off"));
+			continue;
+		}
+		EXPECT_EQ(expected_preempt_count(0), count)
+		TH_LOG("in %s", cursor->event->name);
+	}
+	EXPECT_EQ(1, count_records(self->channel, "kprobe_return_security_task_kill"));
+	EXPECT_EQ(1, count_records(self->channel, "sched_process_fork"));
+	EXPECT_LE(8, cursor->records);
 }
 
 /* The line of /proc/kallsyms for the function that holds @address. */

@@ -247,7 +247,7 @@ FIXTURE_VARIANT(fault)
 FIXTURE_VARIANT_ADD(fault, objects) { use_the_objects };
 FIXTURE_VARIANT_ADD(fault, compiled) { use_a_compiled_event };
 FIXTURE_VARIANT_ADD(fault, bridged) { use_a_bridged_event };
-/* Of the thousands of allocations in ftrace's making of an instance, only the first are quiet. */
+/* The first also makes a perf event, and perf dumps a stack when its per-CPU allocations fail. */
 FIXTURE_VARIANT_ADD(fault, first_bridged) { use_a_bridged_event, 4 };
 FIXTURE_VARIANT_ADD(fault, syscall) { use_a_system_call };
 /* register_kretprobe() dumps a stack when its vmalloc fails. */

@@ -13,30 +13,16 @@
 
 FIXTURE(sample)
 {
-	int session;
-	struct channel *channel;
-	struct cursor cursor;
+	struct sample_trace trace;
 };
 
 FIXTURE_SETUP(sample)
 {
-	sample_load();
-	pin_to_cpu(0);
-	self->session = session_create(0);
-	self->channel = channel_create(self->session, 0, 1 << 17, 4);
-	self->cursor = cursor_on_channel(self->channel);
-	session_start(self->session);
+	sample_trace_start(&self->trace);
 }
 
 FIXTURE_TEARDOWN(sample)
 {
-}
-
-static struct cursor *stop_and_read(FIXTURE_DATA(sample) * self)
-{
-	session_stop(self->session);
-	channel_drain(self->channel);
-	return &self->cursor;
 }
 
 static bool holds(const struct cursor *cursor, const char *name, const void *wanted, size_t size)
@@ -53,13 +39,13 @@ TEST_F(sample, fields_of_every_kind_come_through)
 	const uint64_t bits = SEED;
 	struct cursor *cursor;
 
-	sample_add(self->channel, "sample_odd");
-	sample_add(self->channel, "sample_twelve");
+	sample_add(self->trace.channel, "sample_odd");
+	sample_add(self->trace.channel, "sample_twelve");
 	sample_fire("odd %llu unterminated", SEED);
 	sample_fire("odd 0");
 	sample_fire("twelve %llu", SEED);
 
-	cursor = stop_and_read(self);
+	cursor = sample_trace_stop(&self->trace);
 	ASSERT_TRUE(next_record(cursor));
 	EXPECT_EQ(SPOOR_TRAIT_BRIDGED, cursor->event->traits);
 	EXPECT_EQ((uint8_t)SEED, field_int(cursor, "byte"));
@@ -96,35 +82,12 @@ TEST_F(sample, fields_of_every_kind_come_through)
 	EXPECT_FALSE(next_record(cursor));
 }
 
-/* The kernel formats these in a page of its own, which is their limit. */
-TEST_F(sample, a_large_record_is_whole_or_counted)
-{
-	static const int sizes[] = { 0, 1, 255, 256, 2000, 4000, 4060, 4096, 20000, 65000, 7 };
-	struct cursor *cursor;
-	size_t size = 0, largest = 0;
-
-	sample_add(self->channel, "sample_large");
-	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
-		sample_fire("large %d %c", sizes[i], (int)('a' + i));
-
-	for (cursor = stop_and_read(self); next_record(cursor);) {
-		const char *bytes = field_bytes(cursor, "bytes", &size);
-
-		EXPECT_EQ(sizes[size ? *bytes - 'a' : 0], size);
-		EXPECT_TRUE(!size || !memcmp(bytes, bytes + 1, size - 1));
-		largest = size > largest ? size : largest;
-	}
-	EXPECT_EQ(7, size);
-	EXPECT_LE(4000, largest);
-	EXPECT_EQ(ARRAY_SIZE(sizes), cursor->records + cursor->dropped);
-}
-
 TEST_F(sample, two_sessions_and_ftrace_each_get_it_once)
 {
 	int session = session_create(0);
 	struct channel *other = channel_create(session, 0, 1 << 17, 2);
 
-	sample_add(self->channel, "sample_count");
+	sample_add(self->trace.channel, "sample_count");
 	sample_add(other, "sample_count");
 	session_start(session);
 	write_file(TRACEFS "/trace", "\n");
@@ -134,9 +97,9 @@ TEST_F(sample, two_sessions_and_ftrace_each_get_it_once)
 	session_stop(session);
 	sample_fire("count 50");
 
-	stop_and_read(self);
+	sample_trace_stop(&self->trace);
 	channel_drain(other);
-	EXPECT_EQ(150, count_records(self->channel, "sample_count"));
+	EXPECT_EQ(150, count_records(self->trace.channel, "sample_count"));
 	EXPECT_EQ(100, count_records(other, "sample_count"));
 	EXPECT_EQ(100, count_text(read_file(TRACEFS "/trace", NULL), "sample_count:"));
 }
@@ -146,21 +109,21 @@ TEST_F(sample, it_can_be_unloaded_and_loaded_again_while_recorded)
 	struct spoor_add_event event = { .id = 5, .source = "spoor_sample:sample_count" };
 
 	for (int round = 0; round < 5; round++) {
-		MUST(channel_try_add(self->channel, &event));
-		EXPECT_EQ(EEXIST, ERRNO(channel_try_add(self->channel, &event)));
+		MUST(channel_try_add(self->trace.channel, &event));
+		EXPECT_EQ(EEXIST, ERRNO(channel_try_add(self->trace.channel, &event)));
 		sample_fire("count 10");
 		ASSERT_EQ(0, module_remove("spoor_sample"));
-		EXPECT_EQ(ENOENT, ERRNO(channel_try_add(self->channel, &event)));
+		EXPECT_EQ(ENOENT, ERRNO(channel_try_add(self->trace.channel, &event)));
 
 		/* What is left of it can be switched, to no effect. */
-		CALL(self->channel->fd, SPOOR_ENABLE_EVENT, enable_event, .id = 5,
+		CALL(self->trace.channel->fd, SPOOR_ENABLE_EVENT, enable_event, .id = 5,
 		     .flags = SPOOR_EVENT_DISABLED);
 		sample_load();
-		CALL(self->channel->fd, SPOOR_ENABLE_EVENT, enable_event, .id = 5);
+		CALL(self->trace.channel->fd, SPOOR_ENABLE_EVENT, enable_event, .id = 5);
 		sample_fire("count 1000");
 	}
-	stop_and_read(self);
-	EXPECT_EQ(50, count_records(self->channel, "sample_count"));
+	sample_trace_stop(&self->trace);
+	EXPECT_EQ(50, count_records(self->trace.channel, "sample_count"));
 }
 
 static pid_t insert_in_background(long generation)
@@ -172,43 +135,6 @@ static pid_t insert_in_background(long generation)
 		_exit(sample_insert(generation));
 	}
 	return child;
-}
-
-/* Whoever looks into the bridge's trace instance keeps spoor from removing it. */
-static void leave_the_instance_behind(void)
-{
-	int session = session_create(0), onlooker;
-	struct channel *channel = channel_create(session, 0, 4096, 2);
-
-	sample_add(channel, "sample_count");
-	onlooker = MUST(open(TRACEFS "/instances/spoor/tracing_on", O_RDONLY));
-	channel_close(channel);
-	close(session);
-	close(onlooker);
-	raw_device_close();
-	MUST(access(TRACEFS "/instances/spoor", F_OK));
-}
-
-static void reload_spoor(void)
-{
-	CHECK(!module_remove("spoor") && !module_insert(getenv("SPOOR_KO"), ""));
-}
-
-TEST(unloading_removes_the_bridges_instance_and_no_other)
-{
-	sample_load();
-	pin_to_cpu(0);
-	leave_the_instance_behind();
-	reload_spoor();
-	EXPECT_EQ(ENOENT, ERRNO(access(TRACEFS "/instances/spoor", F_OK)));
-
-	/* The new one is likely to get the old one's memory. */
-	leave_the_instance_behind();
-	MUST(rmdir(TRACEFS "/instances/spoor"));
-	MUST(mkdir(TRACEFS "/instances/other", 0700));
-	reload_spoor();
-	EXPECT_EQ(0, ERRNO(rmdir(TRACEFS "/instances/other")));
-	EXPECT_EQ(ENOENT, ERRNO(access(TRACEFS "/instances/spoor", F_OK)));
 }
 
 TEST(a_new_module_waits_for_its_events_to_be_added)

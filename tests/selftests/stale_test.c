@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * No record shows a byte of an earlier one. Before each piece of work, everything that a record
- * passes through is filled with poison: the ring, the scratch space, and the bridge's own buffer.
+ * passes through is filled with poison: the ring, the scratch space, and the bridge's buffer.
  */
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -65,10 +65,7 @@ static void make_failing_calls(void)
 	sample_fire("odd 1 a");
 }
 
-/*
- * By chance, one byte in 256 is the poison. Four in a row are not chance, nor is one in text. But
- * what a bridged event leaves unwritten may hold one of ftrace's own 4-byte record headers.
- */
+/* By chance, one byte in 256 is the poison. Four in a row are not chance, nor is one in text. */
 static void check_record(const struct cursor *cursor)
 {
 	bool is_bridged = cursor->event->traits & SPOOR_TRAIT_BRIDGED;
@@ -80,8 +77,6 @@ static void check_record(const struct cursor *cursor)
 		size_t size;
 		const char *text = field_bytes(cursor, field->name, &size);
 
-		if (is_bridged)
-			size = strnlen(text, size);
 		if (field->flags & SPOOR_FIELD_TEXT && memchr(text, POISON, size))
 			fail("%s has poison in %s", cursor->event->name, field->name);
 	}

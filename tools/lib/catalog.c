@@ -80,19 +80,6 @@ static char *read_tracefs(const struct spoor_catalog *catalog, const char *path)
 	return NULL;
 }
 
-void spoor_catalog_lighten_bridge(const struct spoor_catalog *catalog)
-{
-	static const char *const options[] = { "nostacktrace", "nouserstacktrace" };
-	int fd = openat(catalog->tracefs, "instances/spoor/trace_options", O_WRONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return;
-	/* A kernel that lacks an option refuses it, which is as good. */
-	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		dprintf(fd, "%s", options[i]);
-	close(fd);
-}
-
 char *spoor_catalog_dynamic_events(const struct spoor_catalog *catalog)
 {
 	return read_tracefs(catalog, "dynamic_events") ?: xstrdup("");

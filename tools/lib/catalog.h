@@ -51,12 +51,6 @@ void spoor_catalog_close(struct spoor_catalog *catalog);
 /* Reads the tracepoints again, after modules have come or gone. Returns 0 or -1. */
 int spoor_catalog_refresh(struct spoor_catalog *catalog, struct spoor_error *error);
 
-/*
- * Once a bridged event has been added: stops ftrace from taking a stack with each, as it does if
- * its top instance did when the bridge's was made. No module can change that option.
- */
-void spoor_catalog_lighten_bridge(const struct spoor_catalog *catalog);
-
 /* The definitions of the events that were made through tracefs, one on each line. For free(). */
 char *spoor_catalog_dynamic_events(const struct spoor_catalog *catalog);
 

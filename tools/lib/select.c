@@ -144,6 +144,13 @@ static void leave_out(struct left_out *list, const char *name)
 	list->count++;
 }
 
+static const char *why_refused(int code)
+{
+	if (code == EMSGSIZE)
+		return "a record over 8 KiB would make the kernel warn, and kernel.panic_on_warn or kernel.warn_limit is set";
+	return strerror(code);
+}
+
 static int explain_refusal(const struct resolver *resolver, enum spoor_probe_id probe,
 			   const char *name, int code)
 {
@@ -160,7 +167,7 @@ static int explain_refusal(const struct resolver *resolver, enum spoor_probe_id 
 		return spoor_explain_dynamic_event(resolver->catalog, name, error);
 	}
 	return spoor_fail(error, "'%s' cannot be recorded on this kernel: %s; try 'spoor status'",
-			  name, strerror(code));
+			  name, why_refused(code));
 }
 
 static int refused(struct resolver *resolver, enum spoor_probe_id probe, const char *name,
@@ -384,7 +391,7 @@ int spoor_selection_resolve(struct spoor_selection *selection, struct spoor_cata
 	}
 	if (resolver.refused.count && !(flags & SPOOR_SELECT_AGAIN))
 		message("%u events cannot be recorded on this kernel (%s), and are left out: %s",
-			resolver.refused.count, strerror(resolver.refusal),
+			resolver.refused.count, why_refused(resolver.refusal),
 			resolver.refused.examples);
 	*choices = resolver.choices;
 	return resolver.nr_choices;

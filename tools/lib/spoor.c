@@ -148,6 +148,11 @@ int spoor_stop(int session)
 	return request(session, SPOOR_STOP, 0);
 }
 
+int spoor_stop_on_close(int session)
+{
+	return request(session, SPOOR_STOP, SPOOR_STOP_ON_CLOSE);
+}
+
 int spoor_set_trigger(int session, unsigned int flags)
 {
 	return request(session, SPOOR_SET_TRIGGER, flags);

@@ -42,6 +42,7 @@ int spoor_create_channel(int session, unsigned int id, uint32_t subbuf_size, uin
 int spoor_follow(int session, int target, unsigned int flags);
 int spoor_start(int session);
 int spoor_stop(int session);
+int spoor_stop_on_close(int session);
 int spoor_set_trigger(int session, unsigned int flags);
 int spoor_ack_modules(int session, uint32_t modules);
 int spoor_get_session_status_sized(int session, struct spoor_session_status *status, size_t size);

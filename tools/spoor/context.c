@@ -187,6 +187,9 @@ void contexts_add(struct recording *recording, struct channel *channel)
 		if (index < 0)
 			add_counter(channel, name + strlen(PERF_PREFIX));
 		err = index < 0 ? 0 : spoor_add_context(channel->fd, index);
+		if (err == -EOPNOTSUPP)
+			die("--context: this kernel does not give %s to a module; leave it out",
+			    name);
 		if (err)
 			die("--context: cannot add %s: %s", name, strerror(-err));
 		fields[added.nr_fields++] = field;

@@ -103,11 +103,12 @@ static int attach(struct recording *recording, struct channel *channel, const st
 	/* A tracepoint may be live from an earlier round, or have just left with its module. */
 	if (!err || (source->probe == SPOOR_PROBE_TRACEPOINT && (err == -EEXIST || err == -ENOENT)))
 		return 0;
-	if (source->probe == SPOOR_PROBE_TRACEPOINT && err == -EADDRNOTAVAIL)
-		return spoor_fail(error,
-				  "cannot record %s: two modules have an event of that name\n"
-				  "Unload one, or leave the event out with -e '!%s'.",
-				  source->name, source->name);
+	if (err == -EOPNOTSUPP && source->probe != SPOOR_PROBE_KPROBE &&
+	    wish->filter.programs[0].nr_tests + wish->filter.programs[1].nr_tests)
+		return spoor_fail(
+			error,
+			"cannot filter %s: this kernel does not give one of the context fields that the filter tests; leave that test out",
+			source->name);
 	if (source->probe == SPOOR_PROBE_KPROBE && err == -ENOENT)
 		return spoor_no_such_function(source->name, error);
 	if (source->probe == SPOOR_PROBE_KPROBE && why_no_kprobe(-err))
@@ -120,7 +121,6 @@ static int fulfil(struct recording *recording, struct channel *channel, const st
 		  bool again, struct spoor_error *error)
 {
 	size_t nr_known = channel->nr_sources;
-	bool bridged = false;
 
 	for (size_t i = 0; i < wishes->count; i++)
 		if (!recall(channel, nr_known, &wishes->list[i]) &&
@@ -134,15 +134,12 @@ static int fulfil(struct recording *recording, struct channel *channel, const st
 
 		if (again && wish->source->probe != SPOOR_PROBE_TRACEPOINT)
 			continue;
-		bridged |= wish->source->traits & SPOOR_TRAIT_BRIDGED;
 		if (!attach(recording, channel, wish, error))
 			continue;
 		if (!again)
 			return -1;
 		gap_report(channel, "%s", error->text);
 	}
-	if (bridged)
-		spoor_catalog_lighten_bridge(recording->catalog);
 	return 0;
 }
 

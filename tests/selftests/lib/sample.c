@@ -45,6 +45,24 @@ void sample_load(void)
 		fail("cannot load the sample module: %m");
 }
 
+void sample_trace_start(struct sample_trace *trace)
+{
+	sample_load();
+	pin_to_cpu(0);
+	trace->session = session_create(0);
+	trace->channel = channel_create(trace->session, 0, 1 << 17, 4);
+	trace->cursor = cursor_on_channel(trace->channel);
+	session_start(trace->session);
+}
+
+/* Returns the cursor, before the first record. */
+struct cursor *sample_trace_stop(struct sample_trace *trace)
+{
+	session_stop(trace->session);
+	channel_drain(trace->channel);
+	return &trace->cursor;
+}
+
 int sample_add(struct channel *channel, const char *event)
 {
 	return channel_add(channel, SPOOR_PROBE_TRACEPOINT, format("spoor_sample:%s", event));

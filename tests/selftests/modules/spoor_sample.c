@@ -81,6 +81,8 @@ static int fire(const char *command, const struct kernel_param *param)
 		trace_sample_large(number, text[0]);
 	} else if (!strcmp(what, "careless")) {
 		trace_sample_careless(number);
+	} else if (!strcmp(what, "forgetful")) {
+		trace_sample_forgetful(number);
 	} else if (!strcmp(what, "twelve")) {
 		trace_sample_twelve(1, -2, 3, -4, 5, 6, 7, 8, -9, -10, number, -12);
 	} else if (!strcmp(what, "count")) {

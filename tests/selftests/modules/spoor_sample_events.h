@@ -95,6 +95,14 @@ TRACE_EVENT(sample_careless,
 			   memcpy(__get_str(text), "ok", 3);),
 	    TP_printk("%s", __entry->name));
 
+/* The same, of a fixed size. */
+TRACE_EVENT(sample_forgetful,
+	    TP_PROTO(long number),
+	    TP_ARGS(number),
+	    TP_STRUCT__entry(__array(u8, bytes, 200)),
+	    TP_fast_assign(__entry->bytes[100] = 1;),
+	    TP_printk("%u", __entry->bytes[100]));
+
 /* As many arguments as a tracepoint can have, so that some travel on the stack. */
 TRACE_EVENT(sample_twelve,
 	    TP_PROTO(char a, short b, int c, long d, u8 e, u16 f, u32 g, u64 h, s8 i, int j, long k,

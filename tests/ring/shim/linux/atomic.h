@@ -43,6 +43,7 @@ void model_barrier(void);
 #define barrier()		    __atomic_signal_fence(__ATOMIC_SEQ_CST)
 #define smp_load_acquire(p)	    __atomic_load_n(p, __ATOMIC_ACQUIRE)	 /* PUBLISH */
 #define smp_store_release(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE) /* PUBLISH */
+#define smp_rmb()		    __atomic_thread_fence(__ATOMIC_ACQUIRE)
 #define cmpxchg64		    __sync_val_compare_and_swap
 #define atomic64_add(value, v)	    __atomic_fetch_add(&(v)->counter, value, __ATOMIC_RELAXED)
 

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Numbers and strings from the current task's memory. */
+#include "user_memory.h"
+
+/**
+ * user_peek() - read a few bytes
+ * @to: zeroed unless that goes well
+ * @from: may be NULL
+ * @size: how many
+ *
+ * Return: how it went.
+ */
+enum spoor_read user_peek(void *to, const void __user *from, size_t size)
+{
+	size_t done = 0;
+
+	if (!from) {
+		memset(to, 0, size);
+		return SPOOR_READ_NULL;
+	}
+	if (!user_read_access_begin(from, size))
+		goto unreadable;
+	for (; done + sizeof(u32) <= size; done += sizeof(u32)) {
+		u32 word;
+
+		unsafe_get_user(word, (const u32 __user *)(from + done), fault);
+		__builtin_memcpy(to + done, &word, sizeof(word));
+	}
+	for (; done < size; done++)
+		unsafe_get_user(((u8 *)to)[done], (const u8 __user *)from + done, fault);
+	user_read_access_end();
+	return SPOOR_READ_OK;
+
+fault:
+	user_read_access_end();
+unreadable:
+	memset(to, 0, size);
+	return SPOOR_READ_UNREADABLE;
+}
+
+/* The rest of user_copy_string(), once words have failed after @done bytes. */
+struct user_text user_read_string_from(char *to, const char __user *from, size_t max, size_t done)
+{
+	while (done < max) {
+		if (user_peek(to + done, from + done, 1) != SPOOR_READ_OK)
+			return user_text_faulted(done);
+		if (!to[done])
+			return user_text_whole(done);
+
+		/* Words are worth another try in the next page. */
+		if (!offset_in_page(from + done++) && user_copy_words(to, from, max, &done))
+			return user_text_whole(done);
+	}
+	return (struct user_text){ max, SPOOR_READ_CUT };
+}
+
+/**
+ * user_read_string() - read up to a NUL, which need not be copied
+ * @to: has room for @max bytes
+ * @from: may be NULL
+ * @max: a string this long or longer is cut
+ *
+ * Return: how it went.
+ */
+struct user_text user_read_string(char *to, const char __user *from, size_t max)
+{
+	return user_copy_string(to, from, max);
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#include <string.h>
+
+#include "tests/ring/shim/linux/compiler.h"
+#include "tests/ring/shim/linux/types.h"
+
+#define PAGE_SIZE		64UL
+#define offset_in_page(address) ((unsigned long)(address) % PAGE_SIZE)
+#define round_down(n, step)	((n) / (step) * (step))
+#define min(a, b)		((a) < (b) ? (a) : (b))

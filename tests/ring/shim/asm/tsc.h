@@ -1,0 +1,1 @@
+#define rdtsc() __builtin_ia32_rdtsc()
