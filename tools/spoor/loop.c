@@ -46,27 +46,37 @@ struct loop {
 };
 
 /**
+ * stop_signals() - find the signals that end a recording
+ * @signals: the result
+ */
+void stop_signals(sigset_t *signals)
+{
+	struct sigaction hangup;
+
+	sigemptyset(signals);
+	sigaddset(signals, SIGINT);
+	sigaddset(signals, SIGTERM);
+	/* Under nohup it stays ignored. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(signals, SIGHUP);
+}
+
+/**
  * signals_take() - have signals wait for the loop, in this thread and all later ones
  *
  * Return: a descriptor for loop_run(), or -1 with errno.
  */
 int signals_take(void)
 {
-	struct sigaction hangup;
 	sigset_t signals;
 
 	/* These become errors of the write that caused them. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
+	stop_signals(&signals);
 	sigaddset(&signals, SIGUSR1);
 	sigaddset(&signals, SIGCHLD);
-	/* Under nohup it stays ignored. */
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&signals, SIGHUP);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }

@@ -13,6 +13,7 @@
 #include "tools/lib/device.h"
 #include "tools/spoor/commands.h"
 #include "tools/spoor/recording.h"
+#include "tools/spoor/watchdog.h"
 #include "tools/spoor/service.h"
 
 #define MAX_CONSUMERS 32
@@ -170,6 +171,7 @@ static void prepare(struct recording *recording)
 {
 	uint64_t file_limit = raise_file_limit();
 	unsigned int nr_cpus;
+	sigset_t signals;
 	int err;
 
 	recording->notice = notice_post();
@@ -190,7 +192,9 @@ static void prepare(struct recording *recording)
 	if (recording->options.symbols)
 		symbols_update(&recording->symbols);
 
+	stop_signals(&signals);
 	err = mover_init(&recording->mover, !recording->options.no_splice);
+	err = err ?: watchdog_start(recording->session, &signals, recording->options.duration);
 	if (err)
 		die_of("set up the recorder", -err);
 	share_out_files(recording, file_limit, nr_cpus);
@@ -247,7 +251,7 @@ static void start_tracing(struct recording *recording)
 
 static void stop_tracing(struct recording *recording)
 {
-	recording->stopped = spoor_clock_now();
+	recording->stopped = watchdog_stop_time() ?: spoor_clock_now();
 	gaps_end(recording);
 	spoor_stop(recording->session);
 	traces_end(recording);

@@ -10,6 +10,7 @@
 #ifndef SPOOR_RECORDING_H
 #define SPOOR_RECORDING_H
 
+#include <signal.h>
 #include <stdatomic.h>
 
 #include "tools/lib/metadata.h"
@@ -228,6 +229,7 @@ void state_capture(struct recording *recording);
 bool symbols_update(struct symbols *symbols);
 
 /* loop.c */
+void stop_signals(sigset_t *signals);
 int signals_take(void);
 bool loop_run(struct recording *recording, int signals);
 
