@@ -107,7 +107,7 @@ static void do_openat(long i)
 	syscall(SYS_openat, AT_FDCWD, "/a/path/that/is/just/forty/bytes/in/size", O_TMPFILE, 0);
 }
 
-/* Standard input is on a read-only ext4, which fires ext4_sync_file_enter and does no more. */
+/* Standard input is the root of a read-only file system, which fires its event and does no more. */
 static void do_fsync(long i)
 {
 	fsync(STDIN_FILENO);

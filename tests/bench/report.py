@@ -15,10 +15,13 @@ PEERS = ("ftrace", "perf", "lttng")
 ROWS = {
     "switch": "`sched_switch`",
     "lseek": "`lseek`, entry and exit",
+    "followed": "`lseek`, following a command",
+    "contexts": "`lseek`, with eight context fields",
     "openat": "`openat`, entry and exit",
+    "ext4": "`ext4_sync_file_enter`, compiled",
+    "xfs": "`xfs_dir_fsync`, bridged",
     "filtered": "`sched_switch` rejected by a filter",
     "unselected": "A call that is not selected",
-    "bridged": "A bridged event",
     "idle": "Module loaded, nothing enabled",
 }
 

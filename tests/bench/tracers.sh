@@ -4,10 +4,12 @@
 # How each tracer is driven. "trace_NAME EVENTS COMMAND..." records the whole system around a
 # command, with the monotonic clock and $kib KiB of buffer for each CPU, into the current directory.
 # $mode is "overwrite", in which no consumer runs, or "stream". The command's output goes to the
-# file "result". In stream mode, "lost_NAME" then succeeds if the tracer admits to a loss.
+# file "result". The EVENTS called "followed" are of the command alone.
+# In stream mode, "lost_NAME" then succeeds if the tracer admits to a loss.
 
 # This passes for every task that sleeps, and for none that yields.
 filter='prev_state == 1'
+contexts=(pid tid ppid vpid vtid vppid nice procname)
 
 trace_none()
 {
@@ -22,7 +24,9 @@ trace_spoor()
 	nothing) trace_none "$@" && return ;;
 	switch) options=(-e sched_switch) ;;
 	filtered) options=(-e sched_switch -f "$filter") ;;
-	bridged) options=(-e ext4_sync_file_enter) ;;
+	ext4 | xfs) options=(-e "$(tracefs_events "$1")") ;;
+	followed) options=(-s lseek) ;;
+	contexts) options=(-s lseek "${contexts[@]/#/--context=}") ;;
 	lseek | openat | getppid) options=(-s "$1") ;;
 	calls) options=(-s '*') ;;
 	sched+calls) options=(-e 'sched:*' -s '*') ;;
@@ -31,7 +35,8 @@ trace_spoor()
 	all) options=(-e '*' -s '*') ;;
 	esac
 	[ "$mode" = stream ] || options+=(--overwrite)
-	spoor record -a -o trace --summary summary.json --subbufs 8 --subbuf-size $((kib / 8))K \
+	[ "$1" = followed ] || options+=(-a)
+	spoor record -o trace --summary summary.json --subbufs 8 --subbuf-size $((kib / 8))K \
 		"${options[@]}" "${variant[@]}" -- "${@:2}" >result
 }
 
@@ -59,7 +64,9 @@ tracefs_events()
 {
 	case $1 in
 	switch | filtered) echo sched:sched_switch ;;
-	bridged) echo ext4:ext4_sync_file_enter ;;
+	ext4) echo ext4:ext4_sync_file_enter ;;
+	xfs) echo xfs:xfs_dir_fsync ;;
+	followed) tracefs_events lseek ;;
 	lseek | openat | getppid) printf '%s\n' "syscalls:sys_enter_$1" "syscalls:sys_exit_$1" ;;
 	sched+calls) printf '%s\n' 'sched:*' 'syscalls:*' ;;
 	all) echo all ;;
@@ -76,8 +83,12 @@ trace_tracefs()
 	echo 1 >$fs/tracing_on
 	[ "$1" != filtered ] || echo "$filter" >$fs/events/sched/sched_switch/filter
 	tracefs_events "$1" >$fs/set_event
-	"${@:2}" >result
+	(
+		[ "$1" != followed ] || echo $BASHPID >$fs/set_event_pid
+		exec "${@:2}" >result
+	)
 	: >$fs/set_event
+	: >$fs/set_event_pid
 	echo 0 >$fs/events/sched/sched_switch/filter
 	cat $fs/per_cpu/cpu0/stats >stats
 }
@@ -114,7 +125,8 @@ trace_perf()
 	[ "$1" != filtered ] || options+=(--filter "$filter")
 	[ "$1" != sched+calls ] || options+=(--exclude-perf)
 	[ "$mode" = stream ] || options+=(--overwrite)
-	perf record -a -o perf.data -k mono -m "${kib}K" --no-buildid --no-buildid-cache \
+	[ "$1" = followed ] || options+=(-a)
+	perf record -o perf.data -k mono -m "${kib}K" --no-buildid --no-buildid-cache \
 		--no-bpf-event --synth=no "${options[@]}" -- "${@:2}" >result
 }
 
@@ -138,10 +150,19 @@ trace_lttng()
 	switch) "${enable[@]}" sched_switch ;;
 	filtered) "${enable[@]}" sched_switch --filter "$filter" ;;
 	lseek | openat | getppid) "${enable[@]}" --syscall "$1" ;;
+	followed) "${enable[@]}" --syscall lseek ;;
+	contexts)
+		lttng add-context -k -c channel "${contexts[@]/#/--type=}"
+		"${enable[@]}" --syscall lseek
+		;;
 	sched+calls) "${enable[@]}" 'sched_*' && "${enable[@]}" --syscall --all ;;
 	esac
 	lttng start
-	"${@:2}" >result
+	(
+		follower=$BASHPID
+		[ "$1" != followed ] || lttng track -k --pid $follower
+		exec "${@:2}" >result
+	)
 	lttng stop
 	[ "$mode" = stream ] || lttng snapshot record
 	lttng destroy
