@@ -21,7 +21,7 @@ fill_in = sed -e 's|@PREFIX@|$(PREFIX)|g' -e 's|@LIBDIR@|$(LIBDIR)|g' \
 
 library: $(shared_library) $(library)/libspoor.a
 
-$(library)/spoor.o: tools/lib/spoor.c
+$(library)/spoor.o: tools/libspoor/spoor.c
 	@mkdir -p $(@D)
 	$(CC) $(TOOLS_CFLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -c -o $@ $<
 
@@ -58,7 +58,7 @@ install-library: $(shared_library)
 install-headers: $(library)/libspoor.a
 	$(call put,644,$<,$(LIBDIR))
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libspoor.so'
-	$(call put,644,tools/lib/spoor.h $(wildcard abi/*.h),$(PREFIX)/include/spoor)
+	$(call put,644,tools/libspoor/spoor.h $(wildcard abi/*.h),$(PREFIX)/include/spoor)
 	$(call fill_in,packaging/libspoor.pc.in,$(LIBDIR)/pkgconfig/libspoor.pc)
 	$(call put,644,man/libspoor.3,$(PREFIX)/share/man/man3)
 	for call in $(library_calls); do \

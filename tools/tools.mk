@@ -9,48 +9,56 @@ TOOLS_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -I. -Iab
 	-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow \
 	-Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wno-format-truncation -MMD -MP
 
-tools_objects = $(patsubst %.c,$(B)/%.o,$(wildcard $(1)/*.c))
-LIB_OBJS := $(call tools_objects,tools/lib)
-COMMON_OBJS := $(call tools_objects,tools/common)
-SPOOR_OBJS := $(call tools_objects,tools/spoor)
+# The commands that read traces are a program of their own, so that recording needs no libbabeltrace2.
+READER_SOURCES := $(wildcard $(patsubst %,tools/%/*.c,decode model print report export)) \
+	$(patsubst %,tools/cmd/%.c,print report export)
+MAIN_SOURCES := tools/cmd/main.c tools/cmd/read_main.c
+RECORDER_SOURCES := $(filter-out $(READER_SOURCES) $(MAIN_SOURCES),$(wildcard tools/*/*.c))
+
+tools_objects = $(1:%.c=$(B)/%.o)
+TOOLS_OBJS := $(call tools_objects,$(wildcard tools/*/*.c))
 
 traceevent_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libtraceevent))
 traceevent_libs = $(or $(shell $(PKG_CONFIG) --libs libtraceevent), \
 	$(error libtraceevent is missing; on Debian, install libtraceevent-dev and pkgconf))
+babeltrace_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags babeltrace2))
+babeltrace_libs = $(or $(shell $(PKG_CONFIG) --libs babeltrace2), \
+	$(error libbabeltrace2 is missing; on Debian, install libbabeltrace2-dev and pkgconf))
 
-tools: recorder
-recorder: $(B)/tools/libspoor.a $(B)/tools/spoor
+tools: recorder $(B)/tools/spoor-read
+recorder: $(B)/tools/spoor
 
-# The objects of tools/spoor/ cannot lie in a directory that has the program's own name.
-SPOOR_OBJS := $(SPOOR_OBJS:$(B)/tools/spoor/%=$(B)/tools/commands/%)
-
-define compile_tool
+$(TOOLS_OBJS): $(B)/%.o: %.c | $(B)/tools/version.h
 	@mkdir -p $(@D)
 	$(CC) $(TOOLS_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
-endef
 
-$(LIB_OBJS) $(COMMON_OBJS): $(B)/%.o: %.c | $(B)/tools/version.h
-	$(compile_tool)
+$(call tools_objects,$(READER_SOURCES)): TOOLS_CFLAGS += $(babeltrace_cflags)
+$(B)/tools/catalog/printfmt.o: TOOLS_CFLAGS += $(traceevent_cflags)
+$(B)/tools/report/html.o: $(B)/tools/page.css.h
 
-$(SPOOR_OBJS): $(B)/tools/commands/%.o: tools/spoor/%.c | $(B)/tools/version.h
-	$(compile_tool)
-
-$(B)/tools/lib/printfmt.o: TOOLS_CFLAGS += $(traceevent_cflags)
+# The style sheet as a C string, without its licence line.
+$(B)/tools/page.css.h: tools/report/page.css
+	@mkdir -p $(@D)
+	sed -e 1d -e 's/["\]/\\&/g' -e 's/.*/"&\\n"/' $< >$@
 
 $(B)/tools/version.h: Makefile
 	@mkdir -p $(@D)
 	echo '#define SPOOR_VERSION "$(VERSION)"' >$@.new
 	cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 
-# For programs in this tree: it has the private parts too. packaging/ builds the installed one.
-$(B)/tools/libspoor.a: $(LIB_OBJS) $(COMMON_OBJS)
+# These two are for programs in this tree. packaging/ builds the library that is installed.
+$(B)/tools/recorder.a: $(call tools_objects,$(RECORDER_SOURCES))
+$(B)/tools/reader.a: $(call tools_objects,$(READER_SOURCES))
+$(B)/tools/recorder.a $(B)/tools/reader.a:
 	rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
-$(B)/tools/spoor: $(SPOOR_OBJS) $(B)/tools/libspoor.a
+$(B)/tools/spoor: $(B)/tools/cmd/main.o $(B)/tools/recorder.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(traceevent_libs) -lm
 
--include $(LIB_OBJS:.o=.d) $(COMMON_OBJS:.o=.d) $(SPOOR_OBJS:.o=.d)
--include tools/read/read.mk
+$(B)/tools/spoor-read: $(B)/tools/cmd/read_main.o $(B)/tools/reader.a $(B)/tools/recorder.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(babeltrace_libs) -lm
+
+-include $(TOOLS_OBJS:.o=.d)
 
 .PHONY: recorder

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "tools/common/util.h"
-#include "tools/spoor/packet.h"
+#include "tools/trace/packet.h"
 
 #define MUST(truth) ((truth) ? (void)0 : abort())
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "tests/host/tools/sample.h"
-#include "tools/lib/filter.h"
+#include "tools/select/filter.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -13,7 +13,6 @@ FUZZ_SEED ?= 1
 
 fuzz_dir := $(B)/fuzz
 fuzz_names := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
-fuzz_sources := $(filter-out %/main.c,$(wildcard tools/lib/*.c tools/common/*.c tools/spoor/*.c))
 fuzz_cflags := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 $(fuzz_dir)/%.o: %.c | $(B)/tools/version.h
@@ -21,9 +20,9 @@ $(fuzz_dir)/%.o: %.c | $(B)/tools/version.h
 	$(FUZZ_CC) $(TOOLS_CFLAGS) $(traceevent_cflags) -w $(fuzz_cflags) -fsanitize=fuzzer-no-link \
 		-c -o $@ $<
 
-$(fuzz_dir)/tools.a: $(fuzz_sources:%.c=$(fuzz_dir)/%.o)
+$(fuzz_dir)/tools.a: $(RECORDER_SOURCES:%.c=$(fuzz_dir)/%.o)
 	rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
 $(fuzz_names:%=$(fuzz_dir)/%): $(fuzz_dir)/%: $(fuzz_dir)/tests/fuzz/%_fuzz.o $(fuzz_dir)/tools.a
 	$(FUZZ_CC) $(fuzz_cflags) -fsanitize=fuzzer -pthread -o $@ $^ $(traceevent_libs) -lm

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "tests/fuzz/files.h"
-#include "tools/spoor/output.h"
-#include "tools/spoor/receiver.h"
+#include "tools/trace/output.h"
+#include "tools/trace/receiver.h"
 
 static int check_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "tests/fuzz/files.h"
-#include "tools/spoor/mend.h"
+#include "tools/trace/repair.h"
 
 static const char metadata[] = "env { tracer_name = \"spoor\"; };";
 

@@ -35,7 +35,7 @@ exports_and_documents_the_header()
 {
 	local calls call
 
-	calls=$(sed -n 's/^int \(spoor_[a-z_]*\)(.*/\1/p' tools/lib/spoor.h | sort)
+	calls=$(sed -n 's/^int \(spoor_[a-z_]*\)(.*/\1/p' tools/libspoor/spoor.h | sort)
 	diff <(echo "$calls") <(nm -D --defined-only "$prefix/lib/libspoor.so" |
 		sed -n 's/.* T \(.*\)@@SPOOR_.*/\1/p' | sort) || return
 	for call in ${calls//_sized/}; do

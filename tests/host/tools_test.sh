@@ -9,12 +9,12 @@ cflags="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
 harness=$(tests/guest/kernel-source)/tools/testing/selftests
 read -ra flags <<<"$cflags $(pkg-config --libs libtraceevent)"
 
-tests/guest/umake amd64 -s B="$out" CFLAGS="$cflags" "$out/tools/libspoor.a" >&2
+tests/guest/umake amd64 -s B="$out" CFLAGS="$cflags" "$out/tools/recorder.a" >&2
 status=0
 for source in tests/host/tools/*.c; do
 	program=$out/$(basename "$source" .c)
 	cc -std=gnu11 -D_GNU_SOURCE -Wall -Werror -I. -Iabi -isystem "$harness" -o "$program" \
-		"$source" "$out/tools/libspoor.a" "${flags[@]}"
+		"$source" "$out/tools/recorder.a" "${flags[@]}"
 	"$program" || status=1
 done
 exit $status

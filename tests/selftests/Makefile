@@ -23,8 +23,8 @@ copies := $(patsubst $(src)/%,$(out)/%,$(shell find $(src) -type f \
 
 CFLAGS ?= -O2 -g
 flags := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Wall -Werror -MMD -MP \
-	-isystem $(obj)/harness -I$(src) -I$(src)/lib -Itools/lib -Iabi -I. $(CFLAGS)
-libs = $(helpers) $(B)/tools/libspoor.a $(shell pkg-config --libs libtraceevent) -lm
+	-isystem $(obj)/harness -I$(src) -I$(src)/lib -Itools/libspoor -Iabi -I. $(CFLAGS)
+libs = $(helpers) $(B)/tools/recorder.a $(shell pkg-config --libs libtraceevent) -lm
 
 all: $(tests) $(progs) $(copies)
 
@@ -39,7 +39,7 @@ $(obj)/%.o: $(src)/%.c | $(obj)/harness/kselftest_harness.h
 	mkdir -p $(@D)
 	$(CC) $(flags) -c -o $@ $<
 
-$(tests): $(out)/%: $(obj)/%.o $(helpers) $(B)/tools/libspoor.a
+$(tests): $(out)/%: $(obj)/%.o $(helpers) $(B)/tools/recorder.a
 	mkdir -p $(@D)
 	$(CC) $(flags) $(LDFLAGS) -o $@ $< $(libs)
 
@@ -48,10 +48,10 @@ $(out)/released_test: $(out)/libspoor/libspoor.so.1
 $(out)/released_test: private libs = $(obj)/lib/util.o $(out)/libspoor/libspoor.so.1 \
 	-Wl,-rpath,'$$ORIGIN/libspoor'
 
-$(out)/libspoor/libspoor.so.1: $(B)/tools/libspoor.a packaging/libspoor.map
+$(out)/libspoor/libspoor.so.1: $(B)/tools/recorder.a packaging/libspoor.map
 	$(MAKE) -f Makefile install-library B='$(obj)' DESTDIR='$(abspath $(out))' LIBDIR=/libspoor
 
-$(progs): $(out)/%: $(obj)/%.o $(B)/tools/libspoor.a
+$(progs): $(out)/%: $(obj)/%.o $(B)/tools/recorder.a
 	mkdir -p $(@D)
 	$(CC) $(flags) $(LDFLAGS) -o $@ $^
 

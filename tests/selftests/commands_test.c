@@ -5,7 +5,7 @@
 #include "kselftest_harness.h"
 
 #include "recorder.h"
-#include "tools/lib/select.h"
+#include "tools/select/select.h"
 
 #define AS_NOBODY "setpriv --reuid 65534 --regid 65534 --clear-groups "
 

@@ -15,7 +15,7 @@
 
 #include "decode.h"
 #include "numbered.h"
-#include "tools/lib/filter.h"
+#include "tools/select/filter.h"
 
 #define ROUNDS	 8
 #define CHANNELS 48

@@ -2,7 +2,7 @@
 /* What filters compile to, and how bad ones are refused. filter_test runs them in a kernel. */
 #include "expect.h"
 #include "sample.h"
-#include "tools/lib/filter.h"
+#include "tools/select/filter.h"
 
 static struct spoor_error error;
 

@@ -3,8 +3,8 @@
 #include <ctype.h>
 
 #include "expect.h"
-#include "tools/lib/metadata.h"
-#include "tools/lib/style.h"
+#include "tools/trace/metadata.h"
+#include "tools/trace/style.h"
 
 #define TEXT (SPOOR_FIELD_DYNAMIC | SPOOR_FIELD_TEXT)
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which events a pattern takes, typed or saved in a file. */
 #include "expect.h"
-#include "tools/lib/select.h"
+#include "tools/select/select.h"
 
 static const char *const events[] = { "irq:softirq_entry", "irq_vectors:reschedule_entry",
 				      "sched:sched_switch", "sched:sched_wakeup" };

@@ -3,7 +3,7 @@
 #ifndef TESTS_SAMPLE_H
 #define TESTS_SAMPLE_H
 
-#include "tools/lib/catalog.h"
+#include "tools/catalog/catalog.h"
 
 static const struct spoor_field sample_entry[] = {
 	{ "fd", "int", SPOOR_FIELD_SIGNED, 4, 1 },

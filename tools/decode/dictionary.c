@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The few names that a trace does not carry. Errors are spelt out here, not taken from the C
+ * library, because the machine that reads need not be of the kind that recorded.
+ */
+#include <fnmatch.h>
+#include <string.h>
+
+#include "tools/common/util.h"
+#include "tools/decode/dictionary.h"
+
+/* clang-format off */
+static const char *const errors[] = {
+	[1] = "EPERM", "ENOENT", "ESRCH", "EINTR", "EIO", "ENXIO", "E2BIG", "ENOEXEC", "EBADF",
+	"ECHILD", "EAGAIN", "ENOMEM", "EACCES", "EFAULT", "ENOTBLK", "EBUSY", "EEXIST", "EXDEV",
+	"ENODEV", "ENOTDIR", "EISDIR", "EINVAL", "ENFILE", "EMFILE", "ENOTTY", "ETXTBSY", "EFBIG",
+	"ENOSPC", "ESPIPE", "EROFS", "EMLINK", "EPIPE", "EDOM", "ERANGE", "EDEADLK",
+	"ENAMETOOLONG", "ENOLCK", "ENOSYS", "ENOTEMPTY", "ELOOP", [42] = "ENOMSG", "EIDRM",
+	"ECHRNG", "EL2NSYNC", "EL3HLT", "EL3RST", "ELNRNG", "EUNATCH", "ENOCSI", "EL2HLT",
+	"EBADE", "EBADR", "EXFULL", "ENOANO", "EBADRQC", "EBADSLT", [59] = "EBFONT", "ENOSTR",
+	"ENODATA", "ETIME", "ENOSR", "ENONET", "ENOPKG", "EREMOTE", "ENOLINK", "EADV", "ESRMNT",
+	"ECOMM", "EPROTO", "EMULTIHOP", "EDOTDOT", "EBADMSG", "EOVERFLOW", "ENOTUNIQ", "EBADFD",
+	"EREMCHG", "ELIBACC", "ELIBBAD", "ELIBSCN", "ELIBMAX", "ELIBEXEC", "EILSEQ", "ERESTART",
+	"ESTRPIPE", "EUSERS", "ENOTSOCK", "EDESTADDRREQ", "EMSGSIZE", "EPROTOTYPE", "ENOPROTOOPT",
+	"EPROTONOSUPPORT", "ESOCKTNOSUPPORT", "EOPNOTSUPP", "EPFNOSUPPORT", "EAFNOSUPPORT",
+	"EADDRINUSE", "EADDRNOTAVAIL", "ENETDOWN", "ENETUNREACH", "ENETRESET", "ECONNABORTED",
+	"ECONNRESET", "ENOBUFS", "EISCONN", "ENOTCONN", "ESHUTDOWN", "ETOOMANYREFS", "ETIMEDOUT",
+	"ECONNREFUSED", "EHOSTDOWN", "EHOSTUNREACH", "EALREADY", "EINPROGRESS", "ESTALE",
+	"EUCLEAN", "ENOTNAM", "ENAVAIL", "EISNAM", "EREMOTEIO", "EDQUOT", "ENOMEDIUM",
+	"EMEDIUMTYPE", "ECANCELED", "ENOKEY", "EKEYEXPIRED", "EKEYREVOKED", "EKEYREJECTED",
+	"EOWNERDEAD", "ENOTRECOVERABLE", "ERFKILL", "EHWPOISON", [512] = "ERESTARTSYS",
+	"ERESTARTNOINTR", "ERESTARTNOHAND", "ENOIOCTLCMD", "ERESTART_RESTARTBLOCK",
+	"EPROBE_DEFER", "EOPENSTALE", "ENOPARAM", [521] = "EBADHANDLE", "ENOTSYNC", "EBADCOOKIE",
+	"ENOTSUPP", "ETOOSMALL", "ESERVERFAULT", "EBADTYPE", "EJUKEBOX", "EIOCBQUEUED",
+	"ERECALLCONFLICT", "ENOGRACE",
+};
+
+/* clang-format on */
+
+static struct rule {
+	const char *events, *field;
+	const char *words; /* for names_parse(), when they are first needed */
+	struct names names;
+} rules[] = {
+	{ "sched_switch", "prev_state", "R=0 S=1 D T t X Z P I R+", { .flags = true } },
+	{ "*syscall_entry_*", "fd", "-1=0xffffffff -1=0xffffffffffffffff" },
+	{ "*", "irq_context", "task softirq hardirq nmi" },
+	{ "softirq_*", "vec", "HI TIMER NET_TX NET_RX BLOCK IRQ_POLL TASKLET SCHED HRTIMER RCU" },
+};
+
+enum abi dictionary_abi(const char *architecture)
+{
+	return fnmatch("@(x86_64|i?86|aarch64*|arm*|s390*|riscv*|loongarch*|ppc*)", architecture,
+		       FNM_EXTMATCH) ?
+		       ABI_OTHER :
+		       ABI_GENERIC;
+}
+
+const char *dictionary_error(enum abi abi, int64_t result)
+{
+	if (!is_error(result) || abi == ABI_OTHER || (size_t)-result >= ARRAY_SIZE(errors))
+		return NULL;
+	return errors[-result];
+}
+
+const struct names *dictionary_field(const char *event, const char *field)
+{
+	for (struct rule *rule = rules; rule < rules + ARRAY_SIZE(rules); rule++) {
+		if (strcmp(rule->field, field) || fnmatch(rule->events, event, 0))
+			continue;
+		if (!rule->names.count)
+			names_parse(&rule->names, rule->words);
+		return &rule->names;
+	}
+	return NULL;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Names for errors, as the traced machine numbers them, and for the states of tasks and CPUs. */
+#ifndef SPOOR_DECODE_DICTIONARY_H
+#define SPOOR_DECODE_DICTIONARY_H
+
+#include "tools/decode/names.h"
+
+/* How an architecture numbers its errors. */
+enum abi {
+	ABI_OTHER, /* in a way of its own, as MIPS and SPARC do; they are printed raw */
+	ABI_GENERIC,
+};
+
+static inline bool is_error(int64_t result)
+{
+	return result < 0 && result >= -4095;
+}
+
+/**
+ * dictionary_abi() - how an architecture numbers its errors
+ * @architecture: as "uname -m" prints it
+ *
+ * Return: the way.
+ */
+enum abi dictionary_abi(const char *architecture);
+
+/**
+ * dictionary_error() - name the error in a system call's result
+ * @abi: of the traced machine
+ * @result: what the call returned
+ *
+ * Return: the name, or NULL if it is no error or has none.
+ */
+const char *dictionary_error(enum abi abi, int64_t result);
+
+/**
+ * dictionary_field() - the names of a field's values
+ * @event: the name of its event
+ * @field: its name
+ *
+ * Return: a list that lasts for ever, or NULL.
+ */
+const struct names *dictionary_field(const char *event, const char *field);
+
+#endif

@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An event as the commands see it, and what is worked out once for each kind of event. */
+#ifndef SPOOR_DECODE_EVENT_H
+#define SPOOR_DECODE_EVENT_H
+
+#include <babeltrace2/babeltrace.h>
+
+#include "tools/decode/names.h"
+
+struct trace;
+
+/* What an event of spoor's means to the commands. */
+enum role {
+	ROLE_NONE,
+	ROLE_SWITCH,
+	ROLE_WAKEUP,
+	ROLE_FORK,
+	ROLE_NEW_TASK,
+	ROLE_EXEC,
+	ROLE_RENAME,
+	ROLE_FREE,
+	ROLE_CALL_ENTRY,
+	ROLE_CALL_EXIT,
+	ROLE_IRQ_ENTRY,
+	ROLE_IRQ_EXIT,
+	ROLE_VECTOR_ENTRY, /* x86's interrupts that have no handler, such as local_timer */
+	ROLE_VECTOR_EXIT,
+	ROLE_SOFTIRQ_ENTRY,
+	ROLE_SOFTIRQ_EXIT,
+	ROLE_BLOCK_ISSUE,
+	ROLE_BLOCK_COMPLETE,
+	ROLE_MARK,
+	ROLE_STATE_THREAD,
+	ROLE_STATE_DEVICE,
+	ROLE_STATE_OTHER,
+};
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_LENGTH, /* of another field, and of no interest by itself */
+	STYLE_STATUS, /* an enum spoor_read */
+	STYLE_TEXT,
+	STYLE_DEVICE,
+	STYLE_SYMBOL,
+	STYLE_ADDRESS, /* bytes that may be a network address */
+	STYLE_RESULT,  /* perhaps a negative errno */
+};
+
+enum scope {
+	SCOPE_PAYLOAD,
+	SCOPE_STREAM_CONTEXT,
+	SCOPE_EVENT_CONTEXT
+};
+
+struct field {
+	const char *name;
+	const bt_field_class *class;
+	enum scope scope;
+	unsigned int index; /* in that scope */
+	enum style style;
+	const struct names *names;
+	const struct field *status; /* says whether this one could be read */
+};
+
+struct fields {
+	struct field *items;
+	size_t count;
+};
+
+#define for_each_field(field, fields) \
+	for ((field) = (fields)->items; (field) != (fields)->items + (fields)->count; (field)++)
+
+struct kind {
+	struct trace *trace;
+	uint64_t serial; /* no other kind ever has it */
+	uint64_t channel;
+	const char *name;
+	char *system; /* of a tracepoint, or NULL */
+	enum role role;
+	const char *call; /* a system call's own name, which outlives the trace; or NULL */
+	int call_number;  /* or -1 */
+	bool compat;
+	bool any_task; /* recorded even while a task that is out of scope runs */
+	struct fields payload, context;
+	const struct field *tid, *pid, *procname, *path; /* each may be NULL */
+	enum {
+		UNDECIDED,
+		SELECTED,
+		REJECTED
+	} verdict; /* for selection.c */
+};
+
+static inline bool is_state(const struct kind *kind)
+{
+	return kind->role >= ROLE_STATE_THREAD;
+}
+
+enum event_type {
+	EVENT_RECORD,
+	EVENT_DROPPED,	    /* records found no room */
+	EVENT_OVERWRITTEN,  /* records between two packets are gone */
+	EVENT_LOST_PACKETS, /* the same, where the trace counts only packets */
+	EVENT_EARLIER,	    /* records came before the first packet that is here */
+};
+
+#define NO_CPU (-1)
+
+struct event {
+	enum event_type type;
+	uint64_t clock; /* as the trace's own clock has it */
+	int64_t time; /* on its recording's timeline, for order and durations; see docs/format.md */
+	int64_t date; /* in nanoseconds since the Epoch, by its own trace; only to be shown */
+	int cpu;
+	struct trace *trace;
+	struct machine *machine;
+	uint64_t lost; /* how many, or 0 if nobody knows */
+
+	/* Only for a record */
+	struct kind *kind;
+	const bt_event *record;
+	struct thread *thread;	 /* that was running, or NULL */
+	struct thread *target;	 /* that it switches to, wakes or creates, or NULL */
+	const struct call *call; /* that it is the exit of, or NULL */
+	bool echo;		 /* another channel has just given the same event */
+};
+
+static inline bool is_loss(const struct event *event)
+{
+	return event->type >= EVENT_DROPPED && event->type != EVENT_EARLIER;
+}
+
+/* Not always followed by a NUL. */
+struct text {
+	const char *bytes;
+	size_t length;
+};
+
+/* Fills in a kind, which is all zeroes. */
+void kind_describe(struct kind *kind, struct trace *trace, const bt_event_class *class);
+void kind_release(void *kind);
+/* Returns NULL if there is no such field. */
+const struct field *fields_find(const struct fields *fields, const char *name);
+
+/* A field's value. For a variant or an option, what it holds, which may be NULL. */
+const bt_field *event_value(const struct event *event, const struct field *field);
+const bt_field *value_unwrap(const bt_field *value);
+
+/* These give 0, or no text, for NULL or a value of another type. A device gives its dev_t. */
+int64_t value_number(const bt_field *value);
+struct text value_text(const bt_field *value);
+int64_t event_number(const struct event *event, const char *name);
+struct text event_text(const struct event *event, const char *name);
+
+/* The kernel's own split, in which a device's number is given. */
+#define DEVICE_MINOR_BITS 20
+
+#endif

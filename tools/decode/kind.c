@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What an event class and its fields mean, by the conventions of docs/format.md. */
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/common/parse.h"
+#include "tools/decode/trace.h"
+
+static const struct {
+	const char *pattern;
+	enum role role;
+	bool any_task;
+} roles[] = {
+	{ "sched_switch", ROLE_SWITCH, true },
+	{ "sched_waking", ROLE_WAKEUP, true },
+	{ "sched_wakeup", ROLE_WAKEUP, true },
+	{ "sched_wakeup_new", ROLE_WAKEUP, true },
+	{ "sched_process_fork", ROLE_FORK },
+	{ "sched_process_exec", ROLE_EXEC },
+	{ "sched_process_free", ROLE_FREE, true },
+	{ "sched_*", ROLE_NONE, true },
+	{ "signal_generate", ROLE_NONE, true },
+	{ "task_newtask", ROLE_NEW_TASK },
+	{ "task_rename", ROLE_RENAME },
+	{ "irq_handler_entry", ROLE_IRQ_ENTRY, true },
+	{ "irq_handler_exit", ROLE_IRQ_EXIT, true },
+	{ "softirq_entry", ROLE_SOFTIRQ_ENTRY, true },
+	{ "softirq_exit", ROLE_SOFTIRQ_EXIT, true },
+	{ "block_rq_issue", ROLE_BLOCK_ISSUE, true },
+	{ "block_rq_complete", ROLE_BLOCK_COMPLETE, true },
+	{ "mark", ROLE_MARK, true },
+	{ "state_thread", ROLE_STATE_THREAD, true },
+	{ "state_block_device", ROLE_STATE_DEVICE, true },
+	{ "state_file", ROLE_STATE_OTHER, true },
+	{ "state_irq", ROLE_STATE_OTHER, true },
+};
+
+static bool like(const char *text, const char *pattern)
+{
+	return !fnmatch(pattern, text, FNM_EXTMATCH);
+}
+
+const char *call_of(const char *event)
+{
+	const char *name = after_prefix(event, "compat_") ?: event;
+
+	return after_prefix(name, "syscall_entry_") ?: after_prefix(name, "syscall_exit_");
+}
+
+static void find_role(struct kind *kind)
+{
+	static struct table calls;
+	const char *call = call_of(kind->name);
+
+	if (call) {
+		kind->call = table_key(table_get(&calls, call, strlen(call), 0));
+		kind->compat = starts_with(kind->name, "compat_");
+		kind->role = like(kind->name, "?(compat_)syscall_entry_*") ? ROLE_CALL_ENTRY :
+									     ROLE_CALL_EXIT;
+	}
+	for (size_t i = 0; kind->trace->part->spoor && i < ARRAY_SIZE(roles); i++) {
+		if (like(kind->name, roles[i].pattern)) {
+			kind->role = roles[i].role;
+			kind->any_task = roles[i].any_task;
+			break;
+		}
+	}
+}
+
+static void find_vector_role(struct kind *kind)
+{
+	if (!kind->system || strcmp(kind->system, "irq_vectors"))
+		return;
+	kind->any_task = true;
+	if (like(kind->name, "*_entry"))
+		kind->role = ROLE_VECTOR_ENTRY;
+	else if (like(kind->name, "*_exit"))
+		kind->role = ROLE_VECTOR_EXIT;
+}
+
+static bool is_device(const bt_field_class *class)
+{
+	return bt_field_class_get_type(class) == BT_FIELD_CLASS_TYPE_STRUCTURE &&
+	       bt_field_class_structure_get_member_count(class) == 2 &&
+	       bt_field_class_structure_borrow_member_by_name_const(class, "major") &&
+	       bt_field_class_structure_borrow_member_by_name_const(class, "minor");
+}
+
+static enum style style_of(const struct kind *kind, const struct field *field)
+{
+	bt_field_class_type type = bt_field_class_get_type(field->class);
+	bool spoor = kind->trace->part->spoor;
+
+	if (type == BT_FIELD_CLASS_TYPE_STRING ||
+	    (spoor && bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_VARIANT)))
+		return STYLE_TEXT;
+	if (is_device(field->class))
+		return STYLE_DEVICE;
+	if (like(field->name, "_*_length"))
+		return STYLE_LENGTH;
+	if (!spoor)
+		return STYLE_PLAIN;
+	if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_ENUMERATION))
+		return kind->call && like(field->name, "*_status") ? STYLE_STATUS : STYLE_PLAIN;
+	if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_ARRAY))
+		return like(field->name, "@(*_addr|[sd]addr|[sd]addr_v6)") ? STYLE_ADDRESS :
+									     STYLE_PLAIN;
+	if (type == BT_FIELD_CLASS_TYPE_SIGNED_INTEGER && like(field->name, "@(ret|err|error)"))
+		return STYLE_RESULT;
+	return STYLE_PLAIN;
+}
+
+static void add_fields(struct kind *kind, struct fields *fields, const bt_field_class *class,
+		       enum scope scope)
+{
+	for (uint64_t i = 0; class && i < bt_field_class_structure_get_member_count(class); i++) {
+		const bt_field_class_structure_member *member =
+			bt_field_class_structure_borrow_member_by_index_const(class, i);
+		struct field *field = APPEND(fields->items, fields->count);
+
+		field->name = bt_field_class_structure_member_get_name(member);
+		field->class = bt_field_class_structure_member_borrow_field_class_const(member);
+		field->scope = scope;
+		field->index = i;
+		field->style = style_of(kind, field);
+		if (!kind->trace->part->spoor)
+			continue;
+		if (fields == &kind->context && !strcmp(field->name, "stack"))
+			field->style = STYLE_SYMBOL;
+		field->names = dictionary_field(kind->name, field->name);
+	}
+}
+
+/* Dynamic data is stored last. It is shown in its count's place, where the kernel declared it. */
+static void restore_order(struct fields *fields)
+{
+	struct field *count, *data, swap;
+
+	for_each_field(count, fields) {
+		size_t length = strlen(count->name) - strlen("__length");
+
+		if (count->style != STYLE_LENGTH)
+			continue;
+		for (data = count + 1; data < fields->items + fields->count; data++) {
+			if (strlen(data->name) != length ||
+			    strncmp(data->name, count->name + 1, length))
+				continue;
+			swap = *count;
+			*count = *data;
+			*data = swap;
+			break;
+		}
+	}
+}
+
+/* P_status speaks for what was read through the pointer P: text or a result P, P_sec, P_port. */
+static void link_status(struct kind *kind, const struct field *status)
+{
+	size_t length = strlen(status->name) - strlen("_status");
+	struct field *field;
+
+	for_each_field(field, &kind->payload) {
+		const char *rest = strncmp(field->name, status->name, length) ?
+					   NULL :
+					   field->name + length;
+
+		if (rest && field != status &&
+		    (*rest ? like(rest, "_@(family|port|addr|path|sec|nsec)") :
+			     field->style == STYLE_TEXT || kind->role == ROLE_CALL_EXIT))
+			field->status = status;
+	}
+}
+
+static const struct names *load_table(struct trace *trace, const char *number, bool flags)
+{
+	char *key = xasprintf("%c:table_%s", flags ? 'f' : 'v', number);
+	struct names *names = table_get(&trace->tables, key, strlen(key), sizeof(*names));
+	char *copy = xstrdup(names->count ? "" : trace_text(trace, key + 2)), *list = copy, *entry;
+
+	names->flags = flags;
+	while ((entry = strsep(&list, " "))) {
+		uint64_t value = strtoull(entry, &entry, 16);
+		uint64_t mask = flags && value ? value : UINT64_MAX;
+
+		if (*entry == '/')
+			mask = strtoull(entry + 1, &entry, 16);
+		if (*entry == '=' && mask)
+			names_add(names, entry + 1, strlen(entry + 1), value, mask);
+	}
+	free(copy);
+	free(key);
+	return names;
+}
+
+static void apply_word(struct kind *kind, char *value)
+{
+	char *name = strsep(&value, "="), *word = strsep(&name, ":");
+	struct field *field = name ? (struct field *)fields_find(&kind->payload, name) : NULL;
+
+	if (value && !strcmp(word, "system") && !kind->system)
+		kind->system = xstrdup(value);
+	else if (value && !strcmp(word, "nr"))
+		kind->call_number = strtol(value, NULL, 10);
+	else if (field && !strcmp(word, "symbol"))
+		field->style = STYLE_SYMBOL;
+	else if (field && value && !field->names && like(word, "@(flags|values)"))
+		field->names = load_table(kind->trace, value, !strcmp(word, "flags"));
+}
+
+static void apply_words(struct kind *kind, uint64_t id)
+{
+	char *key = xasprintf("event_%" PRIu64 "_%" PRIu64, kind->channel, id);
+	char *copy = xstrdup(trace_text(kind->trace, key)), *words = copy;
+
+	while (words)
+		apply_word(kind, strsep(&words, " "));
+	free(copy);
+	free(key);
+}
+
+static void find_special_fields(struct kind *kind)
+{
+	bool spoor = kind->trace->part->spoor;
+	const struct field *field;
+
+	/* A tracer in user space knows only the ids of its own namespace. */
+	kind->tid = fields_find(&kind->context, "tid");
+	kind->pid = fields_find(&kind->context, "pid");
+	if (!spoor && !kind->tid) {
+		kind->tid = fields_find(&kind->context, "vtid");
+		kind->pid = fields_find(&kind->context, "vpid");
+	}
+	kind->procname = fields_find(&kind->context, "procname");
+	for_each_field(field, &kind->payload)
+		if (field->style == STYLE_STATUS)
+			link_status(kind, field);
+	for_each_field(field, &kind->payload)
+		if (kind->call && !kind->path && field->style == STYLE_TEXT &&
+		    like(field->name, "@(*name|*path*|library|special*|new_root)") &&
+		    !like(field->name, "@(name|uname|u_name|*addr_path)"))
+			kind->path = field;
+}
+
+void kind_describe(struct kind *kind, struct trace *trace, const bt_event_class *class)
+{
+	const bt_stream_class *stream = bt_event_class_borrow_stream_class_const(class);
+	static uint64_t serial;
+
+	kind->trace = trace;
+	kind->serial = ++serial;
+	kind->channel = bt_stream_class_get_id(stream);
+	kind->name = bt_event_class_get_name(class) ?: "(unnamed)";
+	kind->call_number = -1;
+	find_role(kind);
+	add_fields(kind, &kind->payload, bt_event_class_borrow_payload_field_class_const(class),
+		   SCOPE_PAYLOAD);
+	add_fields(kind, &kind->context,
+		   bt_stream_class_borrow_event_common_context_field_class_const(stream),
+		   SCOPE_STREAM_CONTEXT);
+	add_fields(kind, &kind->context,
+		   bt_event_class_borrow_specific_context_field_class_const(class),
+		   SCOPE_EVENT_CONTEXT);
+	restore_order(&kind->payload);
+	apply_words(kind, bt_event_class_get_id(class));
+	find_vector_role(kind);
+	find_special_fields(kind);
+}
+
+void kind_release(void *value)
+{
+	struct kind *kind = value;
+
+	free(kind->system);
+	free(kind->payload.items);
+	free(kind->context.items);
+}

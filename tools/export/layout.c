@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "tools/export/layout.h"
+#include "tools/common/format.h"
+#include "tools/model/value.h"
+
+#define REALTIME_LEVELS 100
+
+/* In lttng_statedump_process_state */
+enum status {
+	STATUS_UNNAMED,
+	STATUS_WAIT_CPU = 2,
+	STATUS_ZOMBIE = 4,
+	STATUS_WAIT,
+	STATUS_DEAD = 7
+};
+
+static const char *const event_names[][2] = {
+	{ "state_thread", "lttng_statedump_process_state" },
+	{ "state_file", "lttng_statedump_file_descriptor" },
+	{ "state_block_device", "lttng_statedump_block_device" },
+	{ "state_irq", "lttng_statedump_interrupt" },
+	{ "mark", "lttng_logger" },
+	{ "cpu_frequency", "power_cpu_frequency" },
+	{ "cpu_idle", "power_cpu_idle" },
+	{},
+};
+
+/* LTTng goes by the names of the kernel's functions. */
+static const char *const call_names[][2] = {
+	{ "stat", "newstat" },
+	{ "fstat", "newfstat" },
+	{ "lstat", "newlstat" },
+	{ "uname", "newuname" },
+	{ "sendfile", "sendfile64" },
+	{ "umount2", "umount" },
+	{},
+};
+
+static const struct {
+	const char *event, *from, *to;
+} field_names[] = {
+	{ "sched_", "pid", "tid" },
+	{ "sched_", "prev_pid", "prev_tid" },
+	{ "sched_", "next_pid", "next_tid" },
+	{ "sched_", "old_pid", "old_tid" },
+	{ "sched_", "parent_pid", "parent_tid" },
+	{ "sched_", "child_pid", "child_tid" },
+	{ "state_file", "path", "filename" },
+	{ "state_block_device", "name", "diskname" },
+	{ "state_irq", "name", "action" },
+	{ "mark", "text", "msg" },
+};
+
+static const char *look_up(const char *const pairs[][2], const char *name)
+{
+	for (; (*pairs)[0]; pairs++)
+		if (!strcmp((*pairs)[0], name))
+			return (*pairs)[1];
+	return name;
+}
+
+static void make_identifier(char *name)
+{
+	for (; *name; name++)
+		if (!isascii(*name) || !isalnum(*name))
+			*name = '_';
+}
+
+void layout_names(const struct kind *kind, char name[LAYOUT_NAME_SIZE],
+		  char older_name[LAYOUT_NAME_SIZE])
+{
+	const char *prefix = "";
+
+	*older_name = '\0';
+	if (starts_with(kind->name, "softirq_")) {
+		/* Trace Compass knows only the new name, and lttng-analyses only the old. */
+		snprintf(older_name, LAYOUT_NAME_SIZE, "%s", kind->name);
+		prefix = "irq_";
+	} else if (starts_with(kind->name, "hrtimer_") || starts_with(kind->name, "itimer_")) {
+		prefix = "timer_";
+	} else if (kind->system && !strcmp(kind->system, "irq_vectors")) {
+		prefix = "x86_irq_vectors_";
+	}
+
+	if (kind->call)
+		snprintf(name, LAYOUT_NAME_SIZE, "%.*s%s", (int)(call_of(kind->name) - kind->name),
+			 kind->name, look_up(call_names, kind->call));
+	else
+		snprintf(name, LAYOUT_NAME_SIZE, "%s%s", prefix, look_up(event_names, kind->name));
+	make_identifier(name);
+	make_identifier(older_name);
+}
+
+static void declare(const struct layout *layout, const char *type, const char *name,
+		    const char *tail)
+{
+	if (layout->declarations)
+		fprintf(layout->declarations, "\t\t%s _%s%s;\n", type, name, tail);
+}
+
+static void add_s32(const struct layout *layout, const char *name, int64_t number)
+{
+	declare(layout, "s32", name, "");
+	bytes_add_integer(layout->bytes, number, sizeof(int32_t));
+}
+
+static void add_text_bytes(struct bytes *bytes, struct text text)
+{
+	bytes_add(bytes, text.bytes, strnlen(text.bytes, text.length));
+	bytes_add(bytes, "", 1);
+}
+
+static void add_text(const struct layout *layout, const char *name, struct text text)
+{
+	declare(layout, "string", name, "");
+	add_text_bytes(layout->bytes, text);
+}
+
+static struct text name_of(const struct thread *thread)
+{
+	return thread ? (struct text){ thread->name, strlen(thread->name) } :
+			(struct text){ "", 0 };
+}
+
+/* Returns the size of a value. Enumerations and devices become plain integers. */
+static size_t declare_integer(const struct layout *layout, const bt_field_class *class,
+			      const char *name, const char *tail)
+{
+	bt_field_class_type type = bt_field_class_get_type(class);
+	uint64_t bits = 32;
+	char text[96];
+	int base = 10;
+
+	if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_INTEGER)) {
+		bits = (bt_field_class_integer_get_field_value_range(class) + 7) & ~7;
+		base = bt_field_class_integer_get_preferred_display_base(class);
+	}
+	if (layout->declarations) {
+		snprintf(text, sizeof(text),
+			 "integer { size = %" PRIu64 "; align = 8; signed = %d; base = %d; }", bits,
+			 bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER), base);
+		declare(layout, text, name, tail);
+	}
+	return bits / 8;
+}
+
+static void add_array(const struct layout *layout, const char *name, const bt_field *array)
+{
+	uint64_t length = bt_field_array_get_length(array);
+	char count[LAYOUT_NAME_SIZE], tail[LAYOUT_NAME_SIZE + 8];
+	size_t size;
+
+	snprintf(count, sizeof(count), "_%s_length", name);
+	snprintf(tail, sizeof(tail), "[_%s]", count);
+	declare(layout, "u32", count, "");
+	bytes_add_integer(layout->bytes, length, sizeof(uint32_t));
+	size = declare_integer(layout,
+			       bt_field_class_array_borrow_element_field_class_const(
+				       bt_field_borrow_class_const(array)),
+			       name, tail);
+	for (uint64_t i = 0; i < length; i++)
+		bytes_add_integer(layout->bytes, value_number(value_element(array, i)), size);
+}
+
+static void add_value(const struct layout *layout, const struct field *field, const char *name,
+		      const bt_field *value)
+{
+	if (field->style == STYLE_TEXT)
+		add_text(layout, name, value_text(value));
+	else if (value_is(value, BT_FIELD_CLASS_TYPE_ARRAY))
+		add_array(layout, name, value);
+	else
+		bytes_add_integer(layout->bytes, value_number(value),
+				  declare_integer(layout, field->class, name, ""));
+}
+
+/* Optional text that is empty is left out: babeltrace2 would show an earlier record's. */
+static bool is_absent(const struct event *event, const struct field *field)
+{
+	return field->style == STYLE_LENGTH || (field->style == STYLE_TEXT && field->status &&
+						!value_text(event_value(event, field)).length);
+}
+
+uint64_t layout_variant(const struct event *event)
+{
+	const struct field *field;
+	uint64_t variant = 0;
+
+	for_each_field(field, &event->kind->payload)
+		if (field->style == STYLE_TEXT && field->status)
+			variant = variant << 1 | is_absent(event, field);
+	return variant;
+}
+
+void layout_common(struct bytes *bytes, const struct event *event)
+{
+	bytes_add_integer(bytes, event->thread ? event->thread->tid : -1, sizeof(int32_t));
+	add_text_bytes(bytes, *name_of(event->thread).bytes ? name_of(event->thread) :
+							      (struct text){ "-", 1 });
+}
+
+void layout_context(const struct layout *layout, const struct event *event)
+{
+	const struct kind *kind = event->kind;
+	const struct field *field;
+
+	for_each_field(field, &kind->context)
+		if (field != kind->tid && field != kind->procname && field->style != STYLE_LENGTH &&
+		    field->style != STYLE_SYMBOL)
+			add_value(layout, field, field->name, event_value(event, field));
+}
+
+static unsigned int request_mask(struct text letters)
+{
+	static const unsigned int bits[128] = {
+		['W'] = 1, ['D'] = 2, ['R'] = 4, ['A'] = 8, ['S'] = 32, ['M'] = 64
+	};
+	unsigned int mask = 0;
+
+	/* An F is a flush as the operation or before it, and forced unit access after it. */
+	for (size_t i = 0; i < letters.length; i++) {
+		if (letters.bytes[i] == 'F')
+			mask |= mask & ~256 ? 512 : 256;
+		mask |= bits[letters.bytes[i] & 127];
+	}
+	return mask;
+}
+
+static enum status status_of(struct text state)
+{
+	switch (state.length ? *state.bytes : 0) {
+	case 0:
+		return STATUS_UNNAMED;
+	case 'R':
+		return STATUS_WAIT_CPU;
+	case 'Z':
+		return STATUS_ZOMBIE;
+	case 'X':
+		return STATUS_DEAD;
+	default:
+		return STATUS_WAIT;
+	}
+}
+
+static void add_field(const struct layout *layout, const struct event *event,
+		      const struct field *field)
+{
+	const bt_field *value = event_value(event, field);
+	const char *kind = event->kind->name, *name = field->name;
+
+	for (size_t i = 0; !event->kind->call && i < ARRAY_SIZE(field_names); i++)
+		if (!strcmp(field_names[i].from, field->name) &&
+		    starts_with(kind, field_names[i].event))
+			name = field_names[i].to;
+
+	if (starts_with(kind, "sched_") && strstr(name, "prio"))
+		add_s32(layout, name, value_number(value) - REALTIME_LEVELS);
+	else if (starts_with(kind, "block_") && !strcmp(name, "rwbs"))
+		add_s32(layout, name, request_mask(value_text(value)));
+	else if (event->kind->role == ROLE_STATE_THREAD && !strcmp(name, "state"))
+		add_s32(layout, "status", status_of(value_text(value)));
+	else
+		add_value(layout, field, name, value);
+}
+
+static int process_of(const struct thread *thread)
+{
+	return thread ? thread->pid ?: thread->tid : -1;
+}
+
+static void add_peer(const struct layout *layout, const struct event *event)
+{
+	const bt_field *address = event_value(event,
+					      fields_find(&event->kind->payload, "uservaddr_addr"));
+	int family = event_number(event, "uservaddr_family");
+	bool known = family == FAMILY_INET && value_is(address, BT_FIELD_CLASS_TYPE_ARRAY) &&
+		     bt_field_array_get_length(address) == 4;
+
+	add_s32(layout, "family", family);
+	add_s32(layout, "dport", event_number(event, "uservaddr_port"));
+	declare(layout, "u8", "v4addr", "[4]");
+	for (int i = 0; i < 4; i++)
+		bytes_add_integer(layout->bytes,
+				  known ? value_number(value_element(address, i)) : 0, 1);
+}
+
+/* What LTTng's version of an event has, and the kernel's has not. */
+static void add_extras(const struct layout *layout, const struct event *event)
+{
+	const struct kind *kind = event->kind;
+
+	if (kind->role == ROLE_FORK) {
+		add_s32(layout, "parent_pid",
+			event->thread ? process_of(event->thread) :
+					event_number(event, "parent_pid"));
+		add_s32(layout, "child_pid", process_of(event->target));
+	} else if (starts_with(kind->name, "block_") && fields_find(&kind->payload, "comm")) {
+		add_s32(layout, "tid", event->thread ? event->thread->tid : -1);
+	} else if (!strcmp(kind->name, "state_file")) {
+		add_s32(layout, "flags", 0);
+	} else if (!strcmp(kind->name, "syscall_entry_connect")) {
+		add_peer(layout, event);
+	}
+}
+
+/* The stack goes among the fields: babeltrace2 2.0 aborts on a sequence in an event's context. */
+void layout_fields(const struct layout *layout, const struct event *event)
+{
+	const struct field *field;
+
+	for_each_field(field, &event->kind->payload)
+		if (!is_absent(event, field))
+			add_field(layout, event, field);
+	add_extras(layout, event);
+	for_each_field(field, &event->kind->context)
+		if (field->style == STYLE_SYMBOL)
+			add_value(layout, field, "callstack_kernel", event_value(event, field));
+}

@@ -1,0 +1,356 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A recording may have thousands of chunks, so they are not all open at once. Neighbours overlap a
+ * little, since each CPU moves on in its own time; a part is therefore opened as soon as the one
+ * before it has given its first message.
+ */
+#include <stdlib.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tools/common/format.h"
+#include "tools/model/input.h"
+
+#define NEWEST_FORMAT	  1
+#define PROGRESS_RECORDS  4096
+#define PROGRESS_INTERVAL (NSEC_PER_SEC / 2)
+
+struct cursor {
+	struct source *source;
+	struct trace *trace;
+	bool started;
+};
+
+/* One CPU's stream of one channel, through all the parts of a recording. */
+struct ring {
+	bool has_records;
+	int cpu;
+
+	/* These count from the beginning of the part */
+	const struct part *part;
+	off_t offset; /* of the next packet */
+	uint64_t next_record;
+};
+
+static bool progress_shown;
+
+static void clear_progress(void)
+{
+	if (progress_shown)
+		fputs("\r\033[K", stderr);
+	progress_shown = false;
+}
+
+static void show_progress(const struct input *input)
+{
+	static uint64_t last;
+	struct timespec clock;
+	uint64_t now;
+
+	clock_gettime(CLOCK_MONOTONIC, &clock);
+	now = clock.tv_sec * NSEC_PER_SEC + clock.tv_nsec;
+	last = last ?: now;
+	if (now - last < PROGRESS_INTERVAL)
+		return;
+	last = now;
+	progress_shown = true;
+	fprintf(stderr, "\033[Kspoor: read %s events", COUNT(input->records_read));
+	if (input->records >= input->records_read)
+		fprintf(stderr, ", %.0f%%", 100.0 * input->records_read / input->records);
+	/* With the cursor at the left, a message that ends the program takes the line over. */
+	fputc('\r', stderr);
+}
+
+static void open_next_part(struct input *input, struct source *source)
+{
+	while (source->nr_opened < source->recording->nr_parts) {
+		struct trace *trace = trace_open(&source->recording->parts[source->nr_opened++]);
+
+		if (trace_number(trace, "spoor_format") > NEWEST_FORMAT)
+			die("'%s' is in a newer format; read it with a newer spoor",
+			    trace->part->path);
+		machine_learn(&source->machine, trace);
+		if (trace->message) {
+			*APPEND(input->cursors, input->nr_cursors) = (struct cursor){ source,
+										      trace };
+			return;
+		}
+		trace_close(trace);
+	}
+}
+
+/* All parts of a recording go by the first one's offset, even if the wall clock was stepped. */
+static int64_t time_of(const struct cursor *cursor)
+{
+	const struct trace *trace = cursor->trace;
+
+	return trace->part->spoor ? (int64_t)(trace->clock + cursor->source->machine.epoch_offset) :
+				    trace->time;
+}
+
+static int64_t date_of(const struct cursor *cursor)
+{
+	const struct trace *trace = cursor->trace;
+
+	return trace->part->spoor ? (int64_t)(trace->clock + trace->epoch_offset) : trace->time;
+}
+
+static void keep_one_kernel(struct survey *survey, const char *path)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < survey->nr_recordings; i++)
+		if (survey->recordings[i].parts->spoor)
+			survey->recordings[kept++] = survey->recordings[i];
+	if (!kept) {
+		/* Metadata that is too damaged to name its tracer deserves that message instead. */
+		trace_close(trace_open(survey->recordings->parts));
+		die("spoor did not record the trace in '%s'; only 'spoor print' reads others",
+		    path);
+	}
+	if (kept > 1)
+		die("there are %zu recordings here, such as '%s' and '%s'; name one of them", kept,
+		    survey->recordings[0].path, survey->recordings[1].path);
+	survey->nr_recordings = 1;
+}
+
+static void widen(struct input *input, int64_t begin, int64_t end)
+{
+	input->begin = MIN(input->begin, begin);
+	input->end = MAX(input->end, end);
+}
+
+static void add_source(struct input *input, const struct recording *recording)
+{
+	struct source *source = &input->sources[input->nr_sources++];
+	size_t nr_cursors = input->nr_cursors;
+
+	source->recording = recording;
+	open_next_part(input, source);
+	if (input->nr_cursors > nr_cursors && !recording->parts->spoor)
+		widen(input, time_of(&input->cursors[nr_cursors]), 0);
+	for (size_t i = 0; i < recording->nr_parts; i++) {
+		const struct part *part = &recording->parts[i];
+		int64_t offset = input->survey.nr_recordings > 1 ? part->epoch_offset :
+								   source->machine.epoch_offset;
+
+		input->records += part->records;
+		input->stepped |= part->spoor &&
+				  part->epoch_offset != recording->parts->epoch_offset;
+		if (part->end)
+			widen(input, part->begin + offset, part->end + offset);
+	}
+}
+
+void input_open(struct input *input, char *const paths[], bool one_kernel)
+{
+	for (char *const *path = paths; *path; path++)
+		survey_add(&input->survey, *path);
+	if (one_kernel)
+		keep_one_kernel(&input->survey, *paths);
+
+	input->sources = xcalloc(input->survey.nr_recordings, sizeof(*input->sources));
+	input->begin = INT64_MAX;
+	for (size_t i = 0; i < input->survey.nr_recordings; i++)
+		add_source(input, &input->survey.recordings[i]);
+	if (input->begin == INT64_MAX)
+		input->begin = input->nr_cursors ? time_of(input->cursors) : 0;
+	input->end = MAX(input->end, input->begin);
+	input->show_progress = isatty(STDERR_FILENO);
+}
+
+int64_t input_date(const struct input *input, int64_t position)
+{
+	const struct recording *recording = input->sources->recording;
+	int64_t clock = position - input->sources->machine.epoch_offset, date = position;
+
+	if (!input->stepped || input->nr_sources > 1)
+		return position;
+	for (size_t i = 0; i < recording->nr_parts; i++)
+		if (recording->parts[i].end && (int64_t)recording->parts[i].begin <= clock)
+			date = clock + recording->parts[i].epoch_offset;
+	return date;
+}
+
+int64_t input_find_date(const struct input *input, int64_t date, bool is_end)
+{
+	const struct recording *recording = input->sources->recording;
+	int64_t offset = input->sources->machine.epoch_offset;
+	int64_t found = is_end ? INT64_MIN : INT64_MAX;
+	uint64_t nearest = UINT64_MAX;
+
+	if (!input->stepped || input->nr_sources > 1)
+		return date;
+	for (size_t i = 0; i < recording->nr_parts; i++) {
+		const struct part *part = &recording->parts[i];
+		int64_t begin = part->begin + part->epoch_offset;
+		int64_t end = part->end + part->epoch_offset;
+		int64_t within = MIN(MAX(date, begin), end);
+		int64_t position = within - part->epoch_offset + offset;
+		uint64_t distance = is_end ? (uint64_t)date - within : (uint64_t)within - date;
+
+		if (!part->end || (is_end ? date < begin : date > end) || distance > nearest)
+			continue;
+		if (distance < nearest || (is_end ? position > found : position < found))
+			found = position;
+		nearest = distance;
+	}
+	return found;
+}
+
+static int cpu_of(const bt_packet *packet)
+{
+	const bt_field *context = packet ? bt_packet_borrow_context_field_const(packet) : NULL;
+	const bt_field *cpu =
+		context ? bt_field_structure_borrow_member_field_by_name_const(context, "cpu_id") :
+			  NULL;
+	uint64_t number = value_number(cpu);
+
+	return cpu && number < MAX_CPUS ? (int)number : NO_CPU;
+}
+
+static struct ring *ring_of(struct source *source, const bt_stream *stream)
+{
+	const char *name = basename(bt_stream_get_name(stream) ?: "");
+	struct ring *ring = table_get(&source->rings, name, strlen(name), sizeof(*ring));
+
+	if (!ring->part)
+		ring->cpu = NO_CPU;
+	return ring;
+}
+
+/* The counts of records are in the packet's header, which libbabeltrace2 keeps to itself. */
+static void find_overwritten(struct event *event, struct ring *ring, const char *path)
+{
+	struct spoor_packet head = survey_head(path, ring->offset);
+
+	event->lost = head.records_before - MIN(ring->next_record, head.records_before);
+	if (!ring->offset && ring->part->after_gap) {
+		event->type = EVENT_OVERWRITTEN;
+		event->lost = 0;
+	} else if (event->lost) {
+		event->type = ring->has_records ? EVENT_OVERWRITTEN : EVENT_EARLIER;
+	}
+	ring->has_records |= head.records;
+	ring->offset += head.packet_size / 8;
+	ring->next_record = head.records_before + head.records;
+}
+
+/* Returns whether events are missing before it. */
+static bool take_packet(struct event *event, struct source *source, const bt_packet *packet)
+{
+	const bt_stream *stream = bt_packet_borrow_stream_const(packet);
+	struct ring *ring = ring_of(source, stream);
+	const struct part *part = event->trace->part;
+
+	if (ring->part != part)
+		*ring = (struct ring){ .has_records = ring->has_records, .part = part };
+	ring->cpu = cpu_of(packet);
+	event->cpu = ring->cpu;
+	if (part->spoor && strcmp(table_key(ring), "state"))
+		find_overwritten(event, ring, bt_stream_get_name(stream));
+	return event->type != EVENT_RECORD;
+}
+
+/* Returns whether the trace's next message makes an event. */
+static bool take_message(struct event *event, struct source *source)
+{
+	const bt_message *message = event->trace->message;
+
+	switch (bt_message_get_type(message)) {
+	case BT_MESSAGE_TYPE_EVENT:
+		event->record = bt_message_event_borrow_event_const(message);
+		event->kind = trace_kind(event->trace, bt_event_borrow_class_const(event->record));
+		event->cpu = cpu_of(bt_event_borrow_packet_const(event->record));
+		return true;
+	case BT_MESSAGE_TYPE_PACKET_BEGINNING:
+		return take_packet(event, source,
+				   bt_message_packet_beginning_borrow_packet_const(message));
+	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
+		event->type = EVENT_DROPPED;
+		event->cpu = ring_of(source,
+				     bt_message_discarded_events_borrow_stream_const(message))
+				     ->cpu;
+		if (!bt_message_discarded_events_get_count(message, &event->lost))
+			event->lost = 0;
+		return true;
+	default:
+		event->type = EVENT_LOST_PACKETS;
+		event->cpu = ring_of(source,
+				     bt_message_discarded_packets_borrow_stream_const(message))
+				     ->cpu;
+		if (!bt_message_discarded_packets_get_count(message, &event->lost))
+			event->lost = 0;
+		return !event->trace->part->spoor;
+	}
+}
+
+/* Within a recording the clock decides, since dates may go back. */
+static bool leads_its_source(const struct input *input, const struct cursor *cursor)
+{
+	for (size_t i = 0; i < input->nr_cursors; i++)
+		if (input->cursors[i].source == cursor->source &&
+		    time_of(&input->cursors[i]) < time_of(cursor))
+			return false;
+	return true;
+}
+
+/* Moves past the message that was last delivered, and finds the earliest that now waits. */
+static struct cursor *next_cursor(struct input *input)
+{
+	struct cursor *first = NULL;
+	size_t kept = 0;
+
+	if (input->delivered)
+		trace_advance(input->delivered);
+	input->delivered = NULL;
+	for (size_t i = 0; i < input->nr_cursors; i++) {
+		if (input->cursors[i].trace->message)
+			input->cursors[kept++] = input->cursors[i];
+		else
+			trace_close(input->cursors[i].trace);
+	}
+	input->nr_cursors = kept;
+	for (struct cursor *cursor = input->cursors; cursor < input->cursors + kept; cursor++)
+		if ((!first || date_of(cursor) < date_of(first)) &&
+		    (!input->stepped || leads_its_source(input, cursor)))
+			first = cursor;
+	return first;
+}
+
+const struct event *input_next(struct input *input)
+{
+	struct event *event = &input->event;
+	struct cursor *cursor;
+
+	while ((cursor = next_cursor(input))) {
+		struct source *source = cursor->source;
+
+		if (!cursor->started) {
+			cursor->started = true;
+			open_next_part(input, source);
+			continue;
+		}
+		input->delivered = cursor->trace;
+		*event = (struct event){ .time = time_of(cursor),
+					 .date = date_of(cursor),
+					 .clock = cursor->trace->clock,
+					 .trace = cursor->trace };
+		if (!take_message(event, source))
+			continue;
+		machine_step(&source->machine, event);
+		if (event->type == EVENT_RECORD && !(++input->records_read % PROGRESS_RECORDS) &&
+		    input->show_progress)
+			show_progress(input);
+		return event;
+	}
+	return NULL;
+}
+
+void input_close(struct input *input)
+{
+	clear_progress();
+	while (input->nr_cursors)
+		trace_close(input->cursors[--input->nr_cursors].trace);
+}

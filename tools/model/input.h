@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The events of any number of recordings, merged by time. */
+#ifndef SPOOR_MODEL_INPUT_H
+#define SPOOR_MODEL_INPUT_H
+
+#include "tools/model/machine.h"
+
+struct source {
+	const struct recording *recording;
+	struct machine machine;
+	struct table rings; /* struct ring, by the name of its file */
+	size_t nr_opened;   /* of its parts */
+};
+
+struct input {
+	struct survey survey;
+	struct source *sources;
+	size_t nr_sources;
+
+	/* As positions. The end is known only from spoor's own traces, and else is the beginning. */
+	int64_t begin, end;
+	bool stepped; /* the parts of some recording go by different wall clocks */
+
+	struct cursor *cursors;
+	size_t nr_cursors;
+	struct trace *delivered;
+	struct event event;
+
+	bool show_progress;
+	uint64_t records, records_read;
+};
+
+/**
+ * input_open() - find and open traces, or end the program
+ * @input: all zeroes
+ * @paths: directories, and NULL after the last
+ * @one_kernel: take spoor's own recording alone, and insist that there is exactly one
+ */
+void input_open(struct input *input, char *const paths[], bool one_kernel);
+
+/**
+ * input_next() - read on
+ * @input: which
+ *
+ * Return: an event that lasts until the next call, or NULL at the end.
+ */
+const struct event *input_next(struct input *input);
+
+/* An event's position is its time. Several recordings have only their dates in common. */
+static inline int64_t input_position(const struct input *input, const struct event *event)
+{
+	return input->nr_sources > 1 ? event->date : event->time;
+}
+
+/* The date of a position, by the latest part that had begun by then. */
+int64_t input_date(const struct input *input, int64_t position);
+
+/**
+ * input_find_date() - turn a date into a position
+ * @input: which
+ * @date: which the wall clock may have skipped, or shown twice
+ * @is_end: it ends a stretch of time, and does not begin one
+ *
+ * Return: the position, so that the stretch has all that is dated within it.
+ */
+int64_t input_find_date(const struct input *input, int64_t date, bool is_end);
+
+/**
+ * input_close() - stop reading; the sources' machines remain
+ * @input: which
+ */
+void input_close(struct input *input);
+
+#endif

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "tools/common/format.h"
+#include "tools/model/symbols.h"
+
+/* The file gives no sizes. An address this far past a symbol is in something that it lacks. */
+#define MAX_FUNCTION_SIZE (128 << 10)
+
+struct symbol {
+	uint64_t address;
+	char *name; /* then perhaps a tab and "[module]" */
+};
+
+static int by_address(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	if (a->address != b->address)
+		return a->address < b->address ? -1 : 1;
+	/* Of several names the last is used, and those of sections begin with an underscore. */
+	return (b->name[0] == '_') - (a->name[0] == '_');
+}
+
+static void load(struct symbols *symbols)
+{
+	char *path = xasprintf("%s/.symbols", symbols->directory), line[1024], *rest;
+	FILE *file = fopen(path, "re");
+
+	free(path);
+	symbols->loaded = true;
+	if (!file)
+		return;
+	while (fgets(line, sizeof(line), file)) {
+		uint64_t address = strtoull(line, &rest, 16);
+
+		if (address && strlen(rest) > 3)
+			*APPEND(symbols->items, symbols->count) = (struct symbol){
+				address, xstrndup(rest + 3, strcspn(rest + 3, "\n"))
+			};
+	}
+	fclose(file);
+	if (symbols->count)
+		qsort(symbols->items, symbols->count, sizeof(*symbols->items), by_address);
+}
+
+bool symbols_spell(FILE *out, struct symbols *symbols, uint64_t address)
+{
+	const struct symbol *symbol;
+	size_t low = 0, high, length;
+
+	if (!symbols->loaded)
+		load(symbols);
+	for (high = symbols->count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (symbols->items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low || address - symbols->items[low - 1].address >= MAX_FUNCTION_SIZE)
+		return false;
+
+	symbol = &symbols->items[low - 1];
+	length = strcspn(symbol->name, "\t ");
+	put_safe(out, symbol->name, length);
+	if (address != symbol->address) {
+		putc('+', out);
+		put_hex(out, address - symbol->address);
+	}
+	if (symbol->name[length])
+		put_text(out, symbol->name + length + 1);
+	return true;
+}
+
+void symbols_clear(struct symbols *symbols)
+{
+	for (size_t i = 0; i < symbols->count; i++)
+		free(symbols->items[i].name);
+	free(symbols->items);
+}

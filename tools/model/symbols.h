@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The traced kernel's symbols, from the file .symbols of a trace. */
+#ifndef SPOOR_MODEL_SYMBOLS_H
+#define SPOOR_MODEL_SYMBOLS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Set the directory and zero the rest. The file is read when it is first needed. */
+struct symbols {
+	const char *directory;
+	bool loaded;
+	struct symbol *items;
+	size_t count;
+};
+
+/**
+ * symbols_spell() - write an address as "function+0x1c[module]"
+ * @out: where
+ * @symbols: of its kernel
+ * @address: the address
+ *
+ * Return: false, with nothing written, if it lies in no known function.
+ */
+bool symbols_spell(FILE *out, struct symbols *symbols, uint64_t address);
+
+/**
+ * symbols_clear() - free what was read
+ * @symbols: which
+ */
+void symbols_clear(struct symbols *symbols);
+
+#endif

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Fields' values, written for people and as JSON. */
+#ifndef SPOOR_MODEL_VALUE_H
+#define SPOOR_MODEL_VALUE_H
+
+#include "tools/decode/event.h"
+
+/* As Linux numbers them, whatever the machine that reads. */
+#define FAMILY_INET  2
+#define FAMILY_INET6 10
+
+/* Whether a field says anything: not a length, nor a place for something that was not read. */
+bool field_is_telling(const struct event *event, const struct field *field);
+
+/* Writes what a value means. Returns false, with nothing written, if it is merely itself. */
+bool value_spell(FILE *out, const struct event *event, const struct field *field,
+		 const bt_field *value);
+
+/* Writes what it means or else what it is, safe for a terminal. */
+void value_put(FILE *out, const struct event *event, const struct field *field,
+	       const bt_field *value);
+
+/* Writes what it is. */
+void value_put_json(FILE *out, const bt_field *value);
+
+static inline bool value_is(const bt_field *value, bt_field_class_type type)
+{
+	return value && bt_field_class_type_is(bt_field_get_class_type(value), type);
+}
+
+static inline const bt_field *value_element(const bt_field *array, uint64_t index)
+{
+	return value_unwrap(bt_field_array_borrow_element_field_by_index_const(array, index));
+}
+
+#endif

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "tools/common/format.h"
+#include "tools/print/line.h"
+#include "tools/model/value.h"
+
+static struct scratch spelling;
+
+static void put(const char *text)
+{
+	fputs_unlocked(text, stdout);
+}
+
+static void put_key(const char *key)
+{
+	put(",\"");
+	put(key);
+	put("\":");
+}
+
+static void put_number(const char *key, bool known, int64_t number)
+{
+	put_key(key);
+	if (known)
+		put_signed(stdout, number);
+	else
+		put("null");
+}
+
+static void put_string(const char *key, const char *text)
+{
+	put_key(key);
+	if (text)
+		put_json_text(stdout, text);
+	else
+		put("null");
+}
+
+static void put_member(const char **separator, const struct field *field)
+{
+	put(*separator);
+	*separator = ",";
+	put_json_text(stdout, field->name);
+	put(":");
+}
+
+static void put_fields(const char *key, const struct event *event, const struct fields *fields)
+{
+	const char *separator = "";
+	const struct field *field;
+
+	put_key(key);
+	put("{");
+	for_each_field(field, fields) {
+		if (field->style == STYLE_LENGTH)
+			continue;
+		put_member(&separator, field);
+		value_put_json(stdout, event_value(event, field));
+	}
+	put("}");
+}
+
+static void put_frames(const struct event *event, const struct field *field, const bt_field *stack)
+{
+	put("[");
+	for (uint64_t i = 0; i < bt_field_array_get_length(stack); i++) {
+		put(i ? "," : "");
+		value_put(scratch_begin(&spelling), event, field, value_element(stack, i));
+		put_json_text(stdout, scratch_end(&spelling));
+	}
+	put("]");
+}
+
+static bool may_have_meaning(const struct field *field, const bt_field *value)
+{
+	return field->names || value_is(value, BT_FIELD_CLASS_TYPE_ENUMERATION) ||
+	       (field->style != STYLE_PLAIN && field->style != STYLE_TEXT);
+}
+
+static void put_meanings(const char **separator, const struct event *event,
+			 const struct fields *fields)
+{
+	const struct field *field;
+
+	for_each_field(field, fields) {
+		const bt_field *value = event_value(event, field);
+
+		if (field->style == STYLE_SYMBOL && value_is(value, BT_FIELD_CLASS_TYPE_ARRAY)) {
+			put_member(separator, field);
+			put_frames(event, field, value);
+		} else if (may_have_meaning(field, value) &&
+			   value_spell(scratch_begin(&spelling), event, field, value)) {
+			put_member(separator, field);
+			put_json_text(stdout, scratch_end(&spelling));
+		}
+	}
+}
+
+static void put_exit(const struct event *event)
+{
+	const struct call *call = event->call;
+
+	put_string("error", dictionary_error(event->trace->abi, event_number(event, "ret")));
+	put_number("duration_ns", call && !call->unsure, call ? event->time - call->time : 0);
+	if (call && call->has_path)
+		put_string("path", call->path);
+}
+
+static void put_record(const struct event *event)
+{
+	const struct thread *thread = event->thread;
+	const char *separator = "";
+
+	put_number("tid", thread, thread ? thread->tid : 0);
+	put_string("thread", thread && *thread->name ? thread->name : NULL);
+	put_string("event", event->kind->name);
+	put_fields("fields", event, &event->kind->payload);
+	put_fields("context", event, &event->kind->context);
+	put_key("decoded");
+	put("{");
+	put_meanings(&separator, event, &event->kind->payload);
+	put_meanings(&separator, event, &event->kind->context);
+	put("}");
+	if (event->kind->role == ROLE_CALL_EXIT)
+		put_exit(event);
+}
+
+void line_put_json(const struct event *event, uint64_t gap)
+{
+	static const char *const losses[] = {
+		[EVENT_DROPPED] = "dropped",
+		[EVENT_OVERWRITTEN] = "overwritten",
+		[EVENT_LOST_PACKETS] = "packets",
+		[EVENT_EARLIER] = "earlier",
+	};
+
+	put("{\"time\":\"");
+	put(ISO(event->date));
+	put("\"");
+	put_number("clock_ns", true, event->clock);
+	put_number("gap_ns", true, gap);
+	put_number("cpu", event->cpu != NO_CPU, event->cpu);
+	if (event->type == EVENT_RECORD) {
+		put_record(event);
+	} else {
+		put_string("lost", losses[event->type]);
+		put_number("count", event->lost, event->lost);
+	}
+	put("}\n");
+}

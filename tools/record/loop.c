@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The main thread while tracing runs. It sleeps until a signal, a trigger or a deadline. */
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "tools/common/parse.h"
+#include "tools/record/recording.h"
+
+#define NEVER		UINT64_MAX
+#define PROGRESS_PERIOD (NSEC_PER_SEC / 2)
+
+enum deadline {
+	STOP,
+	FLUSH,
+	ROTATE,
+	ARM,
+	PROGRESS,
+	NR_DEADLINES
+};
+enum watched {
+	SIGNALS,
+	BELL,
+	SESSION,
+	PROCESS,
+	SWITCHES,
+	NR_WATCHED
+};
+
+/**
+ * struct loop - its state
+ * @recording: the recording
+ * @deadlines: when each thing is next due
+ * @done: recording is to stop
+ * @interrupted: by the terminal, which has signalled the command as well
+ */
+struct loop {
+	struct recording *recording;
+	uint64_t deadlines[NR_DEADLINES];
+	bool done;
+	bool interrupted;
+};
+
+/**
+ * stop_signals() - find the signals that end a recording
+ * @signals: the result
+ */
+void stop_signals(sigset_t *signals)
+{
+	struct sigaction hangup;
+
+	sigemptyset(signals);
+	sigaddset(signals, SIGINT);
+	sigaddset(signals, SIGTERM);
+	/* Under nohup it stays ignored. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(signals, SIGHUP);
+}
+
+/**
+ * signals_take() - have signals wait for the loop, in this thread and all later ones
+ *
+ * Return: a descriptor for loop_run(), or -1 with errno.
+ */
+int signals_take(void)
+{
+	sigset_t signals;
+
+	/* These become errors of the write that caused them. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+
+	stop_signals(&signals);
+	sigaddset(&signals, SIGUSR1);
+	sigaddset(&signals, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static uint64_t after(uint64_t period)
+{
+	return period ? spoor_clock_now() + period : NEVER;
+}
+
+/* Only a snapshot that a trigger caused starts the wait that limits their rate. */
+static void snapshot(struct loop *loop, bool triggered)
+{
+	struct recording *recording = loop->recording;
+
+	progress_clear();
+	traces_snapshot(recording);
+	if (triggered)
+		loop->deadlines[ARM] = spoor_clock_now() + recording->options.snapshot_interval;
+	else if (recording->options.has_triggers && loop->deadlines[ARM] == NEVER)
+		spoor_set_trigger(recording->session, SPOOR_TRIGGER_ARMED);
+}
+
+static void rotate(struct loop *loop)
+{
+	loop->deadlines[ROTATE] = after(loop->recording->options.rotate_time);
+	traces_rotate(loop->recording);
+}
+
+static void handle_signals(struct loop *loop, int fd)
+{
+	struct recording *recording = loop->recording;
+	struct signalfd_siginfo signals[8];
+	ssize_t size = read(fd, signals, sizeof(signals));
+
+	for (ssize_t i = 0; i < size / (ssize_t)sizeof(*signals); i++) {
+		if (signals[i].ssi_signo == SIGCHLD) {
+			loop->done |= child_reap(&recording->child);
+		} else if (signals[i].ssi_signo != SIGUSR1) {
+			loop->done = true;
+			loop->interrupted |= signals[i].ssi_signo == SIGINT &&
+					     signals[i].ssi_code == SI_KERNEL;
+		} else if (recording->options.has_snapshots) {
+			snapshot(loop, false);
+		} else {
+			traces_flush(recording);
+		}
+	}
+}
+
+static void handle_session(struct loop *loop)
+{
+	struct recording *recording = loop->recording;
+	struct spoor_session_status status = {};
+
+	spoor_get_session_status(recording->session, &status);
+	if (status.state & SPOOR_SESSION_NEW_MODULES) {
+		progress_clear();
+		events_add_new_modules(recording);
+		spoor_ack_modules(recording->session, status.modules);
+	}
+	if (status.state & SPOOR_SESSION_FIRED)
+		snapshot(loop, true);
+}
+
+static void handle_deadlines(struct loop *loop)
+{
+	struct recording *recording = loop->recording;
+	uint64_t *deadlines = loop->deadlines, now = spoor_clock_now();
+
+	loop->done |= now >= deadlines[STOP];
+	if (loop->done || recording->failed)
+		return;
+	if (now >= deadlines[ROTATE] || recording->chunk_full)
+		rotate(loop);
+	if (now >= deadlines[FLUSH]) {
+		traces_flush(recording);
+		deadlines[FLUSH] = after(recording->options.flush);
+	}
+	if (now >= deadlines[ARM]) {
+		spoor_set_trigger(recording->session, SPOOR_TRIGGER_ARMED);
+		deadlines[ARM] = NEVER;
+	}
+	if (now >= deadlines[PROGRESS]) {
+		progress_show(recording);
+		deadlines[PROGRESS] = after(PROGRESS_PERIOD);
+	}
+}
+
+static void sleep_on(struct loop *loop, struct pollfd *watched)
+{
+	uint64_t now = spoor_clock_now(), next = NEVER;
+	struct timespec timeout;
+
+	for (int i = 0; i < NR_DEADLINES; i++)
+		next = MIN(next, MAX(loop->deadlines[i], now));
+	timeout.tv_sec = (next - now) / NSEC_PER_SEC;
+	timeout.tv_nsec = (next - now) % NSEC_PER_SEC;
+	if (ppoll(watched, NR_WATCHED, next == NEVER ? NULL : &timeout, NULL) < 0 && errno != EINTR)
+		recording_fail(loop->recording, "cannot wait for events: %m");
+}
+
+static void step(struct loop *loop, int signals)
+{
+	struct recording *recording = loop->recording;
+	/* Without a command, the end of the last -p process is the end. Any order will do. */
+	bool awaits = recording->nr_pidfds && !recording->options.command &&
+		      !recording->options.nr_cgroups;
+	struct pollfd watched[NR_WATCHED] = {
+		[SIGNALS] = { signals, POLLIN },
+		[BELL] = { recording->bell, POLLIN },
+		[SESSION] = { recording->session, POLLIN },
+		[PROCESS] = { awaits ? recording->pidfds[recording->nr_pidfds - 1] : -1, POLLIN },
+		[SWITCHES] = { recording->switches.inotify, POLLIN },
+	};
+	eventfd_t rings;
+
+	sleep_on(loop, watched);
+	if (watched[BELL].revents)
+		eventfd_read(recording->bell, &rings);
+	if (watched[SESSION].revents)
+		handle_session(loop);
+	if (watched[SWITCHES].revents)
+		switches_check(recording);
+	if (watched[SIGNALS].revents)
+		handle_signals(loop, signals);
+	if (watched[PROCESS].revents)
+		loop->done |= !--recording->nr_pidfds;
+	handle_deadlines(loop);
+}
+
+/**
+ * loop_run() - see to a recording until it is time to stop
+ * @recording: which has started
+ * @signals: from signals_take()
+ *
+ * Return: true if the terminal interrupted it.
+ */
+bool loop_run(struct recording *recording, int signals)
+{
+	const struct options *options = &recording->options;
+	struct loop loop = {
+		.recording = recording,
+		.deadlines = {
+			[STOP] = after(options->duration),
+			[FLUSH] = after(options->has_continuous ? options->flush : 0),
+			[ROTATE] = after(options->rotate_time),
+			[ARM] = NEVER,
+			[PROGRESS] = after(progress_wanted(recording) ? PROGRESS_PERIOD : 0),
+		},
+	};
+
+	while (!loop.done && !recording->failed)
+		step(&loop, signals);
+	progress_clear();
+	return loop.interrupted;
+}

@@ -1,0 +1,468 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads the command line of "spoor record", and refuses all that needs no kernel to be judged. */
+#include <getopt.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tools/common/parse.h"
+#include "tools/record/options.h"
+#include "tools/trace/output.h"
+
+#define MIN_PERIOD	(NSEC_PER_SEC / 1000)
+#define MAX_PERIOD	(NSEC_PER_SEC * 3600 * 24 * 3650)
+#define MIN_ROTATE_SIZE 4096
+#define MAX_PID		(1 << 22)
+#define MAX_CPU		0xffff
+
+#define DEFAULT_TRACEPOINTS                                                            \
+	"sched_switch,sched_waking,sched_wakeup,sched_wakeup_new,sched_migrate_task,"  \
+	"sched_process_fork,sched_process_exec,sched_process_exit,sched_process_free," \
+	"task_newtask,task_rename,irq_handler_entry,irq_handler_exit,softirq_raise,"   \
+	"softirq_entry,softirq_exit,block_rq_insert,block_rq_issue,block_rq_complete"
+
+#define refuse(...) die_usage("record", __VA_ARGS__)
+
+static const char usage[] =
+	"Usage: spoor record [OPTION...] [-- COMMAND...]\n"
+	"Record kernel events into a CTF trace, until COMMAND ends or Ctrl-C.\n"
+	"\n"
+	"Events (default: scheduling, process life, interrupts, block requests, system calls)\n"
+	"  -e, --event PATTERNS     tracepoints: sched_switch, 'sched:*', '*,!irq:*', @FILE\n"
+	"  -s, --syscall PATTERNS   system calls, entry and exit: openat, 'read*', '*'\n"
+	"  -k, --kprobe SYMBOL      a kernel function's entry and return\n"
+	"  -f, --filter EXPR        for the -e, -s, -k or --snapshot-on before it\n"
+	"  -x, --context NAMES      fields of every event: tid (default), none, procname,\n"
+	"                           stack, perf:instructions and more\n"
+	"      --own-calls          keep the recorder's own system calls\n"
+	"\n"
+	"Scope (default: COMMAND and its descendants, or else the whole system)\n"
+	"  -a, --all                the whole system\n"
+	"  -p, --pid PIDS           running processes and their descendants\n"
+	"      --cgroup PATH        a cgroup v2 and those below it\n"
+	"  -C, --cpus LIST          only these CPUs: 0-3,8\n"
+	"\n"
+	"Buffers\n"
+	"      --channel NAME       start another channel; the options after it belong to it\n"
+	"      --subbuf-size SIZE   of each sub-buffer (default 256K, less if memory is short)\n"
+	"      --subbufs N          sub-buffers for each CPU (default 16)\n"
+	"      --overwrite          flight recorder: write only snapshots, and one at the end\n"
+	"      --snapshot-on EVENT  take a snapshot at this tracepoint, system call or mark\n"
+	"      --snapshot-interval TIME  least time between such snapshots (default 1s)\n"
+	"\n"
+	"Output\n"
+	"  -o, --output DIR         new or empty (default spoor-DATE-TIME); - for spoor receive\n"
+	"      --rotate-size SIZE   start a new chunk at this size\n"
+	"      --rotate-time TIME   start a new chunk this often\n"
+	"      --keep N             delete all but the last N chunks and N snapshots\n"
+	"      --duration TIME      stop after this long\n"
+	"      --flush TIME         write partly filled sub-buffers this often (default 1s)\n"
+	"      --summary FILE       write the counts of events as JSON\n"
+	"      --symbols            save the kernel's symbols, as -x stack does\n"
+	"      --no-state           leave out the threads, files and devices at the start\n"
+	"      --no-splice          copy with read and write\n"
+	"  -q, --quiet              say nothing unless events are dropped or something fails\n"
+	"  -h, --help               show this\n";
+
+enum {
+	OPT_CGROUP = 256,
+	OPT_CHANNEL,
+	OPT_DURATION,
+	OPT_FLUSH,
+	OPT_KEEP,
+	OPT_NO_SPLICE,
+	OPT_NO_STATE,
+	OPT_OVERWRITE,
+	OPT_OWN_CALLS,
+	OPT_ROTATE_SIZE,
+	OPT_ROTATE_TIME,
+	OPT_SNAPSHOT_INTERVAL,
+	OPT_SNAPSHOT_ON,
+	OPT_SUBBUF_SIZE,
+	OPT_SUBBUFS,
+	OPT_SUMMARY,
+	OPT_SYMBOLS,
+};
+
+static const struct option long_options[] = {
+	{ "all", no_argument, NULL, 'a' },
+	{ "cgroup", required_argument, NULL, OPT_CGROUP },
+	{ "channel", required_argument, NULL, OPT_CHANNEL },
+	{ "context", required_argument, NULL, 'x' },
+	{ "cpus", required_argument, NULL, 'C' },
+	{ "duration", required_argument, NULL, OPT_DURATION },
+	{ "event", required_argument, NULL, 'e' },
+	{ "filter", required_argument, NULL, 'f' },
+	{ "flush", required_argument, NULL, OPT_FLUSH },
+	{ "help", no_argument, NULL, 'h' },
+	{ "keep", required_argument, NULL, OPT_KEEP },
+	{ "kprobe", required_argument, NULL, 'k' },
+	{ "no-splice", no_argument, NULL, OPT_NO_SPLICE },
+	{ "no-state", no_argument, NULL, OPT_NO_STATE },
+	{ "output", required_argument, NULL, 'o' },
+	{ "overwrite", no_argument, NULL, OPT_OVERWRITE },
+	{ "own-calls", no_argument, NULL, OPT_OWN_CALLS },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "rotate-size", required_argument, NULL, OPT_ROTATE_SIZE },
+	{ "rotate-time", required_argument, NULL, OPT_ROTATE_TIME },
+	{ "snapshot-interval", required_argument, NULL, OPT_SNAPSHOT_INTERVAL },
+	{ "snapshot-on", required_argument, NULL, OPT_SNAPSHOT_ON },
+	{ "subbuf-size", required_argument, NULL, OPT_SUBBUF_SIZE },
+	{ "subbufs", required_argument, NULL, OPT_SUBBUFS },
+	{ "summary", required_argument, NULL, OPT_SUMMARY },
+	{ "symbols", no_argument, NULL, OPT_SYMBOLS },
+	{ "syscall", required_argument, NULL, 's' },
+	{},
+};
+
+/**
+ * struct parser - where the command line has got to
+ * @options: the result
+ * @option: the one in hand
+ * @filtered: the last option that a filter could be for, or 0
+ * @error: for the parsers of values
+ */
+struct parser {
+	struct options *options;
+	int option;
+	int filtered;
+	struct spoor_error error;
+};
+
+static const char *option_name(const struct parser *parser)
+{
+	const struct option *option = long_options;
+
+	while (option->val != parser->option)
+		option++;
+	return option->name;
+}
+
+static void check(const struct parser *parser, int result)
+{
+	if (result)
+		refuse("--%s: %s", option_name(parser), parser->error.text);
+}
+
+static uint64_t take_number(struct parser *parser, uint64_t max)
+{
+	uint64_t number;
+
+	check(parser, parse_number(optarg, 1, max, &number, &parser->error));
+	return number;
+}
+
+static uint64_t take_size(struct parser *parser, uint64_t min)
+{
+	char least[FORMAT_SIZE];
+	uint64_t size;
+
+	check(parser, parse_size(optarg, &size, &parser->error));
+	if (size < min)
+		refuse("--%s: %s is too small; give at least %s", option_name(parser), optarg,
+		       format_size(least, min));
+	return size;
+}
+
+static uint64_t take_time(struct parser *parser, bool may_be_zero)
+{
+	uint64_t time;
+
+	check(parser, parse_time(optarg, &time, &parser->error));
+	if ((time < MIN_PERIOD && (time || !may_be_zero)) || time > MAX_PERIOD)
+		refuse("--%s: %s is out of range; give from 1ms to 3650d", option_name(parser),
+		       optarg);
+	return time;
+}
+
+static const char *take_text(const struct parser *parser)
+{
+	if (!*optarg)
+		refuse("--%s: the value is empty", option_name(parser));
+	return optarg;
+}
+
+static void take_list(struct parser *parser, unsigned int max, unsigned int **list, size_t *count)
+{
+	unsigned int *numbers;
+	size_t nr_numbers;
+
+	check(parser, parse_list(optarg, max, &numbers, &nr_numbers, &parser->error));
+	for (size_t i = 0; i < nr_numbers; i++)
+		*APPEND(*list, *count) = numbers[i];
+	free(numbers);
+}
+
+static struct channel_options *last_channel(const struct options *options)
+{
+	return &options->channels[options->nr_channels - 1];
+}
+
+static void take_selection(struct parser *parser, enum spoor_probe_id probe)
+{
+	check(parser, spoor_selection_add(&last_channel(parser->options)->selection, probe, optarg,
+					  &parser->error));
+	parser->filtered = parser->option;
+}
+
+static void take_filter(struct parser *parser)
+{
+	struct channel_options *channel = last_channel(parser->options);
+	struct trigger_options *trigger;
+	char *earlier;
+
+	if (!parser->filtered)
+		refuse("--filter is for the -e, -s, -k or --snapshot-on before it, and there is none");
+	if (parser->filtered != OPT_SNAPSHOT_ON) {
+		check(parser, spoor_selection_filter(&channel->selection, optarg, &parser->error));
+		return;
+	}
+	check(parser, spoor_filter_check(optarg, &parser->error));
+	trigger = &channel->triggers[channel->nr_triggers - 1];
+	earlier = trigger->filter;
+	trigger->filter = earlier ? xasprintf("(%s) && (%s)", earlier, optarg) : xstrdup(optarg);
+	free(earlier);
+}
+
+static void take_channel(struct parser *parser)
+{
+	struct options *options = parser->options;
+
+	if (!is_plain_name(optarg) || strlen(optarg) > MAX_CHANNEL_NAME ||
+	    !strcmp(optarg, STATE_FILE))
+		refuse("--channel: \"%s\" cannot name a channel's files; use up to %d letters, digits, _, - and ., not beginning with - or ., and not \"state\"",
+		       optarg, MAX_CHANNEL_NAME);
+	APPEND(options->channels, options->nr_channels)->name = optarg;
+	parser->filtered = 0;
+}
+
+static bool take_channel_option(struct parser *parser)
+{
+	struct channel_options *channel = last_channel(parser->options);
+
+	switch (parser->option) {
+	case 'e':
+		take_selection(parser, SPOOR_PROBE_TRACEPOINT);
+		break;
+	case 's':
+		take_selection(parser, SPOOR_PROBE_SYSCALL);
+		break;
+	case 'k':
+		take_selection(parser, SPOOR_PROBE_KPROBE);
+		break;
+	case 'f':
+		take_filter(parser);
+		break;
+	case 'x':
+		channel->contexts = xasprintf("%s,%s", channel->contexts ?: "", take_text(parser));
+		break;
+	case OPT_SNAPSHOT_ON:
+		APPEND(channel->triggers, channel->nr_triggers)->event = take_text(parser);
+		parser->filtered = parser->option;
+		break;
+	case OPT_SUBBUF_SIZE:
+		channel->subbuf_size = take_size(parser, 4096);
+		break;
+	case OPT_SUBBUFS:
+		channel->nr_subbufs = take_number(parser, UINT32_MAX);
+		break;
+	case OPT_OVERWRITE:
+		channel->overwrite = true;
+		break;
+	case OPT_CHANNEL:
+		take_channel(parser);
+		break;
+	default:
+		return false;
+	}
+	return true;
+}
+
+static bool take_global_option(struct parser *parser)
+{
+	struct options *options = parser->options;
+
+	switch (parser->option) {
+	case 'a':
+		options->all = true;
+		break;
+	case 'p':
+		take_list(parser, MAX_PID, &options->pids, &options->nr_pids);
+		break;
+	case OPT_CGROUP:
+		*APPEND(options->cgroups, options->nr_cgroups) = take_text(parser);
+		break;
+	case 'C':
+		take_list(parser, MAX_CPU, &options->cpus, &options->nr_cpus);
+		break;
+	case 'o':
+		options->output = take_text(parser);
+		break;
+	case OPT_SUMMARY:
+		options->summary = take_text(parser);
+		break;
+	case OPT_DURATION:
+		options->duration = take_time(parser, false);
+		break;
+	case OPT_FLUSH:
+		options->flush = take_time(parser, true);
+		break;
+	case OPT_ROTATE_TIME:
+		options->rotate_time = take_time(parser, false);
+		break;
+	case OPT_ROTATE_SIZE:
+		options->rotate_size = take_size(parser, MIN_ROTATE_SIZE);
+		break;
+	case OPT_SNAPSHOT_INTERVAL:
+		options->snapshot_interval = take_time(parser, true);
+		break;
+	case OPT_KEEP:
+		options->keep = take_number(parser, UINT32_MAX);
+		break;
+	case OPT_OWN_CALLS:
+		options->own_calls = true;
+		break;
+	case OPT_SYMBOLS:
+		options->symbols = true;
+		break;
+	case OPT_NO_STATE:
+		options->no_state = true;
+		break;
+	case OPT_NO_SPLICE:
+		options->no_splice = true;
+		break;
+	case 'q':
+		options->quiet = true;
+		break;
+	default:
+		return false;
+	}
+	return true;
+}
+
+/* With no events before the first --channel, what stands there is the default of them all. */
+static void fold_first_channel(struct options *options)
+{
+	struct channel_options first = options->channels[0];
+
+	if (options->nr_channels == 1 || first.selection.nr_options)
+		return;
+	options->nr_channels--;
+	memmove(options->channels, options->channels + 1, options->nr_channels * sizeof(first));
+
+	for (size_t i = 0; i < options->nr_channels; i++) {
+		struct channel_options *channel = &options->channels[i];
+
+		channel->contexts = channel->contexts ?: first.contexts;
+		channel->subbuf_size = channel->subbuf_size ?: first.subbuf_size;
+		channel->nr_subbufs = channel->nr_subbufs ?: first.nr_subbufs;
+		channel->overwrite |= first.overwrite;
+	}
+	for (size_t i = 0; i < first.nr_triggers; i++)
+		*APPEND(options->channels->triggers,
+			options->channels->nr_triggers) = first.triggers[i];
+	free(first.triggers);
+}
+
+static void select_default_events(struct channel_options *channel)
+{
+	struct spoor_error error;
+
+	if (spoor_selection_add(&channel->selection, SPOOR_PROBE_TRACEPOINT, DEFAULT_TRACEPOINTS,
+				&error) ||
+	    spoor_selection_add(&channel->selection, SPOOR_PROBE_SYSCALL, "*", &error))
+		die("%s", error.text);
+	channel->default_events = true;
+}
+
+static void settle_channels(struct options *options)
+{
+	fold_first_channel(options);
+	if (options->nr_channels > MAX_CHANNELS)
+		refuse("%zu channels are too many; the limit is %d", options->nr_channels,
+		       MAX_CHANNELS);
+	if (options->nr_channels == 1 && !options->channels->selection.nr_options)
+		select_default_events(options->channels);
+
+	for (size_t i = 0; i < options->nr_channels; i++) {
+		const struct channel_options *channel = &options->channels[i];
+
+		for (size_t earlier = 0; earlier < i; earlier++)
+			if (!strcmp(options->channels[earlier].name, channel->name))
+				refuse("two channels are called %s; give each its own name",
+				       channel->name);
+		if (!channel->selection.nr_options)
+			refuse("channel %s has no events; put -e, -s or -k after its --channel",
+			       channel->name);
+		if (channel->nr_triggers && !channel->overwrite)
+			refuse("--snapshot-on needs a flight recorder; add --overwrite to channel %s",
+			       channel->name);
+		options->has_triggers |= channel->nr_triggers > 0;
+		options->has_snapshots |= channel->overwrite;
+		options->has_continuous |= !channel->overwrite;
+	}
+}
+
+/* A second recording in the same second gets "-2" after it. */
+static const char *default_output(void)
+{
+	static char name[64];
+	time_t now = time(NULL);
+	size_t length = strftime(name, sizeof(name), "spoor-%Y%m%d-%H%M%S", localtime(&now));
+
+	for (int number = 2; !access(name, F_OK); number++)
+		snprintf(name + length, sizeof(name) - length, "-%d", number);
+	return name;
+}
+
+static void settle(struct options *options)
+{
+	bool narrowed = options->nr_pids || options->nr_cgroups;
+
+	settle_channels(options);
+	options->output = options->output ?: default_output();
+	options->streams = !strcmp(options->output, "-");
+	options->rotates = options->rotate_size || options->rotate_time;
+	options->follows_command = options->command && !options->all && !narrowed;
+
+	if (options->all && narrowed)
+		refuse("-a takes the whole system, while -p and --cgroup narrow it; give one or the other");
+	if (options->rotates && !options->has_continuous)
+		refuse("--overwrite writes snapshots, so there is nothing to rotate; bound them with --keep");
+	if (options->keep && !options->rotates && !options->has_snapshots)
+		refuse("--keep counts chunks or snapshots; add --rotate-size, --rotate-time or --overwrite");
+	if (options->streams && options->summary && !strcmp(options->summary, "-"))
+		refuse("the trace and the summary cannot share standard output; give --summary a file");
+	options->all = !narrowed && !options->follows_command;
+}
+
+/**
+ * options_parse() - read the command line, or exit with a message
+ * @options: the result
+ * @argc: as main() has it, less "spoor"
+ * @argv: likewise
+ */
+void options_parse(struct options *options, int argc, char **argv)
+{
+	struct parser parser = { .options = options };
+
+	*options = (struct options){ .flush = NSEC_PER_SEC, .snapshot_interval = NSEC_PER_SEC };
+	APPEND(options->channels, options->nr_channels)->name = "channel0";
+
+	while ((parser.option = getopt_long(argc, argv, "+:aC:e:f:hk:o:p:qs:x:", long_options,
+					    NULL)) != -1) {
+		if (parser.option == 'h') {
+			fputs(usage, stdout);
+			exit(finish_output());
+		}
+		if (!take_channel_option(&parser) && !take_global_option(&parser))
+			die_option("record", parser.option, argv);
+	}
+	if (optind < argc)
+		options->command = argv + optind;
+	settle(options);
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The command line of "spoor record". Times are in nanoseconds, and 0 means none or the default. */
+#ifndef SPOOR_RECORD_OPTIONS_H
+#define SPOOR_RECORD_OPTIONS_H
+
+#include "tools/select/select.h"
+
+#define MAX_CHANNELS	 64
+#define MAX_CHANNEL_NAME 64
+
+struct trigger_options {
+	const char *event;
+	char *filter;
+};
+
+struct channel_options {
+	const char *name;
+	struct spoor_selection selection;
+	/* The selection is the default one, of which a kernel may lack some. */
+	bool default_events;
+	struct trigger_options *triggers;
+	size_t nr_triggers;
+	const char *contexts;
+	uint64_t subbuf_size;
+	uint64_t nr_subbufs;
+	bool overwrite;
+};
+
+struct options {
+	const char *output;
+	const char *summary;
+	char **command;
+	struct channel_options *channels;
+	size_t nr_channels;
+
+	bool all;
+	unsigned int *pids;
+	size_t nr_pids;
+	const char **cgroups;
+	size_t nr_cgroups;
+	unsigned int *cpus;
+	size_t nr_cpus;
+
+	uint64_t duration;
+	uint64_t flush;
+	uint64_t rotate_time;
+	uint64_t rotate_size;
+	uint64_t snapshot_interval;
+	uint64_t keep;
+
+	bool own_calls;
+	bool symbols;
+	bool no_state;
+	bool no_splice;
+	bool quiet;
+
+	/* What follows from the above */
+	bool streams; /* to standard output */
+	bool follows_command;
+	bool rotates;
+	bool has_triggers;
+	bool has_snapshots;  /* some channel overwrites */
+	bool has_continuous; /* some channel does not */
+};
+
+void options_parse(struct options *options, int argc, char **argv);
+
+#endif

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which tasks are recorded: the command, -p and --cgroup. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "tools/record/recording.h"
+
+/* How /proc/PID/cgroup starts the line of cgroup v2. */
+#define UNIFIED_PREFIX "0::"
+
+static int open_if_cgroup(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct statfs status;
+
+	if (fd < 0 || (!fstatfs(fd, &status) && status.f_type == CGROUP2_SUPER_MAGIC))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/* A directory, or a path from the root of the hierarchy as systemctl and /proc show it. */
+static int open_cgroup(const char *name)
+{
+	int fd = open_if_cgroup(name);
+	char *root, *path;
+
+	if (fd >= 0)
+		return fd;
+	root = machine_cgroup_root();
+	if (!root)
+		die("--cgroup: no cgroup v2 file system is mounted; mount one, or use -p");
+	name = after_prefix(name, UNIFIED_PREFIX) ?: name;
+	path = xasprintf("%s/%s", root, name);
+	fd = open_if_cgroup(path);
+	if (fd < 0)
+		die("--cgroup: there is no cgroup %s; give a directory under %s, or a path from /proc/PID/cgroup",
+		    name, root);
+	free(path);
+	free(root);
+	return fd;
+}
+
+static void follow_cgroup(struct recording *recording, const char *name)
+{
+	int fd = open_cgroup(name);
+	int err = spoor_follow(recording->session, fd, SPOOR_FOLLOW_CGROUP | SPOOR_FOLLOW_PATH);
+
+	if (err == -EOPNOTSUPP || err == -ENAMETOOLONG) {
+		const char *why = err == -EOPNOTSUPP ? "the loaded module is too old for that" :
+						       "its path is too long for that";
+
+		err = spoor_follow(recording->session, fd, SPOOR_FOLLOW_CGROUP);
+		if (!err)
+			message("--cgroup: %s will not be followed if it is removed and made again: %s",
+				name, why);
+	}
+	if (err)
+		die("--cgroup: cannot follow %s: %s; give fewer cgroups, or one above them", name,
+		    strerror(-err));
+	close(fd);
+}
+
+static void follow_process(struct recording *recording, pid_t pid)
+{
+	int fd = syscall(SYS_pidfd_open, pid, 0);
+	int err = fd < 0 ? -errno : spoor_follow(recording->session, pid, 0);
+
+	if (err == -ESRCH || !pid)
+		die("--pid: there is no process %d; see ps for those that run", pid);
+	if (fd < 0 && (err == -EINVAL || err == -ENOENT))
+		die("--pid: %d is a thread; give its process, the Tgid in /proc/%d/status, and -f 'tid == %d' for that thread alone",
+		    pid, pid, pid);
+	if (err)
+		die("--pid: cannot follow %d: %s%s", pid, strerror(-err), remedy_for(-err));
+	*APPEND(recording->pidfds, recording->nr_pidfds) = fd;
+}
+
+/**
+ * scope_set() - narrow the session as the options say
+ * @recording: not yet started, and with its command still short of its exec
+ */
+void scope_set(struct recording *recording)
+{
+	const struct options *options = &recording->options;
+	int err = 0;
+
+	for (size_t i = 0; i < options->nr_cgroups; i++)
+		follow_cgroup(recording, options->cgroups[i]);
+	for (size_t i = 0; i < options->nr_pids; i++)
+		follow_process(recording, options->pids[i]);
+	if (options->follows_command)
+		err = spoor_follow(recording->session, recording->child.pid,
+				   SPOOR_FOLLOW_FROM_EXEC);
+	if (err)
+		die("cannot follow the command: %s", strerror(-err));
+	spoor_metadata_add_note(recording->metadata, "scope", options->all ? "all" : "tasks");
+}
+
+/**
+ * scope_has() - whether a process is among those recorded
+ * @recording: the recording
+ * @pid: the process
+ *
+ * Return: true if it is.
+ */
+bool scope_has(const struct recording *recording, pid_t pid)
+{
+	return recording->options.all || !spoor_follow(recording->session, pid, SPOOR_FOLLOW_QUERY);
+}

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The state that events take for granted: threads, their open files, and the
+ * names of block devices and interrupts. It is read from /proc and /sys, where
+ * anything may vanish at any moment, into packets like those of a ring.
+ */
+#include <ctype.h>
+#include <dirent.h>
+#include <endian.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/record/recording.h"
+
+#if BYTE_ORDER == BIG_ENDIAN
+#define ESCAPE (SPOOR_ID_EXTENDED << (16 - SPOOR_ID_BITS))
+#else
+#define ESCAPE SPOOR_ID_EXTENDED
+#endif
+
+#define PACKET_SIZE (64 << 10)
+/* A capture that is used again takes at most one part in this many of the time. */
+#define TIME_SHARE 10
+
+enum {
+	STATE_THREAD,
+	STATE_FILE_EVENT,
+	STATE_BLOCK_DEVICE,
+	STATE_IRQ
+};
+
+/* clang-format off */
+#define NUMBER(name, type) { name, type, SPOOR_FIELD_SIGNED, sizeof(int32_t), 1 }
+#define TEXT(name) { name, "char", SPOOR_FIELD_DYNAMIC | SPOOR_FIELD_TEXT, 1, 1 }
+/* clang-format on */
+
+/* Each has its numbers first, of 32 bits, and then its texts. */
+static const struct spoor_field thread_fields[] = {
+	NUMBER("tid", "pid_t"), NUMBER("pid", "pid_t"), NUMBER("ppid", "pid_t"),
+	TEXT("name"),		TEXT("state"),
+};
+
+static const struct spoor_field file_fields[] = {
+	NUMBER("pid", "pid_t"),
+	NUMBER("fd", "int"),
+	TEXT("path"),
+};
+
+static const struct spoor_field block_device_fields[] = {
+	{ "dev", "dev_t", 0, sizeof(uint32_t), 1 },
+	TEXT("name"),
+};
+
+static const struct spoor_field irq_fields[] = {
+	NUMBER("irq", "int"),
+	TEXT("name"),
+};
+
+static const struct spoor_event events[] = {
+	[STATE_THREAD] = { "state_thread", thread_fields, ARRAY_SIZE(thread_fields) },
+	[STATE_FILE_EVENT] = { "state_file", file_fields, ARRAY_SIZE(file_fields) },
+	[STATE_BLOCK_DEVICE] = { "state_block_device", block_device_fields,
+				 ARRAY_SIZE(block_device_fields) },
+	[STATE_IRQ] = { "state_irq", irq_fields, ARRAY_SIZE(irq_fields) },
+};
+
+/* Those of one event, which has one text or two, each shorter than PATH_MAX. */
+struct values {
+	int32_t numbers[3];
+	const char *texts[2];
+};
+
+#define MAX_FIELDS_SIZE (sizeof(struct values) + 2 * PATH_MAX)
+
+/**
+ * struct capture - the stream being made
+ * @recording: what it is for
+ * @out: takes the finished packets
+ * @pid: the process being read
+ * @packet: the header of the one being filled
+ * @used: bytes of @records
+ * @records: its records
+ */
+struct capture {
+	struct recording *recording;
+	FILE *out;
+	pid_t pid;
+	struct spoor_packet packet;
+	size_t used;
+	char records[PACKET_SIZE - sizeof(struct spoor_packet)];
+};
+
+static void close_packet(struct capture *capture)
+{
+	struct spoor_packet *packet = &capture->packet;
+
+	packet->content_size = (sizeof(*packet) + capture->used) * 8;
+	packet->packet_size = packet->content_size;
+	fwrite(packet, sizeof(*packet), 1, capture->out);
+	fwrite(capture->records, 1, capture->used, capture->out);
+
+	packet->packet_seq_num++;
+	packet->records_before += packet->records;
+	packet->records = 0;
+	capture->used = 0;
+}
+
+static void add_bytes(struct capture *capture, const void *data, size_t size)
+{
+	memcpy(capture->records + capture->used, data, size);
+	capture->used += size;
+}
+
+/* Babeltrace 2.0 shows an empty text as the one before it. */
+static const char *never_empty(const char *text)
+{
+	return *text ? text : "(empty)";
+}
+
+/* Every record has the time at which the capture began. */
+static void add_record(struct capture *capture, int id, struct values values)
+{
+	struct spoor_extended_header header = {
+		.escape = ESCAPE,
+		.id = id,
+		.timestamp = capture->packet.timestamp_begin,
+	};
+	size_t nr_texts = values.texts[1] ? 2 : 1;
+
+	if (sizeof(capture->records) - capture->used < sizeof(header) + MAX_FIELDS_SIZE)
+		close_packet(capture);
+	add_bytes(capture, &header, sizeof(header));
+	add_bytes(capture, values.numbers, (events[id].nr_fields - nr_texts) * sizeof(int32_t));
+	for (size_t i = 0; i < nr_texts; i++)
+		add_bytes(capture, &(uint16_t){ strlen(never_empty(values.texts[i])) },
+			  sizeof(uint16_t));
+	for (size_t i = 0; i < nr_texts; i++)
+		add_bytes(capture, never_empty(values.texts[i]),
+			  strlen(never_empty(values.texts[i])));
+	capture->packet.records++;
+}
+
+static void walk(struct capture *capture, int parent, const char *path,
+		 void (*visit)(struct capture *capture, int dir, const char *name))
+{
+	DIR *listing = open_listing(parent, path, 0);
+	const char *name;
+
+	if (!listing)
+		return;
+	while ((name = next_entry(listing)))
+		visit(capture, dirfd(listing), name);
+	closedir(listing);
+}
+
+/* Reads the start of the file @name/@file, less a final newline. Return: false if it is empty. */
+static bool read_in(int dir, const char *name, const char *file, char *text, size_t size)
+{
+	char path[NAME_MAX + 16];
+	ssize_t length;
+	int fd;
+
+	snprintf(path, sizeof(path), "%s/%s", name, file);
+	fd = openat(dir, path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	length = read(fd, text, size - 1);
+	close(fd);
+	if (length > 0 && text[length - 1] == '\n')
+		length--;
+	if (length <= 0)
+		return false;
+	text[length] = '\0';
+	return true;
+}
+
+static int32_t number_in(const char *text)
+{
+	return strtol(text, NULL, 10);
+}
+
+/* "TID (NAME) STATE PPID ...", where the name may hold anything, parentheses too. */
+static void visit_thread(struct capture *capture, int dir, const char *name)
+{
+	char stat[256], *start, *end;
+
+	if (!read_in(dir, name, "stat", stat, sizeof(stat)))
+		return;
+	start = strchr(stat, '(');
+	end = strrchr(stat, ')');
+	if (!start || !end || strlen(end) < sizeof(") S"))
+		return;
+	end[0] = '\0';
+	end[3] = '\0';
+	add_record(capture, STATE_THREAD,
+		   (struct values){ { number_in(name), capture->pid, number_in(end + 4) },
+				    { start + 1, end + 2 } });
+}
+
+static void visit_file(struct capture *capture, int dir, const char *name)
+{
+	char path[PATH_MAX];
+	ssize_t length = readlinkat(dir, name, path, sizeof(path) - 1);
+
+	if (length < 0)
+		return;
+	path[length] = '\0';
+	add_record(capture, STATE_FILE_EVENT,
+		   (struct values){ { capture->pid, number_in(name) }, { path } });
+}
+
+static void visit_process(struct capture *capture, int dir, const char *name)
+{
+	char path[NAME_MAX + 16];
+
+	capture->pid = number_in(name);
+	if (!isdigit((unsigned char)*name) || !scope_has(capture->recording, capture->pid))
+		return;
+	snprintf(path, sizeof(path), "%s/task", name);
+	walk(capture, dir, path, visit_thread);
+	snprintf(path, sizeof(path), "%s/fd", name);
+	walk(capture, dir, path, visit_file);
+}
+
+static void visit_block_device(struct capture *capture, int dir, const char *name)
+{
+	char numbers[32], *minor;
+	uint32_t dev;
+
+	if (!read_in(dir, name, "dev", numbers, sizeof(numbers)))
+		return;
+	dev = strtoul(numbers, &minor, 10) << capture->recording->info.dev_minor_bits;
+	if (*minor == ':')
+		add_record(capture, STATE_BLOCK_DEVICE,
+			   (struct values){ { dev | number_in(minor + 1) }, { name } });
+}
+
+static void visit_irq(struct capture *capture, int dir, const char *name)
+{
+	char actions[PATH_MAX];
+
+	if (read_in(dir, name, "actions", actions, sizeof(actions)))
+		add_record(capture, STATE_IRQ, (struct values){ { number_in(name) }, { actions } });
+}
+
+/**
+ * state_declare() - describe the state's stream in the metadata
+ * @recording: the recording
+ */
+void state_declare(struct recording *recording)
+{
+	unsigned int stream_id = recording->options.nr_channels;
+
+	spoor_metadata_add_stream(recording->metadata, stream_id, STATE_FILE, NULL, 0);
+	for (unsigned int id = 0; id < ARRAY_SIZE(events); id++)
+		spoor_metadata_add_event(recording->metadata, stream_id, id, &events[id]);
+}
+
+/**
+ * state_capture() - read the state as it is now, with only the tasks that are in scope
+ * @recording: whose state is replaced; it is marked if this fails
+ */
+void state_capture(struct recording *recording)
+{
+	struct capture *capture = xcalloc(1, sizeof(*capture));
+	uint64_t now = spoor_clock_now();
+
+	free(recording->state.data);
+	recording->state = (struct blob){};
+	capture->recording = recording;
+	capture->packet = (struct spoor_packet){
+		.magic = SPOOR_PACKET_MAGIC,
+		.stream_id = recording->options.nr_channels,
+		.timestamp_begin = now,
+		.timestamp_end = now,
+	};
+	capture->out = open_memstream(&recording->state.data, &recording->state.size);
+	if (capture->out) {
+		walk(capture, AT_FDCWD, "/proc", visit_process);
+		walk(capture, AT_FDCWD, "/sys/class/block", visit_block_device);
+		walk(capture, AT_FDCWD, "/sys/kernel/irq", visit_irq);
+		close_packet(capture);
+	}
+	if (!capture->out || (ferror(capture->out) | fclose(capture->out)))
+		recording_fail(recording, "no memory for the state of the tasks; try --no-state");
+	recording->state_expires = now + (spoor_clock_now() - now) * TIME_SHARE;
+	free(capture);
+}

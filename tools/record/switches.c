@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each switch is a file that reads "0" while it is off. The kernel tells nobody when one is turned,
+ * but inotify tells of the write. kernel.ftrace_enabled is not here: the module keeps that on.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include "tools/common/mount.h"
+#include "tools/record/recording.h"
+
+#define DEBUGFS		"/sys/kernel/debug"
+#define KPROBES_ENABLED "kprobes/enabled"
+#define ARM_KPROBES	"echo 1 >" DEBUGFS "/" KPROBES_ENABLED
+
+/**
+ * struct kernel_switch - one of them
+ * @name: as people know it
+ * @events: what it mutes
+ * @remedy: a command that turns it on
+ * @open: gives its file, or -1 if this kernel has none
+ * @mutes: whether it matters to a source that a channel has asked for
+ */
+struct kernel_switch {
+	const char *name;
+	const char *events;
+	const char *remedy;
+	int (*open)(void);
+	bool (*mutes)(const struct channel *channel, const struct spoor_source *source);
+};
+
+/* @watch is inotify's name for @fd, and @written is set while its news is being read. */
+struct watched_switch {
+	const struct kernel_switch *kind;
+	int fd;
+	int watch;
+	bool off;
+	bool written;
+};
+
+static int open_kprobes(void)
+{
+	int debugfs = open_kernel_fs("debugfs", DEBUGFS, DEBUGFS_MAGIC), fd;
+
+	if (debugfs < 0)
+		return -1;
+	fd = openat(debugfs, KPROBES_ENABLED, O_RDONLY | O_CLOEXEC);
+	close(debugfs);
+	return fd;
+}
+
+static bool is_kprobe(const struct channel *channel, const struct spoor_source *source)
+{
+	return source->probe == SPOOR_PROBE_KPROBE;
+}
+
+static int open_schedstats(void)
+{
+	return open("/proc/sys/kernel/sched_schedstats", O_RDONLY | O_CLOEXEC);
+}
+
+/* This one is off on most machines, and somebody who types 'sched:*' is not after these events. */
+static bool needs_schedstats(const struct channel *channel, const struct spoor_source *source)
+{
+	const char *statistic = after_prefix(source->name, "sched:sched_stat_");
+
+	return statistic && strcmp(statistic, "runtime") &&
+	       spoor_selection_mentions(&channel->options->selection, "_stat");
+}
+
+static const struct kernel_switch kernel_switches[] = {
+	{ DEBUGFS "/" KPROBES_ENABLED, "kprobes", ARM_KPROBES, open_kprobes, is_kprobe },
+	{ "kernel.sched_schedstats", "sched_stat_wait, _sleep, _iowait and _blocked",
+	  "sysctl kernel.sched_schedstats=1", open_schedstats, needs_schedstats },
+};
+
+static bool is_off(int fd)
+{
+	char value[8];
+
+	return pread(fd, value, sizeof(value), 0) > 0 && *value == '0';
+}
+
+static bool matters(const struct kernel_switch *kind, const struct channel *channel)
+{
+	for (size_t i = 0; i < channel->nr_sources; i++)
+		if (kind->mutes(channel, channel->sources[i].source))
+			return true;
+	return false;
+}
+
+static void read_switch(struct recording *recording, struct watched_switch *watched)
+{
+	const struct kernel_switch *kind = watched->kind;
+	bool was_off = watched->off;
+
+	watched->off = is_off(watched->fd);
+	if (watched->off && !was_off) {
+		for (size_t id = 0; id < recording->options.nr_channels; id++)
+			if (matters(kind, &recording->channels[id]))
+				gap_report(&recording->channels[id],
+					   "%s are muted while %s is 0; run: %s", kind->events,
+					   kind->name, kind->remedy);
+	} else if (!watched->off && (was_off || watched->written)) {
+		progress_clear();
+		if (was_off)
+			message("%s is 1 again, so %s are recorded", kind->name, kind->events);
+		else
+			message("%s was written to, and is 1; if it was 0 for a moment, %s were muted then",
+				kind->name, kind->events);
+	}
+	watched->written = false;
+}
+
+static void add_watch(struct recording *recording, const struct kernel_switch *kind)
+{
+	struct switches *switches = &recording->switches;
+	struct watched_switch watched = { kind, kind->open(), -1 };
+	char *path;
+
+	if (watched.fd < 0)
+		return;
+	if (switches->inotify < 0)
+		switches->inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+	path = xasprintf("/proc/self/fd/%d", watched.fd);
+	if (switches->inotify >= 0)
+		watched.watch = inotify_add_watch(switches->inotify, path, IN_CLOSE_WRITE);
+	if (watched.watch < 0)
+		message("cannot watch %s, so it is read only at the start and the end: %m",
+			kind->name);
+	free(path);
+	read_switch(recording, &watched);
+	*APPEND(switches->list, switches->count) = watched;
+}
+
+/**
+ * switches_watch() - begin to watch the switches that matter, and report those that are off
+ * @recording: which has its events
+ */
+void switches_watch(struct recording *recording)
+{
+	recording->switches.inotify = -1;
+	for (size_t i = 0; i < ARRAY_SIZE(kernel_switches); i++) {
+		bool needed = false;
+
+		for (size_t id = 0; id < recording->options.nr_channels; id++)
+			needed |= matters(&kernel_switches[i], &recording->channels[id]);
+		if (needed)
+			add_watch(recording, &kernel_switches[i]);
+	}
+}
+
+/**
+ * switches_check() - report what has been done to the switches since the last look
+ * @recording: the recording
+ */
+void switches_check(struct recording *recording)
+{
+	struct switches *switches = &recording->switches;
+	struct inotify_event event;
+
+	/* The events of a watched file have no name, so each read gives just one. */
+	while (switches->inotify >= 0 && read(switches->inotify, &event, sizeof(event)) > 0)
+		for (size_t i = 0; i < switches->count; i++)
+			switches->list[i].written |= switches->list[i].watch == event.wd;
+	for (size_t i = 0; i < switches->count; i++)
+		read_switch(recording, &switches->list[i]);
+}
+
+/**
+ * switches_why_no_kprobes() - explain the module's ENODEV for a kprobe
+ *
+ * Return: the cause and the remedy.
+ */
+const char *switches_why_no_kprobes(void)
+{
+	char value[8];
+	int err = read_line("/proc/sys/kernel/ftrace_enabled", value, sizeof(value));
+
+	if (!err && *value == '0')
+		return "kprobes need ftrace, which is switched off; run: sysctl kernel.ftrace_enabled=1";
+	if (err == -ENODEV)
+		return "kprobes need ftrace, which has shut itself down until the next boot; see dmesg";
+	return "all kprobes are switched off; run: " ARM_KPROBES;
+}

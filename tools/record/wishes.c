@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Joins what a channel records with its --snapshot-on triggers. A trigger is an
+ * event of its own that records nothing. Its source is recorded too, with the
+ * filter widened to let the trigger's events pass, so that the event that fired
+ * is in the snapshot exactly once.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/record/wishes.h"
+
+static void *pointer(uint64_t address)
+{
+	return (void *)(uintptr_t)address;
+}
+
+static void program_clear(struct spoor_program *program)
+{
+	free(pointer(program->tests));
+	free(pointer(program->text));
+	*program = (struct spoor_program){};
+}
+
+static uint16_t moved(uint16_t target, uint32_t by)
+{
+	return target == SPOOR_TEST_ACCEPT || target == SPOOR_TEST_REJECT ? target : target + by;
+}
+
+/* What @program's tests reject goes on to those of @more. */
+static void program_append(struct spoor_program *program, const struct spoor_program *more)
+{
+	uint32_t first = program->nr_tests;
+	struct spoor_test *tests;
+	char *text;
+
+	if (!more->nr_tests)
+		return;
+	tests = xreallocarray(pointer(program->tests), first + more->nr_tests, sizeof(*tests));
+	text = xreallocarray(pointer(program->text), program->text_size + more->text_size + 1, 1);
+	memcpy(tests + first, pointer(more->tests), more->nr_tests * sizeof(*tests));
+	if (more->text_size)
+		memcpy(text + program->text_size, pointer(more->text), more->text_size);
+
+	for (struct spoor_test *test = tests; test < tests + first; test++) {
+		if (test->if_true == SPOOR_TEST_REJECT)
+			test->if_true = first;
+		if (test->if_false == SPOOR_TEST_REJECT)
+			test->if_false = first;
+	}
+	for (struct spoor_test *test = tests + first; test < tests + first + more->nr_tests;
+	     test++) {
+		test->if_true = moved(test->if_true, first);
+		test->if_false = moved(test->if_false, first);
+		if (test->op == SPOOR_OP_TEXT_EQ || test->op == SPOOR_OP_TEXT_GLOB)
+			test->value += program->text_size;
+	}
+	program->tests = (uintptr_t)tests;
+	program->text = (uintptr_t)text;
+	program->nr_tests += more->nr_tests;
+	program->text_size += more->text_size;
+}
+
+/**
+ * wish_to_record() - ask for a source's events
+ * @wishes: the channel's, which lack that source
+ * @source: the source
+ * @filter: which of its events; it is copied
+ */
+void wish_to_record(struct wishes *wishes, const struct spoor_source *source,
+		    const struct spoor_filter *filter)
+{
+	struct wish *wish = APPEND(wishes->list, wishes->count);
+
+	wish->source = source;
+	for (int part = 0; part < SPOOR_MAX_PARTS; part++)
+		program_append(&wish->filter.programs[part], &filter->programs[part]);
+}
+
+static void record_also(struct wishes *wishes, const struct spoor_source *source,
+			const struct spoor_filter *filter)
+{
+	struct wish *wish = wishes->list, *end = wish + wishes->count;
+
+	while (wish != end && (wish->source != source || wish->trigger))
+		wish++;
+	if (wish == end) {
+		wish_to_record(wishes, source, filter);
+		return;
+	}
+	for (int part = 0; part < SPOOR_MAX_PARTS; part++) {
+		struct spoor_program *program = &wish->filter.programs[part];
+
+		if (program->nr_tests && filter->programs[part].nr_tests)
+			program_append(program, &filter->programs[part]);
+		else
+			program_clear(program);
+	}
+}
+
+/*
+ * A trigger must see its event after the source that records it: once the rings
+ * are held, a full one would drop the record. Tracepoints and marks call their
+ * sources in the order of adding, and so do a kprobe's returns.
+ */
+static bool sees_newest_first(const struct wish *trigger)
+{
+	enum spoor_probe_id probe = trigger->source->probe;
+
+	if (probe == SPOOR_PROBE_KPROBE)
+		return !trigger->filter.programs[1].nr_tests;
+	return probe == SPOOR_PROBE_SYSCALL || probe == SPOOR_PROBE_COMPAT_SYSCALL;
+}
+
+static void move_last_to_front(struct wishes *wishes)
+{
+	struct wish last = wishes->list[wishes->count - 1];
+
+	memmove(wishes->list + 1, wishes->list, (wishes->count - 1) * sizeof(last));
+	wishes->list[0] = last;
+}
+
+/* The kernel fires at the last part that has a filter, so an exit may need one that passes all. */
+static void add_trigger(struct wishes *wishes, const struct trigger_options *trigger,
+			const struct spoor_choice *choice, bool at_exit)
+{
+	static const struct spoor_test always = { .if_true = SPOOR_TEST_ACCEPT,
+						  .if_false = SPOOR_TEST_ACCEPT };
+	struct spoor_program pass = { .tests = (uintptr_t)&always, .nr_tests = 1 };
+	struct wish *wish;
+
+	record_also(wishes, choice->source, &choice->filter);
+	wish_to_record(wishes, choice->source, &choice->filter);
+	wish = &wishes->list[wishes->count - 1];
+	wish->trigger = trigger;
+	if (at_exit && !wish->filter.programs[1].nr_tests)
+		program_append(&wish->filter.programs[1], &pass);
+	if (sees_newest_first(wish))
+		move_last_to_front(wishes);
+}
+
+static int trigger_on_marks(struct wishes *wishes, const struct trigger_options *trigger,
+			    struct spoor_catalog *catalog, bool again, struct spoor_error *error)
+{
+	struct spoor_choice choice = { spoor_catalog_find(catalog, SPOOR_PROBE_MARK, "mark") };
+	const struct spoor_event *contexts = spoor_catalog_contexts(catalog);
+	const struct spoor_info *info = spoor_catalog_info(catalog);
+	int ret;
+
+	if (!choice.source)
+		return spoor_fail(error, "the module does not describe marks: %m");
+	if (trigger->filter && spoor_filter_compile(&choice.filter, trigger->filter, choice.source,
+						    contexts, info, error))
+		return -1;
+	ret = spoor_filter_analyse(&choice.filter, choice.source, contexts, info, error);
+	if (ret > 0 && !again)
+		message("%s", error->text);
+	if (ret >= 0)
+		add_trigger(wishes, trigger, &choice, false);
+	spoor_filter_free(&choice.filter);
+	return ret < 0 ? -1 : 0;
+}
+
+/* Tried in turn on the event's name. */
+static const struct spelling {
+	const char *prefix;
+	enum spoor_probe_id probe;
+	bool at_exit;
+} spellings[] = {
+	{ "syscall_entry_", SPOOR_PROBE_SYSCALL },
+	{ "syscall_exit_", SPOOR_PROBE_SYSCALL, true },
+	{ "kprobe_entry_", SPOOR_PROBE_KPROBE },
+	{ "kprobe_return_", SPOOR_PROBE_KPROBE, true },
+	{ "", SPOOR_PROBE_TRACEPOINT },
+	{ "", SPOOR_PROBE_SYSCALL },
+};
+
+/* Return: how many sources the trigger has under this spelling, or -1. */
+static int try_spelling(struct wishes *wishes, const struct trigger_options *trigger,
+			const struct spelling *spelling, struct spoor_catalog *catalog,
+			unsigned int flags, struct spoor_error *error)
+{
+	size_t length = strlen(spelling->prefix);
+	struct spoor_selection selection = {};
+	struct spoor_choice *choices = NULL;
+	int count = -1;
+
+	if (strncmp(trigger->event, spelling->prefix, length))
+		return 0;
+	if (!spoor_selection_add(&selection, spelling->probe, trigger->event + length, error) &&
+	    !(trigger->filter && spoor_selection_filter(&selection, trigger->filter, error)))
+		count = spoor_selection_resolve(&selection, catalog, flags, &choices, error);
+	for (int i = 0; i < count; i++)
+		add_trigger(wishes, trigger, &choices[i], spelling->at_exit);
+	if (count >= 0)
+		spoor_choices_free(choices, count);
+	spoor_selection_free(&selection);
+	return count;
+}
+
+/**
+ * wish_to_trigger() - ask for snapshots at an event, after every wish_to_record()
+ * @wishes: the channel's
+ * @trigger: the option
+ * @catalog: what there is
+ * @again: modules have come or gone, so the event need not be there
+ * @error: why not
+ *
+ * Return: 0 or -1.
+ */
+int wish_to_trigger(struct wishes *wishes, const struct trigger_options *trigger,
+		    struct spoor_catalog *catalog, bool again, struct spoor_error *error)
+{
+	unsigned int flags = again ? SPOOR_SELECT_AGAIN : SPOOR_SELECT_OPTIONAL;
+
+	if (!strcmp(trigger->event, "mark"))
+		return trigger_on_marks(wishes, trigger, catalog, again, error);
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
+		int count = try_spelling(wishes, trigger, &spellings[i], catalog, flags, error);
+
+		if (count)
+			return count < 0 ? -1 : 0;
+	}
+	return again ? 0 :
+		       spoor_no_such_event(catalog, SPOOR_PROBE_TRACEPOINT, trigger->event, error);
+}
+
+/**
+ * wishes_check() - see that the filters which triggers have widened are still within the limits
+ * @wishes: the channel's, complete
+ * @info: the module's limits
+ * @error: why not
+ *
+ * Return: 0 or -1.
+ */
+int wishes_check(const struct wishes *wishes, const struct spoor_info *info,
+		 struct spoor_error *error)
+{
+	for (const struct wish *wish = wishes->list; wish < wishes->list + wishes->count; wish++) {
+		for (int part = 0; part < SPOOR_MAX_PARTS; part++) {
+			const struct spoor_program *program = &wish->filter.programs[part];
+			bool by_tests = program->nr_tests > info->max_filter_tests;
+
+			if (by_tests || program->text_size > info->max_filter_text)
+				return spoor_fail(
+					error,
+					"bad filter for %s: joined with those of --snapshot-on, it has %u %s, and may have %u at most; use ranges or patterns",
+					wish->source->name,
+					by_tests ? program->nr_tests : program->text_size,
+					by_tests ? "comparisons" : "bytes of strings",
+					by_tests ? info->max_filter_tests : info->max_filter_text);
+		}
+	}
+	return 0;
+}
+
+/**
+ * wishes_free() - release a list
+ * @wishes: the list
+ */
+void wishes_free(struct wishes *wishes)
+{
+	for (size_t i = 0; i < wishes->count; i++)
+		for (int part = 0; part < SPOOR_MAX_PARTS; part++)
+			program_clear(&wishes->list[i].filter.programs[part]);
+	free(wishes->list);
+}

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A build makes threads without end, so of those that have ended only the notable are kept. */
+#include <stdlib.h>
+
+#include "tools/report/analysis.h"
+
+static const struct machine *machine;
+static struct account *ended[2 * MAX_ENDED_THREADS];
+static size_t nr_ended;
+static uint64_t nr_forgotten, forgotten_ns;
+
+struct account *account_of(struct thread *thread)
+{
+	if (!thread->account)
+		thread->account = xcalloc(1, sizeof(*thread->account));
+	return thread->account;
+}
+
+static struct account *settle(const struct thread *thread)
+{
+	struct account *account = thread->account;
+
+	account->tid = thread->tid;
+	account->pid = thread->pid;
+	account->in_scope = is_in_scope(machine, thread);
+	memcpy(account->name, thread->name, sizeof(account->name));
+	return account;
+}
+
+static uint64_t weight_of(const void *place)
+{
+	const struct account *account = *(struct account *const *)place;
+
+	return account->cpu_ns + account->worst_latency_ns;
+}
+
+static int by_weight(const void *a, const void *b)
+{
+	return DESCENDING(weight_of(a), weight_of(b));
+}
+
+static void forget_lesser_half(void)
+{
+	qsort(ended, nr_ended, sizeof(void *), by_weight);
+	while (nr_ended > MAX_ENDED_THREADS) {
+		nr_forgotten++;
+		forgotten_ns += ended[--nr_ended]->cpu_ns;
+		free(ended[nr_ended]);
+	}
+}
+
+static void on_thread_end(struct thread *thread)
+{
+	if (!thread->account || !settle(thread)->in_scope) {
+		free(thread->account);
+		return;
+	}
+	if (nr_ended == 2 * MAX_ENDED_THREADS)
+		forget_lesser_half();
+	ended[nr_ended++] = thread->account;
+}
+
+void accounts_begin(struct machine *traced)
+{
+	machine = traced;
+	traced->on_thread_end = on_thread_end;
+}
+
+static int compare_places(const void *left, const void *right, void *context)
+{
+	const struct account *a = *(struct account *const *)left,
+			     *b = *(struct account *const *)right;
+	int (**compare)(const struct account *, const struct account *) = context;
+
+	return (*compare)(a, b) ?: DESCENDING(b->tid, a->tid);
+}
+
+struct account **accounts_sorted(int (*compare)(const struct account *, const struct account *))
+{
+	struct account **all = xcalloc(machine->threads.count + nr_ended + 1, sizeof(void *));
+	struct thread **threads = table_values(&machine->threads, NULL);
+	size_t count = nr_ended;
+
+	memcpy(all, ended, nr_ended * sizeof(void *));
+	for (struct thread **thread = threads; *thread; thread++)
+		if ((*thread)->account && settle(*thread)->in_scope)
+			all[count++] = (*thread)->account;
+	free(threads);
+	qsort_r(all, count, sizeof(void *), compare_places, &compare);
+	return all;
+}
+
+const char *accounts_note(void)
+{
+	if (!nr_forgotten)
+		return NULL;
+	return xasprintf("%s small threads that ended are not listed; together they ran for %s.",
+			 COUNT(nr_forgotten), DURATION(forgotten_ns));
+}

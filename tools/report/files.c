@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Paths as programs gave them, so a relative one is not resolved. */
+#include <limits.h>
+#include <stdlib.h>
+
+#include "tools/report/analysis.h"
+
+#define OVERHEAD 160 /* of keeping a path, roughly, in bytes */
+
+/* Its key is a struct outcome and then the path. */
+struct use {
+	uint64_t count, order;
+	int tid; /* of the first */
+	char thread[16];
+};
+
+struct outcome {
+	const char *call; /* NULL for all that open */
+	int64_t result;	  /* 0 for all that succeed */
+};
+
+struct uses {
+	struct table table;
+	size_t memory;
+	uint64_t count, unlisted;
+};
+
+static struct uses opened, failed, other_failed;
+
+static bool opens(const char *call)
+{
+	return !strcmp(call, "openat") || !strcmp(call, "open") || !strcmp(call, "openat2") ||
+	       !strcmp(call, "creat");
+}
+
+static void count_use(struct uses *uses, struct outcome outcome, const struct event *event)
+{
+	char key[sizeof(outcome) + PATH_MAX];
+	size_t size = sizeof(outcome);
+	struct use *use;
+
+	uses->count++;
+	if (!event->call || !event->call->has_path) {
+		uses->unlisted++;
+		return;
+	}
+	memcpy(key, &outcome, size);
+	size += strnlen(event->call->path, PATH_MAX);
+	memcpy(key + sizeof(outcome), event->call->path, size - sizeof(outcome));
+
+	use = table_find(&uses->table, key, size);
+	if (!use && uses->memory >= MAX_PATH_MEMORY) {
+		uses->unlisted++;
+		return;
+	}
+	if (!use) {
+		use = table_get(&uses->table, key, size, sizeof(*use));
+		use->order = uses->count;
+		use->tid = event->thread->tid;
+		memcpy(use->thread, event->thread->name, sizeof(use->thread) - 1);
+		uses->memory += size + OVERHEAD;
+	}
+	use->count++;
+}
+
+static void step(struct report *report, const struct event *event)
+{
+	struct outcome outcome;
+	bool failure;
+
+	if (!has_role(event, ROLE_CALL_EXIT))
+		return;
+	memset(&outcome, 0, sizeof(outcome));
+	failure = is_error(event_number(event, "ret"));
+	if (failure)
+		outcome.result = event_number(event, "ret");
+	if (opens(event->kind->call)) {
+		count_use(failure ? &failed : &opened, outcome, event);
+	} else if (failure && event->call && event->call->has_path) {
+		outcome.call = event->kind->call;
+		count_use(&other_failed, outcome, event);
+	}
+}
+
+static int by_count(const void *left, const void *right)
+{
+	const struct use *a = left, *b = right;
+
+	return DESCENDING(a->count, b->count) ?: DESCENDING(b->order, a->order);
+}
+
+static void list_uses(const struct report *report, struct sheet *sheet, const struct uses *uses)
+{
+	struct use **all = table_values(&uses->table, by_count);
+
+	for (struct use **each = all; *each; each++) {
+		struct outcome outcome;
+
+		memcpy(&outcome, table_key(*each), sizeof(outcome));
+		sheet_add_number(sheet, (*each)->count);
+		if (outcome.call)
+			sheet_add_text(sheet, outcome.call);
+		if (outcome.result)
+			sheet_add_text(sheet, error_text(report, outcome.result));
+		sheet_add_name(sheet, (*each)->thread);
+		sheet_add_id(sheet, (*each)->tid);
+		sheet_add_text(sheet, table_key(*each) + sizeof(outcome));
+	}
+	if (uses->unlisted)
+		sheet->note =
+			xasprintf("%s more came %s.", COUNT(uses->unlisted),
+				  uses->memory >= MAX_PATH_MEMORY ?
+					  "after the list was full; 'spoor print' has them all" :
+					  "with no path, or with no entry in the trace");
+	free(all);
+}
+
+static const struct column opened_columns[] = {
+	{ "count", "count", CELL_COUNT },
+	{ "thread", "first by", CELL_TEXT },
+	{ "tid", "tid", CELL_ID },
+	{ "path", "path", CELL_TEXT },
+	{},
+};
+
+static const struct column failed_columns[] = {
+	{ "count", "count", CELL_COUNT },    { "error", "error", CELL_TEXT },
+	{ "thread", "first by", CELL_TEXT }, { "tid", "tid", CELL_ID },
+	{ "path", "path", CELL_TEXT },	     {},
+};
+
+static const struct column other_columns[] = {
+	{ "count", "count", CELL_COUNT },
+	{ "call", "call", CELL_TEXT },
+	{ "error", "error", CELL_TEXT },
+	{ "thread", "first by", CELL_TEXT },
+	{ "tid", "tid", CELL_ID },
+	{ "path", "path", CELL_TEXT },
+	{},
+};
+
+static void finish(struct report *report, struct section *section)
+{
+	uint64_t attempts = opened.count + failed.count;
+
+	section->summary = xasprintf("%s of %s attempt%s to open a file failed.",
+				     COUNT(failed.count), COUNT(attempts), plural(attempts));
+	section->figure = xstrdup(COUNT(failed.count));
+	section->figure_label = xasprintf("of %s open%s failed", COUNT(attempts), plural(attempts));
+	list_uses(report, section_add_sheet(section, "failed", "Failed to open", failed_columns),
+		  &failed);
+	list_uses(report,
+		  section_add_sheet(section, "other_failed", "Other calls that failed on a path",
+				    other_columns),
+		  &other_failed);
+	list_uses(report, section_add_sheet(section, "opened", "Opened", opened_columns), &opened);
+}
+
+const struct analysis files_analysis = {
+	.key = "files",
+	.title = "Files",
+	.events = { "?(compat_)syscall_exit_@(open|openat|openat2|creat)" },
+	.needs = "-s 'open*,creat'",
+	.if_lossy = "Unsure: events were lost, so files may be missing.",
+	.step = step,
+	.finish = finish,
+};

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/common/text.h"
+#include "tools/select/operand.h"
+#include "tools/trace/style.h"
+
+#define CONTEXT_PREFIX "ctx."
+
+int filter_fail(const struct filter_scope *scope, struct expr_word place, const char *format, ...)
+{
+	char what[512];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(what, sizeof(what), format, args);
+	va_end(args);
+	spoor_fail(scope->error, "bad filter for %s: %s", scope->source->name, what);
+	expr_point(scope->error, scope->text, place);
+	return -EINVAL;
+}
+
+static bool find_in(const struct spoor_event *event, const char *name, struct operand *operand)
+{
+	int index = spoor_find_field(event, name);
+
+	if (index >= 0)
+		*operand = (struct operand){ event, &event->fields[index], index };
+	return index >= 0;
+}
+
+static const char *context_name(const char *name)
+{
+	static const char *const ftrace_names[][2] = {
+		{ "common_pid", "tid" }, { "common_comm", "procname" }, { "common_cpu", "cpu" },
+		{ "comm", "procname" },	 { "COMM", "procname" },	{ "CPU", "cpu" },
+	};
+
+	name = after_prefix(name, CONTEXT_PREFIX) ?: name;
+	for (size_t i = 0; i < ARRAY_SIZE(ftrace_names); i++)
+		if (!strcmp(name, ftrace_names[i][0]))
+			return ftrace_names[i][1];
+	return name;
+}
+
+static void list_fields(struct spoor_error *error, const struct spoor_event *event,
+			struct suggestion *suggestion)
+{
+	spoor_fail_more(error, "\n%s has%s", event->name, event->nr_fields ? ":" : " no fields");
+	for (unsigned int i = 0; i < event->nr_fields; i++) {
+		spoor_fail_more(error, " %s", event->fields[i].name);
+		suggest(suggestion, event->fields[i].name);
+	}
+}
+
+int operand_find(const struct filter_scope *scope, struct expr_word name, struct operand *operand)
+{
+	const struct spoor_source *source = scope->source;
+	char word[2 * SPOOR_FIELD_NAME_SIZE];
+	struct suggestion suggestion = { word };
+
+	snprintf(word, sizeof(word), "%.*s", (int)name.length, name.start);
+	for (unsigned int part = 0; part < source->nr_parts; part++)
+		if (find_in(&source->parts[part], word, operand))
+			return 0;
+	if (find_in(scope->contexts, context_name(word), operand))
+		return 0;
+
+	filter_fail(scope, name, "there is no field '%s'", word);
+	for (unsigned int part = 0; part < source->nr_parts; part++)
+		list_fields(scope->error, &source->parts[part], &suggestion);
+	list_fields(scope->error, scope->contexts, &suggestion);
+	if (suggestion.best)
+		spoor_fail_more(scope->error, SPOOR_FILTER_HINT " '%s'?", suggestion.best);
+	return -ENOENT;
+}
+
+char *operand_text(struct expr_word value, bool glob)
+{
+	const char *at = value.start, *end = at + value.length;
+	char *text = xcalloc(value.length + 1, 1), *to = text;
+
+	if (*at == '"' || *at == '\'') {
+		at++;
+		end--;
+	}
+	while (at < end) {
+		bool escape = *at == '\\' && at + 1 < end;
+
+		if (escape && (at[1] == '"' || at[1] == '\'' || (at[1] == '\\' && !glob)))
+			at++;
+		else if (escape && at[1] == '\\')
+			*to++ = *at++;
+		*to++ = *at++;
+	}
+	return text;
+}
+
+static bool is_call_result(const struct filter_scope *scope, const struct operand *operand)
+{
+	return scope->source->probe != SPOOR_PROBE_KPROBE &&
+	       operand->event == &scope->source->parts[1] && !strcmp(operand->field->name, "ret");
+}
+
+static bool parse_digits(const char *word, int base, uint64_t *value, const char **end)
+{
+	errno = 0;
+	*value = strtoull(word, (char **)end, base);
+	return isdigit((unsigned char)*word) && !errno;
+}
+
+static int parse_device(const struct filter_scope *scope, struct expr_word place, const char *word,
+			uint64_t *value)
+{
+	unsigned int bits = scope->info->dev_minor_bits;
+	uint64_t major, minor;
+
+	if (!parse_digits(word, 10, &major, &word) || !*word || !strchr(",:", *word) ||
+	    !parse_digits(word + 1 + strspn(word + 1, " \t"), 10, &minor, &word) || *word ||
+	    minor >> bits || major >> (32 - bits))
+		return filter_fail(scope, place,
+				   "this is not a device; write MAJOR,MINOR, like 8,1");
+	*value = major << bits | minor;
+	return 0;
+}
+
+static int look_up(const struct filter_scope *scope, const struct operand *operand,
+		   struct expr_word place, const char *word, uint64_t *value)
+{
+	const struct spoor_name *names = spoor_style_of(operand->event, operand->index).names;
+	struct suggestion suggestion = { word };
+
+	for (const struct spoor_name *name = names; name && name->name; name++) {
+		*value = name->value;
+		if (!strcmp(name->name, word))
+			return 0;
+		suggest(&suggestion, name->name);
+	}
+	if (spoor_find_constant(word, value))
+		return 0;
+
+	filter_fail(scope, place, "'%s' is a number, and '%.64s' is not the name of one",
+		    operand->field->name, word);
+	if (suggestion.best)
+		spoor_fail_more(scope->error, SPOOR_FILTER_HINT " '%s'?", suggestion.best);
+	else if (names)
+		spoor_fail_more(scope->error, "\nIts names are:");
+	for (; !suggestion.best && names && names->name; names++)
+		spoor_fail_more(scope->error, " %s", names->name);
+	return -EINVAL;
+}
+
+static int parse_term(const struct filter_scope *scope, const struct operand *operand,
+		      struct expr_word place, const char *word, struct number *number)
+{
+	bool minus = *word == '-';
+	const char *end;
+	uint64_t value;
+
+	word += minus;
+	if (spoor_is_dev(operand->field) && !minus && strpbrk(word, ",:"))
+		return parse_device(scope, place, word, &number->bits);
+
+	if (isdigit((unsigned char)*word)) {
+		if (!parse_digits(word, 0, &value, &end) || (minus && value > 1ULL << 63))
+			return filter_fail(scope, place, "this number does not fit in 64 bits");
+		if (*end)
+			return filter_fail(scope, place,
+					   "'%.64s' is not a number like 12, -1, 0x1f or 0644",
+					   word);
+	} else if (is_call_result(scope, operand) && spoor_find_errno(word, &value)) {
+		/* A call fails with the negative code, whichever way that is written. */
+		minus = true;
+	} else if (look_up(scope, operand, place, word, &value)) {
+		return -EINVAL;
+	} else if ((int64_t)value < 0) {
+		value = -value;
+		minus = !minus;
+	}
+	number->bits |= minus ? -value : value;
+	number->negative |= minus && value;
+	return 0;
+}
+
+int operand_number(const struct filter_scope *scope, const struct operand *operand,
+		   struct expr_word value, struct number *number)
+{
+	char *text = operand_text(value, false), *rest = text;
+	int ret = 0;
+
+	*number = (struct number){};
+	while (rest && !ret) {
+		char *term = strsep(&rest, "|"), *end = strchr(term, '\0');
+
+		while (isspace((unsigned char)*term))
+			term++;
+		while (end > term && isspace((unsigned char)end[-1]))
+			*--end = '\0';
+		ret = parse_term(scope, operand, (struct expr_word){ value.start + (term - text) },
+				 term, number);
+	}
+	free(text);
+	return ret;
+}

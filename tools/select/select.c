@@ -1,0 +1,405 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From patterns to sources. Each source is put to all the patterns in their order, which gives a
+ * verdict: whether it is wanted, and with what filter.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/select/pattern.h"
+
+#define EXAMPLES 3
+
+/* @filter is the verdict's own. @by is the pattern that gave it, or its first part. */
+struct verdict {
+	enum spoor_fit fit;
+	const struct spoor_pattern *by;
+	char *filter;
+};
+
+/* Sources that a wildcard matched in vain. */
+struct left_out {
+	unsigned int count;
+	char examples[EXAMPLES * (SPOOR_NAME_SIZE + 2)];
+};
+
+/*
+ * How one option's filter has fared. @why is the error for one that it does not fit, and @warning
+ * tells of the first test that was found to give only one answer.
+ */
+struct tally {
+	unsigned int fits;
+	struct left_out misfits;
+	char *why;
+	char *warning;
+};
+
+/* @dynamic has, for each pattern, an event made through tracefs that it matched, or NULL. */
+struct resolver {
+	struct spoor_selection *selection;
+	struct spoor_catalog *catalog;
+	unsigned int flags;
+	struct spoor_error *error;
+	struct spoor_choice *choices;
+	size_t nr_choices;
+	struct tally *tallies;
+	const char **dynamic;
+	struct left_out refused;
+	int refusal;
+};
+
+static enum spoor_fit better(enum spoor_fit a, enum spoor_fit b)
+{
+	return a > b ? a : b;
+}
+
+/* With -e, a call goes by either of tracefs's names for it. */
+static enum spoor_fit fit_as_tracepoint(const struct spoor_catalog *catalog,
+					const struct spoor_pattern *pattern, const char *call)
+{
+	char name[2 * SPOOR_NAME_SIZE];
+	enum spoor_fit fit;
+	const char *meant;
+
+	if (!spoor_pattern_means_syscalls(pattern))
+		return SPOOR_FIT_NONE;
+	snprintf(name, sizeof(name), "syscalls:%s", pattern->name);
+	meant = spoor_catalog_syscall_of(catalog, name);
+	if (meant)
+		return strcmp(meant, call) ? SPOOR_FIT_NONE : SPOOR_FIT_EXACT;
+	snprintf(name, sizeof(name), "syscalls:sys_enter_%s", call);
+	fit = spoor_pattern_fit(pattern, name);
+	snprintf(name, sizeof(name), "syscalls:sys_exit_%s", call);
+	return better(fit, spoor_pattern_fit(pattern, name));
+}
+
+static enum spoor_fit fit_of(const struct spoor_catalog *catalog,
+			     const struct spoor_pattern *pattern, enum spoor_probe_id probe,
+			     const char *name)
+{
+	if (probe == SPOOR_PROBE_COMPAT_SYSCALL)
+		probe = SPOOR_PROBE_SYSCALL;
+	if (probe == SPOOR_PROBE_SYSCALL && pattern->probe == SPOOR_PROBE_TRACEPOINT)
+		return fit_as_tracepoint(catalog, pattern, name);
+	return pattern->probe == probe ? spoor_pattern_fit(pattern, name) : SPOOR_FIT_NONE;
+}
+
+static void weigh(struct verdict *verdict, const struct spoor_pattern *pattern, enum spoor_fit fit)
+{
+	char *old = verdict->filter;
+
+	if (pattern->negated) {
+		*verdict = (struct verdict){};
+	} else if (fit < verdict->fit ||
+		   (fit == verdict->fit && pattern->option == verdict->by->option)) {
+		return;
+	} else if (fit == verdict->fit && old && pattern->filter) {
+		if (!strcmp(old, pattern->filter))
+			return;
+		verdict->filter = xasprintf("(%s) || (%s)", old, pattern->filter);
+		verdict->by = pattern;
+	} else {
+		*verdict = (struct verdict){ fit, pattern };
+		verdict->filter = pattern->filter ? xstrdup(pattern->filter) : NULL;
+	}
+	free(old);
+}
+
+/* Tracefs lists these among the tracepoints, and the module knows nothing of them. */
+static bool is_dynamic(struct spoor_catalog *catalog, enum spoor_probe_id probe, const char *name)
+{
+	return probe == SPOOR_PROBE_TRACEPOINT && !spoor_catalog_find(catalog, probe, name) &&
+	       errno == ENOENT;
+}
+
+static struct verdict judge(struct resolver *resolver, enum spoor_probe_id probe, const char *name)
+{
+	struct verdict verdict = {};
+
+	for (size_t i = 0; i < resolver->selection->nr_patterns; i++) {
+		struct spoor_pattern *pattern = &resolver->selection->patterns[i];
+		enum spoor_fit fit = fit_of(resolver->catalog, pattern, probe, name);
+
+		if (!fit)
+			continue;
+		if (!pattern->matched && !pattern->negated &&
+		    is_dynamic(resolver->catalog, probe, name))
+			resolver->dynamic[i] = name;
+		else
+			pattern->matched = true;
+		weigh(&verdict, pattern, fit);
+	}
+	return verdict;
+}
+
+static void leave_out(struct left_out *list, const char *name)
+{
+	size_t used = strlen(list->examples);
+
+	if (list->count <= EXAMPLES)
+		snprintf(list->examples + used, sizeof(list->examples) - used, "%s%s",
+			 used ? ", " : "", list->count < EXAMPLES ? name : "...");
+	list->count++;
+}
+
+static const char *why_refused(int code)
+{
+	if (code == EMSGSIZE)
+		return "a record over 8 KiB would make the kernel warn, and kernel.panic_on_warn or kernel.warn_limit is set";
+	return strerror(code);
+}
+
+static int explain_refusal(const struct resolver *resolver, enum spoor_probe_id probe,
+			   const char *name, int code)
+{
+	struct spoor_error *error = resolver->error;
+
+	if (probe == SPOOR_PROBE_KPROBE && code == ENOENT)
+		return spoor_no_such_function(name, error);
+	if (probe == SPOOR_PROBE_KPROBE)
+		return spoor_fail(error,
+				  "the function '%s' cannot be probed: %s; try one that calls it",
+				  name, strerror(code));
+	if (code == ENOENT) {
+		spoor_fail(error, "'%s' is no tracepoint, but an event made through tracefs", name);
+		return spoor_explain_dynamic_event(resolver->catalog, name, error);
+	}
+	return spoor_fail(error, "'%s' cannot be recorded on this kernel: %s; try 'spoor status'",
+			  name, why_refused(code));
+}
+
+static int refused(struct resolver *resolver, enum spoor_probe_id probe, const char *name,
+		   const struct verdict *verdict, int code)
+{
+	if (verdict->fit == SPOOR_FIT_EXACT && !resolver->flags)
+		return explain_refusal(resolver, probe, name, code);
+	if (code != ENOENT) {
+		leave_out(&resolver->refused, name);
+		resolver->refusal = code;
+	}
+	return 0;
+}
+
+static int misfit(struct resolver *resolver, const struct spoor_source *source,
+		  const struct verdict *verdict)
+{
+	struct tally *tally = &resolver->tallies[verdict->by->option];
+	bool compat = source->probe == SPOOR_PROBE_COMPAT_SYSCALL;
+
+	if (verdict->fit == SPOOR_FIT_EXACT && !compat && !(resolver->flags & SPOOR_SELECT_AGAIN))
+		return -1;
+	/* Of many events, the one with a field that is nearly right has the most helpful error. */
+	if (!tally->why || (!strstr(tally->why, SPOOR_FILTER_HINT) &&
+			    strstr(resolver->error->text, SPOOR_FILTER_HINT))) {
+		free(tally->why);
+		tally->why = xstrdup(resolver->error->text);
+	}
+	if (!compat)
+		leave_out(&tally->misfits, source->name);
+	return 0;
+}
+
+static int make_filter(struct resolver *resolver, struct spoor_choice *choice,
+		       const struct verdict *verdict)
+{
+	const struct spoor_event *contexts = spoor_catalog_contexts(resolver->catalog);
+	const struct spoor_info *info = spoor_catalog_info(resolver->catalog);
+	struct tally *tally = &resolver->tallies[verdict->by->option];
+	struct spoor_error *error = resolver->error;
+	int ret;
+
+	if (spoor_filter_compile(&choice->filter, verdict->filter, choice->source, contexts, info,
+				 error))
+		return -1;
+	ret = spoor_filter_analyse(&choice->filter, choice->source, contexts, info, error);
+	if (ret < 0) {
+		spoor_filter_free(&choice->filter);
+		return -1;
+	}
+	if (ret && !tally->warning)
+		tally->warning = xstrdup(error->text);
+	return 0;
+}
+
+static int choose(struct resolver *resolver, enum spoor_probe_id probe, const char *name,
+		  const struct verdict *verdict)
+{
+	struct spoor_catalog *catalog = resolver->catalog;
+	struct spoor_choice choice = { spoor_catalog_find(catalog, probe, name) };
+
+	if (!choice.source)
+		return refused(resolver, probe, name, verdict, errno);
+	if (verdict->filter && make_filter(resolver, &choice, verdict))
+		return misfit(resolver, choice.source, verdict);
+	resolver->tallies[verdict->by->option].fits++;
+	*APPEND(resolver->choices, resolver->nr_choices) = choice;
+	return 0;
+}
+
+static int consider(struct resolver *resolver, enum spoor_probe_id probe, const char *name)
+{
+	struct verdict verdict = judge(resolver, probe, name);
+	int ret = verdict.fit ? choose(resolver, probe, name, &verdict) : 0;
+
+	free(verdict.filter);
+	return ret;
+}
+
+static int consider_kprobes(struct resolver *resolver)
+{
+	const struct spoor_selection *selection = resolver->selection;
+
+	for (size_t i = 0; i < selection->nr_patterns; i++) {
+		const struct spoor_pattern *pattern = &selection->patterns[i];
+		bool skip = pattern->probe != SPOOR_PROBE_KPROBE;
+
+		for (size_t j = 0; !skip && j < resolver->nr_choices; j++)
+			skip = !strcmp(resolver->choices[j].source->name, pattern->name);
+		if (!skip && consider(resolver, SPOOR_PROBE_KPROBE, pattern->name))
+			return -1;
+	}
+	return 0;
+}
+
+static int consider_all(struct resolver *resolver, enum spoor_probe_id probe)
+{
+	const char *name;
+
+	for (size_t i = 0; (name = spoor_catalog_name(resolver->catalog, probe, i)); i++)
+		if (!starts_with(name, "syscalls:") && consider(resolver, probe, name))
+			return -1;
+	return 0;
+}
+
+static int check_patterns(struct resolver *resolver)
+{
+	const struct spoor_selection *selection = resolver->selection;
+	struct spoor_error *error = resolver->error;
+
+	for (size_t i = 0; !resolver->flags && i < selection->nr_patterns; i++) {
+		const struct spoor_pattern *pattern = &selection->patterns[i];
+
+		if (pattern->matched || resolver->dynamic[i])
+			continue;
+		if (!pattern->wild || pattern->probe != SPOOR_PROBE_TRACEPOINT ||
+		    spoor_pattern_means_syscalls(pattern))
+			return spoor_no_such_event(resolver->catalog, pattern->probe, pattern->text,
+						   error);
+		spoor_fail(error, "no event matches '%s'", pattern->text);
+		if (spoor_suggest_for_wildcard(resolver->catalog, pattern->text, error))
+			return -1;
+		if (!pattern->negated)
+			message("%s yet; those of a module loaded later will", error->text);
+	}
+	return 0;
+}
+
+/* Whether a module that is loaded later has a chance to give the selection its first event. */
+static bool awaits_module(const struct resolver *resolver)
+{
+	const struct spoor_selection *selection = resolver->selection;
+
+	for (size_t i = 0; i < selection->nr_patterns; i++) {
+		const struct spoor_pattern *pattern = &selection->patterns[i];
+
+		if (pattern->probe == SPOOR_PROBE_TRACEPOINT && pattern->wild &&
+		    !pattern->negated && (pattern->matched || !resolver->dynamic[i]))
+			return true;
+	}
+	return false;
+}
+
+static int check_dynamic_events(struct resolver *resolver)
+{
+	const struct spoor_selection *selection = resolver->selection;
+	struct spoor_error *error = resolver->error;
+
+	if (resolver->flags & SPOOR_SELECT_AGAIN)
+		return 0;
+	for (size_t i = 0; i < selection->nr_patterns; i++) {
+		if (selection->patterns[i].matched || !resolver->dynamic[i])
+			continue;
+		spoor_fail(error, "'%s' matches no tracepoint, only an event made through tracefs",
+			   selection->patterns[i].text);
+		spoor_explain_dynamic_event(resolver->catalog, resolver->dynamic[i], error);
+		if (!resolver->nr_choices && !awaits_module(resolver))
+			return -1;
+		message("%s", error->text);
+	}
+	return 0;
+}
+
+/* Every pattern has matched something, and yet nothing is left. */
+static int check_not_empty(struct resolver *resolver)
+{
+	if (resolver->flags || resolver->nr_choices || !resolver->selection->nr_patterns ||
+	    spoor_selection_unmatched(resolver->selection))
+		return 0;
+	spoor_fail(resolver->error, "the patterns leave no event to record");
+	if (!awaits_module(resolver))
+		return spoor_fail_more(resolver->error,
+				       "; a pattern with '!' takes away from those before it");
+	message("%s, unless a module loaded later brings some", resolver->error->text);
+	return 0;
+}
+
+static int check_filters(struct resolver *resolver)
+{
+	for (unsigned int option = 0; option <= resolver->selection->nr_options; option++) {
+		const struct tally *tally = &resolver->tallies[option];
+
+		if (tally->warning && !(resolver->flags & SPOOR_SELECT_AGAIN))
+			message("%s", tally->warning);
+		if (!tally->why)
+			continue;
+		if (!tally->fits && !(resolver->flags & SPOOR_SELECT_AGAIN))
+			return spoor_fail(resolver->error, "%s", tally->why);
+		if (tally->misfits.count)
+			message("the filter does not fit %u of the events that it is for, which are left out: %s\n(%.*s)",
+				tally->misfits.count, tally->misfits.examples,
+				(int)strcspn(tally->why, "\n"), tally->why);
+	}
+	return 0;
+}
+
+int spoor_selection_resolve(struct spoor_selection *selection, struct spoor_catalog *catalog,
+			    unsigned int flags, struct spoor_choice **choices,
+			    struct spoor_error *error)
+{
+	struct resolver resolver = { selection, catalog, flags, error };
+	int ret;
+
+	resolver.tallies = xcalloc(selection->nr_options + 1, sizeof(*resolver.tallies));
+	resolver.dynamic = xcalloc(selection->nr_patterns + 1, sizeof(*resolver.dynamic));
+	ret = consider_kprobes(&resolver) || consider_all(&resolver, SPOOR_PROBE_TRACEPOINT) ||
+	      consider_all(&resolver, SPOOR_PROBE_SYSCALL) ||
+	      consider_all(&resolver, SPOOR_PROBE_COMPAT_SYSCALL) || check_patterns(&resolver) ||
+	      check_dynamic_events(&resolver) || check_filters(&resolver) ||
+	      check_not_empty(&resolver);
+	for (unsigned int option = 0; option <= selection->nr_options; option++) {
+		free(resolver.tallies[option].why);
+		free(resolver.tallies[option].warning);
+	}
+	free(resolver.tallies);
+	free(resolver.dynamic);
+	if (ret) {
+		spoor_choices_free(resolver.choices, resolver.nr_choices);
+		*choices = NULL;
+		return -1;
+	}
+	if (resolver.refused.count && !(flags & SPOOR_SELECT_AGAIN))
+		message("%u events cannot be recorded on this kernel (%s), and are left out: %s",
+			resolver.refused.count, why_refused(resolver.refusal),
+			resolver.refused.examples);
+	*choices = resolver.choices;
+	return resolver.nr_choices;
+}
+
+void spoor_choices_free(struct spoor_choice *choices, int count)
+{
+	for (int i = 0; i < count; i++)
+		spoor_filter_free(&choices[i].filter);
+	free(choices);
+}

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef SPOOR_RECEIVER_H
-#define SPOOR_RECEIVER_H
-
-#include <stdbool.h>
-
-bool receive_frames(int input, const char *path);
-
-#endif

@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-/* The recorder as a service of systemd. */
-#ifndef SPOOR_SERVICE_H
-#define SPOOR_SERVICE_H
-
-void service_notify_ready(void);
-
-#endif

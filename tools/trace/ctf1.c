@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The metadata in CTF 1.8: the trace, its clock, its environment, and stream and event classes. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/common/parse.h"
+#include "tools/common/text.h"
+#include "tools/trace/ctf1.h"
+
+#define FORMAT_VERSION 1
+#define UUID_LENGTH    36
+
+void ctf_text_open(struct ctf_text *text)
+{
+	text->file = open_memstream(&text->data, &text->length);
+	if (!text->file)
+		die("out of memory");
+}
+
+void ctf_text_sync(struct ctf_text *text)
+{
+	if (fflush(text->file) || ferror(text->file))
+		die("out of memory");
+}
+
+/* @text->data stays, for the caller to free. */
+void ctf_text_close(struct ctf_text *text)
+{
+	ctf_text_sync(text);
+	fclose(text->file);
+}
+
+/* Readers disagree on numeric escapes, so a control character is spelt out as text. */
+void ctf_put_escaped(FILE *out, const char *text)
+{
+	size_t length = strlen(text), size = 4 * length + 1;
+	char *safe = safe_text(xcalloc(size, 1), size, text, length);
+
+	for (const char *at = safe; *at; at++) {
+		if (*at == '"' || *at == '\\')
+			putc('\\', out);
+		putc(*at, out);
+	}
+	free(safe);
+}
+
+static void put_string(FILE *out, const char *key, const char *value)
+{
+	fprintf(out, "\t%s = \"", key);
+	ctf_put_escaped(out, value);
+	fputs("\";\n", out);
+}
+
+static void put_number(FILE *out, const char *key, uint64_t value)
+{
+	fprintf(out, "\t%s = %" PRIu64 ";\n", key, value);
+}
+
+static const char *byte_order(const struct spoor_origin *origin)
+{
+	return origin->big_endian ? "be" : "le";
+}
+
+static void put_environment(FILE *out, const struct spoor_origin *origin)
+{
+	static const char *const version_keys[] = { "tracer_major", "tracer_minor",
+						    "tracer_patchlevel" };
+	const char *version = origin->release;
+
+	put_string(out, "domain", "kernel");
+	put_string(out, "tracer_name", "spoor");
+	for (size_t i = 0; i < ARRAY_SIZE(version_keys); i++) {
+		char *end;
+
+		put_number(out, version_keys[i], strtoul(version, &end, 10));
+		version = end + (*end == '.');
+	}
+	put_number(out, "spoor_format", FORMAT_VERSION);
+	put_string(out, "hostname", origin->uts.nodename);
+	put_string(out, "sysname", origin->uts.sysname);
+	put_string(out, "kernel_release", origin->uts.release);
+	put_string(out, "kernel_version", origin->uts.version);
+	put_string(out, "architecture", origin->uts.machine);
+	put_string(out, "byte_order", byte_order(origin));
+	put_number(out, "word_bits", origin->word_bits);
+	put_number(out, "dev_minor_bits", origin->dev_minor_bits);
+	put_number(out, "nr_cpus", origin->nr_cpus);
+	put_string(out, "clock_name", "monotonic");
+}
+
+static void put_clock(struct spoor_metadata *metadata)
+{
+	const struct spoor_origin *origin = &metadata->origin;
+	FILE *out = metadata->text.file;
+
+	metadata->clock_begin = ftell(out);
+	fputs("clock {\n", out);
+	put_string(out, "name", "monotonic");
+	if (strspn(origin->boot_id, "0123456789abcdef-") == UUID_LENGTH)
+		put_string(out, "uuid", origin->boot_id);
+	put_string(out, "description", "CLOCK_MONOTONIC");
+	put_number(out, "freq", NSEC_PER_SEC);
+	put_number(out, "offset_s", origin->clock_offset / NSEC_PER_SEC);
+	put_number(out, "offset", origin->clock_offset % NSEC_PER_SEC);
+	fputs("\tabsolute = true;\n};\n\n", out);
+	metadata->clock_end = ftell(out);
+}
+
+/*
+ * This says what abi/spoor_packet.h says. Readers print or warn of every field of a packet that they
+ * do not know, so the two counts of records pass for padding, before cpu_id and after it.
+ */
+static const char packet_context[] =
+	"struct packet_context {\n"
+	"\tinteger { size = 32; align = 128; } cpu_id;\n"
+	"\tinteger { size = 64; align = 64; map = clock.monotonic.value; } timestamp_begin;\n"
+	"\ttime64 timestamp_end;\n"
+	"\tu64 content_size;\n"
+	"\tu64 packet_size;\n"
+	"\tu64 packet_seq_num;\n"
+	"\tu64 events_discarded;\n"
+	"};\n\n";
+
+static void put_trace(FILE *out, const struct spoor_origin *origin)
+{
+	fputs("/* CTF 1.8 */\n\n", out);
+	for (unsigned int bits = 16; bits <= 64; bits *= 2)
+		fprintf(out, "typealias integer { size = %u; align = 8; } := u%u;\n", bits, bits);
+	fputs("typealias integer { size = 8; align = 8; encoding = UTF8; } := utf8;\n\n", out);
+	fprintf(out, "trace {\n\tmajor = 1;\n\tminor = 8;\n\tbyte_order = %s;\n",
+		byte_order(origin));
+	fputs("\tpacket.header := struct {\n\t\tu32 magic;\n\t\tu32 stream_id;\n\t};\n};\n\n", out);
+}
+
+static void put_headers(FILE *out)
+{
+	fputs("typealias integer { size = 64; align = 8; map = clock.monotonic.value; } := time64;\n\n",
+	      out);
+	fputs(packet_context, out);
+	fprintf(out,
+		"struct event_header {\n"
+		"\tenum : integer { size = %u; align = 1; } { compact = 0 ... %u, extended = %u } id;\n"
+		"\tvariant <id> {\n"
+		"\t\tstruct {\n"
+		"\t\t\tinteger { size = %u; align = 1; map = clock.monotonic.value; } timestamp;\n"
+		"\t\t} compact;\n"
+		"\t\tstruct {\n"
+		"\t\t\tu16 id;\n"
+		"\t\t\ttime64 timestamp;\n"
+		"\t\t} extended;\n"
+		"\t} v;\n"
+		"} align(8);\n\n",
+		SPOOR_ID_BITS, SPOOR_ID_EXTENDED - 1, SPOOR_ID_EXTENDED, SPOOR_TIME_BITS);
+}
+
+/* CTF's first bit field has the low bits on a little-endian machine, the high on the other kind. */
+static void put_dev(FILE *out, const struct spoor_origin *origin)
+{
+	const char *const names[] = { "minor", "major" };
+	const unsigned int bits[] = { origin->dev_minor_bits, 32 - origin->dev_minor_bits };
+
+	fputs("typealias struct {\n", out);
+	for (int i = 0; i < 2; i++)
+		fprintf(out, "\tinteger { size = %u; align = 1; } _%s;\n",
+			bits[i ^ origin->big_endian], names[i ^ origin->big_endian]);
+	fputs("} align(8) := dev_t;\n\n", out);
+}
+
+static void put_pending_env(struct spoor_metadata *metadata)
+{
+	ctf_text_sync(&metadata->env);
+	if (!metadata->env.length)
+		return;
+	fprintf(metadata->text.file, "env {\n%.*s};\n\n", (int)metadata->env.length,
+		metadata->env.data);
+	rewind(metadata->env.file);
+}
+
+struct spoor_metadata *spoor_metadata_new(const struct spoor_origin *origin)
+{
+	struct spoor_metadata *metadata = xcalloc(1, sizeof(*metadata));
+
+	metadata->origin = *origin;
+	metadata->integers = xstrdup(" u16 u32 u64 ");
+	ctf_text_open(&metadata->text);
+	ctf_text_open(&metadata->env);
+
+	put_trace(metadata->text.file, origin);
+	put_environment(metadata->env.file, origin);
+	put_pending_env(metadata);
+	put_clock(metadata);
+	put_headers(metadata->text.file);
+	put_dev(metadata->text.file, origin);
+	return metadata;
+}
+
+void spoor_metadata_free(struct spoor_metadata *metadata)
+{
+	if (!metadata)
+		return;
+	ctf_text_close(&metadata->text);
+	ctf_text_close(&metadata->env);
+	free(metadata->text.data);
+	free(metadata->env.data);
+	free(metadata->integers);
+	free(metadata->tables);
+	free(metadata);
+}
+
+void spoor_metadata_set_clock_offset(struct spoor_metadata *metadata, uint64_t offset)
+{
+	struct ctf_text *text = &metadata->text;
+	char *rest;
+
+	if (offset == metadata->origin.clock_offset)
+		return;
+	metadata->origin.clock_offset = offset;
+	ctf_text_sync(text);
+	rest = xstrndup(text->data + metadata->clock_end, text->length - metadata->clock_end);
+	if (fseek(text->file, metadata->clock_begin, SEEK_SET))
+		die("out of memory");
+	put_clock(metadata);
+	fputs(rest, text->file);
+	free(rest);
+}
+
+void spoor_metadata_add_note(struct spoor_metadata *metadata, const char *key, const char *value)
+{
+	put_string(metadata->env.file, key, value);
+}
+
+void spoor_metadata_add_stream(struct spoor_metadata *metadata, unsigned int stream_id,
+			       const char *name, const struct spoor_field *contexts,
+			       unsigned int nr_contexts)
+{
+	struct spoor_event context = { .fields = contexts, .nr_fields = nr_contexts };
+	char *members = ctf_members(metadata, &context);
+	FILE *out = metadata->text.file;
+	char key[32];
+
+	fputs("stream {\n", out);
+	put_number(out, "id", stream_id);
+	fputs("\tpacket.context := struct packet_context;\n", out);
+	fputs("\tevent.header := struct event_header;\n", out);
+	if (nr_contexts)
+		fprintf(out, "\tevent.context := struct {\n%s\t};\n", members);
+	fputs("};\n\n", out);
+	free(members);
+
+	snprintf(key, sizeof(key), "channel_%u", stream_id);
+	put_string(metadata->env.file, key, name);
+}
+
+static void put_event(struct spoor_metadata *metadata, unsigned int stream_id, unsigned int id,
+		      const struct spoor_event *event, const struct spoor_source *source)
+{
+	char *members = ctf_members(metadata, event);
+	FILE *out = metadata->text.file;
+	struct ctf_text words;
+	char key[32];
+
+	fputs("event {\n", out);
+	put_string(out, "name", event->name);
+	fprintf(out, "\tid = %u;\n\tstream_id = %u;\n\tfields := struct {\n%s\t};\n};\n\n", id,
+		stream_id, members);
+	free(members);
+
+	ctf_text_open(&words);
+	if (source && source->probe == SPOOR_PROBE_TRACEPOINT)
+		fprintf(words.file, " system=%.*s", (int)strcspn(source->name, ":"), source->name);
+	if (source && source->number >= 0)
+		fprintf(words.file, " nr=%d", source->number);
+	ctf_put_field_words(metadata, words.file, event);
+	ctf_text_close(&words);
+	snprintf(key, sizeof(key), "event_%u_%u", stream_id, id);
+	if (words.length)
+		put_string(metadata->env.file, key, words.data + 1);
+	free(words.data);
+}
+
+void spoor_metadata_add_source(struct spoor_metadata *metadata, unsigned int stream_id,
+			       unsigned int id, const struct spoor_source *source)
+{
+	for (unsigned int part = 0; part < source->nr_parts; part++)
+		put_event(metadata, stream_id, id + part, &source->parts[part], source);
+}
+
+void spoor_metadata_add_event(struct spoor_metadata *metadata, unsigned int stream_id,
+			      unsigned int id, const struct spoor_event *event)
+{
+	put_event(metadata, stream_id, id, event, NULL);
+}
+
+const char *spoor_metadata_text(struct spoor_metadata *metadata, size_t *length)
+{
+	put_pending_env(metadata);
+	ctf_text_sync(&metadata->text);
+	*length = metadata->text.length;
+	return metadata->text.data;
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Inside the writer of CTF 1.8: ctf1.c declares the trace and its classes, ctf1_field.c fields. */
+#ifndef SPOOR_TRACE_CTF1_H
+#define SPOOR_TRACE_CTF1_H
+
+#include <stdio.h>
+
+#include "tools/trace/metadata.h"
+#include "tools/trace/style.h"
+
+/* Text that grows. @data and @length are good after ctf_text_sync(). */
+struct ctf_text {
+	FILE *file;
+	char *data;
+	size_t length;
+};
+
+/* A table of names as it was written for one kind of field. */
+struct ctf_table {
+	const struct spoor_name *names;
+	unsigned int size;
+	char container[16]; /* of an enumeration; empty for a table in the environment */
+};
+
+/**
+ * struct spoor_metadata - a text in the making
+ * @origin: the machine
+ * @text: whole declarations
+ * @clock_begin: where the clock's declaration begins in @text
+ * @clock_end: where it ends
+ * @env: entries that wait for the next env block
+ * @integers: the names of the integer types declared so far, each between spaces
+ * @tables: the tables so far, which are numbered by their place here
+ * @nr_tables: how many
+ *
+ * Types are declared once, under short names, on their first use: readers take half as long.
+ */
+struct spoor_metadata {
+	struct spoor_origin origin;
+	struct ctf_text text;
+	size_t clock_begin, clock_end;
+	struct ctf_text env;
+	char *integers;
+	struct ctf_table *tables;
+	size_t nr_tables;
+};
+
+void ctf_text_open(struct ctf_text *text);
+void ctf_text_sync(struct ctf_text *text);
+void ctf_text_close(struct ctf_text *text);
+
+/* Writes @text as the inside of a string literal. */
+void ctf_put_escaped(FILE *out, const char *text);
+
+/* Returns the members of a structure that has these fields, for free(). Declares their types. */
+char *ctf_members(struct spoor_metadata *metadata, const struct spoor_event *event);
+
+/* Writes the words of an event's entry in the environment that are about its fields. */
+void ctf_put_field_words(struct spoor_metadata *metadata, FILE *out,
+			 const struct spoor_event *event);
+
+#endif

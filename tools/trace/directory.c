@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The output that is a directory. Root writes here while a user may own it, so
+ * all below the top is reached by descriptor and no link is followed.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tools/common/message.h"
+#include "tools/trace/output.h"
+
+#define OPEN_DIRECTORY (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+
+struct directory {
+	struct output output;
+	int fd;
+	bool created;
+};
+
+static struct directory *directory_of(struct output *output)
+{
+	return (struct directory *)output;
+}
+
+static bool id_from_environment(const char *variable, unsigned long *id)
+{
+	const char *text = getenv(variable);
+	char *end;
+
+	if (!text || !*text)
+		return false;
+	*id = strtoul(text, &end, 10);
+	return !*end;
+}
+
+/* Return: whether it was done. Some file systems have no owners, which is no error. */
+static bool give_to_sudo_user(int fd)
+{
+	unsigned long uid, gid;
+
+	return !geteuid() && id_from_environment("SUDO_UID", &uid) &&
+	       id_from_environment("SUDO_GID", &gid) && !fchown(fd, uid, gid);
+}
+
+/**
+ * create_private() - make a new file for its owner alone; under sudo, for the caller of sudo
+ * @dir: as for openat()
+ * @name: likewise
+ *
+ * Return: a descriptor for writing, or a negative errno.
+ */
+int create_private(int dir, const char *name)
+{
+	int fd = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return -errno;
+	give_to_sudo_user(fd);
+	return fd;
+}
+
+static int create_directory(int dir, const char *name, mode_t mode)
+{
+	int fd;
+
+	if (mkdirat(dir, name, mode))
+		return -errno;
+	fd = openat(dir, name, OPEN_DIRECTORY | O_NOFOLLOW);
+	if (fd < 0)
+		return -errno;
+	give_to_sudo_user(fd);
+	return fd;
+}
+
+static int remove_with_files(int dir, const char *name)
+{
+	DIR *listing = open_listing(dir, name, O_NOFOLLOW);
+	const char *file;
+
+	if (!listing)
+		return -errno;
+	while ((file = next_entry(listing)))
+		unlinkat(dirfd(listing), file, 0);
+	closedir(listing);
+	return unlinkat(dir, name, AT_REMOVEDIR) ? -errno : 0;
+}
+
+/**
+ * trace_name() - name a chunk's or a snapshot's directory
+ * @trace: which
+ * @name: room for the name
+ *
+ * Return: @name.
+ */
+const char *trace_name(const struct trace *trace, char name[TRACE_NAME_SIZE])
+{
+	snprintf(name, TRACE_NAME_SIZE, "%s-%04u",
+		 trace->kind == TRACE_CHUNK ? "chunk" : "snapshot", trace->number);
+	return name;
+}
+
+/**
+ * is_plain_name() - whether a name may be that of a stream's file
+ * @name: the name
+ *
+ * Return: true if it is one visible component of a path, and needs no quoting.
+ */
+bool is_plain_name(const char *name)
+{
+	static const char allowed[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
+
+	return *name && *name != '.' && *name != '-' && !name[strspn(name, allowed)];
+}
+
+static const char *working_name(const struct trace *trace, char name[TRACE_NAME_SIZE + 1])
+{
+	name[0] = '.';
+	trace_name(trace, name + 1);
+	return trace->kind == TRACE_SNAPSHOT ? name : name + 1;
+}
+
+static int directory_begin(struct output *output, struct trace *trace)
+{
+	int top = directory_of(output)->fd;
+	char name[TRACE_NAME_SIZE + 1];
+
+	if (trace->kind == TRACE_WHOLE) {
+		trace->fd = top;
+		return 0;
+	}
+	trace->fd = create_directory(top, working_name(trace, name), 0700);
+	if (trace->fd < 0)
+		return trace->fd;
+	flock(trace->fd, LOCK_EX | LOCK_NB);
+	return 0;
+}
+
+static int directory_put(struct output *output, const struct trace *trace, const char *name,
+			 const struct payload *payload, struct mover *mover)
+{
+	int fd = create_private(trace->fd, UNFINISHED_FILE);
+	int err;
+
+	if (fd < 0)
+		return fd;
+	err = mover_move(mover, payload, fd, NULL);
+	if (close(fd) && !err)
+		err = -errno;
+	if (!err && renameat(trace->fd, UNFINISHED_FILE, trace->fd, name))
+		err = -errno;
+	if (err)
+		unlinkat(trace->fd, UNFINISHED_FILE, 0);
+	return err;
+}
+
+static int stream_file_open(struct stream_file *file, int dir)
+{
+	int fd = openat(dir, file->name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	struct stat status;
+
+	if (fd < 0)
+		fd = errno == ENOENT ? create_private(dir, file->name) : -errno;
+	if (fd < 0)
+		return fd;
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || status.st_nlink > 1) {
+		close(fd);
+		return -EEXIST;
+	}
+	file->fd = fd;
+	file->size = status.st_size;
+	return 0;
+}
+
+/**
+ * stream_file_close() - give back a file's descriptor, if it has one
+ * @file: the file, which another packet would open again
+ *
+ * Return: 0, or the negative errno of a write that failed late.
+ */
+int stream_file_close(struct stream_file *file)
+{
+	int fd = file->fd;
+
+	file->fd = -1;
+	return fd >= 0 && close(fd) ? -errno : 0;
+}
+
+static int directory_append(struct output *output, const struct trace *trace,
+			    struct stream_file *file, const struct payload *payload,
+			    struct mover *mover)
+{
+	int err = file->fd < 0 ? stream_file_open(file, trace->fd) : 0;
+	off_t end = file->size;
+
+	if (err)
+		return err;
+	err = mover_move(mover, payload, file->fd, &end);
+	if (!err)
+		file->size = end;
+	else if (ftruncate(file->fd, file->size))
+		message("cannot cut the torn end of %s: %m; run \"spoor repair\" on %s", file->name,
+			output->name);
+	return err;
+}
+
+static int directory_finish(struct output *output, struct trace *trace)
+{
+	char name[TRACE_NAME_SIZE + 1];
+	const char *working = working_name(trace, name);
+	int top = directory_of(output)->fd;
+	int err = 0;
+
+	if (trace->kind == TRACE_WHOLE)
+		return 0;
+	if (faccessat(trace->fd, METADATA_FILE, F_OK, 0))
+		remove_with_files(top, working);
+	else if (trace->kind == TRACE_SNAPSHOT && renameat(top, working, top, working + 1))
+		err = -errno;
+	close(trace->fd);
+	return err;
+}
+
+static int directory_remove(struct output *output, const struct trace *trace)
+{
+	char name[TRACE_NAME_SIZE];
+	int err = remove_with_files(directory_of(output)->fd, trace_name(trace, name));
+
+	/* Its owner may have moved it away, or put something of theirs in it. */
+	return err == -ENOENT || err == -ENOTEMPTY ? 0 : err;
+}
+
+static int directory_close(struct output *output)
+{
+	struct directory *directory = directory_of(output);
+
+	/* This succeeds only if nothing was ever written. */
+	if (directory->created)
+		rmdir(output->name);
+	close(directory->fd);
+	free(directory);
+	return 0;
+}
+
+/* A parent that cannot be made shows as an error of the directory itself. */
+static void create_parents(const char *path)
+{
+	char *parent = strdup(path);
+
+	for (char *at = parent; at && *at && (at = strchr(at + 1, '/'));) {
+		int fd;
+
+		if (!at[strspn(at, "/")])
+			break;
+		*at = '\0';
+		fd = create_directory(AT_FDCWD, parent, 0777);
+		if (fd >= 0)
+			close(fd);
+		*at = '/';
+	}
+	free(parent);
+}
+
+static bool holds_files(int fd)
+{
+	DIR *listing = open_listing(fd, ".", 0);
+	const char *name;
+
+	if (!listing)
+		return true;
+	do
+		name = next_entry(listing);
+	while (name && !strcmp(name, "lost+found"));
+	closedir(listing);
+	return name;
+}
+
+/* The lock keeps a second writer out, and "spoor repair" off a live trace. */
+static bool claim(int fd, const char *path)
+{
+	if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+		message("another spoor is writing to %s; name a new or empty directory", path);
+	else if (holds_files(fd))
+		message("%s is not empty; name a new or empty directory, or remove its files",
+			path);
+	else
+		return true;
+	return false;
+}
+
+/**
+ * directory_open() - make a directory, or take over an empty one, as an output
+ * @path: its name, which must outlive the output
+ *
+ * Return: the output, or NULL after a message.
+ */
+struct output *directory_open(const char *path)
+{
+	struct directory *directory;
+	bool created;
+	int fd;
+
+	create_parents(path);
+	fd = create_directory(AT_FDCWD, path, 0700);
+	created = fd >= 0;
+	if (fd == -EEXIST)
+		fd = open(path, OPEN_DIRECTORY);
+	else if (fd < 0)
+		errno = -fd;
+	if (fd < 0) {
+		message("cannot use %s for the trace: %m; name a new or empty directory", path);
+		return NULL;
+	}
+	if (!claim(fd, path)) {
+		close(fd);
+		return NULL;
+	}
+
+	directory = xcalloc(1, sizeof(*directory));
+	directory->fd = fd;
+	directory->created = created;
+	directory->output = (struct output){
+		.name = path,
+		.begin = directory_begin,
+		.put = directory_put,
+		.append = directory_append,
+		.finish = directory_finish,
+		.remove = directory_remove,
+		.close = directory_close,
+	};
+	return &directory->output;
+}

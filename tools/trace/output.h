@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Where traces go: into a directory, or down a pipe as frames, which "spoor
+ * receive" turns back into the same calls on a directory. Every operation
+ * happens whole or not at all, so a trace can be read after any failure.
+ */
+#ifndef SPOOR_TRACE_OUTPUT_H
+#define SPOOR_TRACE_OUTPUT_H
+
+#include <stdint.h>
+
+#include "tools/trace/mover.h"
+
+#define METADATA_FILE "metadata"
+#define STATE_FILE    "state"
+#define SYMBOLS_FILE  ".symbols"
+/* A whole file is written under this name, and then takes its own. */
+#define UNFINISHED_FILE ".unfinished"
+
+#define FILE_NAME_SIZE	80
+#define TRACE_NAME_SIZE 24
+
+/* These numbers travel in frames. */
+enum trace_kind {
+	TRACE_WHOLE, /* the output directory itself */
+	TRACE_CHUNK,
+	TRACE_SNAPSHOT, /* hidden behind a dot until it is finished */
+	NR_TRACE_KINDS
+};
+
+/**
+ * struct trace - one CTF directory
+ * @kind: which series it belongs to
+ * @number: its place there, from 1
+ * @open: between begin and finish; kept by the caller
+ * @fd: the directory, if there is one
+ * @clock_offset: by which the recorder dates it
+ */
+struct trace {
+	enum trace_kind kind;
+	uint32_t number;
+	bool open;
+	int fd;
+	uint64_t clock_offset;
+};
+
+/**
+ * struct stream_file - a file of packets in a trace
+ * @name: in the trace's directory
+ * @fd: -1 until the next packet opens it
+ * @size: of its whole packets, while it is open
+ */
+struct stream_file {
+	char name[FILE_NAME_SIZE];
+	int fd;
+	off_t size;
+};
+
+/**
+ * struct output - a destination; calls return 0 or a negative errno
+ * @name: for messages
+ * @begin: start a trace
+ * @put: give a trace a whole file, or replace it
+ * @append: add a packet to a file, or with no bytes create it. Any thread may call this.
+ * @finish: end a trace; one that never got its metadata is removed
+ * @remove: delete a finished trace
+ * @close: end the output, and free it
+ */
+struct output {
+	const char *name;
+	int (*begin)(struct output *output, struct trace *trace);
+	int (*put)(struct output *output, const struct trace *trace, const char *name,
+		   const struct payload *payload, struct mover *mover);
+	int (*append)(struct output *output, const struct trace *trace, struct stream_file *file,
+		      const struct payload *payload, struct mover *mover);
+	int (*finish)(struct output *output, struct trace *trace);
+	int (*remove)(struct output *output, const struct trace *trace);
+	int (*close)(struct output *output);
+};
+
+/* directory.c */
+struct output *directory_open(const char *path);
+const char *trace_name(const struct trace *trace, char name[TRACE_NAME_SIZE]);
+bool is_plain_name(const char *name);
+int stream_file_close(struct stream_file *file);
+int create_private(int dir, const char *name);
+
+/* frame.c */
+struct output *frames_open(int fd, const char *name);
+
+#endif
