@@ -55,7 +55,8 @@ static inline off_t check_packets(const char *path)
 	MUST(fd >= 0);
 	while (at < size) {
 		MUST(pread(fd, &packet, sizeof(packet), at) == sizeof(packet));
-		MUST(packet_bytes(&packet));
+		packet_load(&packet, &packet);
+		MUST(!packet_fault(&packet, NULL, size - at));
 		at += packet_bytes(&packet);
 	}
 	MUST(at == size && !close(fd));

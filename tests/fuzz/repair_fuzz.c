@@ -6,18 +6,19 @@
 #include "tests/fuzz/files.h"
 #include "tools/trace/repair.h"
 
-static const char metadata[] = "env { tracer_name = \"spoor\"; };";
+static const char metadata[] = "\ttracer_name = \"spoor\";\n"
+			       "\tinteger { size = 32; align = 128; } cpu_id;\n";
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *dir = make_tree();
 	char *described = xasprintf("%s/metadata", dir), *stream = xasprintf("%s/c_0", dir);
-	struct mending result = {};
+	struct repair_result result = {};
 	struct stat status;
 
 	write_file(described, metadata, strlen(metadata));
 	write_file(stream, data, size);
-	mend(dir, &result);
+	repair_directory(dir, &result);
 	if (result.failed)
 		MUST(!stat(stream, &status) && status.st_size == (off_t)size);
 	else

@@ -17,14 +17,14 @@ number()
 	done
 }
 
-# packet SIZE: a header, and x's for records.
+# packet SIZE [NUMBER]: a header, and x's for records.
 packet()
 {
-	local value
+	local value time=$((2 * ${2-0} + 1))
 
 	number 4 0xc1fc1fc1
 	number 4 0
-	for value in 0 0 1 2 $(($1 * 8)) $(($1 * 8)) 0 0; do
+	for value in 0 0 $time $((time + 1)) $(($1 * 8)) $(($1 * 8)) "${2-0}" 0; do
 		number 8 "$value"
 	done
 	printf '%*s' $(($1 - 72)) '' | tr ' ' x

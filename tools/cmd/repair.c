@@ -15,13 +15,13 @@ static const char usage[] =
 
 int cmd_repair(int argc, char **argv)
 {
-	struct mending result = {};
+	struct repair_result result = {};
 
 	take_only_help("repair", usage, argc, argv);
 	if (argc - optind != 1)
 		die_usage("repair", "name one directory to repair");
 
-	mend(argv[optind], &result);
+	repair_directory(argv[optind], &result);
 	if (result.failed)
 		return EXIT_FAILURE;
 	if (!result.traces)

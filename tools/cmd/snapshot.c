@@ -96,7 +96,7 @@ static void await(const struct notice *notice, int pidfd, uint32_t number)
 
 static int print_directory(const struct notice *notice, uint32_t number)
 {
-	struct trace snapshot = { .kind = TRACE_SNAPSHOT, .number = number };
+	struct trace_dir snapshot = { .kind = TRACE_SNAPSHOT, .number = number };
 	size_t length = strnlen(notice->directory, sizeof(notice->directory));
 	char name[TRACE_NAME_SIZE];
 

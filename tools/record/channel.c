@@ -157,8 +157,7 @@ static void stream_open(struct recording *recording, struct channel *channel, un
 	stream->cpu = cpu;
 	stream->isolated = isolated;
 	stream->file.fd = -1;
-	snprintf(stream->file.name, sizeof(stream->file.name), "%s_%u", channel->options->name,
-		 cpu);
+	stream_file_name(channel->options->name, cpu, stream->file.name);
 	stream->fd = spoor_open_stream(channel->fd, cpu, silent ? SPOOR_STREAM_NO_WAKEUPS : 0);
 	if (stream->fd < 0)
 		die_of_channel(recording, channel, stream->fd);

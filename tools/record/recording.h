@@ -125,9 +125,9 @@ struct recording {
 	int *pidfds;
 	size_t nr_pidfds;
 
-	struct output *output;
-	struct trace continuous;
-	struct trace snapshot;
+	struct trace_output *output;
+	struct trace_dir continuous;
+	struct trace_dir snapshot;
 	struct mover mover;
 	/* There are too few descriptors to hold every stream's file open. */
 	bool frugal;

@@ -11,7 +11,7 @@
 
 #include "tools/record/recording.h"
 
-static struct trace *trace_of(struct recording *recording, const struct stream *stream)
+static struct trace_dir *trace_of(struct recording *recording, const struct stream *stream)
 {
 	return stream_overwrites(stream) ? &recording->snapshot : &recording->continuous;
 }
@@ -33,7 +33,7 @@ struct spoor_stream_status stream_status(const struct stream *stream)
 static bool append(struct recording *recording, struct stream *stream, struct mover *mover,
 		   const struct payload *payload)
 {
-	struct output *output = recording->output;
+	struct trace_output *output = recording->output;
 
 	return check_output(recording, output->append(output, trace_of(recording, stream),
 						      &stream->file, payload, mover));

@@ -9,18 +9,18 @@
 
 #include "tools/record/recording.h"
 
-static void put(struct recording *recording, const struct trace *trace, const char *name,
+static void put(struct recording *recording, const struct trace_dir *trace, const char *name,
 		const void *data, size_t size)
 {
 	struct payload payload = { .head = data, .head_size = size };
-	struct output *output = recording->output;
+	struct trace_output *output = recording->output;
 
 	if (trace->open && !recording->failed)
 		check_output(recording,
 			     output->put(output, trace, name, &payload, &recording->mover));
 }
 
-static void put_metadata(struct recording *recording, const struct trace *trace)
+static void put_metadata(struct recording *recording, const struct trace_dir *trace)
 {
 	const char *text;
 	size_t size;
@@ -32,7 +32,7 @@ static void put_metadata(struct recording *recording, const struct trace *trace)
 	put(recording, trace, METADATA_FILE, text, size);
 }
 
-static void put_symbols(struct recording *recording, const struct trace *trace)
+static void put_symbols(struct recording *recording, const struct trace_dir *trace)
 {
 	const struct blob *text = &recording->symbols.text;
 
@@ -40,7 +40,7 @@ static void put_symbols(struct recording *recording, const struct trace *trace)
 		put(recording, trace, SYMBOLS_FILE, text->data, text->size);
 }
 
-static void furnish(struct recording *recording, const struct trace *trace)
+static void furnish(struct recording *recording, const struct trace_dir *trace)
 {
 	if (!recording->options.no_state && !recording->failed) {
 		/* Chunks cut by size may come faster than /proc can be read. */
@@ -54,15 +54,15 @@ static void furnish(struct recording *recording, const struct trace *trace)
 	put_symbols(recording, trace);
 }
 
-static bool belongs(const struct stream *stream, const struct trace *trace)
+static bool belongs(const struct stream *stream, const struct trace_dir *trace)
 {
 	return stream_overwrites(stream) == (trace->kind == TRACE_SNAPSHOT);
 }
 
-static void begin(struct recording *recording, struct trace *trace)
+static void begin(struct recording *recording, struct trace_dir *trace)
 {
 	bool *online = machine_online(&recording->machine);
-	struct output *output = recording->output;
+	struct trace_output *output = recording->output;
 
 	trace->number += trace->kind != TRACE_WHOLE;
 	trace->clock_offset = spoor_clock_offset();
@@ -75,7 +75,8 @@ static void begin(struct recording *recording, struct trace *trace)
 }
 
 /* A trace has one clock, so those of its events that lie beyond a step are misdated. */
-static void tell_of_step(const struct recording *recording, const struct trace *trace, int64_t step)
+static void tell_of_step(const struct recording *recording, const struct trace_dir *trace,
+			 int64_t step)
 {
 	char name[TRACE_NAME_SIZE];
 
@@ -87,7 +88,7 @@ static void tell_of_step(const struct recording *recording, const struct trace *
 		trace->kind == TRACE_SNAPSHOT ? "after" : "before");
 }
 
-static void finish(struct recording *recording, struct trace *trace)
+static void finish(struct recording *recording, struct trace_dir *trace)
 {
 	if (!trace->open)
 		return;
@@ -101,17 +102,17 @@ static void finish(struct recording *recording, struct trace *trace)
 }
 
 /* After a failure, what is old may be all that there is. */
-static void remove_oldest(struct recording *recording, const struct trace *latest)
+static void remove_oldest(struct recording *recording, const struct trace_dir *latest)
 {
 	uint64_t keep = recording->options.keep;
-	struct trace oldest = { .kind = latest->kind, .number = latest->number - keep };
+	struct trace_dir oldest = { .kind = latest->kind, .number = latest->number - keep };
 
 	if (keep && latest->number > keep && !recording->failed)
 		check_output(recording, recording->output->remove(recording->output, &oldest));
 }
 
 /* One packet from each ring that is short of its limit, if any. Return: whether more may wait. */
-static bool drain_round(struct recording *recording, const struct trace *trace,
+static bool drain_round(struct recording *recording, const struct trace_dir *trace,
 			const uint64_t *limits)
 {
 	bool more = false;
@@ -131,7 +132,7 @@ static bool drain_round(struct recording *recording, const struct trace *trace,
  * A full ring drops from its flush until it has room again, so a round comes
  * first, and then the rings take turns.
  */
-static void drain_to_now(struct recording *recording, const struct trace *trace)
+static void drain_to_now(struct recording *recording, const struct trace_dir *trace)
 {
 	uint64_t *limits = xcalloc(recording->nr_streams, sizeof(*limits));
 
@@ -149,7 +150,7 @@ static void drain_to_now(struct recording *recording, const struct trace *trace)
 }
 
 /* Return: false if the chunk is full, and packets remain. */
-static bool drain_to_end(struct recording *recording, const struct trace *trace)
+static bool drain_to_end(struct recording *recording, const struct trace_dir *trace)
 {
 	bool ended = true;
 
@@ -238,7 +239,7 @@ static uint64_t recorded_in_snapshots(const struct recording *recording)
 
 static void announce_snapshot(struct recording *recording, bool empty)
 {
-	const struct trace *snapshot = &recording->snapshot;
+	const struct trace_dir *snapshot = &recording->snapshot;
 	char name[TRACE_NAME_SIZE];
 
 	notice_set_written(recording->notice, snapshot->number, empty);
@@ -258,7 +259,7 @@ static void announce_snapshot(struct recording *recording, bool empty)
  */
 void traces_snapshot(struct recording *recording)
 {
-	struct trace *snapshot = &recording->snapshot;
+	struct trace_dir *snapshot = &recording->snapshot;
 	uint64_t earlier_records = recorded_in_snapshots(recording);
 	uint64_t earlier_offset = snapshot->clock_offset;
 
@@ -285,7 +286,7 @@ void traces_snapshot(struct recording *recording)
  */
 void traces_end(struct recording *recording)
 {
-	struct trace *continuous = &recording->continuous;
+	struct trace_dir *continuous = &recording->continuous;
 
 	consumers_stop(recording);
 	while (!drain_to_end(recording, continuous)) {

@@ -19,12 +19,12 @@
 #define OPEN_DIRECTORY (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
 struct directory {
-	struct output output;
+	struct trace_output output;
 	int fd;
 	bool created;
 };
 
-static struct directory *directory_of(struct output *output)
+static struct directory *directory_of(struct trace_output *output)
 {
 	return (struct directory *)output;
 }
@@ -51,8 +51,8 @@ static bool give_to_sudo_user(int fd)
 
 /**
  * create_private() - make a new file for its owner alone; under sudo, for the caller of sudo
- * @dir: as for openat()
- * @name: likewise
+ * @dir: a directory, or AT_FDCWD
+ * @name: of the file, relative to @dir
  *
  * Return: a descriptor for writing, or a negative errno.
  */
@@ -92,42 +92,14 @@ static int remove_with_files(int dir, const char *name)
 	return unlinkat(dir, name, AT_REMOVEDIR) ? -errno : 0;
 }
 
-/**
- * trace_name() - name a chunk's or a snapshot's directory
- * @trace: which
- * @name: room for the name
- *
- * Return: @name.
- */
-const char *trace_name(const struct trace *trace, char name[TRACE_NAME_SIZE])
-{
-	snprintf(name, TRACE_NAME_SIZE, "%s-%04u",
-		 trace->kind == TRACE_CHUNK ? "chunk" : "snapshot", trace->number);
-	return name;
-}
-
-/**
- * is_plain_name() - whether a name may be that of a stream's file
- * @name: the name
- *
- * Return: true if it is one visible component of a path, and needs no quoting.
- */
-bool is_plain_name(const char *name)
-{
-	static const char allowed[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
-
-	return *name && *name != '.' && *name != '-' && !name[strspn(name, allowed)];
-}
-
-static const char *working_name(const struct trace *trace, char name[TRACE_NAME_SIZE + 1])
+static const char *working_name(const struct trace_dir *trace, char name[TRACE_NAME_SIZE + 1])
 {
 	name[0] = '.';
 	trace_name(trace, name + 1);
 	return trace->kind == TRACE_SNAPSHOT ? name : name + 1;
 }
 
-static int directory_begin(struct output *output, struct trace *trace)
+static int directory_begin(struct trace_output *output, struct trace_dir *trace)
 {
 	int top = directory_of(output)->fd;
 	char name[TRACE_NAME_SIZE + 1];
@@ -143,8 +115,8 @@ static int directory_begin(struct output *output, struct trace *trace)
 	return 0;
 }
 
-static int directory_put(struct output *output, const struct trace *trace, const char *name,
-			 const struct payload *payload, struct mover *mover)
+static int directory_put(struct trace_output *output, const struct trace_dir *trace,
+			 const char *name, const struct payload *payload, struct mover *mover)
 {
 	int fd = create_private(trace->fd, UNFINISHED_FILE);
 	int err;
@@ -193,7 +165,7 @@ int stream_file_close(struct stream_file *file)
 	return fd >= 0 && close(fd) ? -errno : 0;
 }
 
-static int directory_append(struct output *output, const struct trace *trace,
+static int directory_append(struct trace_output *output, const struct trace_dir *trace,
 			    struct stream_file *file, const struct payload *payload,
 			    struct mover *mover)
 {
@@ -211,7 +183,7 @@ static int directory_append(struct output *output, const struct trace *trace,
 	return err;
 }
 
-static int directory_finish(struct output *output, struct trace *trace)
+static int directory_finish(struct trace_output *output, struct trace_dir *trace)
 {
 	char name[TRACE_NAME_SIZE + 1];
 	const char *working = working_name(trace, name);
@@ -228,7 +200,7 @@ static int directory_finish(struct output *output, struct trace *trace)
 	return err;
 }
 
-static int directory_remove(struct output *output, const struct trace *trace)
+static int directory_remove(struct trace_output *output, const struct trace_dir *trace)
 {
 	char name[TRACE_NAME_SIZE];
 	int err = remove_with_files(directory_of(output)->fd, trace_name(trace, name));
@@ -237,7 +209,7 @@ static int directory_remove(struct output *output, const struct trace *trace)
 	return err == -ENOENT || err == -ENOTEMPTY ? 0 : err;
 }
 
-static int directory_close(struct output *output)
+static int directory_close(struct trace_output *output)
 {
 	struct directory *directory = directory_of(output);
 
@@ -301,7 +273,7 @@ static bool claim(int fd, const char *path)
  *
  * Return: the output, or NULL after a message.
  */
-struct output *directory_open(const char *path)
+struct trace_output *directory_open(const char *path)
 {
 	struct directory *directory;
 	bool created;
@@ -326,7 +298,7 @@ struct output *directory_open(const char *path)
 	directory = xcalloc(1, sizeof(*directory));
 	directory->fd = fd;
 	directory->created = created;
-	directory->output = (struct output){
+	directory->output = (struct trace_output){
 		.name = path,
 		.begin = directory_begin,
 		.put = directory_put,

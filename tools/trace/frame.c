@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The output that is a stream of frames. receive.c is its other end. */
+/* The output that is a stream of frames. receiver.c is its other end. */
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -23,7 +23,7 @@
  * @error: the first; nothing may follow a torn frame
  */
 struct frames {
-	struct output output;
+	struct trace_output output;
 	int fd;
 	pthread_mutex_t lock;
 	int error;
@@ -47,8 +47,9 @@ static int write_frame(int fd, const struct frame *frame, const char *name,
 	return err ?: mover_move(mover, payload, fd, NULL);
 }
 
-static int send_frame(struct output *output, enum frame_type type, const struct trace *trace,
-		      const char *name, const struct payload *payload, struct mover *mover)
+static int send_frame(struct trace_output *output, enum frame_type type,
+		      const struct trace_dir *trace, const char *name,
+		      const struct payload *payload, struct mover *mover)
 {
 	struct frames *frames = (struct frames *)output;
 	uint64_t size = (uint64_t)payload->head_size + payload->rest;
@@ -72,41 +73,43 @@ static int send_frame(struct output *output, enum frame_type type, const struct 
 	return err;
 }
 
-static int send_bare(struct output *output, enum frame_type type, const struct trace *trace)
+static int send_bare(struct trace_output *output, enum frame_type type,
+		     const struct trace_dir *trace)
 {
 	return send_frame(output, type, trace, "", &(struct payload){}, NULL);
 }
 
-static int frames_begin(struct output *output, struct trace *trace)
+static int frames_begin(struct trace_output *output, struct trace_dir *trace)
 {
 	return send_bare(output, FRAME_BEGIN, trace);
 }
 
-static int frames_put(struct output *output, const struct trace *trace, const char *name,
+static int frames_put(struct trace_output *output, const struct trace_dir *trace, const char *name,
 		      const struct payload *payload, struct mover *mover)
 {
 	return send_frame(output, FRAME_PUT, trace, name, payload, mover);
 }
 
-static int frames_append(struct output *output, const struct trace *trace, struct stream_file *file,
-			 const struct payload *payload, struct mover *mover)
+static int frames_append(struct trace_output *output, const struct trace_dir *trace,
+			 struct stream_file *file, const struct payload *payload,
+			 struct mover *mover)
 {
 	return send_frame(output, FRAME_APPEND, trace, file->name, payload, mover);
 }
 
-static int frames_finish(struct output *output, struct trace *trace)
+static int frames_finish(struct trace_output *output, struct trace_dir *trace)
 {
 	return send_bare(output, FRAME_FINISH, trace);
 }
 
-static int frames_remove(struct output *output, const struct trace *trace)
+static int frames_remove(struct trace_output *output, const struct trace_dir *trace)
 {
 	return send_bare(output, FRAME_REMOVE, trace);
 }
 
-static int frames_close(struct output *output)
+static int frames_close(struct trace_output *output)
 {
-	int err = send_bare(output, FRAME_CLOSE, &(struct trace){});
+	int err = send_bare(output, FRAME_CLOSE, &(struct trace_dir){});
 
 	free(output);
 	return err;
@@ -119,7 +122,7 @@ static int frames_close(struct output *output)
  *
  * Return: the output, or NULL after a message.
  */
-struct output *frames_open(int fd, const char *name)
+struct trace_output *frames_open(int fd, const char *name)
 {
 	struct frames *frames;
 	int err;
@@ -140,7 +143,7 @@ struct output *frames_open(int fd, const char *name)
 	frames = xcalloc(1, sizeof(*frames));
 	frames->fd = fd;
 	pthread_mutex_init(&frames->lock, NULL);
-	frames->output = (struct output){
+	frames->output = (struct trace_output){
 		.name = name,
 		.begin = frames_begin,
 		.put = frames_put,

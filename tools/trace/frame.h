@@ -11,7 +11,7 @@
 
 #define FRAME_MAX_PAYLOAD (1U << 30)
 
-/* One for each operation of struct output. */
+/* One for each operation of struct trace_output. */
 enum frame_type {
 	FRAME_BEGIN = 1,
 	FRAME_PUT,

@@ -9,40 +9,29 @@
 
 #include <stdint.h>
 
+#include "tools/trace/files.h"
 #include "tools/trace/mover.h"
 
-#define METADATA_FILE "metadata"
-#define STATE_FILE    "state"
-#define SYMBOLS_FILE  ".symbols"
-/* A whole file is written under this name, and then takes its own. */
-#define UNFINISHED_FILE ".unfinished"
-
-#define FILE_NAME_SIZE	80
-#define TRACE_NAME_SIZE 24
-
-/* These numbers travel in frames. */
-enum trace_kind {
-	TRACE_WHOLE, /* the output directory itself */
-	TRACE_CHUNK,
-	TRACE_SNAPSHOT, /* hidden behind a dot until it is finished */
-	NR_TRACE_KINDS
-};
-
 /**
- * struct trace - one CTF directory
+ * struct trace_dir - one CTF directory
  * @kind: which series it belongs to
  * @number: its place there, from 1
  * @open: between begin and finish; kept by the caller
  * @fd: the directory, if there is one
  * @clock_offset: by which the recorder dates it
  */
-struct trace {
+struct trace_dir {
 	enum trace_kind kind;
 	uint32_t number;
 	bool open;
 	int fd;
 	uint64_t clock_offset;
 };
+
+static inline const char *trace_name(const struct trace_dir *trace, char name[TRACE_NAME_SIZE])
+{
+	return trace_dir_name(trace->kind, trace->number, name);
+}
 
 /**
  * struct stream_file - a file of packets in a trace
@@ -57,7 +46,7 @@ struct stream_file {
 };
 
 /**
- * struct output - a destination; calls return 0 or a negative errno
+ * struct trace_output - a destination; calls return 0 or a negative errno
  * @name: for messages
  * @begin: start a trace
  * @put: give a trace a whole file, or replace it
@@ -66,26 +55,24 @@ struct stream_file {
  * @remove: delete a finished trace
  * @close: end the output, and free it
  */
-struct output {
+struct trace_output {
 	const char *name;
-	int (*begin)(struct output *output, struct trace *trace);
-	int (*put)(struct output *output, const struct trace *trace, const char *name,
+	int (*begin)(struct trace_output *output, struct trace_dir *trace);
+	int (*put)(struct trace_output *output, const struct trace_dir *trace, const char *name,
 		   const struct payload *payload, struct mover *mover);
-	int (*append)(struct output *output, const struct trace *trace, struct stream_file *file,
-		      const struct payload *payload, struct mover *mover);
-	int (*finish)(struct output *output, struct trace *trace);
-	int (*remove)(struct output *output, const struct trace *trace);
-	int (*close)(struct output *output);
+	int (*append)(struct trace_output *output, const struct trace_dir *trace,
+		      struct stream_file *file, const struct payload *payload, struct mover *mover);
+	int (*finish)(struct trace_output *output, struct trace_dir *trace);
+	int (*remove)(struct trace_output *output, const struct trace_dir *trace);
+	int (*close)(struct trace_output *output);
 };
 
 /* directory.c */
-struct output *directory_open(const char *path);
-const char *trace_name(const struct trace *trace, char name[TRACE_NAME_SIZE]);
-bool is_plain_name(const char *name);
+struct trace_output *directory_open(const char *path);
 int stream_file_close(struct stream_file *file);
 int create_private(int dir, const char *name);
 
 /* frame.c */
-struct output *frames_open(int fd, const char *name);
+struct trace_output *frames_open(int fd, const char *name);
 
 #endif

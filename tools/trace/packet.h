@@ -1,29 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What a packet's header may hold. Whoever takes a packet from a file or a pipe asks here. */
 #ifndef SPOOR_TRACE_PACKET_H
 #define SPOOR_TRACE_PACKET_H
 
-#include <byteswap.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "abi/spoor_packet.h"
 
-/**
- * packet_bytes() - check a packet's header, which may come from any machine
- * @packet: the header, in either byte order
- *
- * Return: the size of the whole packet, or 0 if this is no packet's header.
- */
-static inline uint64_t packet_bytes(const struct spoor_packet *packet)
-{
-	uint64_t bits = packet->packet_size;
+/* Above what any kernel is configured for, and a bound on what a damaged trace can claim. */
+#define MAX_CPUS 16384
+/* Sums and differences of such times, and of a clock's offset, fit a signed number. */
+#define MAX_PACKET_TIME (INT64_MAX / 2)
 
-	if (packet->magic == bswap_32(SPOOR_PACKET_MAGIC))
-		bits = bswap_64(bits);
-	else if (packet->magic != SPOOR_PACKET_MAGIC)
-		return 0;
-	if (packet->content_size != packet->packet_size || bits % 8 || bits / 8 < sizeof(*packet))
-		return 0;
-	return bits / 8;
+/**
+ * packet_load() - copy a header that may come from any machine
+ * @head: receives it in this machine's byte order
+ * @bytes: sizeof(*@head) of them, with any alignment; they may be @head itself
+ *
+ * Return: whether the packet is in the other byte order, by its magic number.
+ */
+bool packet_load(struct spoor_packet *head, const void *bytes);
+
+/**
+ * packet_fault() - check a header
+ * @head: as packet_load() gives it
+ * @previous: the valid header before it in its file, or NULL to check @head by itself
+ * @room: the bytes from the start of the packet to the end of its file
+ *
+ * Return: NULL if it is valid, or else words that complete "the packet at byte N ...".
+ */
+const char *packet_fault(const struct spoor_packet *head, const struct spoor_packet *previous,
+			 uint64_t room);
+
+/* What packet_fault() returns for a header that is valid but for the lack of room. */
+extern const char packet_cut_short[];
+
+/* The size of the whole packet, with its header. */
+static inline uint64_t packet_bytes(const struct spoor_packet *head)
+{
+	return head->packet_size / 8;
 }
 
 #endif

@@ -29,9 +29,9 @@
  */
 struct receiver {
 	int input;
-	struct output *output;
+	struct trace_output *output;
 	struct mover mover;
-	struct trace traces[NR_TRACE_KINDS];
+	struct trace_dir traces[NR_TRACE_KINDS];
 	bool described[NR_TRACE_KINDS];
 	struct frame frame;
 	char name[FILE_NAME_SIZE];
@@ -73,7 +73,7 @@ static int read_frame(struct receiver *receiver)
 	return err;
 }
 
-static int begin(struct receiver *receiver, struct trace *trace)
+static int begin(struct receiver *receiver, struct trace_dir *trace)
 {
 	const struct frame *frame = &receiver->frame;
 	bool in_order = frame->kind == TRACE_WHOLE ?
@@ -83,7 +83,7 @@ static int begin(struct receiver *receiver, struct trace *trace)
 
 	if (trace->open || !in_order)
 		return refuse(receiver, "begins a trace out of order");
-	*trace = (struct trace){ .kind = frame->kind, .number = frame->number };
+	*trace = (struct trace_dir){ .kind = frame->kind, .number = frame->number };
 	receiver->described[frame->kind] = false;
 	err = receiver->output->begin(receiver->output, trace);
 	trace->open = !err;
@@ -96,7 +96,7 @@ static bool is_whole_file(const char *name)
 	       !strcmp(name, SYMBOLS_FILE);
 }
 
-static int put(struct receiver *receiver, struct trace *trace)
+static int put(struct receiver *receiver, struct trace_dir *trace)
 {
 	struct payload payload = { .source = receiver->input,
 				   .rest = receiver->frame.payload_size };
@@ -110,15 +110,15 @@ static int put(struct receiver *receiver, struct trace *trace)
 	return err;
 }
 
-static int append(struct receiver *receiver, struct trace *trace)
+static int append(struct receiver *receiver, struct trace_dir *trace)
 {
 	struct payload payload = { .source = receiver->input };
 	uint64_t size = receiver->frame.payload_size;
 	struct stream_file file = { .fd = -1 };
-	struct spoor_packet packet;
+	struct spoor_packet packet, head;
 	int err, late;
 
-	if (!is_plain_name(receiver->name) || is_whole_file(receiver->name))
+	if (!is_stream_name(receiver->name) || is_whole_file(receiver->name))
 		return refuse(receiver, "names a file that no trace has");
 	if (size) {
 		if (size < sizeof(packet))
@@ -126,7 +126,8 @@ static int append(struct receiver *receiver, struct trace *trace)
 		err = read_fully(receiver->input, &packet, sizeof(packet));
 		if (err)
 			return err;
-		if (packet_bytes(&packet) != size)
+		packet_load(&head, &packet);
+		if (packet_fault(&head, NULL, size) || packet_bytes(&head) != size)
 			return refuse(receiver, "does not hold one whole packet");
 		payload.head = &packet;
 		payload.head_size = sizeof(packet);
@@ -139,15 +140,15 @@ static int append(struct receiver *receiver, struct trace *trace)
 	return err ?: late;
 }
 
-static int finish(struct receiver *receiver, struct trace *trace)
+static int finish(struct receiver *receiver, struct trace_dir *trace)
 {
 	trace->open = false;
 	return receiver->output->finish(receiver->output, trace);
 }
 
-static int remove_earlier(struct receiver *receiver, const struct trace *latest)
+static int remove_earlier(struct receiver *receiver, const struct trace_dir *latest)
 {
-	struct trace trace = { .kind = receiver->frame.kind, .number = receiver->frame.number };
+	struct trace_dir trace = { .kind = receiver->frame.kind, .number = receiver->frame.number };
 
 	if (!trace.number || trace.number >= latest->number)
 		return refuse(receiver, "removes a trace that is not an earlier one");
@@ -157,7 +158,7 @@ static int remove_earlier(struct receiver *receiver, const struct trace *latest)
 static int obey(struct receiver *receiver)
 {
 	const struct frame *frame = &receiver->frame;
-	struct trace *trace = &receiver->traces[frame->kind];
+	struct trace_dir *trace = &receiver->traces[frame->kind];
 
 	if (frame->type == FRAME_BEGIN)
 		return begin(receiver, trace);

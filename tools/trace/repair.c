@@ -5,6 +5,7 @@
  * back to its last whole packet. Bytes that may hold more than a torn packet
  * are first saved in a dot file, which readers pass over.
  */
+#include <byteswap.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -22,27 +23,26 @@
 #include "tools/trace/output.h"
 #include "tools/trace/packet.h"
 
-#define SECTOR	     512
-#define BLOCK	     4096
-#define OWN_METADATA "tracer_name = \"spoor\""
+#define SECTOR 512
+#define BLOCK  4096
 
 /* A file of a trace, open for reading. */
-struct patient {
+struct damaged_file {
 	int dir;
 	const char *name;
 	char *path;
 	int fd;
 	struct stat status;
-	struct mending *result;
+	struct repair_result *result;
 };
 
-static void fail(struct mending *result, const char *action, const char *path)
+static void fail(struct repair_result *result, const char *action, const char *path)
 {
 	message("cannot %s %s: %m", action, path);
 	result->failed = true;
 }
 
-static void shorten(struct patient *file, off_t size)
+static void shorten(struct damaged_file *file, off_t size)
 {
 	int fd = openat(file->dir, file->name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 
@@ -57,7 +57,7 @@ static void shorten(struct patient *file, off_t size)
 		close(fd);
 }
 
-static int copy_tail(struct patient *file, off_t from, int to)
+static int copy_tail(struct damaged_file *file, off_t from, int to)
 {
 	struct payload payload = { .source = file->fd };
 	struct mover mover;
@@ -73,7 +73,7 @@ static int copy_tail(struct patient *file, off_t from, int to)
 	return err;
 }
 
-static bool save_tail(struct patient *file, off_t from)
+static bool save_tail(struct damaged_file *file, off_t from)
 {
 	char *name = xasprintf(".%s.%lld", file->name, (long long)from);
 	int fd = create_private(file->dir, name);
@@ -97,7 +97,7 @@ static bool save_tail(struct patient *file, off_t from)
 }
 
 /* Return: where the zeros at the end of the file begin, or -1. */
-static off_t start_of_zeros(const struct patient *file)
+static off_t start_of_zeros(const struct damaged_file *file)
 {
 	char block[BLOCK];
 
@@ -119,7 +119,7 @@ static off_t start_of_zeros(const struct patient *file)
  * After a power cut, sectors that never reached the disk read as zeros. A record
  * may end in zeros too, but hardly in a block of them, and none follow a packet.
  */
-static bool is_unwritten(const struct patient *file, off_t packet_end, off_t zeros)
+static bool is_unwritten(const struct damaged_file *file, off_t packet_end, off_t zeros)
 {
 	off_t sector = roundup(zeros, SECTOR);
 
@@ -127,39 +127,40 @@ static bool is_unwritten(const struct patient *file, off_t packet_end, off_t zer
 	       (packet_end < file->status.st_size || packet_end - sector >= BLOCK);
 }
 
-static void mend_stream(struct patient *file)
+static void repair_stream(struct damaged_file *file)
 {
 	off_t size = file->status.st_size, zeros = start_of_zeros(file), whole = 0;
-	struct spoor_packet packet;
+	struct spoor_packet packet, previous;
 
 	if (zeros < 0) {
 		fail(file->result, "read", file->path);
 		return;
 	}
 	while (whole < zeros && size - whole >= (off_t)sizeof(packet)) {
-		uint64_t bytes;
+		const char *fault;
 
 		if (pread(file->fd, &packet, sizeof(packet), whole) != sizeof(packet)) {
 			fail(file->result, "read", file->path);
 			return;
 		}
-		bytes = packet_bytes(&packet);
-		if (bytes > (uint64_t)(size - whole) ||
-		    (!bytes && zeros - whole <= (off_t)sizeof(packet)))
+		packet_load(&packet, &packet);
+		fault = packet_fault(&packet, whole ? &previous : NULL, size - whole);
+		if (fault == packet_cut_short || (fault && zeros - whole <= (off_t)sizeof(packet)))
 			break;
-		if (!bytes || is_unwritten(file, whole + bytes, zeros)) {
+		if (fault || is_unwritten(file, whole + packet_bytes(&packet), zeros)) {
 			if (!save_tail(file, whole))
 				return;
 			break;
 		}
-		whole += bytes;
+		whole += packet_bytes(&packet);
+		previous = packet;
 	}
 	if (whole < size)
 		shorten(file, whole);
 }
 
 /* Return: whether it starts with as much of a packet's magic number as it has room for. */
-static bool is_stream(const struct patient *file)
+static bool is_stream(const struct damaged_file *file)
 {
 	const uint32_t starts[] = { SPOOR_PACKET_MAGIC, bswap_32(SPOOR_PACKET_MAGIC), 0 };
 	uint32_t start;
@@ -171,7 +172,7 @@ static bool is_stream(const struct patient *file)
 	return false;
 }
 
-static bool admit(struct patient *file, const char *path)
+static bool open_for_repair(struct damaged_file *file, const char *path)
 {
 	if (fstatat(file->dir, file->name, &file->status, AT_SYMLINK_NOFOLLOW) ||
 	    !S_ISREG(file->status.st_mode))
@@ -185,57 +186,57 @@ static bool admit(struct patient *file, const char *path)
 	return false;
 }
 
-static void discharge(struct patient *file)
+static void close_repaired(struct damaged_file *file)
 {
 	close(file->fd);
 	free(file->path);
 }
 
 /* Cutting another tracer's packets by our layout would destroy them. */
-static bool is_own_trace(int dir, const char *path, struct mending *result)
+static bool is_own_trace(int dir, const char *path, struct repair_result *result)
 {
-	struct patient file = { .dir = dir, .name = METADATA_FILE, .result = result };
-	char start[1 << 16];
+	struct damaged_file file = { .dir = dir, .name = METADATA_FILE, .result = result };
+	char start[METADATA_START_SIZE];
 	ssize_t size;
 	bool own;
 
-	if (!admit(&file, path))
+	if (!open_for_repair(&file, path))
 		return false;
 	size = read(file.fd, start, sizeof(start));
-	own = size > 0 && memmem(start, size, OWN_METADATA, strlen(OWN_METADATA));
+	own = size > 0 && is_own_metadata(start, size);
 	if (!own) {
 		message("%s is not the metadata of a spoor trace, so that trace is left alone",
 			file.path);
 		result->failed = true;
 	}
-	discharge(&file);
+	close_repaired(&file);
 	return own;
 }
 
-static void mend_file(int dir, const char *path, const char *name, struct mending *result)
+static void repair_file(int dir, const char *path, const char *name, struct repair_result *result)
 {
-	struct patient file = { .dir = dir, .name = name, .result = result };
+	struct damaged_file file = { .dir = dir, .name = name, .result = result };
 
 	if (!strcmp(name, UNFINISHED_FILE) && !unlinkat(dir, name, 0))
 		result->changes++;
-	if (*name == '.' || !strcmp(name, METADATA_FILE) || !admit(&file, path))
+	if (*name == '.' || !strcmp(name, METADATA_FILE) || !open_for_repair(&file, path))
 		return;
 	if (is_stream(&file)) {
-		mend_stream(&file);
+		repair_stream(&file);
 	} else {
 		message("%s is no stream, and stops readers; move it out of the trace", file.path);
 		result->failed = true;
 	}
-	discharge(&file);
+	close_repaired(&file);
 }
 
 static bool is_part(const char *name)
 {
-	return starts_with(name, "chunk-") || starts_with(name, "snapshot-") ||
-	       starts_with(name, ".snapshot-");
+	return *name == '.' ? parse_trace_dir_name(name + 1, NULL) == TRACE_SNAPSHOT :
+			      parse_trace_dir_name(name, NULL) != TRACE_WHOLE;
 }
 
-static DIR *open_idle(int dir, const char *name, const char *path, struct mending *result)
+static DIR *open_idle(int dir, const char *name, const char *path, struct repair_result *result)
 {
 	DIR *listing = open_listing(dir, name, dir == AT_FDCWD ? 0 : O_NOFOLLOW);
 
@@ -250,7 +251,7 @@ static DIR *open_idle(int dir, const char *name, const char *path, struct mendin
 	return listing;
 }
 
-static bool mend_trace(DIR *listing, const char *path, struct mending *result)
+static bool repair_trace(DIR *listing, const char *path, struct repair_result *result)
 {
 	struct dirent *entry;
 
@@ -258,12 +259,13 @@ static bool mend_trace(DIR *listing, const char *path, struct mending *result)
 		return false;
 	result->traces++;
 	while ((entry = readdir(listing)))
-		mend_file(dirfd(listing), path, entry->d_name, result);
+		repair_file(dirfd(listing), path, entry->d_name, result);
 	return true;
 }
 
 /* A chunk or a snapshot. One whose writer died before its metadata holds nothing. */
-static void mend_part(int top, const char *top_path, const char *name, struct mending *result)
+static void repair_part(int top, const char *top_path, const char *name,
+			struct repair_result *result)
 {
 	char *path = xasprintf("%s/%s", top_path, name);
 	DIR *listing = open_idle(top, name, path, result);
@@ -271,7 +273,7 @@ static void mend_part(int top, const char *top_path, const char *name, struct me
 	if (listing && faccessat(dirfd(listing), METADATA_FILE, F_OK, 0)) {
 		unlinkat(dirfd(listing), UNFINISHED_FILE, 0);
 		result->changes += !unlinkat(top, name, AT_REMOVEDIR);
-	} else if (listing && mend_trace(listing, path, result) && *name == '.') {
+	} else if (listing && repair_trace(listing, path, result) && *name == '.') {
 		if (renameat(top, name, top, name + 1)) {
 			fail(result, "rename", path);
 		} else {
@@ -291,11 +293,11 @@ static int select_part(const struct dirent *entry)
 }
 
 /**
- * mend() - repair a trace, and the chunks and snapshots in its directory
+ * repair_directory() - repair a trace, and the chunks and snapshots in its directory
  * @path: the directory
  * @result: zeroed; what was done
  */
-void mend(const char *path, struct mending *result)
+void repair_directory(const char *path, struct repair_result *result)
 {
 	DIR *listing = open_idle(AT_FDCWD, path, path, result);
 	struct dirent **parts = NULL;
@@ -303,13 +305,13 @@ void mend(const char *path, struct mending *result)
 
 	if (!listing)
 		return;
-	mend_trace(listing, path, result);
+	repair_trace(listing, path, result);
 
 	nr_parts = scandirat(dirfd(listing), ".", &parts, select_part, versionsort);
 	if (nr_parts < 0)
 		fail(result, "list", path);
 	for (int i = 0; i < nr_parts; i++) {
-		mend_part(dirfd(listing), path, parts[i]->d_name, result);
+		repair_part(dirfd(listing), path, parts[i]->d_name, result);
 		free(parts[i]);
 	}
 	free(parts);

@@ -5,17 +5,17 @@
 #include <stdbool.h>
 
 /**
- * struct mending - what came of a repair
+ * struct repair_result - what came of a repair
  * @traces: how many were found
  * @changes: how many files and directories were changed
  * @failed: something could not be put right, and a message has said what
  */
-struct mending {
+struct repair_result {
 	unsigned int traces;
 	unsigned int changes;
 	bool failed;
 };
 
-void mend(const char *path, struct mending *result);
+void repair_directory(const char *path, struct repair_result *result);
 
 #endif

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <byteswap.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,16 +34,7 @@ static bool read_head(int fd, off_t offset, struct spoor_packet *head)
 {
 	if (pread(fd, head, sizeof(*head), offset) != sizeof(*head))
 		return false;
-	if (head->magic == bswap_32(SPOOR_PACKET_MAGIC)) {
-		head->magic = SPOOR_PACKET_MAGIC;
-		head->timestamp_begin = bswap_64(head->timestamp_begin);
-		head->timestamp_end = bswap_64(head->timestamp_end);
-		head->content_size = bswap_64(head->content_size);
-		head->packet_size = bswap_64(head->packet_size);
-		head->records_before = bswap_64(head->records_before);
-		head->records = bswap_32(head->records);
-		head->cpu_id = bswap_32(head->cpu_id);
-	}
+	packet_load(head, head);
 	return true;
 }
 
@@ -60,44 +49,28 @@ struct spoor_packet survey_head(const char *path, off_t offset)
 	return head;
 }
 
-static const char *fault_of(const struct spoor_packet *head, uint64_t room, uint64_t time)
-{
-	if (head->magic != SPOOR_PACKET_MAGIC)
-		return "is no packet at all";
-	if (head->packet_size % 8 || head->content_size > head->packet_size ||
-	    head->content_size / 8 < sizeof(*head))
-		return "has an impossible size";
-	if (head->packet_size / 8 > room)
-		return "is cut short";
-	if (head->cpu_id >= MAX_CPUS)
-		return "names an impossible CPU";
-	if (head->timestamp_begin < time || head->timestamp_end < head->timestamp_begin ||
-	    head->timestamp_end > INT64_MAX / 2)
-		return "has an impossible time";
-	return NULL;
-}
-
 /* Returns the time at which the stream ends. */
 static uint64_t check_stream(struct part *part, const char *path, off_t size)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct spoor_packet head;
+	struct spoor_packet head, previous;
 	uint64_t time = 0;
 
 	if (fd < 0)
 		die_unreadable(path);
-	for (off_t offset = 0; offset < size; offset += head.packet_size / 8) {
-		const char *fault = "is cut short";
+	for (off_t offset = 0; offset < size; offset += packet_bytes(&head)) {
+		const char *fault = packet_cut_short;
 
 		if (read_head(fd, offset, &head))
-			fault = fault_of(&head, size - offset, time);
+			fault = packet_fault(&head, offset ? &previous : NULL, size - offset);
 		if (fault)
 			die_damaged(part, path,
 				    xasprintf("the packet at byte %jd %s", (intmax_t)offset,
 					      fault));
+		previous = head;
 		time = head.timestamp_end;
 		part->records += head.records;
-		if (!strcmp(basename(path), "state"))
+		if (!strcmp(basename(path), STATE_FILE))
 			continue;
 		if (head.records)
 			part->begin = MIN(part->begin, head.timestamp_begin);
@@ -115,21 +88,21 @@ static bool take_number(const char *line, const char *prefix, uint64_t *number)
 	return true;
 }
 
-/* In spoor's own metadata, the tracer's name comes before the clock. */
 static void skim_metadata(struct part *part, const char *metadata)
 {
 	FILE *file = fopen(metadata, "re");
 	uint64_t seconds = 0, ns = 0;
-	char buffer[256];
+	char buffer[METADATA_START_SIZE];
 
 	if (!file)
 		die_unreadable(metadata);
-	while (fgets(buffer, sizeof(buffer), file)) {
+	part->spoor = is_own_metadata(buffer, fread(buffer, 1, sizeof(buffer), file));
+	rewind(file);
+	while (part->spoor && fgets(buffer, sizeof(buffer), file)) {
 		const char *line = buffer + strspn(buffer, "\t ");
 
-		part->spoor |= !strcmp(line, "tracer_name = \"spoor\";\n");
 		take_number(line, "offset_s = ", &seconds);
-		if (part->spoor && take_number(line, "offset = ", &ns))
+		if (take_number(line, "offset = ", &ns))
 			break;
 	}
 	fclose(file);
@@ -168,7 +141,7 @@ static void free_list(char **paths)
 
 static bool is_trace(const char *path)
 {
-	char *metadata = xasprintf("%s/metadata", path);
+	char *metadata = xasprintf("%s/" METADATA_FILE, path);
 	struct stat status;
 	bool found = !stat(metadata, &status) && S_ISREG(status.st_mode);
 
@@ -181,7 +154,7 @@ static void refuse_stranger(const struct part *part, const char *path)
 {
 	const char *name = basename(path);
 
-	if (fnmatch("@(state|*_+([0-9]))", name, FNM_EXTMATCH))
+	if (!is_stream_name(name))
 		die("'%s' is no part of the trace, and CTF allows no other files there\n"
 		    "Move it out of '%s'.",
 		    path, part->path);
@@ -190,7 +163,7 @@ static void refuse_stranger(const struct part *part, const char *path)
 static void add_part(struct recording *recording, const char *path)
 {
 	struct part *part = APPEND(recording->parts, recording->nr_parts);
-	char *metadata = xasprintf("%s/metadata", path), **files = list_directory(path);
+	char *metadata = xasprintf("%s/" METADATA_FILE, path), **files = list_directory(path);
 	uint64_t last = 0;
 	struct stat status;
 
@@ -212,7 +185,7 @@ static void add_part(struct recording *recording, const char *path)
 
 static bool is_in_series(const char *path)
 {
-	return !fnmatch("@(chunk|snapshot)-+([0-9])", basename(path), FNM_EXTMATCH);
+	return parse_trace_dir_name(basename(path), NULL) != TRACE_WHOLE;
 }
 
 /* Parts belong to the directory above them, whether that was named or each of them. */
@@ -278,10 +251,11 @@ static int by_begin(const void *left, const void *right)
 
 static bool leaves_gap(const char *earlier, const char *later)
 {
-	const char *a = strrchr(earlier, '-'), *b = strrchr(later, '-');
+	uint64_t a, b;
+	enum trace_kind kind = parse_trace_dir_name(basename(earlier), &a);
 
-	return is_in_series(earlier) && is_in_series(later) && a - earlier == b - later &&
-	       strtoull(a + 1, NULL, 10) + 1 != strtoull(b + 1, NULL, 10);
+	return kind != TRACE_WHOLE && kind == parse_trace_dir_name(basename(later), &b) &&
+	       a + 1 != b;
 }
 
 static void order_parts(struct recording *recording)

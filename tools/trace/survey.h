@@ -11,10 +11,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "abi/spoor_packet.h"
-
-/* Above what any kernel is configured for, and a bound on what a damaged trace can claim. */
-#define MAX_CPUS 16384
+#include "tools/trace/files.h"
+#include "tools/trace/packet.h"
 
 /* A directory with a metadata file. Only in spoor's own traces is more known than the path. */
 struct part {

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the files and directories of a recording are called, and how to tell that they are ours. */
+#ifndef SPOOR_TRACE_FILES_H
+#define SPOOR_TRACE_FILES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define METADATA_FILE "metadata"
+#define STATE_FILE    "state"
+#define SYMBOLS_FILE  ".symbols"
+/* A whole file is written under this name, and then takes its own. */
+#define UNFINISHED_FILE ".unfinished"
+
+#define FILE_NAME_SIZE	80
+#define TRACE_NAME_SIZE 24
+
+/* These numbers travel in frames. */
+enum trace_kind {
+	TRACE_WHOLE, /* the output directory itself */
+	TRACE_CHUNK,
+	TRACE_SNAPSHOT, /* hidden behind a dot until it is finished */
+	NR_TRACE_KINDS
+};
+
+/* Spells the directory of a chunk or a snapshot into @name, and returns @name. */
+const char *trace_dir_name(enum trace_kind kind, uint32_t number, char name[TRACE_NAME_SIZE]);
+/* The reverse. Any other name gives TRACE_WHOLE. @number may be NULL. */
+enum trace_kind parse_trace_dir_name(const char *name, uint64_t *number);
+
+/* Spells the file of one CPU's ring of a channel into @name. */
+void stream_file_name(const char *channel, unsigned int cpu, char name[FILE_NAME_SIZE]);
+/* Whether the name is that of a ring's file, or of the state. */
+bool is_stream_name(const char *name);
+/* Whether the name is one visible component of a path, which needs no quoting. */
+bool is_plain_name(const char *name);
+
+/* This much of the start of a metadata file is enough for is_own_metadata(). */
+#define METADATA_START_SIZE 16384
+
+/* Whether spoor wrote the metadata that begins so, and the streams therefore hold its packets. */
+bool is_own_metadata(const char *text, size_t length);
+
+#endif
