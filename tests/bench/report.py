@@ -6,7 +6,9 @@ Each trace is counted by its tracer's stock reader. A figure stands only if the 
 events that the workload made.
 """
 
+import json
 import re
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -47,8 +49,9 @@ def count(path):
             size = int.from_bytes(file.read(56)[48:], "little")
         return number(r"SAMPLE events: +(\d+)", stats), size
     if (path / "trace.dat").exists():
-        text = output("trace-cmd", "report", "-N", "-i", path / "trace.dat")
-        return len(re.findall(r"\] +\d+\.\d+: ", text)), 0
+        with subprocess.Popen(["trace-cmd", "report", "-N", "-i", path / "trace.dat"],
+                              stdout=subprocess.PIPE) as reader:
+            return sum(bool(re.search(rb"\] +\d+\.\d+: ", line)) for line in reader.stdout), 0
     stats = output("babeltrace2", path / "trace", "-c", "sink.utils.counter", "-p", "step=+0")
     streams = [f for f in (path / "trace").rglob("channel*") if f.is_file()]
     return number(r"(\d+) Event message", stats), sum(f.stat().st_size for f in streams)
@@ -61,7 +64,7 @@ def read(path):
         if not result["least"] <= result["events"] <= (result["most"] or result["events"]):
             sys.exit(f"{path} holds {result['events']} events, "
                      f"not {result['least']} to {result['most'] or 'more'}")
-    return result
+    return result | {"path": path}
 
 
 def table(title, header, rows):
@@ -147,6 +150,45 @@ def start(rows):
            for t, r in rows["all"].items()])
 
 
+def cost(*command: object) -> tuple[float, float]:
+    """The least CPU time of five runs, or of as many as begin within 5 s, and the peak in MiB."""
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < 5:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        done = subprocess.run(["time", "-f", "%M", *map(str, command)], check=True,
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        times.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+    return min(times), int(done.stderr.split()[-1]) / 1024
+
+
+def reading_commands(tracer: str, path: Path) -> dict[str, list]:
+    if tracer == "ftrace":
+        return {"`trace-cmd report`": ["trace-cmd", "report", "-i", path / "trace.dat"]}
+    if tracer == "perf":
+        return {"`perf script`": ["perf", "script", "--force", "-i", path / "perf.data"]}
+    trace = path / "trace"
+    length = json.loads(output("spoor", "report", "--json", trace))["trace"]["duration_ns"]
+    window = ["--from", f"{length // 2}ns", "--to", f"{length // 2 + length // 100}ns"]
+    commands = {"`babeltrace2 -o dummy`": ["babeltrace2", "-o", "dummy", trace]}
+    for words in "report", "print", "print --json", "export --to perfetto -o -":
+        commands[f"`spoor {words}`"] = ["spoor", *words.split(), trace]
+    for word in "report", "print":
+        commands[f"`spoor {word}`, 1% from the middle"] = ["spoor", word, *window, trace]
+    return commands
+
+
+def reading(rows: dict) -> None:
+    for name, row in rows.items():
+        costs = {label: (result["events"], *cost(*command)) for tracer, result in row.items()
+                 for label, command in reading_commands(tracer, result["path"]).items()}
+        base = costs.get("`babeltrace2 -o dummy`")
+        table(f"Reading the {name} trace",
+              ["Command", "events", "CPU time, ms", "times faster", "peak, MiB"],
+              [[label, events, 1000 * seconds, f"{base[1] / seconds:.1f}" if base else "", peak]
+               for label, (events, seconds, peak) in costs.items()])
+
+
 def main():
     top = Path(sys.argv[2])
     if not (top / "index").exists():
@@ -155,7 +197,7 @@ def main():
     for name in dict.fromkeys((top / "index").read_text().split()):
         section, row, tracer = name.split("/")
         rows.setdefault(row, {})[tracer] = read(top / name)
-    sections = (probe, file, rate, workload, growth, memory, start)
+    sections = (probe, file, rate, workload, growth, memory, start, reading)
     {function.__name__: function for function in sections}[section](rows)
 
 

@@ -30,6 +30,7 @@ trace_spoor()
 	lseek | openat | getppid) options=(-s "$1") ;;
 	calls) options=(-s '*') ;;
 	sched+calls) options=(-e 'sched:*' -s '*') ;;
+	system) options=(-e sched,irq,block,signal,task -s '*') ;;
 	# These two would add events of their own to each call.
 	all-but-raw) options=(-e '*,!raw_syscalls:*' -s '*') ;;
 	all) options=(-e '*' -s '*') ;;
@@ -69,6 +70,7 @@ tracefs_events()
 	followed) tracefs_events lseek ;;
 	lseek | openat | getppid) printf '%s\n' "syscalls:sys_enter_$1" "syscalls:sys_exit_$1" ;;
 	sched+calls) printf '%s\n' 'sched:*' 'syscalls:*' ;;
+	system) printf '%s:*\n' sched irq block signal task syscalls ;;
 	all) echo all ;;
 	esac
 }
@@ -123,7 +125,7 @@ trace_perf()
 	options=("${events[@]/#syscalls:\*/raw_syscalls:*}")
 	options=("${options[@]/#/--event=}")
 	[ "$1" != filtered ] || options+=(--filter "$filter")
-	[ "$1" != sched+calls ] || options+=(--exclude-perf)
+	[[ $1 != sched+calls && $1 != system ]] || options+=(--exclude-perf)
 	[ "$mode" = stream ] || options+=(--overwrite)
 	[ "$1" = followed ] || options+=(-a)
 	perf record -o perf.data -k mono -m "${kib}K" --no-buildid --no-buildid-cache \
