@@ -27,7 +27,6 @@ static const struct option options[] = {
 int export_main(int argc, char **argv)
 {
 	const char *form = NULL, *output = NULL;
-	static struct input input;
 	bool perfetto;
 	int option;
 
@@ -54,9 +53,5 @@ int export_main(int argc, char **argv)
 	if (!output || (!strcmp(output, "-") && (!perfetto || isatty(STDOUT_FILENO))))
 		die_usage("export", "name the %s to write with -o",
 			  perfetto ? "file" : "directory");
-
-	input_open(&input, argv + optind, true);
-	if (input.stepped && !perfetto)
-		message("the wall clock jumped during this recording, and the export dates all of it by the clock at its beginning; export a chunk or a snapshot alone for its own dates");
-	return perfetto ? export_perfetto(&input, output) : export_lttng(&input, output);
+	return (perfetto ? export_perfetto : export_lttng)(argv + optind, output);
 }

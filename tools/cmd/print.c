@@ -1,17 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <getopt.h>
 #include <limits.h>
-#include <stdio_ext.h>
 #include <stdlib.h>
-#include <sys/param.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "tools/cmd/read_commands.h"
 #include "tools/common/format.h"
-#include "tools/print/line.h"
-#include "tools/model/selection.h"
-#include "tools/model/window.h"
+#include "tools/print/print.h"
 
 static const char help[] =
 	"Usage: spoor print [OPTION...] DIR...\n"
@@ -48,13 +42,7 @@ static const struct option options[] = {
 	{ "help", no_argument, NULL, 'h' },	     {},
 };
 
-struct request {
-	struct selection selection;
-	struct window window;
-	bool json, color;
-};
-
-static void take_option(struct request *request, int option, char **argv)
+static void take_option(struct print_request *request, int option, char **argv)
 {
 	struct selection *selection = &request->selection;
 
@@ -98,71 +86,15 @@ static void take_option(struct request *request, int option, char **argv)
 	}
 }
 
-/* Of @last, only the times and the machine may be used. */
-static void print_event(const struct request *request, const struct event *event,
-			const struct event *last)
-{
-	int64_t gap = last->machine ? event->date - last->date : 0, step = 0;
-
-	if (event->machine == last->machine) {
-		step = gap - (event->time - last->time);
-		gap -= step;
-	}
-	if (request->json) {
-		line_put_json(event, MAX(gap, 0));
-		return;
-	}
-	if (step)
-		line_put_step(step);
-	if (step || !last->machine)
-		line_put_heading(event->date, request->color);
-	line_put_text(event, MAX(gap, 0), request->color);
-}
-
-static void print_events(const struct request *request, struct input *input)
-{
-	bool goes_back = input->stepped && input->nr_sources > 1;
-	const struct event *event;
-	struct event last = {};
-
-	while (!ferror(stdout) && (event = input_next(input))) {
-		int64_t position = input_position(input, event);
-
-		if (position > request->window.to && !goes_back)
-			break;
-		if (position < request->window.from || position > request->window.to ||
-		    !selection_takes(&request->selection, event))
-			continue;
-		print_event(request, event, &last);
-		last = *event;
-	}
-}
-
 int print_main(int argc, char **argv)
 {
-	static char buffer[64 << 10];
-	static struct request request;
-	static struct input input;
-	struct stat output;
-	int option, status;
+	static struct print_request request;
+	int option;
 
 	request.color = wants_color("print", NULL);
 	while ((option = getopt_long(argc, argv, ":e:s:t:p:C:h", options, NULL)) != -1)
 		take_option(&request, option, argv);
 	if (optind == argc)
 		die_usage("print", "name the directory of a trace");
-
-	input_open(&input, argv + optind, false);
-	window_resolve(&request.window, "print", &input);
-	selection_check(&request.selection, &input);
-	/* On a terminal or in a pager, the lines are their own sign of progress. */
-	input.show_progress &= !fstat(STDOUT_FILENO, &output) && S_ISREG(output.st_mode);
-	if (!isatty(STDOUT_FILENO))
-		setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
-	__fsetlocking(stdout, FSETLOCKING_BYCALLER);
-
-	print_events(&request, &input);
-	status = finish_reading();
-	input_close(&input);
-	return status;
+	return print_traces(&request, argv + optind);
 }

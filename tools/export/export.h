@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Each reads all of an open input, and returns the exit status. */
+/* "spoor export": one recording, converted for another viewer. */
 #ifndef SPOOR_EXPORT_EXPORT_H
 #define SPOOR_EXPORT_EXPORT_H
 
-#include "tools/model/input.h"
-
-int export_perfetto(struct input *input, const char *path);
-int export_lttng(struct input *input, const char *path);
+/* @paths ends with NULL. Each returns the exit status. */
+int export_perfetto(char *const paths[], const char *output);
+int export_lttng(char *const paths[], const char *output);
 
 #endif

@@ -14,6 +14,7 @@
 #include "tools/export/export.h"
 #include "tools/export/layout.h"
 #include "tools/common/format.h"
+#include "tools/model/input.h"
 
 #define PACKET_SIZE	 (64 << 10)
 #define HEAD_SIZE	 52
@@ -268,7 +269,7 @@ static void finish_stream(struct exporter *exporter, struct stream *stream)
 	}
 }
 
-int export_lttng(struct input *input, const char *path)
+static void write_trace(struct input *input, const char *path)
 {
 	int64_t offset = input->sources->machine.epoch_offset;
 	static struct exporter exporter;
@@ -288,5 +289,15 @@ int export_lttng(struct input *input, const char *path)
 		finish_stream(&exporter, *stream);
 	free(streams);
 	finish_file(&exporter, exporter.metadata);
+}
+
+int export_lttng(char *const paths[], const char *output)
+{
+	static struct input input;
+
+	input_open(&input, paths, true);
+	if (input.stepped)
+		message("the wall clock jumped during this recording, and the export dates all of it by the clock at its beginning; export a chunk or a snapshot alone for its own dates");
+	write_trace(&input, output);
 	return EXIT_SUCCESS;
 }

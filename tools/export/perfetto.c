@@ -9,7 +9,7 @@
 #include "tools/export/bytes.h"
 #include "tools/export/export.h"
 #include "tools/common/format.h"
-#include "tools/common/output_file.h"
+#include "tools/model/output_file.h"
 #include "tools/model/value.h"
 
 #define BUNDLE_SIZE (32 << 10)
@@ -368,7 +368,7 @@ static void export_event(struct exporter *exporter, const struct event *event)
 		add_record(exporter, &bundle->events, event);
 }
 
-int export_perfetto(struct input *input, const char *path)
+static int write_trace(struct input *input, const char *path)
 {
 	const struct machine *machine = &input->sources->machine;
 	static struct exporter exporter;
@@ -390,4 +390,12 @@ int export_perfetto(struct input *input, const char *path)
 	free(bundles);
 	input_close(input);
 	return output_close(&output);
+}
+
+int export_perfetto(char *const paths[], const char *output)
+{
+	static struct input input;
+
+	input_open(&input, paths, true);
+	return write_trace(&input, output);
 }

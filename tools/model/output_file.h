@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The file of a command's -o, which takes the place of an older one only once it is whole. */
-#ifndef SPOOR_COMMON_OUTPUT_FILE_H
-#define SPOOR_COMMON_OUTPUT_FILE_H
+#ifndef SPOOR_MODEL_OUTPUT_FILE_H
+#define SPOOR_MODEL_OUTPUT_FILE_H
 
 #include "tools/model/input.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/common/format.h"
-#include "tools/model/selection.h"
+#include "tools/print/selection.h"
 
 void selection_add_events(struct selection *selection, char *list, bool calls)
 {

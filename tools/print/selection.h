@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Which events "spoor print" shows. Each list that is not empty narrows them. */
-#ifndef SPOOR_MODEL_SELECTION_H
-#define SPOOR_MODEL_SELECTION_H
+#ifndef SPOOR_PRINT_SELECTION_H
+#define SPOOR_PRINT_SELECTION_H
 
 #include "tools/model/input.h"
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "tools/common/format.h"
-#include "tools/common/output_file.h"
+#include "tools/model/output_file.h"
 
 static char *volatile draft;
 

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* "spoor print": the selected events of any traces, a line for each. */
+#ifndef SPOOR_PRINT_PRINT_H
+#define SPOOR_PRINT_PRINT_H
+
+#include "tools/model/window.h"
+#include "tools/print/selection.h"
+
+struct print_request {
+	struct selection selection;
+	struct window window;
+	bool json, color;
+};
+
+/* @paths ends with NULL. Returns the exit status. */
+int print_traces(struct print_request *request, char *const paths[]);
+
+#endif
