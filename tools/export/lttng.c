@@ -6,11 +6,12 @@
  */
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 
+#include "tools/common/private.h"
 #include "tools/export/export.h"
 #include "tools/export/layout.h"
 #include "tools/common/format.h"
@@ -64,6 +65,7 @@ struct shape {
 
 struct exporter {
 	char *directory;
+	int directory_fd;
 	FILE *metadata;
 	uint64_t begin, end;
 	struct table streams; /* by CPU */
@@ -80,12 +82,11 @@ static __attribute__((noreturn)) void die_writing(const struct exporter *exporte
 
 static FILE *create(const struct exporter *exporter, const char *name)
 {
-	char *path = xasprintf("%s/%s", exporter->directory, name);
-	FILE *file = fopen(path, "wxe");
+	int fd = create_private(exporter->directory_fd, name);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
 
 	if (!file)
 		die_writing(exporter);
-	free(path);
 	return file;
 }
 
@@ -97,17 +98,18 @@ static void finish_file(const struct exporter *exporter, FILE *file)
 
 static void make_directory(struct exporter *exporter, const char *path)
 {
-	DIR *directory;
+	int fd = create_directory(AT_FDCWD, path, 0700);
+	DIR *directory = fd >= 0 ? fdopendir(fd) : fd == -EEXIST ? opendir(path) : NULL;
 
-	directory = mkdir(path, 0777) && errno != EEXIST ? NULL : opendir(path);
 	if (!directory)
 		die("cannot make the directory '%s': %m", path);
 	if (next_entry(directory))
 		die("'%s' is not empty; name a new directory", path);
-	closedir(directory);
 	exporter->directory = xasprintf("%s/kernel", path);
-	if (mkdir(exporter->directory, 0777))
+	exporter->directory_fd = create_directory(dirfd(directory), "kernel", 0700);
+	if (exporter->directory_fd < 0)
 		die_writing(exporter);
+	closedir(directory);
 }
 
 static void put_entry(FILE *out, const char *key, const char *text)

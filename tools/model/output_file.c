@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/common/private.h"
 #include "tools/common/format.h"
 #include "tools/model/output_file.h"
 
@@ -37,7 +39,7 @@ static void refuse_traces(const char *path, const char *directory,
 			    path, recording->parts[i].path);
 }
 
-static FILE *open_draft(const char *directory, mode_t mode)
+static FILE *open_draft(const char *directory)
 {
 	static const int signals[] = { SIGHUP, SIGINT, SIGTERM };
 	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESETHAND };
@@ -53,7 +55,25 @@ static FILE *open_draft(const char *directory, mode_t mode)
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
 		if (signal(signals[i], SIG_IGN) != SIG_IGN)
 			sigaction(signals[i], &action, NULL);
-	fchmod(fd, mode);
+	give_to_sudo_user(fd);
+	return fdopen(fd, "w");
+}
+
+/* A device or a pipe is left as it is. A file behind a link is emptied only once it is private. */
+static FILE *open_in_place(const char *path)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status))
+		return NULL;
+	if (S_ISREG(status.st_mode)) {
+		if (fchmod(fd, 0600))
+			die("cannot make '%s' as private as the trace: %m; name a new file", path);
+		give_to_sudo_user(fd);
+		if (ftruncate(fd, 0))
+			return NULL;
+	}
 	return fdopen(fd, "w");
 }
 
@@ -61,7 +81,6 @@ void output_open(struct output *output, const char *path, const struct input *in
 {
 	char *copy, *directory;
 	struct stat status;
-	mode_t mask;
 
 	*output = (struct output){ stdout, path };
 	if (!path || !strcmp(path, "-"))
@@ -70,14 +89,10 @@ void output_open(struct output *output, const char *path, const struct input *in
 	directory = dirname(copy);
 	refuse_traces(path, directory, input->sources->recording);
 
-	mask = umask(0);
-	umask(mask);
-	if (lstat(path, &status))
-		output->file = open_draft(directory, 0666 & ~mask);
-	else if (S_ISREG(status.st_mode))
-		output->file = open_draft(directory, status.st_mode & 0777);
+	if (lstat(path, &status) || S_ISREG(status.st_mode))
+		output->file = open_draft(directory);
 	else
-		output->file = fopen(path, "we");
+		output->file = open_in_place(path);
 	if (!output->file)
 		die("cannot write '%s': %m", path);
 	free(copy);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The file of a command's -o, which takes the place of an older one only once it is whole. */
+/* The file of a command's -o, which is private, and takes the place of an older one only once it is whole. */
 #ifndef SPOOR_MODEL_OUTPUT_FILE_H
 #define SPOOR_MODEL_OUTPUT_FILE_H
 

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/common/private.h"
 #include "tools/common/parse.h"
 #include "tools/common/text.h"
 #include "tools/record/recording.h"

@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/common/private.h"
 #include "tools/common/message.h"
 #include "tools/trace/output.h"
 
@@ -27,56 +28,6 @@ struct directory {
 static struct directory *directory_of(struct trace_output *output)
 {
 	return (struct directory *)output;
-}
-
-static bool id_from_environment(const char *variable, unsigned long *id)
-{
-	const char *text = getenv(variable);
-	char *end;
-
-	if (!text || !*text)
-		return false;
-	*id = strtoul(text, &end, 10);
-	return !*end;
-}
-
-/* Return: whether it was done. Some file systems have no owners, which is no error. */
-static bool give_to_sudo_user(int fd)
-{
-	unsigned long uid, gid;
-
-	return !geteuid() && id_from_environment("SUDO_UID", &uid) &&
-	       id_from_environment("SUDO_GID", &gid) && !fchown(fd, uid, gid);
-}
-
-/**
- * create_private() - make a new file for its owner alone; under sudo, for the caller of sudo
- * @dir: a directory, or AT_FDCWD
- * @name: of the file, relative to @dir
- *
- * Return: a descriptor for writing, or a negative errno.
- */
-int create_private(int dir, const char *name)
-{
-	int fd = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-	if (fd < 0)
-		return -errno;
-	give_to_sudo_user(fd);
-	return fd;
-}
-
-static int create_directory(int dir, const char *name, mode_t mode)
-{
-	int fd;
-
-	if (mkdirat(dir, name, mode))
-		return -errno;
-	fd = openat(dir, name, OPEN_DIRECTORY | O_NOFOLLOW);
-	if (fd < 0)
-		return -errno;
-	give_to_sudo_user(fd);
-	return fd;
 }
 
 static int remove_with_files(int dir, const char *name)

@@ -70,7 +70,6 @@ struct trace_output {
 /* directory.c */
 struct trace_output *directory_open(const char *path);
 int stream_file_close(struct stream_file *file);
-int create_private(int dir, const char *name);
 
 /* frame.c */
 struct trace_output *frames_open(int fd, const char *name);

@@ -18,6 +18,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/common/private.h"
 #include "tools/common/message.h"
 #include "tools/trace/repair.h"
 #include "tools/trace/output.h"
