@@ -67,6 +67,38 @@ class Print(Case):
                 self.assertTrue(0 < len(expected) < len(everything))
                 self.assertEqual([event["clock_ns"] for event in events(*options, TRACE)], expected)
 
+    def test_the_patterns_of_record(self):
+        def names(*options, trace=TRACE):
+            return {event["event"] for event in events(*options, trace)}
+
+        everything = names()
+        sched = {name for name in everything if name.startswith("sched_")}
+        calls = {name for name in everything if name.startswith("syscall_")}
+        openat = {"syscall_entry_openat", "syscall_exit_openat"}
+        (self.work / "list").write_text("# wanted\r\nsched : sched_switch\r\n'mark'\r\n")
+        for patterns, wanted in [
+            ("sched", sched),
+            ("sched:", sched),
+            ("sched/sched_switch;mark", {"sched_switch", "mark"}),
+            (f"@{self.work}/list", {"sched_switch", "mark"}),
+            ("syscalls", calls),
+            ("syscalls:*", calls),
+            ("syscalls:sys_enter_openat", openat),
+            ("sys_exit_opena?", openat),
+            ("! sched", everything - sched),
+            ("!sched:*,sched_switch", everything - sched | {"sched_switch"}),
+            ("sched,!sched_s*,sched_switch,!sched_[!s]*", {"sched_switch"}),
+            ("!sched_switch,sched:*", sched - {"sched_switch"}),
+            ("!sched_switch,mark", {"mark"}),
+        ]:
+            with self.subTest(patterns):
+                self.assertTrue(wanted and wanted < everything)
+                self.assertEqual(names("-e", patterns), wanted)
+        self.assertEqual(names("-e", "lttng_ust_tracef", trace=FIXTURES / "merged"),
+                         {"lttng_ust_tracef:event"})
+        self.refused(2, ["print", "-e", "@missing", TRACE], "cannot read the list 'missing'")
+        self.refused(1, ["print", "-s", "sched", TRACE], "no event like 'sched'")
+
     def test_relative_times_split_the_trace(self):
         for moment in "150ms", "-0.15":
             early, late = events("--to", moment, TRACE), events("--from", moment, TRACE)

@@ -262,30 +262,13 @@ const char *spoor_catalog_name(const struct spoor_catalog *catalog, enum spoor_p
 
 const char *spoor_catalog_syscall_of(const struct spoor_catalog *catalog, const char *name)
 {
-	/* tracefs has the names of the kernel's functions, a few of which differ from the ABI's. */
-	static const char *const renamed[][2] = {
-		{ "newstat", "stat" },
-		{ "newlstat", "lstat" },
-		{ "newfstat", "fstat" },
-		{ "newuname", "uname" },
-		{ "sendfile64", "sendfile" },
-		{ "umount", "umount2" },
-		{ "oldumount", "umount" },
-		{ "old_mmap", "mmap" },
-		{ "fadvise64_64", "fadvise64" },
-		{ "arm64_personality", "personality" },
-		{ "s390_personality", "personality" },
-		{ "s390_ipc", "ipc" },
-	};
-	const struct syscall *call = NULL;
+	const struct syscall *call;
 	char function[SPOOR_NAME_SIZE];
 
 	if (sscanf(name, "syscalls:sys_enter_%127s", function) != 1 &&
 	    sscanf(name, "syscalls:sys_exit_%127s", function) != 1)
 		return NULL;
-	for (size_t i = 0; !call && i < ARRAY_SIZE(renamed); i++)
-		if (!strcmp(function, renamed[i][0]))
-			call = find_syscall(&catalog->native, renamed[i][1]);
+	call = find_syscall(&catalog->native, spoor_syscall_of_function(function));
 	call = call ?: find_syscall(&catalog->native, function);
 	return call ? call->name : NULL;
 }

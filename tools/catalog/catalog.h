@@ -70,6 +70,9 @@ const char *spoor_catalog_name(const struct spoor_catalog *catalog, enum spoor_p
 const struct spoor_source *spoor_catalog_find(struct spoor_catalog *catalog,
 					      enum spoor_probe_id probe, const char *name);
 
+/* The system call that a kernel function serves: "stat" for "newstat", and mostly its namesake. */
+const char *spoor_syscall_of_function(const char *function);
+
 /* The system call that a tracepoint name such as "syscalls:sys_enter_newstat" means, or NULL. */
 const char *spoor_catalog_syscall_of(const struct spoor_catalog *catalog, const char *name);
 

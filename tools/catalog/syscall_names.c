@@ -21,6 +21,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tools/catalog/catalog.h"
 #include "tools/trace/style.h"
 
 /* The kernel's <linux/fcntl.h> is used because libc's hides O_LARGEFILE; it lacks this name. */
@@ -337,4 +338,28 @@ bool spoor_find_constant(const char *name, uint64_t *value)
 		if (find_name(rules[i].names, name, value))
 			return true;
 	return spoor_find_errno(name, value);
+}
+
+const char *spoor_syscall_of_function(const char *function)
+{
+	/* tracefs has the names of the kernel's functions, a few of which differ from the ABI's. */
+	static const char *const renamed[][2] = {
+		{ "newstat", "stat" },
+		{ "newlstat", "lstat" },
+		{ "newfstat", "fstat" },
+		{ "newuname", "uname" },
+		{ "sendfile64", "sendfile" },
+		{ "umount", "umount2" },
+		{ "oldumount", "umount" },
+		{ "old_mmap", "mmap" },
+		{ "fadvise64_64", "fadvise64" },
+		{ "arm64_personality", "personality" },
+		{ "s390_personality", "personality" },
+		{ "s390_ipc", "ipc" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
+		if (!strcmp(function, renamed[i][0]))
+			return renamed[i][1];
+	return function;
 }

@@ -12,7 +12,7 @@ static const char help[] =
 	"Print the events of one or more traces, merged by time. The gap on each line is the\n"
 	"time since the line above; a system call's own duration follows 'took' on its exit.\n"
 	"\n"
-	"  -e, --event PATTERNS   only these events: sched_switch, 'irq:*', openat, '!softirq*'\n"
+	"  -e, --event PATTERNS   only these events: sched_switch, irq, openat, '!softirq*', @FILE\n"
 	"  -s, --syscall PATTERNS only these system calls, besides any events of -e\n"
 	"      --failed           only the exits of system calls that failed\n"
 	"  -t, --thread LIST      only these threads, by id or name, with their wake-ups\n"
@@ -49,7 +49,7 @@ static void take_option(struct print_request *request, int option, char **argv)
 	switch (option) {
 	case 'e':
 	case 's':
-		selection_add_events(selection, optarg, option == 's');
+		rules_add(&selection->events, optarg, option == 's');
 		break;
 	case 't':
 		selection_add_threads(selection, optarg);

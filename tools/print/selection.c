@@ -6,17 +6,6 @@
 #include "tools/common/format.h"
 #include "tools/print/selection.h"
 
-void selection_add_events(struct selection *selection, char *list, bool calls)
-{
-	char *word = next_word(&list);
-
-	if (!word)
-		die_usage("print", "%s needs a name or a pattern", calls ? "--syscall" : "--event");
-	for (; word; word = next_word(&list))
-		*APPEND(selection->patterns, selection->nr_patterns) =
-			(struct pattern){ word + (*word == '!'), *word == '!', calls };
-}
-
 void selection_add_numbers(struct numbers *numbers, const char *option, const char *list,
 			   unsigned int max)
 {
@@ -44,66 +33,10 @@ void selection_add_threads(struct selection *selection, char *list)
 	}
 }
 
-static bool matches(const struct pattern *pattern, const char *system, const char *name)
-{
-	const char *call = call_of(name);
-	char full[512];
-
-	if (call && !fnmatch(pattern->text, call, 0))
-		return true;
-	snprintf(full, sizeof(full), "%s:%s", system ?: "", name);
-	return !pattern->call &&
-	       (!fnmatch(pattern->text, name, 0) || !fnmatch(pattern->text, full, 0));
-}
-
-static bool is_declared(const struct pattern *pattern, const struct machine *machine,
-			struct suggestion *suggestion)
-{
-	struct declared **all = table_values(&machine->declared, NULL);
-	bool found = false;
-
-	for (struct declared **each = all; *each && !found; each++) {
-		const char *name = table_key(*each);
-
-		found = matches(pattern, (*each)->system, name);
-		suggest(suggestion, call_of(name) ?: name);
-	}
-	free(all);
-	return found;
-}
-
-void selection_check(const struct selection *selection, const struct input *input)
-{
-	for (size_t i = 0; i < selection->nr_patterns; i++) {
-		const struct pattern *pattern = &selection->patterns[i];
-		struct suggestion suggestion = { pattern->text };
-		bool found = pattern->negated || !input->nr_cursors;
-
-		for (size_t j = 0; j < input->nr_sources && !found; j++)
-			found = is_declared(pattern, &input->sources[j].machine, &suggestion);
-		if (!found && suggestion.best)
-			die("no event like '%s' was recorded; did you mean '%s'?", pattern->text,
-			    suggestion.best);
-		if (!found)
-			die("no event like '%s' was recorded; 'spoor report' lists those that were",
-			    pattern->text);
-	}
-}
-
 static bool takes_kind(const struct selection *selection, const struct kind *kind)
 {
-	bool narrowed = false, named = false;
-
-	for (size_t i = 0; i < selection->nr_patterns; i++) {
-		const struct pattern *pattern = &selection->patterns[i];
-		bool match = matches(pattern, kind->system, kind->name);
-
-		if (match && pattern->negated)
-			return false;
-		narrowed |= !pattern->negated;
-		named |= match;
-	}
-	return narrowed ? named : selection->state || !is_state(kind);
+	return rules_take(&selection->events, kind->system, kind->name,
+			  selection->state || !is_state(kind));
 }
 
 static bool contains(const struct numbers *numbers, unsigned int number)

@@ -51,6 +51,23 @@ bool spoor_pattern_means_syscalls(const struct spoor_pattern *pattern)
 	       starts_with(pattern->name, "sys_exit_");
 }
 
+enum spoor_fit spoor_pattern_fit_call(const struct spoor_pattern *pattern, const char *call)
+{
+	const char *function = after_prefix(pattern->name, "sys_enter_") ?:
+				       after_prefix(pattern->name, "sys_exit_");
+	char name[2 * SPOOR_NAME_SIZE];
+	enum spoor_fit fit;
+
+	if (!spoor_pattern_means_syscalls(pattern))
+		return SPOOR_FIT_NONE;
+	if (function && !strcmp(spoor_syscall_of_function(function), call))
+		return SPOOR_FIT_EXACT;
+	snprintf(name, sizeof(name), "syscalls:sys_enter_%s", call);
+	fit = spoor_pattern_fit(pattern, name);
+	snprintf(name, sizeof(name), "syscalls:sys_exit_%s", call);
+	return fit ?: spoor_pattern_fit(pattern, name);
+}
+
 static int add_pattern(struct spoor_selection *selection, enum spoor_probe_id probe,
 		       const char *word, struct spoor_error *error)
 {
@@ -200,6 +217,7 @@ static void imply_all(struct spoor_selection *selection, size_t first)
 	all.system = NULL;
 	all.negated = false;
 	all.wild = true;
+	all.implied = true;
 	*APPEND(selection->patterns, selection->nr_patterns) = all;
 	pattern = &selection->patterns[first];
 	memmove(pattern + 1, pattern, (selection->nr_patterns - first - 1) * sizeof(*pattern));

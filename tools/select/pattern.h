@@ -15,6 +15,7 @@
  * @option: counts the selection's options
  * @negated: it takes away what it matches
  * @wild: it has a wildcard
+ * @implied: nobody typed it; it is the '*' before a leading '!'
  * @matched: something has matched it
  */
 struct spoor_pattern {
@@ -26,6 +27,7 @@ struct spoor_pattern {
 	unsigned int option;
 	bool negated;
 	bool wild;
+	bool implied;
 	bool matched;
 };
 
@@ -41,6 +43,9 @@ enum spoor_fit spoor_pattern_fit(const struct spoor_pattern *pattern, const char
 
 /* Whether a pattern of -e asks for tracefs's syscalls:* in so many words. */
 bool spoor_pattern_means_syscalls(const struct spoor_pattern *pattern);
+
+/* How a pattern of -e fits a system call, by either of tracefs's names for it. */
+enum spoor_fit spoor_pattern_fit_call(const struct spoor_pattern *pattern, const char *call);
 
 /* In misspelt.c. Returns whether it added a suggestion to @error. */
 bool spoor_suggest_for_wildcard(const struct spoor_catalog *catalog, const char *pattern,

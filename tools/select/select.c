@@ -50,17 +50,11 @@ struct resolver {
 	int refusal;
 };
 
-static enum spoor_fit better(enum spoor_fit a, enum spoor_fit b)
-{
-	return a > b ? a : b;
-}
-
 /* With -e, a call goes by either of tracefs's names for it. */
 static enum spoor_fit fit_as_tracepoint(const struct spoor_catalog *catalog,
 					const struct spoor_pattern *pattern, const char *call)
 {
 	char name[2 * SPOOR_NAME_SIZE];
-	enum spoor_fit fit;
 	const char *meant;
 
 	if (!spoor_pattern_means_syscalls(pattern))
@@ -69,10 +63,7 @@ static enum spoor_fit fit_as_tracepoint(const struct spoor_catalog *catalog,
 	meant = spoor_catalog_syscall_of(catalog, name);
 	if (meant)
 		return strcmp(meant, call) ? SPOOR_FIT_NONE : SPOOR_FIT_EXACT;
-	snprintf(name, sizeof(name), "syscalls:sys_enter_%s", call);
-	fit = spoor_pattern_fit(pattern, name);
-	snprintf(name, sizeof(name), "syscalls:sys_exit_%s", call);
-	return better(fit, spoor_pattern_fit(pattern, name));
+	return spoor_pattern_fit_call(pattern, call);
 }
 
 static enum spoor_fit fit_of(const struct spoor_catalog *catalog,
