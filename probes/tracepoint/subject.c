@@ -5,6 +5,7 @@
  * probe finds that task among its arguments by type. This finds it for the
  * bridge, in case those events are not compiled.
  */
+#include <linux/mm_types.h>
 #include <trace/events/sched.h>
 #include <trace/events/signal.h>
 
