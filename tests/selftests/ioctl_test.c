@@ -54,7 +54,7 @@ static const struct command {
 	COMMAND(SESSION, SPOOR_ACK_MODULES, ack_modules, 0, RESERVED(ack_modules)),
 	COMMAND(STREAM, SPOOR_FLUSH, request, 0, 0),
 	COMMAND(STREAM, SPOOR_GET_STREAM_STATUS, stream_status, 0, 0),
-	COMMAND(SESSION, SPOOR_STOP, request, 0, 0),
+	COMMAND(SESSION, SPOOR_STOP, request, SPOOR_STOP_ON_CLOSE, 0),
 };
 
 FIXTURE(objects)
