@@ -32,7 +32,7 @@ $(TOOLS_OBJS): $(B)/%.o: %.c | $(B)/tools/version.h
 	@mkdir -p $(@D)
 	$(CC) $(TOOLS_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(call tools_objects,$(READER_SOURCES)): TOOLS_CFLAGS += $(babeltrace_cflags)
+$(call tools_objects,$(wildcard tools/decode/babeltrace*.c)): TOOLS_CFLAGS += $(babeltrace_cflags)
 $(B)/tools/catalog/printfmt.o: TOOLS_CFLAGS += $(traceevent_cflags)
 $(B)/tools/report/html.o: $(B)/tools/page.css.h
 

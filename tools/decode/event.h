@@ -3,9 +3,9 @@
 #ifndef SPOOR_DECODE_EVENT_H
 #define SPOOR_DECODE_EVENT_H
 
-#include <babeltrace2/babeltrace.h>
-
+#include "tools/decode/keys.h"
 #include "tools/decode/names.h"
+#include "tools/decode/value.h"
 
 struct trace;
 
@@ -48,15 +48,21 @@ enum style {
 
 enum scope {
 	SCOPE_PAYLOAD,
-	SCOPE_STREAM_CONTEXT,
-	SCOPE_EVENT_CONTEXT
+	SCOPE_CONTEXT,
+	NR_SCOPES
 };
 
+/* A handle on one field of one kind of event. */
 struct field {
-	const char *name;
-	const bt_field_class *class;
+	struct load load; /* gives its number from the bytes at @offset in its scope */
+	uint32_t offset;
 	enum scope scope;
-	unsigned int index; /* in that scope */
+	bool converted; /* its scope is an array of struct value, and not a packet's bytes */
+	const struct schema_member *dynamic; /* itself, if its length varies within a packet */
+	const struct type *parent;
+
+	const char *name;
+	const struct type *type;
 	enum style style;
 	const struct names *names;
 	const struct field *status; /* says whether this one could be read */
@@ -83,6 +89,7 @@ struct kind {
 	bool any_task; /* recorded even while a task that is out of scope runs */
 	struct fields payload, context;
 	const struct field *tid, *pid, *procname, *path; /* each may be NULL */
+	const struct field *keyed[NR_KEYS];		 /* in the payload, or NULL */
 	enum {
 		UNDECIDED,
 		SELECTED,
@@ -101,6 +108,7 @@ enum event_type {
 	EVENT_OVERWRITTEN,  /* records between two packets are gone */
 	EVENT_LOST_PACKETS, /* the same, where the trace counts only packets */
 	EVENT_EARLIER,	    /* records came before the first packet that is here */
+	EVENT_PACKET,	    /* a packet begins; input_next() keeps these to itself */
 };
 
 #define NO_CPU (-1)
@@ -117,41 +125,55 @@ struct event {
 
 	/* Only for a record */
 	struct kind *kind;
-	const bt_event *record;
-	struct thread *thread;	 /* that was running, or NULL */
-	struct thread *target;	 /* that it switches to, wakes or creates, or NULL */
-	const struct call *call; /* that it is the exit of, or NULL */
-	bool echo;		 /* another channel has just given the same event */
+	const unsigned char *scopes[NR_SCOPES]; /* for the functions below */
+	struct thread *thread;			/* that was running, or NULL */
+	struct thread *target;			/* that it switches to, wakes or creates, or NULL */
+	const struct call *call;		/* that it is the exit of, or NULL */
+	bool echo;				/* another channel has just given the same event */
 };
 
 static inline bool is_loss(const struct event *event)
 {
-	return event->type >= EVENT_DROPPED && event->type != EVENT_EARLIER;
+	return event->type >= EVENT_DROPPED && event->type < EVENT_EARLIER;
 }
 
-/* Not always followed by a NUL. */
-struct text {
-	const char *bytes;
-	size_t length;
-};
+/* Works out a kind, for kind_free(). */
+struct kind *kind_new(struct trace *trace, const struct event_class *class);
+void kind_free(struct kind *kind);
 
-/* Fills in a kind, which is all zeroes. */
-void kind_describe(struct kind *kind, struct trace *trace, const bt_event_class *class);
-void kind_release(void *kind);
-/* Returns NULL if there is no such field. */
+/* Returns NULL if there is no such field. It compares names, so do not call it for each event. */
 const struct field *fields_find(const struct fields *fields, const char *name);
 
-/* A field's value. For a variant or an option, what it holds, which may be NULL. */
-const bt_field *event_value(const struct event *event, const struct field *field);
-const bt_field *value_unwrap(const bt_field *value);
+/* A field's value, or none for a NULL field. */
+struct value field_value(const struct event *event, const struct field *field);
 
-/* These give 0, or no text, for NULL or a value of another type. A device gives its dev_t. */
-int64_t value_number(const bt_field *value);
-struct text value_text(const bt_field *value);
-int64_t event_number(const struct event *event, const char *name);
-struct text event_text(const struct event *event, const char *name);
+/* These give 0, or no text, for a NULL field or one of another type. A device gives its dev_t. */
+static inline int64_t field_number(const struct event *event, const struct field *field)
+{
+	return field ? load_number(&field->load, event->scopes[field->scope] + field->offset) : 0;
+}
 
-/* The kernel's own split, in which a device's number is given. */
-#define DEVICE_MINOR_BITS 20
+static inline struct text field_text(const struct event *event, const struct field *field)
+{
+	const char *bytes;
+
+	if (!field || field->type->id != TYPE_TEXT)
+		return (struct text){ "", 0 };
+	if (field->converted || field->dynamic)
+		return value_text(field_value(event, field));
+	bytes = (const char *)event->scopes[field->scope] + field->offset;
+	return (struct text){ bytes, strnlen(bytes, field->type->count) };
+}
+
+/* The same for a field of the payload, such as KEY(prev_pid). */
+static inline int64_t event_number(const struct event *event, enum key key)
+{
+	return field_number(event, event->kind->keyed[key]);
+}
+
+static inline struct text event_text(const struct event *event, enum key key)
+{
+	return field_text(event, event->kind->keyed[key]);
+}
 
 #endif

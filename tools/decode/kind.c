@@ -80,50 +80,58 @@ static void find_vector_role(struct kind *kind)
 		kind->role = ROLE_VECTOR_EXIT;
 }
 
-static bool is_device(const bt_field_class *class)
-{
-	return bt_field_class_get_type(class) == BT_FIELD_CLASS_TYPE_STRUCTURE &&
-	       bt_field_class_structure_get_member_count(class) == 2 &&
-	       bt_field_class_structure_borrow_member_by_name_const(class, "major") &&
-	       bt_field_class_structure_borrow_member_by_name_const(class, "minor");
-}
-
 static enum style style_of(const struct kind *kind, const struct field *field)
 {
-	bt_field_class_type type = bt_field_class_get_type(field->class);
+	const struct type *type = field->type;
 	bool spoor = kind->trace->part->spoor;
 
-	if (type == BT_FIELD_CLASS_TYPE_STRING ||
-	    (spoor && bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_VARIANT)))
+	if (type->id == TYPE_TEXT)
 		return STYLE_TEXT;
-	if (is_device(field->class))
+	if (type_is_device(type))
 		return STYLE_DEVICE;
 	if (like(field->name, "_*_length"))
 		return STYLE_LENGTH;
 	if (!spoor)
 		return STYLE_PLAIN;
-	if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_ENUMERATION))
+	if (type->nr_labels)
 		return kind->call && like(field->name, "*_status") ? STYLE_STATUS : STYLE_PLAIN;
-	if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_ARRAY))
+	if (type->id == TYPE_ARRAY)
 		return like(field->name, "@(*_addr|[sd]addr|[sd]addr_v6)") ? STYLE_ADDRESS :
 									     STYLE_PLAIN;
-	if (type == BT_FIELD_CLASS_TYPE_SIGNED_INTEGER && like(field->name, "@(ret|err|error)"))
+	if (type->is_signed && like(field->name, "@(ret|err|error)"))
 		return STYLE_RESULT;
 	return STYLE_PLAIN;
 }
 
-static void add_fields(struct kind *kind, struct fields *fields, const bt_field_class *class,
+static void locate(struct field *field, const struct type *parent,
+		   const struct schema_member *member)
+{
+	field->parent = parent;
+	field->offset = member->offset;
+	field->load = member->type->load;
+	field->dynamic = member->element_size ? member : NULL;
+}
+
+static void locate_converted(struct field *field, size_t index)
+{
+	field->converted = true;
+	field->offset = index * sizeof(struct value) + offsetof(struct value, number);
+	field->load = (struct load){ .mask = UINT64_MAX };
+}
+
+static void add_fields(struct kind *kind, struct fields *fields, const struct type *parent,
 		       enum scope scope)
 {
-	for (uint64_t i = 0; class && i < bt_field_class_structure_get_member_count(class); i++) {
-		const bt_field_class_structure_member *member =
-			bt_field_class_structure_borrow_member_by_index_const(class, i);
+	for (size_t i = 0; parent && i < parent->nr_members; i++) {
 		struct field *field = APPEND(fields->items, fields->count);
 
-		field->name = bt_field_class_structure_member_get_name(member);
-		field->class = bt_field_class_structure_member_borrow_field_class_const(member);
+		field->name = parent->members[i].name;
+		field->type = parent->members[i].type;
 		field->scope = scope;
-		field->index = i;
+		if (kind->trace->decoder->converts)
+			locate_converted(field, fields->count - 1);
+		else
+			locate(field, parent, &parent->members[i]);
 		field->style = style_of(kind, field);
 		if (!kind->trace->part->spoor)
 			continue;
@@ -177,7 +185,8 @@ static const struct names *load_table(struct trace *trace, const char *number, b
 {
 	char *key = xasprintf("%c:table_%s", flags ? 'f' : 'v', number);
 	struct names *names = table_get(&trace->tables, key, strlen(key), sizeof(*names));
-	char *copy = xstrdup(names->count ? "" : trace_text(trace, key + 2)), *list = copy, *entry;
+	char *copy = xstrdup(names->count ? "" : schema_text(&trace->schema, key + 2)),
+	     *list = copy, *entry;
 
 	names->flags = flags;
 	while ((entry = strsep(&list, " "))) {
@@ -212,7 +221,7 @@ static void apply_word(struct kind *kind, char *value)
 static void apply_words(struct kind *kind, uint64_t id)
 {
 	char *key = xasprintf("event_%" PRIu64 "_%" PRIu64, kind->channel, id);
-	char *copy = xstrdup(trace_text(kind->trace, key)), *words = copy;
+	char *copy = xstrdup(schema_text(&kind->trace->schema, key)), *words = copy;
 
 	while (words)
 		apply_word(kind, strsep(&words, " "));
@@ -243,36 +252,36 @@ static void find_special_fields(struct kind *kind)
 			kind->path = field;
 }
 
-void kind_describe(struct kind *kind, struct trace *trace, const bt_event_class *class)
+#define KEY_NAME(name) #name,
+
+struct kind *kind_new(struct trace *trace, const struct event_class *class)
 {
-	const bt_stream_class *stream = bt_event_class_borrow_stream_class_const(class);
+	static const char *const keys[] = { ALL_KEYS(KEY_NAME) };
+	struct kind *kind = xcalloc(1, sizeof(*kind));
 	static uint64_t serial;
 
 	kind->trace = trace;
 	kind->serial = ++serial;
-	kind->channel = bt_stream_class_get_id(stream);
-	kind->name = bt_event_class_get_name(class) ?: "(unnamed)";
+	kind->channel = class->channel;
+	kind->name = class->name;
 	kind->call_number = -1;
 	find_role(kind);
-	add_fields(kind, &kind->payload, bt_event_class_borrow_payload_field_class_const(class),
-		   SCOPE_PAYLOAD);
-	add_fields(kind, &kind->context,
-		   bt_stream_class_borrow_event_common_context_field_class_const(stream),
-		   SCOPE_STREAM_CONTEXT);
-	add_fields(kind, &kind->context,
-		   bt_event_class_borrow_specific_context_field_class_const(class),
-		   SCOPE_EVENT_CONTEXT);
+	add_fields(kind, &kind->payload, class->payload, SCOPE_PAYLOAD);
+	add_fields(kind, &kind->context, class->context, SCOPE_CONTEXT);
+	add_fields(kind, &kind->context, class->own_context, SCOPE_CONTEXT);
 	restore_order(&kind->payload);
-	apply_words(kind, bt_event_class_get_id(class));
+	apply_words(kind, class->id);
 	find_vector_role(kind);
 	find_special_fields(kind);
+	for (size_t i = 0; i < NR_KEYS; i++)
+		kind->keyed[i] = fields_find(&kind->payload, keys[i]);
+	return kind;
 }
 
-void kind_release(void *value)
+void kind_free(struct kind *kind)
 {
-	struct kind *kind = value;
-
 	free(kind->system);
 	free(kind->payload.items);
 	free(kind->context.items);
+	free(kind);
 }

@@ -1,49 +1,48 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One CTF directory, open in libbabeltrace2, from which messages are pulled in the order of time. */
+/* One CTF trace, open in one of the decoders, which gives its events in the order of time. */
 #ifndef SPOOR_DECODE_TRACE_H
 #define SPOOR_DECODE_TRACE_H
 
 #include "tools/decode/dictionary.h"
 #include "tools/decode/event.h"
-#include "tools/trace/survey.h"
 #include "tools/model/symbols.h"
-#include "tools/common/table.h"
+#include "tools/trace/survey.h"
 
-#define BOOT_ID_SIZE 16
-
-struct trace {
-	const struct part *part;
-	const bt_trace *handle; /* NULL if it has no packet at all */
-	enum abi abi;
-	int64_t epoch_offset;		     /* from its clock to the Epoch */
-	unsigned char boot_id[BOOT_ID_SIZE]; /* its clock's UUID */
-	struct symbols symbols;
-	struct table kinds;  /* struct kind, by event class */
-	struct table tables; /* struct names */
-
-	/* The next message that matters, or NULL at the end, and its time */
-	const bt_message *message;
-	uint64_t clock;
-	int64_t time;
-
-	bool started;  /* its metadata has been read */
-	bool in_state; /* the state is being given, ahead of all else */
-	bt_graph *graph;
-	bt_message_array_const batch;
-	uint64_t batch_size, batch_used;
+/* Each of these ends the program if the trace cannot be read. */
+struct decoder {
+	struct trace *(*open)(const struct part *part);
+	/* Fills in the trace's event, and by then its schema. Returns false at the end. */
+	bool (*advance)(struct trace *trace);
+	void (*close)(struct trace *trace);
+	bool converts; /* an event's scopes are arrays of struct value */
 };
 
-/* Both leave the next message in place. They end the program if the trace cannot be read. */
-struct trace *trace_open(const struct part *part);
-void trace_advance(struct trace *trace);
+struct trace {
+	struct event event; /* the next one, with its type, clock, date, CPU, kind and fields */
+	bool ended;	    /* there is none */
+	const char *stream; /* for EVENT_PACKET, the path of its file */
 
+	const struct decoder *decoder;
+	const struct part *part;
+	struct schema schema;
+	enum abi abi;
+	struct symbols symbols;
+	struct kind **kinds; /* those that have occurred */
+	size_t nr_kinds;
+	struct table tables; /* struct names */
+};
+
+/* Leaves the first event in place. */
+struct trace *trace_open(const struct part *part, const struct decoder *decoder);
 void trace_close(struct trace *trace);
 
-/* An entry of the environment; "" or 0 if there is none. */
-const char *trace_text(const struct trace *trace, const char *key);
-int64_t trace_number(const struct trace *trace, const char *key);
+static inline void trace_advance(struct trace *trace)
+{
+	trace->ended = !trace->decoder->advance(trace);
+}
 
-struct kind *trace_kind(struct trace *trace, const bt_event_class *class);
+/* A decoder calls this when it first meets a class. The kind lasts as long as the trace. */
+struct kind *trace_add_kind(struct trace *trace, const struct event_class *class);
 
 struct declared {
 	char *system; /* or "" */

@@ -126,30 +126,29 @@ static struct text name_of(const struct thread *thread)
 }
 
 /* Returns the size of a value. Enumerations and devices become plain integers. */
-static size_t declare_integer(const struct layout *layout, const bt_field_class *class,
+static size_t declare_integer(const struct layout *layout, const struct type *type,
 			      const char *name, const char *tail)
 {
-	bt_field_class_type type = bt_field_class_get_type(class);
 	uint64_t bits = 32;
 	char text[96];
 	int base = 10;
 
-	if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_INTEGER)) {
-		bits = (bt_field_class_integer_get_field_value_range(class) + 7) & ~7;
-		base = bt_field_class_integer_get_preferred_display_base(class);
+	if (type->id == TYPE_INTEGER) {
+		bits = (type->bits + 7) & ~7;
+		base = type->base;
 	}
 	if (layout->declarations) {
 		snprintf(text, sizeof(text),
 			 "integer { size = %" PRIu64 "; align = 8; signed = %d; base = %d; }", bits,
-			 bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER), base);
+			 type->is_signed, base);
 		declare(layout, text, name, tail);
 	}
 	return bits / 8;
 }
 
-static void add_array(const struct layout *layout, const char *name, const bt_field *array)
+static void add_array(const struct layout *layout, const char *name, struct value array)
 {
-	uint64_t length = bt_field_array_get_length(array);
+	uint64_t length = array.length;
 	char count[LAYOUT_NAME_SIZE], tail[LAYOUT_NAME_SIZE + 8];
 	size_t size;
 
@@ -157,31 +156,28 @@ static void add_array(const struct layout *layout, const char *name, const bt_fi
 	snprintf(tail, sizeof(tail), "[_%s]", count);
 	declare(layout, "u32", count, "");
 	bytes_add_integer(layout->bytes, length, sizeof(uint32_t));
-	size = declare_integer(layout,
-			       bt_field_class_array_borrow_element_field_class_const(
-				       bt_field_borrow_class_const(array)),
-			       name, tail);
+	size = declare_integer(layout, array.type->element, name, tail);
 	for (uint64_t i = 0; i < length; i++)
-		bytes_add_integer(layout->bytes, value_number(value_element(array, i)), size);
+		bytes_add_integer(layout->bytes, value_item(array, i).number, size);
 }
 
 static void add_value(const struct layout *layout, const struct field *field, const char *name,
-		      const bt_field *value)
+		      struct value value)
 {
 	if (field->style == STYLE_TEXT)
 		add_text(layout, name, value_text(value));
-	else if (value_is(value, BT_FIELD_CLASS_TYPE_ARRAY))
+	else if (value_is(value, TYPE_ARRAY))
 		add_array(layout, name, value);
 	else
-		bytes_add_integer(layout->bytes, value_number(value),
-				  declare_integer(layout, field->class, name, ""));
+		bytes_add_integer(layout->bytes, value.number,
+				  declare_integer(layout, field->type, name, ""));
 }
 
 /* Optional text that is empty is left out: babeltrace2 would show an earlier record's. */
 static bool is_absent(const struct event *event, const struct field *field)
 {
-	return field->style == STYLE_LENGTH || (field->style == STYLE_TEXT && field->status &&
-						!value_text(event_value(event, field)).length);
+	return field->style == STYLE_LENGTH ||
+	       (field->style == STYLE_TEXT && field->status && !field_text(event, field).length);
 }
 
 uint64_t layout_variant(const struct event *event)
@@ -210,7 +206,7 @@ void layout_context(const struct layout *layout, const struct event *event)
 	for_each_field(field, &kind->context)
 		if (field != kind->tid && field != kind->procname && field->style != STYLE_LENGTH &&
 		    field->style != STYLE_SYMBOL)
-			add_value(layout, field, field->name, event_value(event, field));
+			add_value(layout, field, field->name, field_value(event, field));
 }
 
 static unsigned int request_mask(struct text letters)
@@ -248,7 +244,7 @@ static enum status status_of(struct text state)
 static void add_field(const struct layout *layout, const struct event *event,
 		      const struct field *field)
 {
-	const bt_field *value = event_value(event, field);
+	struct value value = field_value(event, field);
 	const char *kind = event->kind->name, *name = field->name;
 
 	for (size_t i = 0; !event->kind->call && i < ARRAY_SIZE(field_names); i++)
@@ -257,7 +253,7 @@ static void add_field(const struct layout *layout, const struct event *event,
 			name = field_names[i].to;
 
 	if (starts_with(kind, "sched_") && strstr(name, "prio"))
-		add_s32(layout, name, value_number(value) - REALTIME_LEVELS);
+		add_s32(layout, name, value.number - REALTIME_LEVELS);
 	else if (starts_with(kind, "block_") && !strcmp(name, "rwbs"))
 		add_s32(layout, name, request_mask(value_text(value)));
 	else if (event->kind->role == ROLE_STATE_THREAD && !strcmp(name, "state"))
@@ -273,18 +269,15 @@ static int process_of(const struct thread *thread)
 
 static void add_peer(const struct layout *layout, const struct event *event)
 {
-	const bt_field *address = event_value(event,
-					      fields_find(&event->kind->payload, "uservaddr_addr"));
-	int family = event_number(event, "uservaddr_family");
-	bool known = family == FAMILY_INET && value_is(address, BT_FIELD_CLASS_TYPE_ARRAY) &&
-		     bt_field_array_get_length(address) == 4;
+	struct value address = field_value(event, event->kind->keyed[KEY(uservaddr_addr)]);
+	int family = event_number(event, KEY(uservaddr_family));
+	bool known = family == FAMILY_INET && value_is(address, TYPE_ARRAY) && address.length == 4;
 
 	add_s32(layout, "family", family);
-	add_s32(layout, "dport", event_number(event, "uservaddr_port"));
+	add_s32(layout, "dport", event_number(event, KEY(uservaddr_port)));
 	declare(layout, "u8", "v4addr", "[4]");
 	for (int i = 0; i < 4; i++)
-		bytes_add_integer(layout->bytes,
-				  known ? value_number(value_element(address, i)) : 0, 1);
+		bytes_add_integer(layout->bytes, known ? value_item(address, i).number : 0, 1);
 }
 
 /* What LTTng's version of an event has, and the kernel's has not. */
@@ -295,9 +288,9 @@ static void add_extras(const struct layout *layout, const struct event *event)
 	if (kind->role == ROLE_FORK) {
 		add_s32(layout, "parent_pid",
 			event->thread ? process_of(event->thread) :
-					event_number(event, "parent_pid"));
+					event_number(event, KEY(parent_pid)));
 		add_s32(layout, "child_pid", process_of(event->target));
-	} else if (starts_with(kind->name, "block_") && fields_find(&kind->payload, "comm")) {
+	} else if (starts_with(kind->name, "block_") && kind->keyed[KEY(comm)]) {
 		add_s32(layout, "tid", event->thread ? event->thread->tid : -1);
 	} else if (!strcmp(kind->name, "state_file")) {
 		add_s32(layout, "flags", 0);
@@ -317,5 +310,5 @@ void layout_fields(const struct layout *layout, const struct event *event)
 	add_extras(layout, event);
 	for_each_field(field, &event->kind->context)
 		if (field->style == STYLE_SYMBOL)
-			add_value(layout, field, "callstack_kernel", event_value(event, field));
+			add_value(layout, field, "callstack_kernel", field_value(event, field));
 }

@@ -229,13 +229,13 @@ static void add_native(struct exporter *exporter, struct bytes *bytes, const str
 	struct nest nest = begin_event(bytes, event, native->number);
 
 	for (unsigned int i = 0; native->fields[i]; i++) {
-		const bt_field *value =
-			event_value(event, fields_find(&event->kind->payload, native->fields[i]));
+		struct value value =
+			field_value(event, fields_find(&event->kind->payload, native->fields[i]));
 
-		if (value_is(value, BT_FIELD_CLASS_TYPE_STRING))
+		if (value_is(value, TYPE_TEXT))
 			add_text(exporter, bytes, i + 1, value_text(value));
-		else if (value)
-			proto_number(bytes, i + 1, value_number(value));
+		else if (value.type)
+			proto_number(bytes, i + 1, value.number);
 	}
 	end_event(bytes, nest);
 }
@@ -243,23 +243,21 @@ static void add_native(struct exporter *exporter, struct bytes *bytes, const str
 static void add_field(struct exporter *exporter, struct bytes *bytes, const struct event *event,
 		      const struct field *field)
 {
-	const bt_field *value = event_value(event, field);
+	struct value value = field_value(event, field);
 	size_t begin = proto_begin(bytes, GENERIC_FIELD);
 	FILE *spelling = scratch_begin(&exporter->spelling);
 
 	add_string(exporter, bytes, FIELD_NAME, field->name);
-	if (value_is(value, BT_FIELD_CLASS_TYPE_STRING)) {
+	if (value_is(value, TYPE_TEXT)) {
 		add_text(exporter, bytes, FIELD_TEXT, value_text(value));
-	} else if (!value_is(value, BT_FIELD_CLASS_TYPE_INTEGER)) {
+	} else if (!value_is(value, TYPE_INTEGER)) {
 		value_put(spelling, event, field, value);
 		add_string(exporter, bytes, FIELD_TEXT, scratch_end(&exporter->spelling));
 	} else if (value_spell(spelling, event, field, value)) {
 		add_string(exporter, bytes, FIELD_TEXT, scratch_end(&exporter->spelling));
 	} else {
-		proto_number(bytes,
-			     value_is(value, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER) ? FIELD_SIGNED :
-										   FIELD_UNSIGNED,
-			     value_number(value));
+		proto_number(bytes, value.type->is_signed ? FIELD_SIGNED : FIELD_UNSIGNED,
+			     value.number);
 	}
 	proto_end(bytes, begin);
 }
@@ -316,7 +314,7 @@ static void add_call(struct exporter *exporter, struct bytes *bytes, const struc
 	nest = begin_event(bytes, event, entry ? FTRACE_ENTER : FTRACE_EXIT);
 	proto_number(bytes, CALL_NUMBER, call->number);
 	if (!entry)
-		proto_number(bytes, CALL_RESULT, event_number(event, "ret"));
+		proto_number(bytes, CALL_RESULT, event_number(event, KEY(ret)));
 	end_event(bytes, nest);
 }
 
@@ -344,7 +342,7 @@ static void add_record(struct exporter *exporter, struct bytes *bytes, const str
 	if (event->call || (event->kind->role == ROLE_CALL_ENTRY && event->thread))
 		add_call(exporter, bytes, event);
 	else if (event->kind->role == ROLE_MARK)
-		add_slice(exporter, bytes, event, 'I', event_text(event, "text"));
+		add_slice(exporter, bytes, event, 'I', event_text(event, KEY(text)));
 	add_generic(exporter, bytes, event);
 }
 
@@ -354,7 +352,7 @@ static void export_event(struct exporter *exporter, const struct event *event)
 
 	if (event->type == EVENT_RECORD && is_state(event->kind)) {
 		if (event->target)
-			write_thread(exporter, event, event_number(event, "ppid"));
+			write_thread(exporter, event, event_number(event, KEY(ppid)));
 		return;
 	}
 	if (event->cpu == NO_CPU || event->echo)

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "tools/common/format.h"
+#include "tools/decode/decoders.h"
 #include "tools/model/input.h"
 
 #define NEWEST_FORMAT	  1
@@ -25,7 +26,6 @@ struct cursor {
 /* One CPU's stream of one channel, through all the parts of a recording. */
 struct ring {
 	bool has_records;
-	int cpu;
 
 	/* These count from the beginning of the part */
 	const struct part *part;
@@ -62,16 +62,21 @@ static void show_progress(const struct input *input)
 	fputc('\r', stderr);
 }
 
+static struct trace *open_part(const struct part *part)
+{
+	return trace_open(part, &babeltrace_decoder);
+}
+
 static void open_next_part(struct input *input, struct source *source)
 {
 	while (source->nr_opened < source->recording->nr_parts) {
-		struct trace *trace = trace_open(&source->recording->parts[source->nr_opened++]);
+		struct trace *trace = open_part(&source->recording->parts[source->nr_opened++]);
 
-		if (trace_number(trace, "spoor_format") > NEWEST_FORMAT)
+		if (schema_number(&trace->schema, "spoor_format") > NEWEST_FORMAT)
 			die("'%s' is in a newer format; read it with a newer spoor",
 			    trace->part->path);
 		machine_learn(&source->machine, trace);
-		if (trace->message) {
+		if (!trace->ended) {
 			*APPEND(input->cursors, input->nr_cursors) = (struct cursor){ source,
 										      trace };
 			return;
@@ -85,15 +90,14 @@ static int64_t time_of(const struct cursor *cursor)
 {
 	const struct trace *trace = cursor->trace;
 
-	return trace->part->spoor ? (int64_t)(trace->clock + cursor->source->machine.epoch_offset) :
-				    trace->time;
+	return trace->part->spoor ?
+		       (int64_t)(trace->event.clock + cursor->source->machine.epoch_offset) :
+		       trace->event.date;
 }
 
 static int64_t date_of(const struct cursor *cursor)
 {
-	const struct trace *trace = cursor->trace;
-
-	return trace->part->spoor ? (int64_t)(trace->clock + trace->epoch_offset) : trace->time;
+	return cursor->trace->event.date;
 }
 
 static void keep_one_kernel(struct survey *survey, const char *path)
@@ -105,7 +109,7 @@ static void keep_one_kernel(struct survey *survey, const char *path)
 			survey->recordings[kept++] = survey->recordings[i];
 	if (!kept) {
 		/* Metadata that is too damaged to name its tracer deserves that message instead. */
-		trace_close(trace_open(survey->recordings->parts));
+		trace_close(open_part(survey->recordings->parts));
 		die("spoor did not record the trace in '%s'; only 'spoor print' reads others",
 		    path);
 	}
@@ -199,27 +203,6 @@ int64_t input_find_date(const struct input *input, int64_t date, bool is_end)
 	return found;
 }
 
-static int cpu_of(const bt_packet *packet)
-{
-	const bt_field *context = packet ? bt_packet_borrow_context_field_const(packet) : NULL;
-	const bt_field *cpu =
-		context ? bt_field_structure_borrow_member_field_by_name_const(context, "cpu_id") :
-			  NULL;
-	uint64_t number = value_number(cpu);
-
-	return cpu && number < MAX_CPUS ? (int)number : NO_CPU;
-}
-
-static struct ring *ring_of(struct source *source, const bt_stream *stream)
-{
-	const char *name = basename(bt_stream_get_name(stream) ?: "");
-	struct ring *ring = table_get(&source->rings, name, strlen(name), sizeof(*ring));
-
-	if (!ring->part)
-		ring->cpu = NO_CPU;
-	return ring;
-}
-
 /* The counts of records are in the packet's header, which libbabeltrace2 keeps to itself. */
 static void find_overwritten(struct event *event, struct ring *ring, const char *path)
 {
@@ -238,52 +221,27 @@ static void find_overwritten(struct event *event, struct ring *ring, const char 
 }
 
 /* Returns whether events are missing before it. */
-static bool take_packet(struct event *event, struct source *source, const bt_packet *packet)
+static bool take_packet(struct event *event, struct source *source)
 {
-	const bt_stream *stream = bt_packet_borrow_stream_const(packet);
-	struct ring *ring = ring_of(source, stream);
-	const struct part *part = event->trace->part;
+	const struct trace *trace = event->trace;
+	const char *name = basename(trace->stream);
+	struct ring *ring;
 
-	if (ring->part != part)
-		*ring = (struct ring){ .has_records = ring->has_records, .part = part };
-	ring->cpu = cpu_of(packet);
-	event->cpu = ring->cpu;
-	if (part->spoor && strcmp(table_key(ring), "state"))
-		find_overwritten(event, ring, bt_stream_get_name(stream));
-	return event->type != EVENT_RECORD;
+	if (!trace->part->spoor || !strcmp(name, "state"))
+		return false;
+	ring = table_get(&source->rings, name, strlen(name), sizeof(*ring));
+	if (ring->part != trace->part)
+		*ring = (struct ring){ .has_records = ring->has_records, .part = trace->part };
+	find_overwritten(event, ring, trace->stream);
+	return event->type != EVENT_PACKET;
 }
 
-/* Returns whether the trace's next message makes an event. */
-static bool take_message(struct event *event, struct source *source)
+/* Returns whether the commands are to see it. */
+static bool take_event(struct event *event, struct source *source)
 {
-	const bt_message *message = event->trace->message;
-
-	switch (bt_message_get_type(message)) {
-	case BT_MESSAGE_TYPE_EVENT:
-		event->record = bt_message_event_borrow_event_const(message);
-		event->kind = trace_kind(event->trace, bt_event_borrow_class_const(event->record));
-		event->cpu = cpu_of(bt_event_borrow_packet_const(event->record));
-		return true;
-	case BT_MESSAGE_TYPE_PACKET_BEGINNING:
-		return take_packet(event, source,
-				   bt_message_packet_beginning_borrow_packet_const(message));
-	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
-		event->type = EVENT_DROPPED;
-		event->cpu = ring_of(source,
-				     bt_message_discarded_events_borrow_stream_const(message))
-				     ->cpu;
-		if (!bt_message_discarded_events_get_count(message, &event->lost))
-			event->lost = 0;
-		return true;
-	default:
-		event->type = EVENT_LOST_PACKETS;
-		event->cpu = ring_of(source,
-				     bt_message_discarded_packets_borrow_stream_const(message))
-				     ->cpu;
-		if (!bt_message_discarded_packets_get_count(message, &event->lost))
-			event->lost = 0;
-		return !event->trace->part->spoor;
-	}
+	if (event->type == EVENT_PACKET)
+		return take_packet(event, source);
+	return event->type != EVENT_LOST_PACKETS || !event->trace->part->spoor;
 }
 
 /* Within a recording the clock decides, since dates may go back. */
@@ -306,7 +264,7 @@ static struct cursor *next_cursor(struct input *input)
 		trace_advance(input->delivered);
 	input->delivered = NULL;
 	for (size_t i = 0; i < input->nr_cursors; i++) {
-		if (input->cursors[i].trace->message)
+		if (!input->cursors[i].trace->ended)
 			input->cursors[kept++] = input->cursors[i];
 		else
 			trace_close(input->cursors[i].trace);
@@ -321,8 +279,8 @@ static struct cursor *next_cursor(struct input *input)
 
 const struct event *input_next(struct input *input)
 {
-	struct event *event = &input->event;
 	struct cursor *cursor;
+	struct event *event;
 
 	while ((cursor = next_cursor(input))) {
 		struct source *source = cursor->source;
@@ -333,11 +291,9 @@ const struct event *input_next(struct input *input)
 			continue;
 		}
 		input->delivered = cursor->trace;
-		*event = (struct event){ .time = time_of(cursor),
-					 .date = date_of(cursor),
-					 .clock = cursor->trace->clock,
-					 .trace = cursor->trace };
-		if (!take_message(event, source))
+		event = &cursor->trace->event;
+		event->time = time_of(cursor);
+		if (!take_event(event, source))
 			continue;
 		machine_step(&source->machine, event);
 		if (event->type == EVENT_RECORD && !(++input->records_read % PROGRESS_RECORDS) &&

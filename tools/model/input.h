@@ -24,7 +24,6 @@ struct input {
 	struct cursor *cursors;
 	size_t nr_cursors;
 	struct trace *delivered;
-	struct event event;
 
 	bool show_progress;
 	uint64_t records, records_read;

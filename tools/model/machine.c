@@ -29,15 +29,15 @@ void machine_learn(struct machine *machine, const struct trace *trace)
 	struct declared **all;
 
 	if (!machine->hostname || !*machine->hostname) {
-		machine->hostname = xstrdup(trace_text(trace, "hostname"));
-		machine->release = xstrdup(trace_text(trace, "kernel_release"));
-		machine->version = xstrdup(trace_text(trace, "kernel_version"));
-		machine->architecture = xstrdup(trace_text(trace, "architecture"));
-		machine->command = xstrdup(trace_text(trace, "command"));
-		machine->scoped = !strcmp(trace_text(trace, "scope"), "tasks");
-		memcpy(machine->boot_id, trace->boot_id, BOOT_ID_SIZE);
+		machine->hostname = xstrdup(schema_text(&trace->schema, "hostname"));
+		machine->release = xstrdup(schema_text(&trace->schema, "kernel_release"));
+		machine->version = xstrdup(schema_text(&trace->schema, "kernel_version"));
+		machine->architecture = xstrdup(schema_text(&trace->schema, "architecture"));
+		machine->command = xstrdup(schema_text(&trace->schema, "command"));
+		machine->scoped = !strcmp(schema_text(&trace->schema, "scope"), "tasks");
+		memcpy(machine->boot_id, trace->schema.boot_id, BOOT_ID_SIZE);
 		machine->abi = trace->abi;
-		machine->epoch_offset = trace->epoch_offset;
+		machine->epoch_offset = trace->schema.epoch_offset;
 	}
 	trace_list_events(trace, &machine->declared);
 	machine->has_switches = machine_records(machine, "sched_switch");
@@ -86,7 +86,7 @@ static void set_name(struct thread *thread, struct text name)
 				 MIN(name.length, THREAD_NAME_SIZE - 1)) = 0;
 }
 
-static struct thread *named_thread(const struct event *event, const char *tid, const char *name)
+static struct thread *named_thread(const struct event *event, enum key tid, enum key name)
 {
 	struct thread *thread = thread_of(event, event_number(event, tid));
 
@@ -121,8 +121,8 @@ static void forget_ended_thread(struct machine *machine)
 
 static void on_switch(struct event *event, struct cpu *cpu)
 {
-	struct thread *prev = named_thread(event, "prev_pid", "prev_comm");
-	struct thread *next = named_thread(event, "next_pid", "next_comm");
+	struct thread *prev = named_thread(event, KEY(prev_pid), KEY(prev_comm));
+	struct thread *next = named_thread(event, KEY(next_pid), KEY(next_comm));
 
 	if (!prev || !next)
 		return;
@@ -133,7 +133,7 @@ static void on_switch(struct event *event, struct cpu *cpu)
 	prev->followed |= !next->tid;
 	next->followed |= !prev->tid;
 	cpu->dead.tid = 0;
-	if (event_number(event, "prev_state") & STATE_ENDED) {
+	if (event_number(event, KEY(prev_state)) & STATE_ENDED) {
 		cpu->dead = (struct thread){ .tid = prev->tid, .pid = prev->pid };
 		memcpy(cpu->dead.name, prev->name, sizeof(prev->name));
 		end_thread(event->machine, prev);
@@ -153,12 +153,12 @@ static void on_birth(struct event *event, struct thread *child)
 
 static void on_exec(struct event *event)
 {
-	struct thread *thread = thread_of(event, event_number(event, "pid"));
-	struct thread *old = thread_of(event, event_number(event, "old_pid"));
+	struct thread *thread = thread_of(event, event_number(event, KEY(pid)));
+	struct thread *old = thread_of(event, event_number(event, KEY(old_pid)));
 
 	if (!thread || !old)
 		return;
-	name_after_program(thread, event_text(event, "filename"));
+	name_after_program(thread, event_text(event, KEY(filename)));
 	thread->pid = thread->tid;
 	/* A thread that is not the leader takes the leader's id in the middle of its call. */
 	if (old != thread) {
@@ -173,9 +173,8 @@ static void on_exec(struct event *event)
 static void take_path(struct call *call, const struct event *event)
 {
 	const struct field *field = event->kind->path;
-	int status = field ? value_number(event_value(event, field->status)) : SPOOR_READ_NONE;
-	struct text path = value_text(status == SPOOR_READ_EMPTY ? NULL :
-								   event_value(event, field));
+	int status = field ? field_number(event, field->status) : SPOOR_READ_NONE;
+	struct text path = field_text(event, status == SPOOR_READ_EMPTY ? NULL : field);
 
 	if (status == SPOOR_READ_NONE || status == SPOOR_READ_NULL ||
 	    (status == SPOOR_READ_UNREADABLE && call->has_path))
@@ -190,7 +189,7 @@ static void take_path(struct call *call, const struct event *event)
 
 static void on_call_entry(struct event *event, struct thread *thread)
 {
-	const struct field *fd = fields_find(&event->kind->payload, "fd");
+	const struct field *fd = event->kind->keyed[KEY(fd)];
 	const char *name = event->kind->call;
 	struct call *call = &thread->call;
 
@@ -200,10 +199,10 @@ static void on_call_entry(struct event *event, struct thread *thread)
 	call->time = event->time;
 	call->date = event->date;
 	call->cpu = event->cpu;
-	call->fd = fd ? value_number(event_value(event, fd)) : -1;
+	call->fd = fd ? field_number(event, fd) : -1;
 	call->has_path = false;
 	take_path(call, event);
-	thread->shares_parent = event_number(event, "clone_flags") & FLAG_CLONE_THREAD;
+	thread->shares_parent = event_number(event, KEY(clone_flags)) & FLAG_CLONE_THREAD;
 	if (!event->machine->has_switches && (!strcmp(name, "exit") || !strcmp(name, "exit_group")))
 		end_thread(event->machine, thread);
 }
@@ -212,7 +211,7 @@ static void on_call_entry(struct event *event, struct thread *thread)
 static void name_from_call(const struct event *event, struct thread *thread)
 {
 	const struct call *call = &thread->call;
-	int64_t result = event_number(event, "ret");
+	int64_t result = event_number(event, KEY(ret));
 	struct thread *child;
 
 	if (!result && call->has_path && !strcmp(call->name, "execve"))
@@ -246,9 +245,9 @@ static void on_call_exit(struct event *event, struct thread *thread)
 
 static void on_state_device(const struct event *event)
 {
-	uint32_t device = event_number(event, "dev");
+	uint32_t device = event_number(event, KEY(dev));
 	char **known = table_get(&event->machine->devices, &device, sizeof(device), sizeof(*known));
-	struct text name = event_text(event, "name");
+	struct text name = event_text(event, KEY(name));
 
 	free(*known);
 	*known = xstrndup(name.bytes, name.length);
@@ -257,7 +256,7 @@ static void on_state_device(const struct event *event)
 /* What events have said of a thread is more exact than the state, which has no one time. */
 static void on_state_thread(struct event *event)
 {
-	struct thread *thread = thread_of(event, event_number(event, "tid"));
+	struct thread *thread = thread_of(event, event_number(event, KEY(tid)));
 	const char *command = event->machine->command;
 
 	event->target = thread;
@@ -265,10 +264,10 @@ static void on_state_thread(struct event *event)
 		return;
 	/* The state has only the threads that are in scope. */
 	thread->followed = true;
-	thread->pid = event_number(event, "pid");
+	thread->pid = event_number(event, KEY(pid));
 	if (*thread->name)
 		return;
-	set_name(thread, event_text(event, "name"));
+	set_name(thread, event_text(event, KEY(name)));
 	/* The recorder's command was noted before its exec, which the trace may not hold. */
 	if (event->machine->scoped && *command && !strcmp(thread->name, "spoor"))
 		name_after_program(thread, (struct text){ command, strcspn(command, " ") });
@@ -284,7 +283,7 @@ static bool is_echo(const struct event *event, struct cpu *cpu)
 	for (const char *name = event->kind->name; *name; name++)
 		digest = digest * 31 + *name;
 	for_each_field(field, &event->kind->payload)
-		digest = digest * 0x100000001b3 + value_number(event_value(event, field));
+		digest = digest * 0x100000001b3 + field_number(event, field);
 	same = digest == cpu->last_digest && event->kind->channel != cpu->last_channel;
 	if (!same)
 		cpu->last_channel = event->kind->channel;
@@ -295,7 +294,7 @@ static bool is_echo(const struct event *event, struct cpu *cpu)
 static void find_thread(struct event *event, struct cpu *cpu)
 {
 	const struct kind *kind = event->kind;
-	int tid = kind->tid ? value_number(event_value(event, kind->tid)) : cpu->tid;
+	int tid = kind->tid ? field_number(event, kind->tid) : cpu->tid;
 	struct thread *thread;
 
 	/* Neither an echo of a thread's last switch nor an event within it brings the thread back. */
@@ -310,8 +309,8 @@ static void find_thread(struct event *event, struct cpu *cpu)
 		return;
 	thread->followed |= !kind->any_task;
 	if (kind->pid)
-		thread->pid = value_number(event_value(event, kind->pid));
-	set_name(thread, value_text(event_value(event, kind->procname)));
+		thread->pid = field_number(event, kind->pid);
+	set_name(thread, field_text(event, kind->procname));
 }
 
 static void on_record(struct event *event, struct cpu *cpu)
@@ -324,25 +323,25 @@ static void on_record(struct event *event, struct cpu *cpu)
 		on_switch(event, cpu);
 		break;
 	case ROLE_WAKEUP:
-		event->target = named_thread(event, "pid", "comm");
+		event->target = named_thread(event, KEY(pid), KEY(comm));
 		break;
 	case ROLE_NEW_TASK:
 		if (thread)
-			thread->shares_parent = event_number(event, "clone_flags") &
+			thread->shares_parent = event_number(event, KEY(clone_flags)) &
 						FLAG_CLONE_THREAD;
-		on_birth(event, named_thread(event, "pid", "comm"));
+		on_birth(event, named_thread(event, KEY(pid), KEY(comm)));
 		break;
 	case ROLE_FORK:
-		on_birth(event, named_thread(event, "child_pid", "child_comm"));
+		on_birth(event, named_thread(event, KEY(child_pid), KEY(child_comm)));
 		break;
 	case ROLE_EXEC:
 		on_exec(event);
 		break;
 	case ROLE_RENAME:
-		event->target = named_thread(event, "pid", "newcomm");
+		event->target = named_thread(event, KEY(pid), KEY(newcomm));
 		break;
 	case ROLE_FREE:
-		tid = event_number(event, "pid");
+		tid = event_number(event, KEY(pid));
 		end_thread(event->machine, table_find(&event->machine->threads, &tid, sizeof(tid)));
 		break;
 	case ROLE_CALL_ENTRY:

@@ -14,23 +14,12 @@ bool field_is_telling(const struct event *event, const struct field *field);
 
 /* Writes what a value means. Returns false, with nothing written, if it is merely itself. */
 bool value_spell(FILE *out, const struct event *event, const struct field *field,
-		 const bt_field *value);
+		 struct value value);
 
 /* Writes what it means or else what it is, safe for a terminal. */
-void value_put(FILE *out, const struct event *event, const struct field *field,
-	       const bt_field *value);
+void value_put(FILE *out, const struct event *event, const struct field *field, struct value value);
 
 /* Writes what it is. */
-void value_put_json(FILE *out, const bt_field *value);
-
-static inline bool value_is(const bt_field *value, bt_field_class_type type)
-{
-	return value && bt_field_class_type_is(bt_field_get_class_type(value), type);
-}
-
-static inline const bt_field *value_element(const bt_field *array, uint64_t index)
-{
-	return value_unwrap(bt_field_array_borrow_element_field_by_index_const(array, index));
-}
+void value_put_json(FILE *out, struct value value);
 
 #endif

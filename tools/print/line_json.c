@@ -54,25 +54,25 @@ static void put_fields(const char *key, const struct event *event, const struct 
 		if (field->style == STYLE_LENGTH)
 			continue;
 		put_member(&separator, field);
-		value_put_json(stdout, event_value(event, field));
+		value_put_json(stdout, field_value(event, field));
 	}
 	put("}");
 }
 
-static void put_frames(const struct event *event, const struct field *field, const bt_field *stack)
+static void put_frames(const struct event *event, const struct field *field, struct value stack)
 {
 	put("[");
-	for (uint64_t i = 0; i < bt_field_array_get_length(stack); i++) {
+	for (uint64_t i = 0; i < stack.length; i++) {
 		put(i ? "," : "");
-		value_put(scratch_begin(&spelling), event, field, value_element(stack, i));
+		value_put(scratch_begin(&spelling), event, field, value_item(stack, i));
 		put_json_text(stdout, scratch_end(&spelling));
 	}
 	put("]");
 }
 
-static bool may_have_meaning(const struct field *field, const bt_field *value)
+static bool may_have_meaning(const struct field *field, struct value value)
 {
-	return field->names || value_is(value, BT_FIELD_CLASS_TYPE_ENUMERATION) ||
+	return field->names || (value.type && value.type->nr_labels) ||
 	       (field->style != STYLE_PLAIN && field->style != STYLE_TEXT);
 }
 
@@ -82,9 +82,9 @@ static void put_meanings(const char **separator, const struct event *event,
 	const struct field *field;
 
 	for_each_field(field, fields) {
-		const bt_field *value = event_value(event, field);
+		struct value value = field_value(event, field);
 
-		if (field->style == STYLE_SYMBOL && value_is(value, BT_FIELD_CLASS_TYPE_ARRAY)) {
+		if (field->style == STYLE_SYMBOL && value_is(value, TYPE_ARRAY)) {
 			put_member(separator, field);
 			put_frames(event, field, value);
 		} else if (may_have_meaning(field, value) &&
@@ -99,7 +99,7 @@ static void put_exit(const struct event *event)
 {
 	const struct call *call = event->call;
 
-	put_string("error", dictionary_error(event->trace->abi, event_number(event, "ret")));
+	put_string("error", dictionary_error(event->trace->abi, event_number(event, KEY(ret))));
 	put_number("duration_ns", call && !call->unsure, call ? event->time - call->time : 0);
 	if (call && call->has_path)
 		put_string("path", call->path);

@@ -107,18 +107,18 @@ static void put_label(const char *name)
 
 static void put_field(const struct event *event, const struct field *field)
 {
-	const bt_field *value = event_value(event, field);
+	struct value value = field_value(event, field);
 	const char *error = NULL;
 
 	put_label(field->name);
 	if (field->style == STYLE_RESULT)
-		error = dictionary_error(event->trace->abi, value_number(value));
+		error = dictionary_error(event->trace->abi, value.number);
 	if (!error) {
 		value_put(stdout, event, field, value);
 		return;
 	}
 	paint(RED);
-	put_signed(stdout, value_number(value));
+	put_signed(stdout, value.number);
 	put(" ");
 	put(error);
 	paint(PLAIN);
@@ -143,14 +143,14 @@ static void put_call(const struct event *event)
 static void put_context(const struct event *event)
 {
 	const struct kind *kind = event->kind;
-	const bt_field *stack = NULL;
+	struct value stack = {};
 	const struct field *field, *frames = NULL;
 	const char *opening = " |";
 
 	for_each_field(field, &kind->context) {
 		if (field->style == STYLE_SYMBOL) {
 			frames = field;
-			stack = event_value(event, field);
+			stack = field_value(event, field);
 		} else if (field != kind->tid && !(field == kind->procname && event->thread) &&
 			   field->style != STYLE_LENGTH) {
 			put(opening);
@@ -158,13 +158,13 @@ static void put_context(const struct event *event)
 			put_field(event, field);
 		}
 	}
-	if (!value_is(stack, BT_FIELD_CLASS_TYPE_ARRAY))
+	if (!value_is(stack, TYPE_ARRAY))
 		return;
-	for (uint64_t i = 0; i < bt_field_array_get_length(stack); i++) {
+	for (uint64_t i = 0; i < stack.length; i++) {
 		put("\n");
 		put_spaces(stdout, EVENT_COLUMN);
 		put("<- ");
-		value_put(stdout, event, frames, value_element(stack, i));
+		value_put(stdout, event, frames, value_item(stack, i));
 	}
 }
 

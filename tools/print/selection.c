@@ -74,7 +74,7 @@ bool selection_takes(const struct selection *selection, const struct event *even
 	if (kind->verdict == REJECTED)
 		return false;
 	if (selection->failed &&
-	    (kind->role != ROLE_CALL_EXIT || !is_error(event_number(event, "ret"))))
+	    (kind->role != ROLE_CALL_EXIT || !is_error(event_number(event, KEY(ret)))))
 		return false;
 	if (!selection->nr_names && !selection->tids.count && !selection->pids.count)
 		return true;

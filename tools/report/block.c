@@ -29,16 +29,16 @@ static uint64_t nr_issued;
 
 static struct request request_of(const struct event *event)
 {
-	struct text flags = event_text(event, "rwbs");
-	struct request request = { .device = event_number(event, "dev") };
+	struct text flags = event_text(event, KEY(rwbs));
+	struct request request = { .device = event_number(event, KEY(dev)) };
 
 	/* An F before the operation's letter asks for a flush first. */
 	if (flags.length)
 		request.operation =
 			(unsigned char)flags.bytes[flags.length > 1 && flags.bytes[0] == 'F'];
 	/* One without data has a different sector at each end. */
-	if (event_number(event, "nr_sector"))
-		request.sector = event_number(event, "sector");
+	if (event_number(event, KEY(nr_sector)))
+		request.sector = event_number(event, KEY(sector));
 	return request;
 }
 
@@ -67,8 +67,8 @@ static void on_completion(const struct event *event)
 		request.sector = 0;
 		queue = table_get(&queues, &request, sizeof(request), sizeof(*queue));
 		queue->request = request;
-		queue->bytes += event_number(event, "nr_sector") * SECTOR_SIZE;
-		queue->errors += !!event_number(event, "error");
+		queue->bytes += event_number(event, KEY(nr_sector)) * SECTOR_SIZE;
+		queue->errors += !!event_number(event, KEY(error));
 		histogram_add(&queue->durations, event->time - pending->time);
 		histogram_add(&durations, event->time - pending->time);
 	}

@@ -75,7 +75,7 @@ static void step(struct report *report, const struct event *event)
 	if (!has_role(event, ROLE_CALL_EXIT))
 		return;
 	name = event->call ? event->call->name : event->kind->call;
-	result = event_number(event, "ret");
+	result = event_number(event, KEY(ret));
 	tally = table_get(&tallies, name, strlen(name), sizeof(*tally));
 	tally->name = name;
 	tally->count++;

@@ -107,7 +107,7 @@ static void on_switch(struct report *report, struct processor *processor, const 
 	if (prev->tid) {
 		account = account_of(prev);
 		account->running = false;
-		account->preempted = event_number(event, "prev_state") & STATE_NOT_READY ?
+		account->preempted = event_number(event, KEY(prev_state)) & STATE_NOT_READY ?
 					     0 :
 					     event->time;
 		account->preemptions += inside && account->preempted;

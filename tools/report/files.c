@@ -71,9 +71,9 @@ static void step(struct report *report, const struct event *event)
 	if (!has_role(event, ROLE_CALL_EXIT))
 		return;
 	memset(&outcome, 0, sizeof(outcome));
-	failure = is_error(event_number(event, "ret"));
+	failure = is_error(event_number(event, KEY(ret)));
 	if (failure)
-		outcome.result = event_number(event, "ret");
+		outcome.result = event_number(event, KEY(ret));
 	if (opens(event->kind->call)) {
 		count_use(failure ? &failed : &opened, outcome, event);
 	} else if (failure && event->call && event->call->has_path) {

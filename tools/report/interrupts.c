@@ -37,7 +37,7 @@ static uint64_t hard_ns, soft_ns;
 
 static int number_of(const struct event *event, enum level level)
 {
-	static const char *const fields[] = { "irq", "vector", "vec" };
+	static const enum key fields[] = { KEY(irq), KEY(vector), KEY(vec) };
 
 	return event_number(event, fields[level]);
 }
@@ -51,7 +51,7 @@ static void enter(const struct event *event, enum level level)
 {
 	struct identity identity = { level, number_of(event, level) };
 	struct nesting *nesting = nesting_of(event);
-	struct text name = event_text(event, "name");
+	struct text name = event_text(event, KEY(name));
 
 	if (level == LEVEL_VECTOR) {
 		name = (struct text){ event->kind->name,

@@ -99,7 +99,7 @@ void timeline_add_loss(struct timeline *timeline, int cpu, int64_t from, int64_t
 void timeline_add_mark(struct timeline *timeline, const struct event *event)
 {
 	struct mark *mark = &timeline->marks[(int)place_of(timeline, event->time)];
-	struct text text = event_text(event, "text");
+	struct text text = event_text(event, KEY(text));
 
 	if (mark->count++)
 		return;

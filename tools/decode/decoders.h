@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SPOOR_DECODE_DECODERS_H
+#define SPOOR_DECODE_DECODERS_H
+
+#include "tools/decode/trace.h"
+
+/* Reads any trace in CTF 1.8. */
+extern const struct decoder babeltrace_decoder;
+
+#endif

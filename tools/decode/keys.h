@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The fields that the commands ask for by name. Each is looked up once for each kind of event, and
+ * after that KEY(name) is an index.
+ */
+#ifndef SPOOR_DECODE_KEYS_H
+#define SPOOR_DECODE_KEYS_H
+
+/* clang-format off */
+#define ALL_KEYS(each) \
+	each(child_comm) \
+	each(child_pid) \
+	each(clone_flags) \
+	each(comm) \
+	each(dev) \
+	each(error) \
+	each(fd) \
+	each(filename) \
+	each(irq) \
+	each(name) \
+	each(newcomm) \
+	each(next_comm) \
+	each(next_pid) \
+	each(nr_sector) \
+	each(old_pid) \
+	each(parent_pid) \
+	each(pid) \
+	each(ppid) \
+	each(prev_comm) \
+	each(prev_pid) \
+	each(prev_state) \
+	each(ret) \
+	each(rwbs) \
+	each(sector) \
+	each(text) \
+	each(tid) \
+	each(uservaddr_addr) \
+	each(uservaddr_family) \
+	each(uservaddr_port) \
+	each(vec) \
+	each(vector)
+
+#define KEY(name) KEY_##name
+#define DECLARE_KEY(name) KEY_##name,
+
+enum key {
+	ALL_KEYS(DECLARE_KEY)
+	NR_KEYS
+};
+
+/* clang-format on */
+
+#endif
