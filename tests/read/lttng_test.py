@@ -110,9 +110,10 @@ class Lttng(Case):
             path = trace / f"channel0_{cpu}"
             whole = path.read_bytes() if cpu == 0 else b""
             end = events(TRACE)[-1]["clock_ns"] + 10**9
+            before = len(events("-C", "0", TRACE)) if whole else 0
             path.write_bytes(whole + b"".join(
-                struct.pack("<IIQIIQQQQQQ", 0xc1fc1fc1, 0, 0, cpu, 0, end + n, end + n, 576, 576,
-                            1000 + n, n * (5 + cpu)) for n in (0, 1)))
+                struct.pack("<IIQIIQQQQQQ", 0xc1fc1fc1, 0, before, cpu, 0, end + n, end + n, 576,
+                            576, 1000 + n, n * (5 + cpu)) for n in (0, 1)))
         done = attempt("spoor", "export", "--to", "lttng", trace, "-o", self.work / "out")
         self.assertEqual(done.returncode, 0)
         self.assertIn(b"CPU 1 lost 6 events and recorded none", done.stderr)
