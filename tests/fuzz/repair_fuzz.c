@@ -7,7 +7,8 @@
 #include "tools/trace/repair.h"
 
 static const char metadata[] = "\ttracer_name = \"spoor\";\n"
-			       "\tinteger { size = 32; align = 128; } cpu_id;\n";
+			       "\tinteger { size = 32; align = 128; } cpu_id;\n"
+			       "\tchannel_0 = \"c\";\n";
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -124,11 +124,13 @@ repair()
 
 whole="d/c_0=5100 d/metadata=${#METADATA}"
 like "a whole trace is left alone" "*nothing was changed*status 0: $whole" "$(trace && repair)"
-for size in 101 171 172 5099; do
+for size in 101 171 172; do
 	like "a packet torn at $size is cut" "*status 0: $kept" \
 		"$(trace && truncate -s $size d/c_0 && repair)"
 done
-like "so is a big-endian one" "*status 0: $kept" \
+like "one that has records is saved first" "*status 0: d/.c_0.100=4999 $kept" \
+	"$(trace && truncate -s 5099 d/c_0 && repair)"
+like "so is a big-endian one" "*status 0: d/.c_0.100=899 $kept" \
 	"$(big_endian=1 trace && truncate -s 999 d/c_0 && repair)"
 like "a tail of zeros is cut" "*status 0: $whole" "$(trace && truncate -s 20000 d/c_0 && repair)"
 like "a packet that they begin in is set aside" "*status 0: d/.c_0.100=19900 $kept" \
@@ -142,12 +144,12 @@ like "a stray file is named, not cut" "*notes is no stream*status 1: $whole d/no
 like "another tracer's trace is left alone" "*left alone*status 1: d/c_0=999 d/metadata=6" \
 	"$(trace && truncate -s 999 d/c_0 && echo other >d/metadata && repair)"
 like "chunks and unfinished snapshots are mended" \
-	"*status 0: d/chunk-0001/c_0=100 * d/snapshot-0002/c_0=100 *" \
+	"*status 0: * d/chunk-0001/c_0=100 * d/snapshot-0002/c_0=100 *" \
 	"$(trace d/chunk-0001 && trace d/.snapshot-0002 && mkdir d/chunk-0002 &&
 		truncate -s 999 d/chunk-0001/c_0 d/.snapshot-0002/c_0 && repair)"
 like "a link is not followed" "*status 0: * outside=999" \
 	"$(trace && head -c 999 d/c_0 >outside && ln -s ../outside d/c_1 && repair)"
-like "offsets past 4 GiB are right" "*status 0: d/c_0=$(((5 << 30) + 100)) *" \
+like "offsets past 4 GiB are right" "*status 0: d/.c_0.$(((5 << 30) + 100))=99 d/c_0=$(((5 << 30) + 100)) *" \
 	"$(trace && packet 72 | head -c 40 >d/c_0 && number 8 $((5 << 33)) >>d/c_0 &&
 		number 8 $((5 << 33)) >>d/c_0 && truncate -s 5G d/c_0 &&
 		{ packet 100 1 && packet 100 2 | head -c 99; } >>d/c_0 && repair)"

@@ -16,10 +16,11 @@ def overwrite(path, offset, data):
 
 
 class Damage(Case):
-    def named(self, trace, path):
+    def named(self, trace, path, advice=None):
         for command in (["print"], ["report"],
                         ["export", "--to", "perfetto", "-o", self.work / "out"]):
-            self.refused(1, [*command, trace], f"'{path}' is damaged", f"spoor repair {trace}")
+            self.refused(1, [*command, trace], f"'{path}' is damaged",
+                         advice or f"spoor repair {trace}")
 
     def test_a_cut_stream_and_its_repair(self):
         trace = self.copy()
@@ -38,18 +39,18 @@ class Damage(Case):
         for size in 0, 20, -30:
             path = self.copy(f"cut{size}") / "metadata"
             path.write_bytes(path.read_bytes()[:size])
-            self.named(path.parent, path)
+            self.named(path.parent, path, "read another copy")
 
     def test_a_record_with_an_unknown_id(self):
         path = self.copy() / "channel0_1"
         overwrite(path, HEAD_SIZE, struct.pack("<HH", 0xfff, 0xeeee))
-        self.named(path.parent, path)
+        self.named(path.parent, path, "hide this one")
 
     def test_an_older_file_survives_a_failed_export(self):
         path = self.copy() / "channel0_1"
         overwrite(path, HEAD_SIZE, struct.pack("<HH", 0xfff, 0xeeee))
         (self.work / "out").write_text("older")
-        self.named(path.parent, path)
+        self.named(path.parent, path, "hide this one")
         self.assertEqual((self.work / "out").read_text(), "older")
         self.assertEqual(sorted(file.name for file in self.work.iterdir()), ["out", "trace"])
 
@@ -86,6 +87,6 @@ class Damage(Case):
             output = [self.work / str(turn)] if command[-1] == "-o" else []
             done = attempt("spoor", *command, *output, trace)
             self.assertIn(done.returncode, (0, 1), (turn, done.stderr))
-            self.assertEqual(b"spoor repair" in done.stderr, done.returncode == 1,
+            self.assertEqual(b"' is damaged" in done.stderr, done.returncode == 1,
                              (turn, done.stderr))
             path.write_bytes(whole)

@@ -10,8 +10,9 @@
 
 static const char usage[] =
 	"Usage: spoor repair DIR\n"
-	"Make a trace readable after its recorder was killed or its machine went down: cut each\n"
-	"stream in DIR, and in its chunks and snapshots, back to its last whole packet.\n";
+	"Make a trace readable after its recorder was killed or its machine went down. Only whole\n"
+	"packets stay in the streams of DIR and of its chunks and snapshots. Whatever else may hold\n"
+	"events is saved beside each stream, in a hidden file.\n";
 
 int cmd_repair(int argc, char **argv)
 {

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "tools/common/text.h"
+#include "tools/common/util.h"
 
 #define STRAY_BYTE	UINT32_MAX
 #define MAX_WORD_LENGTH 128
@@ -128,6 +129,20 @@ char *safe_text(char *buffer, size_t size, const char *text, size_t length)
 	}
 	buffer[used] = '\0';
 	return buffer;
+}
+
+char *shell_path(const char *path)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./+,:@";
+	const char *quote = path[strspn(path, plain)] ? "'" : "";
+	char *word = xcalloc(4 * strlen(path) + sizeof("./''"), 1);
+	char *end = stpcpy(stpcpy(word, *path == '-' ? "./" : ""), quote);
+
+	for (; *path; path++)
+		end = *path == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, path, 1);
+	stpcpy(end, quote);
+	return word;
 }
 
 void put_json(FILE *out, const char *text, size_t length)

@@ -18,6 +18,9 @@ void put_quoted(FILE *out, const char *text, size_t length);
 /* As put_safe(), into a buffer, which is returned. What does not fit is left out. */
 char *safe_text(char *buffer, size_t size, const char *text, size_t length);
 
+/* A path as one word for a shell, which no command takes for an option. The caller frees it. */
+char *shell_path(const char *path);
+
 /* A JSON string with its quotes. A stray byte becomes U+FFFD. */
 void put_json(FILE *out, const char *text, size_t length);
 

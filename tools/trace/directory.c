@@ -37,6 +37,8 @@ static int remove_with_files(int dir, const char *name)
 
 	if (!listing)
 		return -errno;
+	/* A reader that still finds the metadata then knows that it has seen every stream. */
+	unlinkat(dirfd(listing), METADATA_FILE, 0);
 	while ((file = next_entry(listing)))
 		unlinkat(dirfd(listing), file, 0);
 	closedir(listing);
@@ -205,7 +207,7 @@ static bool holds_files(int fd)
 	return name;
 }
 
-/* The lock keeps a second writer out, and "spoor repair" off a live trace. */
+/* The lock keeps a second writer out, and "spoor repair" off a live trace. Readers look for it. */
 static bool claim(int fd, const char *path)
 {
 	if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)

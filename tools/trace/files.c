@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <byteswap.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/param.h>
+#include <unistd.h>
 
+#include "abi/spoor_packet.h"
 #include "tools/common/util.h"
 #include "tools/trace/files.h"
 
@@ -36,6 +42,11 @@ enum trace_kind parse_trace_dir_name(const char *name, uint64_t *number)
 	return TRACE_WHOLE;
 }
 
+bool is_unfinished_snapshot(const char *name)
+{
+	return *name == '.' && parse_trace_dir_name(name + 1, NULL) == TRACE_SNAPSHOT;
+}
+
 void stream_file_name(const char *channel, unsigned int cpu, char name[FILE_NAME_SIZE])
 {
 	snprintf(name, FILE_NAME_SIZE, "%s_%u", channel, cpu);
@@ -54,6 +65,73 @@ bool is_plain_name(const char *name)
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
 
 	return *name && *name != '.' && *name != '-' && !name[strspn(name, allowed)];
+}
+
+static bool begins_with_magic(int fd)
+{
+	uint32_t magic;
+
+	return pread(fd, &magic, sizeof(magic), 0) == sizeof(magic) &&
+	       (magic == SPOOR_PACKET_MAGIC || magic == bswap_32(SPOOR_PACKET_MAGIC));
+}
+
+static bool declares_channel(int dir, const char *channel, int length)
+{
+	int fd = openat(dir, METADATA_FILE, O_RDONLY | O_CLOEXEC);
+	FILE *metadata = fd < 0 ? NULL : fdopen(fd, "r");
+	char *value, line[2 * FILE_NAME_SIZE];
+	bool found = false;
+
+	if (!metadata)
+		return false;
+	value = xasprintf(" = \"%.*s\";\n", length, channel);
+	while (!found && fgets(line, sizeof(line), metadata))
+		found = starts_with(line, "\tchannel_") && strstr(line, value);
+	fclose(metadata);
+	free(value);
+	return found;
+}
+
+bool is_stream_file(int dir, const char *name, int fd)
+{
+	const char *end = strrchr(name, '_') ?: name + strlen(name);
+
+	return is_stream_name(name) &&
+	       (begins_with_magic(fd) || declares_channel(dir, name, end - name));
+}
+
+bool is_being_written(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+
+	if (fd >= 0)
+		close(fd);
+	return locked;
+}
+
+char **list_names(int dir, const char *path)
+{
+	struct dirent **entries;
+	int count = scandirat(dir, path, &entries, NULL, versionsort);
+	char **names;
+
+	if (count < 0)
+		return NULL;
+	names = xcalloc(count + 1, sizeof(*names));
+	for (int i = 0; i < count; i++) {
+		names[i] = xstrdup(entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
+	return names;
+}
+
+void free_names(char **names)
+{
+	for (char **name = names; name && *name; name++)
+		free(*name);
+	free(names);
 }
 
 /*

@@ -29,12 +29,33 @@ const char *trace_dir_name(enum trace_kind kind, uint32_t number, char name[TRAC
 /* The reverse. Any other name gives TRACE_WHOLE. @number may be NULL. */
 enum trace_kind parse_trace_dir_name(const char *name, uint64_t *number);
 
+/* Whether the name is that of a snapshot behind its dot. */
+bool is_unfinished_snapshot(const char *name);
+
 /* Spells the file of one CPU's ring of a channel into @name. */
 void stream_file_name(const char *channel, unsigned int cpu, char name[FILE_NAME_SIZE]);
 /* Whether the name is that of a ring's file, or of the state. */
 bool is_stream_name(const char *name);
 /* Whether the name is one visible component of a path, which needs no quoting. */
 bool is_plain_name(const char *name);
+
+/**
+ * is_stream_file() - tell a stream in one of spoor's traces from a file that somebody put there
+ * @dir: the trace's directory
+ * @name: of the file in it
+ * @fd: the file, open for reading
+ *
+ * Return: true if it has a stream's name, and either begins as a packet does or belongs to a
+ * channel that the metadata declares.
+ */
+bool is_stream_file(int dir, const char *name, int fd);
+
+/* Whether a recorder, a receiver or a repair holds the lock of the directory. */
+bool is_being_written(const char *path);
+
+/* The names in a directory, numbers in their order, with NULL after the last. NULL with errno. */
+char **list_names(int dir, const char *path);
+void free_names(char **names);
 
 /* This much of the start of a metadata file is enough for is_own_metadata(). */
 #define METADATA_START_SIZE 16384

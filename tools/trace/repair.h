@@ -16,6 +16,11 @@ struct repair_result {
 	bool failed;
 };
 
+/**
+ * repair_directory() - repair a trace, and the chunks and snapshots in its directory
+ * @path: the directory
+ * @result: zeroed; what was done
+ */
 void repair_directory(const char *path, struct repair_result *result);
 
 #endif

@@ -1,187 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/common/message.h"
-#include "tools/common/parse.h"
+#include "tools/trace/advice.h"
 #include "tools/trace/survey.h"
 
 /* Enough for the layouts of other tracers, and an end to a search that was begun at "/". */
 #define MAX_DEPTH 6
 
-void die_damaged(const struct part *part, const char *file, const char *what)
-{
-	fflush(stdout);
-	die("'%s' is damaged: %s\nTry 'spoor repair %s', which keeps what is whole.",
-	    file ?: part->path, what, part->path);
-}
-
-static __attribute__((noreturn)) void die_unreadable(const char *path)
-{
-	die("cannot read '%s': %m%s", path,
-	    errno == EACCES ? "\nAsk its owner for access; 'chown -R' hands a trace over." : "");
-}
-
-static bool read_head(int fd, off_t offset, struct spoor_packet *head)
-{
-	if (pread(fd, head, sizeof(*head), offset) != sizeof(*head))
-		return false;
-	packet_load(head, head);
-	return true;
-}
-
-struct spoor_packet survey_head(const char *path, off_t offset)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct spoor_packet head;
-
-	if (fd < 0 || !read_head(fd, offset, &head))
-		die_unreadable(path);
-	close(fd);
-	return head;
-}
-
-/* Returns the time at which the stream ends. */
-static uint64_t check_stream(struct part *part, const char *path, off_t size)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct spoor_packet head, previous;
-	uint64_t time = 0;
-
-	if (fd < 0)
-		die_unreadable(path);
-	for (off_t offset = 0; offset < size; offset += packet_bytes(&head)) {
-		const char *fault = packet_cut_short;
-
-		if (read_head(fd, offset, &head))
-			fault = packet_fault(&head, offset ? &previous : NULL, size - offset);
-		if (fault)
-			die_damaged(part, path,
-				    xasprintf("the packet at byte %jd %s", (intmax_t)offset,
-					      fault));
-		previous = head;
-		time = head.timestamp_end;
-		part->records += head.records;
-		if (!strcmp(basename(path), STATE_FILE))
-			continue;
-		if (head.records)
-			part->begin = MIN(part->begin, head.timestamp_begin);
-		part->end = MAX(part->end, time);
-	}
-	close(fd);
-	return time;
-}
-
-static bool take_number(const char *line, const char *prefix, uint64_t *number)
-{
-	if (strncmp(line, prefix, strlen(prefix)))
-		return false;
-	*number = strtoull(line + strlen(prefix), NULL, 10);
-	return true;
-}
-
-static void skim_metadata(struct part *part, const char *metadata)
-{
-	FILE *file = fopen(metadata, "re");
-	uint64_t seconds = 0, ns = 0;
-	char buffer[METADATA_START_SIZE];
-
-	if (!file)
-		die_unreadable(metadata);
-	part->spoor = is_own_metadata(buffer, fread(buffer, 1, sizeof(buffer), file));
-	rewind(file);
-	while (part->spoor && fgets(buffer, sizeof(buffer), file)) {
-		const char *line = buffer + strspn(buffer, "\t ");
-
-		take_number(line, "offset_s = ", &seconds);
-		if (take_number(line, "offset = ", &ns))
-			break;
-	}
-	fclose(file);
-	part->epoch_offset = seconds * NSEC_PER_SEC + ns;
-}
-
-static int is_visible(const struct dirent *entry)
-{
-	return entry->d_name[0] != '.';
-}
-
-/* Gives the paths in a directory, numbers in their order, and NULL after the last. */
-static char **list_directory(const char *path)
-{
-	struct dirent **entries;
-	int count = scandir(path, &entries, is_visible, versionsort);
-	char **paths;
-
-	if (count < 0)
-		die_unreadable(path);
-	paths = xcalloc(count + 1, sizeof(*paths));
-	for (int i = 0; i < count; i++) {
-		paths[i] = xasprintf("%s/%s", path, entries[i]->d_name);
-		free(entries[i]);
-	}
-	free(entries);
-	return paths;
-}
-
-static void free_list(char **paths)
-{
-	for (char **path = paths; *path; path++)
-		free(*path);
-	free(paths);
-}
-
-static bool is_trace(const char *path)
-{
-	char *metadata = xasprintf("%s/" METADATA_FILE, path);
-	struct stat status;
-	bool found = !stat(metadata, &status) && S_ISREG(status.st_mode);
-
-	free(metadata);
-	return found;
-}
-
-/* Something saved among the streams is a slip that no repair would mend. */
-static void refuse_stranger(const struct part *part, const char *path)
-{
-	const char *name = basename(path);
-
-	if (!is_stream_name(name))
-		die("'%s' is no part of the trace, and CTF allows no other files there\n"
-		    "Move it out of '%s'.",
-		    path, part->path);
-}
-
-static void add_part(struct recording *recording, const char *path)
-{
-	struct part *part = APPEND(recording->parts, recording->nr_parts);
-	char *metadata = xasprintf("%s/" METADATA_FILE, path), **files = list_directory(path);
-	uint64_t last = 0;
-	struct stat status;
-
-	*part = (struct part){ xstrdup(path), .begin = UINT64_MAX };
-	skim_metadata(part, metadata);
-	for (char **file = files; part->spoor && *file; file++) {
-		if (stat(*file, &status))
-			die_unreadable(*file);
-		if (!S_ISREG(status.st_mode) || !status.st_size || !strcmp(*file, metadata))
-			continue;
-		refuse_stranger(part, *file);
-		last = check_stream(part, *file, status.st_size);
-	}
-	/* A part without events takes its place in the series by the time of its state. */
-	part->begin = MIN(part->begin, part->end ?: last);
-	free_list(files);
-	free(metadata);
-}
+/* A recorder may remove every chunk that was listed, and by then it has begun others. */
+#define MAX_SEARCHES 10
 
 static bool is_in_series(const char *path)
 {
@@ -210,31 +43,94 @@ static struct recording *recording_of(struct survey *survey, const char *path)
 	return recording;
 }
 
-static void add_trace(struct survey *survey, const char *path)
+static bool is_known(const struct survey *survey, const char *path)
 {
-	struct recording *recording = recording_of(survey, path);
-
-	for (size_t i = 0; i < recording->nr_parts; i++)
-		if (!strcmp(recording->parts[i].path, path))
-			return;
-	add_part(recording, path);
+	for (size_t i = 0; i < survey->nr_recordings; i++)
+		for (size_t j = 0; j < survey->recordings[i].nr_parts; j++)
+			if (!strcmp(survey->recordings[i].parts[j].path, path))
+				return true;
+	return false;
 }
 
-static size_t search(struct survey *survey, const char *path, unsigned int depth)
-{
-	char **children = list_directory(path);
-	bool here = is_trace(path);
-	size_t found = here;
-	struct stat status;
+/* What one search has come upon. */
+struct finds {
+	size_t traces, removed;
+};
 
-	if (here)
-		add_trace(survey, path);
-	for (char **child = children; *child && depth < MAX_DEPTH; child++)
-		if (!stat(*child, &status) && S_ISDIR(status.st_mode) &&
-		    (is_in_series(*child) || (!here && !access(*child, R_OK | X_OK))))
-			found += search(survey, *child, depth + 1);
-	free_list(children);
+static void add_trace(struct survey *survey, const char *path, struct finds *finds)
+{
+	struct recording *recording;
+	struct part part;
+
+	if (!is_known(survey, path)) {
+		if (!part_check(&part, path)) {
+			finds->removed++;
+			return;
+		}
+		recording = recording_of(survey, path);
+		*APPEND(recording->parts, recording->nr_parts) = part;
+	}
+	finds->traces++;
+}
+
+static bool is_trace(const char *path)
+{
+	char *metadata = xasprintf("%s/" METADATA_FILE, path);
+	struct stat status;
+	bool found = !stat(metadata, &status) && S_ISREG(status.st_mode);
+
+	free(metadata);
 	return found;
+}
+
+/* A snapshot is hidden until it is finished. */
+static void tell_of_hidden(const char *parent, const char *path)
+{
+	char *repair = repair_command(parent);
+
+	if (is_being_written(path))
+		message("'%s' is still being written, and is left out", path);
+	else if (is_trace(path))
+		message("'%s' was never finished, and is left out; '%s' brings it back", path,
+			repair);
+	free(repair);
+}
+
+static void search(struct survey *survey, const char *path, unsigned int depth, struct finds *finds)
+{
+	bool here = is_trace(path);
+	char *advice = advise_unpacking_metadata(path), **names = list_names(AT_FDCWD, path);
+
+	if (advice)
+		die("%s", advice);
+	if (!names && (errno != ENOENT || !depth))
+		die_unreadable(path);
+	if (here) {
+		add_trace(survey, path, finds);
+	} else if (is_in_series(path)) {
+		/* The recorder has only just begun it, or is removing it, or was killed at that. */
+		message("'%s' has no metadata, and is left out", path);
+		finds->removed++;
+	}
+	for (char **name = names; name && *name && depth < MAX_DEPTH; name++) {
+		char *child = xasprintf("%s/%s", path, *name);
+		struct stat status;
+
+		if (is_unfinished_snapshot(*name)) {
+			if (is_trace(child))
+				tell_of_hidden(path, child);
+		} else if (stat(child, &status)) {
+			if (errno == ENOENT && is_in_series(child)) {
+				tell_of_removal(child);
+				finds->removed++;
+			}
+		} else if (**name != '.' && S_ISDIR(status.st_mode) &&
+			   (is_in_series(child) || (!here && !access(child, R_OK | X_OK)))) {
+			search(survey, child, depth + 1, finds);
+		}
+		free(child);
+	}
+	free_names(names);
 }
 
 static int by_path(const void *a, const void *b)
@@ -271,6 +167,7 @@ static void order_parts(struct recording *recording)
 void survey_add(struct survey *survey, const char *path)
 {
 	size_t length = strlen(path);
+	struct finds finds = {};
 	struct stat status;
 	char *directory;
 
@@ -278,12 +175,18 @@ void survey_add(struct survey *survey, const char *path)
 		die_unreadable(path);
 	if (!S_ISDIR(status.st_mode))
 		die("'%s' is a file, and a trace is a directory\n"
-		    "Name the directory that holds 'metadata'; 'spoor receive' unpacks a stream.",
+		    "Name the directory that holds 'metadata'. Unpack an archive first; 'spoor receive DIR' takes what 'spoor record -o -' wrote.",
 		    path);
 	while (length > 1 && path[length - 1] == '/')
 		length--;
 	directory = xstrndup(path, length);
-	if (!search(survey, directory, 0))
+	for (int i = 0; i < MAX_SEARCHES; i++) {
+		finds = (struct finds){};
+		search(survey, directory, 0, &finds);
+		if (finds.traces || !finds.removed || !is_being_written(directory))
+			break;
+	}
+	if (!finds.traces)
 		die("there is no trace in '%s': no file called 'metadata' is in it or below it",
 		    path);
 	free(directory);

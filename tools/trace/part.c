@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tools/common/message.h"
+#include "tools/common/parse.h"
+#include "tools/trace/advice.h"
+#include "tools/trace/part.h"
+
+static bool is_link(const char *path)
+{
+	struct stat status;
+
+	return !lstat(path, &status) && S_ISLNK(status.st_mode);
+}
+
+/* "spoor repair" judges headers by packet_fault() too, so it mends whatever is found here. */
+static __attribute__((noreturn)) void die_of_header(const struct part *part, const char *file,
+						    off_t offset, const char *fault)
+{
+	const char *remedy =
+		"It is a symbolic link; copy the trace with 'cp -rL', and read the copy.";
+
+	if (!is_link(file))
+		remedy = xasprintf("%s '%s', which keeps what is whole.",
+				   part->live ? "When the recording has ended, try" : "Try",
+				   repair_command(part->path));
+	die("'%s' is damaged: the packet at byte %jd %s\n%s", file, (intmax_t)offset, fault,
+	    remedy);
+}
+
+void die_damaged(const struct part *part, const char *file, const char *what)
+{
+	const char *remedy = "Nothing here can restore it; read another copy of the trace.";
+
+	if (file && strcmp(basename(file), METADATA_FILE))
+		remedy = advise_hiding(part->path, basename(file));
+	fflush(stdout);
+	die("'%s' is damaged: %s\n%s", file ?: part->path, what, remedy);
+}
+
+void die_unreadable(const char *path)
+{
+	die("cannot read '%s': %m%s", path,
+	    errno == EACCES ? "\nAsk its owner for access; 'chown -R' hands a trace over." : "");
+}
+
+void tell_of_removal(const char *path)
+{
+	message("'%s' was removed before it could be read, and is left out", path);
+}
+
+bool part_is_gone(const struct part *part)
+{
+	char *metadata = xasprintf("%s/" METADATA_FILE, part->path);
+	bool gone = access(metadata, F_OK) && errno == ENOENT;
+
+	if (gone)
+		tell_of_removal(part->path);
+	free(metadata);
+	return gone;
+}
+
+/* Return: false if the file ends first. */
+static bool read_head(int fd, const char *path, off_t offset, struct spoor_packet *head)
+{
+	ssize_t size = pread(fd, head, sizeof(*head), offset);
+
+	if (size < 0)
+		die_unreadable(path);
+	if (size == sizeof(*head))
+		packet_load(head, head);
+	return size == sizeof(*head);
+}
+
+struct spoor_packet survey_head(const char *path, off_t offset)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct spoor_packet head;
+
+	if (fd < 0 || !read_head(fd, path, offset, &head))
+		die_unreadable(path);
+	close(fd);
+	return head;
+}
+
+/* Return: the size of the file's whole packets. */
+static off_t check_packets(struct part *part, const char *path, int fd, off_t size,
+			   uint64_t *state_time)
+{
+	bool is_state = !strcmp(basename(path), STATE_FILE);
+	struct spoor_packet head, previous;
+	off_t offset;
+
+	for (offset = 0; offset < size; offset += packet_bytes(&head)) {
+		const char *fault = packet_cut_short;
+
+		if (read_head(fd, path, offset, &head))
+			fault = packet_fault(&head, offset ? &previous : NULL, size - offset);
+		if (fault == packet_cut_short && part->live)
+			break;
+		if (fault)
+			die_of_header(part, path, offset, fault);
+		previous = head;
+		part->records += head.records;
+		if (is_state) {
+			*state_time = head.timestamp_end;
+			continue;
+		}
+		if (head.records)
+			part->begin = MIN(part->begin, head.timestamp_begin);
+		part->end = MAX(part->end, head.timestamp_end);
+	}
+	return offset;
+}
+
+static void check_own_file(struct part *part, int dir, const char *name, uint64_t *state_time)
+{
+	char *path = xasprintf("%s/%s", part->path, name);
+	int fd = openat(dir, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct stat status = {};
+	off_t size = 0;
+
+	if (fd < 0 ? errno != ENOENT || is_link(path) : fstat(fd, &status))
+		die_unreadable(path);
+	if (status.st_size && is_stream_file(dir, name, fd))
+		size = check_packets(part, path, fd, status.st_size, state_time);
+	else if (status.st_size && !faccessat(dir, METADATA_FILE, F_OK, 0))
+		die("%s", advise_on_stray(part->path, name));
+	if (size)
+		*APPEND(part->streams, part->nr_streams) = (struct part_stream){ path, size };
+	else
+		free(path);
+	if (fd >= 0)
+		close(fd);
+}
+
+/* Babeltrace takes every visible, regular file but the metadata for a stream. */
+static void check_files(struct part *part, int dir)
+{
+	char **names = list_names(dir, ".");
+	uint64_t state_time = 0;
+
+	if (!names && errno != ENOENT)
+		die_unreadable(part->path);
+	for (char **name = names; name && *name; name++) {
+		struct stat status;
+		char *advice;
+
+		if (**name == '.' || !strcmp(*name, METADATA_FILE) ||
+		    (!fstatat(dir, *name, &status, 0) && !S_ISREG(status.st_mode)))
+			continue;
+		advice = advise_unpacking(part->path, *name);
+		if (advice)
+			die("%s", advice);
+		if (part->spoor)
+			check_own_file(part, dir, *name, &state_time);
+	}
+	/* A part without events takes its place in the series by the time of its state. */
+	part->begin = MIN(part->begin, part->end ?: state_time);
+	free_names(names);
+}
+
+static bool take_number(const char *line, const char *prefix, uint64_t *number)
+{
+	const char *digits = after_prefix(line, prefix);
+
+	if (digits)
+		*number = strtoull(digits, NULL, 10);
+	return digits;
+}
+
+static void skim_metadata(struct part *part)
+{
+	char *path = xasprintf("%s/" METADATA_FILE, part->path), buffer[METADATA_START_SIZE];
+	FILE *file = fopen(path, "re");
+	uint64_t seconds = 0, ns = 0;
+
+	if (!file && errno != ENOENT)
+		die_unreadable(path);
+	free(path);
+	if (!file)
+		return;
+	part->spoor = is_own_metadata(buffer, fread(buffer, 1, sizeof(buffer), file));
+	rewind(file);
+	while (part->spoor && fgets(buffer, sizeof(buffer), file)) {
+		take_number(buffer, "\toffset_s = ", &seconds);
+		if (take_number(buffer, "\toffset = ", &ns))
+			break;
+	}
+	fclose(file);
+	part->epoch_offset = seconds * NSEC_PER_SEC + ns;
+}
+
+bool part_check(struct part *part, const char *path)
+{
+	int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (dir < 0 && errno != ENOENT)
+		die_unreadable(path);
+	/* A writer locks a trace before it writes the metadata, so one that is idle now stays so. */
+	*part = (struct part){ xstrdup(path), .begin = UINT64_MAX, .live = is_being_written(path) };
+	if (dir >= 0) {
+		skim_metadata(part);
+		check_files(part, dir);
+		close(dir);
+	}
+	if (part_is_gone(part)) {
+		while (part->nr_streams)
+			free(part->streams[--part->nr_streams].path);
+		free(part->streams);
+		free(part->path);
+		return false;
+	}
+	if (part->live)
+		message("'%s' is still being written; what it holds so far is read", path);
+	return true;
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One trace directory as a reader finds it, and what a reader says when it cannot go on. */
+#ifndef SPOOR_TRACE_PART_H
+#define SPOOR_TRACE_PART_H
+
+#include <sys/types.h>
+
+#include "tools/trace/files.h"
+#include "tools/trace/packet.h"
+
+/* A stream's file. A recorder may be appending to it, so a reader stops at @size. */
+struct part_stream {
+	char *path;
+	off_t size; /* of the packets whose headers were checked; never 0 */
+};
+
+/* A directory with a metadata file. Only in spoor's own traces is more known than the path. */
+struct part {
+	char *path;
+	bool spoor;
+	bool live;	     /* a recorder or a receiver was writing to it */
+	bool after_gap;	     /* the one before it in its series is missing */
+	uint64_t begin, end; /* by its own clock; with nothing but the state, @end is 0 */
+	uint64_t records;
+	int64_t epoch_offset; /* from its clock to the Epoch */
+	struct part_stream *streams;
+	size_t nr_streams;
+};
+
+/**
+ * part_check() - check the header of every packet in a trace, or end the program
+ * @part: is filled in
+ * @path: the trace's directory
+ *
+ * Return: false, after a message, if the trace was removed meanwhile.
+ */
+bool part_check(struct part *part, const char *path);
+
+/*
+ * Whether the trace has been removed, as by --keep, which a message then says. The metadata goes
+ * first, so if this is false after the streams were opened, none of them was missing.
+ */
+bool part_is_gone(const struct part *part);
+void tell_of_removal(const char *path);
+
+/**
+ * survey_head() - read the head of a packet in one of spoor's traces, or end the program
+ * @path: of the stream's file
+ * @offset: of the packet
+ *
+ * Return: the head, in this machine's byte order.
+ */
+struct spoor_packet survey_head(const char *path, off_t offset);
+
+/**
+ * die_damaged() - end the program, for damage that a decoder found
+ * @part: the damaged trace
+ * @file: the path of the file at fault, or NULL
+ * @what: is wrong with it
+ *
+ * "spoor repair" looks only at the headers that part_check() has passed, so it is not advised.
+ */
+__attribute__((noreturn)) void die_damaged(const struct part *part, const char *file,
+					   const char *what);
+/* Ends the program with the cause in errno. */
+__attribute__((noreturn)) void die_unreadable(const char *path);
+
+#endif
