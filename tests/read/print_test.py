@@ -7,7 +7,7 @@ import re
 import subprocess
 
 from common import (FIXTURES, HOSTILE_MARK, HOSTILE_NAME, HOSTILE_PATH, TRACE, Case, events, only,
-                    spoor)
+                    report, spoor)
 
 
 def on_terminal(*arguments, **variables):
@@ -164,3 +164,40 @@ class Print(Case):
         self.refused(2, ["print", "--from", "20ms", "--to", "10ms", TRACE], "later than")
         self.refused(1, ["print", "--from", "1h", TRACE], "outside the trace")
         self.refused(2, ["print", "-C", "x", TRACE], "--cpus")
+
+
+class Bytes(Case):
+    """Three of the seven opens of /no/such/file get paths that differ in one stray byte."""
+
+    def setUp(self):
+        super().setUp()
+        self.trace = self.copy()
+        self.paths = [b"/no/such/fil\xfe", b"/no/such/fil\xff", b"/no/such/f\xef\xbf\xbd"]
+        stream = max(self.trace.glob("channel0_*"),
+                     key=lambda path: path.read_bytes().count(b"/no/such/file"))
+        for path in self.paths:
+            stream.write_bytes(stream.read_bytes().replace(b"/no/such/file", path, 1))
+        self.paths += [b"/no/such/file"] * 4
+
+    def exact(self, members, key):
+        text = members.get(key) or ""
+        if key + "_hex" not in members:
+            return text.encode()
+        data = bytes.fromhex(members[key + "_hex"])
+        self.assertEqual(text, data.decode(errors="replace"))
+        self.assertNotEqual(text.encode(), data)
+        return data
+
+    def test_print_tells_them_apart(self):
+        lines = events("-s", "openat", self.trace)
+        for found in ([self.exact(line["fields"], "filename") for line in lines],
+                      [self.exact(line, "path") for line in lines]):
+            self.assertCountEqual([path for path in found if b"/no/such" in path], self.paths)
+        self.assertIn(HOSTILE_NAME, [self.exact(line, "thread") for line in events(TRACE)])
+
+    def test_report_tells_them_apart(self):
+        found = [self.exact(row, "path") for row in report(self.trace)["files"]["failed"]
+                 for _ in range(row["count"])]
+        self.assertCountEqual([path for path in found if b"/no/such" in path], self.paths)
+        self.assertIn(HOSTILE_NAME,
+                      [self.exact(row, "thread") for row in report(TRACE)["cpu"]["threads"]])

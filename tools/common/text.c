@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -166,6 +167,32 @@ void put_json(FILE *out, const char *text, size_t length)
 		else
 			fprintf(out, "\\u%04x", code == STRAY_BYTE ? 0xfffd : code);
 	}
+	putc('"', out);
+}
+
+static bool is_utf8(const char *text, size_t length)
+{
+	const char *end = text + length;
+	uint32_t code = 0;
+
+	while (text < end && code != STRAY_BYTE)
+		text += decode(text, end - text, &code);
+	return code != STRAY_BYTE;
+}
+
+void put_json_hex(FILE *out, const char *key, const char *text, size_t length)
+{
+	char *name;
+
+	if (is_utf8(text, length))
+		return;
+	name = xasprintf("%s_hex", key);
+	putc(',', out);
+	put_json_text(out, name);
+	free(name);
+	fputs(":\"", out);
+	for (size_t i = 0; i < length; i++)
+		fprintf(out, "%02x", (unsigned char)text[i]);
 	putc('"', out);
 }
 

@@ -23,6 +23,11 @@ char *shell_path(const char *path);
 
 /* A JSON string with its quotes. A stray byte becomes U+FFFD. */
 void put_json(FILE *out, const char *text, size_t length);
+/*
+ * Follows the member "KEY":"text" of a JSON object. If put_json() lost a stray byte of the text,
+ * this adds the member "KEY_hex", with all of its bytes.
+ */
+void put_json_hex(FILE *out, const char *key, const char *text, size_t length);
 
 static inline void put_text(FILE *out, const char *text)
 {

@@ -29,10 +29,12 @@ static void put_number(const char *key, bool known, int64_t number)
 static void put_string(const char *key, const char *text)
 {
 	put_key(key);
-	if (text)
-		put_json_text(stdout, text);
-	else
+	if (!text) {
 		put("null");
+		return;
+	}
+	put_json_text(stdout, text);
+	put_json_hex(stdout, key, text, strlen(text));
 }
 
 static void put_member(const char **separator, const struct field *field)
@@ -51,10 +53,14 @@ static void put_fields(const char *key, const struct event *event, const struct 
 	put_key(key);
 	put("{");
 	for_each_field(field, fields) {
+		struct value value = field_value(event, field);
+
 		if (field->style == STYLE_LENGTH)
 			continue;
 		put_member(&separator, field);
-		value_put_json(stdout, field_value(event, field));
+		value_put_json(stdout, value);
+		if (value_is(value, TYPE_TEXT))
+			put_json_hex(stdout, field->name, value.bytes, value.length);
 	}
 	put("}");
 }

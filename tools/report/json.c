@@ -5,6 +5,13 @@
 
 #include "tools/report/document.h"
 
+/* The value of the member @key, whose name has just been written. */
+static void put_exact(FILE *out, const char *key, const char *text)
+{
+	put_json_text(out, text);
+	put_json_hex(out, key, text, strlen(text));
+}
+
 static void put_histogram(FILE *out, const struct histogram *histogram)
 {
 	struct bar_range range = histogram_range(histogram);
@@ -28,19 +35,21 @@ static void put_holders(FILE *out, const struct holder *holders)
 			fputs("\"tid\":null,\"thread\":null", out);
 		} else {
 			fprintf(out, "\"tid\":%d,\"thread\":", holders[i].tid);
-			put_json_text(out, holders[i].name);
+			put_exact(out, "thread", holders[i].name);
 		}
 		fprintf(out, ",\"held_ns\":%" PRIu64 "}", holders[i].ns);
 	}
 	putc(']', out);
 }
 
-static void put_cell(FILE *out, const struct cell *cell, enum cell_type type)
+static void put_cell(FILE *out, const struct cell *cell, const struct column *column)
 {
+	enum cell_type type = column->type;
+
 	if (!cell->known)
 		fputs("null", out);
 	else if (type == CELL_TEXT)
-		put_json_text(out, cell->text);
+		put_exact(out, column->key, cell->text);
 	else if (type == CELL_TIME)
 		put_json_text(out, ISO(cell->number));
 	else if (type == CELL_SHARE)
@@ -60,7 +69,7 @@ static void put_sheet(FILE *out, const struct sheet *sheet, size_t top)
 		fputs(row ? ",\n   " : "\n   ", out);
 		for (size_t i = 0; i < sheet->nr_columns; i++) {
 			fprintf(out, "%c\"%s\":", i ? ',' : '{', sheet->columns[i].key);
-			put_cell(out, sheet_cell(sheet, row, i), sheet->columns[i].type);
+			put_cell(out, sheet_cell(sheet, row, i), &sheet->columns[i]);
 		}
 		putc('}', out);
 	}
@@ -110,7 +119,7 @@ static void put_section(FILE *out, const struct section *section, size_t top)
 static void put_member(FILE *out, const char *key, const char *text)
 {
 	fprintf(out, "\"%s\":", key);
-	put_json_text(out, text);
+	put_exact(out, key, text);
 	putc(',', out);
 }
 
