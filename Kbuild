@@ -11,11 +11,67 @@ endif
 endif
 
 # The event headers that are compiled in. The bridge serves all other tracepoints.
-SPOOR_HEADERS ?= sched irq irq_vectors block timer workqueue net tcp sock kmem vmscan \
-	writeback power signal task io_uring skb napi filemap ipi
+spoor-headers-y := alarmtimer capability cpuhp csd exceptions filemap fpu initcall ipi irq \
+	irq_vectors kmem lock maple_tree mmap mmap_lock module notifier oom pagemap percpu power \
+	readahead sched signal syscalls task timer timestamp tlb vmalloc vmscan workqueue writeback
+spoor-headers-$(CONFIG_ATA) += libata
+spoor-headers-$(CONFIG_BLK_DEV_NBD) += nbd
+spoor-headers-$(CONFIG_BLOCK) += block
+spoor-headers-$(CONFIG_CGROUPS) += cgroup
+spoor-headers-$(CONFIG_CMA) += cma
+spoor-headers-$(CONFIG_COMPACTION) += compaction
+spoor-headers-$(CONFIG_DAMON) += damon
+spoor-headers-$(CONFIG_DMA_SHARED_BUFFER) += dma_buf
+spoor-headers-$(CONFIG_EXT4_FS) += ext4
+spoor-headers-$(CONFIG_FILE_LOCKING) += filelock
+spoor-headers-$(CONFIG_FSCACHE) += fscache
+spoor-headers-$(CONFIG_FS_DAX) += fs_dax
+spoor-headers-$(CONFIG_FS_VERITY) += fsverity
+spoor-headers-$(CONFIG_GPIOLIB) += gpio
+spoor-headers-$(CONFIG_HAS_DMA) += dma
+spoor-headers-$(CONFIG_HUGETLBFS) += hugetlbfs
+spoor-headers-$(CONFIG_HWMON) += hwmon
+spoor-headers-$(CONFIG_HYPERV) += hyperv
+spoor-headers-$(CONFIG_I2C) += i2c smbus
+spoor-headers-$(CONFIG_INET) += fib tcp udp
+spoor-headers-$(CONFIG_IOMMU_API) += iommu
+spoor-headers-$(CONFIG_IO_URING) += io_uring
+spoor-headers-$(CONFIG_JBD2) += jbd2
+spoor-headers-$(CONFIG_KSM) += ksm
+spoor-headers-$(CONFIG_KVM) += kvm
+spoor-headers-$(CONFIG_MEMCG) += memcg
+spoor-headers-$(CONFIG_MIGRATION) += migrate
+spoor-headers-$(CONFIG_MPTCP) += mptcp
+spoor-headers-$(CONFIG_NET) += napi neigh net qdisc skb sock xdp
+spoor-headers-$(CONFIG_NETFS_SUPPORT) += netfs
+spoor-headers-$(CONFIG_NET_9P) += 9p
+spoor-headers-$(CONFIG_NET_DEVLINK) += devlink
+spoor-headers-$(CONFIG_NET_HANDSHAKE) += handshake
+spoor-headers-$(CONFIG_PAGE_POOL) += page_pool
+spoor-headers-$(CONFIG_PM) += rpm
+spoor-headers-$(CONFIG_PM_DEVFREQ) += devfreq
+spoor-headers-$(CONFIG_PWM) += pwm
+spoor-headers-$(CONFIG_REGULATOR) += regulator
+spoor-headers-$(CONFIG_RSEQ) += rseq
+spoor-headers-$(CONFIG_RTC_CLASS) += rtc
+spoor-headers-$(CONFIG_SCHED_CLASS_EXT) += sched_ext
+spoor-headers-$(CONFIG_SCSI) += scsi
+spoor-headers-$(CONFIG_SPI) += spi
+spoor-headers-$(CONFIG_SUNRPC) += sunrpc
+spoor-headers-$(CONFIG_THERMAL) += thermal
+spoor-headers-$(CONFIG_TRANSPARENT_HUGEPAGE) += huge_memory thp
+spoor-headers-$(CONFIG_XEN_PV) += xen
+SPOOR_HEADERS ?= $(spoor-headers-y) $(spoor-headers-m)
 SPOOR_VERSION ?= unknown
 
-spoor-events := $(SPOOR_HEADERS:%=probes/tracepoint/events_%)
+# Not every kernel has every header.
+spoor-header = $(abspath $(firstword $(wildcard $(srctree)/include/trace/events/$(1).h \
+	$(srctree)/arch/$(SRCARCH)/include/asm/trace/$(1).h)))
+spoor-found := $(foreach h,$(SPOOR_HEADERS),$(if $(call spoor-header,$(h)),$(h)))
+ifneq ($(origin SPOOR_HEADERS),file)
+$(foreach h,$(filter-out $(spoor-found),$(SPOOR_HEADERS)),$(warning this kernel has no event header $(h).h))
+endif
+spoor-events := $(spoor-found:%=probes/tracepoint/events_%)
 spoor-syscalls := $(addprefix probes/syscall/, argv.o describe.o fields.o source.o syscall.o \
 	thread.o)
 
@@ -37,7 +93,7 @@ spoor-y += $(addprefix probes/tracepoint/, bridge.o perf_buffer.o subject.o warn
 ccflags-y += -DHAVE_BRIDGE
 endif
 CFLAGS_module/main.o := -DSPOOR_VERSION='"$(SPOOR_VERSION)"'
-CFLAGS_probes/tracepoint/compiled.o := -D'SPOOR_HEADERS(X)=$(patsubst %,X(%),$(SPOOR_HEADERS))'
+CFLAGS_probes/tracepoint/compiled.o := -D'SPOOR_HEADERS(X)=$(patsubst %,X(%),$(spoor-found))'
 
 # What differs between kernels is found in their headers, here, and never by version.
 spoor-has = $(shell grep -qs '$(2)' $(srctree)/include/$(1) && echo -D$(3))
@@ -49,20 +105,26 @@ ccflags-y += $(call spoor-has,trace/stages/stage6_event_callback.h,__assign_str.
 # No probe may be traced by the function tracer, or be the target of its kprobes.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
-# Our empty trace/define_trace.h must hide the kernel's. Debug information for
-# the events would double the time that they take to build.
+# Our empty trace/define_trace.h must hide the kernel's.
 LINUXINCLUDE := -I$(src)/probes/tracepoint/include $(LINUXINCLUDE)
-$(foreach f,$(spoor-events),$(eval CFLAGS_$(f).o := -g0 -Wno-declaration-after-statement))
 
-quiet_cmd_spoor_events = EVENTS  $@
-      cmd_spoor_events = NM='$(NM)' OBJDUMP='$(OBJDUMP)' $(CONFIG_SHELL) $< $* $@ \
-	$(objtree)/Module.symvers $(CC) $(filter-out -Wp$(comma)-MMD%,$(c_flags)) \
-	$(KBUILD_CFLAGS_MODULE)
+# Debug information would double the time that the events take to build. Every error is needed, as
+# each names a class to leave out.
+spoor-event-flags := -g0 -Wno-declaration-after-statement $(if $(CONFIG_CC_IS_CLANG),-ferror-limit=0)
+$(foreach f,$(spoor-events),$(eval CFLAGS_$(f).o := $(spoor-event-flags)))
 
-$(spoor-events:%=$(obj)/%.c): $(obj)/probes/tracepoint/events_%.c: \
-		$(src)/probes/tracepoint/select-classes.sh $(src)/probes/tracepoint/expand.h \
-		$(objtree)/Module.symvers
-	$(call cmd,spoor_events)
+# Each header is compiled through select-classes.sh, which reads the object. LTO would yield bitcode.
+$(foreach f,$(spoor-events),$(eval CFLAGS_REMOVE_$(f).o := $(CC_FLAGS_LTO)))
+spoor-cc := $(CC)
+spoor-select := $(src)/probes/tracepoint/select-classes.sh
+$(spoor-events:%=$(obj)/%.o): private override CC = NM='$(NM)' OBJDUMP='$(OBJDUMP)' \
+	$(CONFIG_SHELL) $(spoor-select) $(call spoor-header,$(@F:events_%.o=%)) $@ \
+	$(objtree)/Module.symvers $(spoor-cc)
+
+# The script fills these in.
+$(spoor-events:%=$(obj)/%.c): $(spoor-select) $(src)/probes/tracepoint/expand.h \
+		$(src)/probes/tracepoint/prelude.h $(objtree)/Module.symvers
+	@: >$@
 
 clean-files += probes/tracepoint/events_*
 

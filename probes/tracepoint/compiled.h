@@ -10,10 +10,14 @@
  * struct spoor_compiled - a tracepoint that probes/tracepoint/expand.h has compiled
  * @fields: of its class
  * @probe: takes a struct spoor_event, then the tracepoint's arguments; or NULL
+ * @class: its class's name
+ * @module: the in-tree module that may have it, besides one named as its system is
  */
 struct spoor_compiled {
 	const struct trace_event_fields *fields;
 	void *probe;
+	const char *class;
+	const char *module;
 };
 
 typedef struct spoor_compiled spoor_lookup_t(const char *system, const char *name);

@@ -5,9 +5,10 @@
  *
  * select-classes.sh writes the file that includes this one, and there defines:
  *
- *   SPOOR_HEADER      the header's name, as for #include
- *   SPOOR_LOOKUP      the name of the function to define, which finds its events
- *   SPOOR_SKIP_class  as 1, for each class that cannot be compiled in a module
+ *   SPOOR_HEADER       the header's path, as for #include
+ *   SPOOR_HEADER_name  which picks the header's section of prelude.h
+ *   SPOOR_LOOKUP       the name of the function to define, which finds its events
+ *   SPOOR_SKIP_class   as 1, for each class that cannot be compiled in a module
  *
  * The header is read once as it is, and then once for each pass below. Each
  * pass takes the meaning of __field() and its kin from the kernel's own stage,
@@ -16,6 +17,17 @@
  */
 #include "compiled.h"
 #include "module/event.h"
+#include "prelude.h"
+
+#ifndef SPOOR_MODULE
+#define SPOOR_MODULE ""
+#endif
+#ifndef SPOOR_PRIVATE_TYPES
+#define SPOOR_PRIVATE_TYPES(X, ...)
+#endif
+
+#define SPOOR_TYPEDEF(name, type) typedef type name;
+SPOOR_PRIVATE_TYPES(SPOOR_TYPEDEF)
 
 /* With this defined, a header also gives the helpers that its events call. */
 #define CREATE_TRACE_POINTS
@@ -43,6 +55,7 @@
 #undef TRACE_EVENT_FN
 #undef TRACE_EVENT_FN_COND
 #undef TRACE_EVENT_NOP
+#undef TRACE_EVENT_SYSCALL
 
 #define SPOOR_UNLESS_0(...) __VA_ARGS__
 #define SPOOR_UNLESS_1(...)
@@ -63,6 +76,7 @@
 #define DEFINE_EVENT_PRINT     DEFINE_EVENT
 #define TRACE_EVENT_FN	       TRACE_EVENT
 #define TRACE_EVENT_FN_COND    TRACE_EVENT_CONDITION
+#define TRACE_EVENT_SYSCALL    TRACE_EVENT
 
 #define DECLARE_EVENT_CLASS_NOP(...)
 #define DECLARE_TRACE(...)
@@ -107,11 +121,23 @@
 	  .is_signed = is_signed_type(_type), \
 	  .len = SPOOR_ELEMENT_SIZE(sizeof(_type)) },
 
+/*
+ * Only a field shows whether a private type is what prelude.h takes it for, since
+ * fields are compared with the kernel's. Any other use alone would be a guess.
+ */
+#define SPOOR_GUESSES(name, type, code, fields) \
+	(__builtin_strstr(code, #name) && !__builtin_strstr(fields, #name)) ||
+
 #undef SPOOR_CLASS
 #define SPOOR_CLASS(class, proto, args, members, assign)                                 \
 	static const struct trace_event_fields spoor_fields_##class[] __maybe_unused = { \
 		members {}                                                               \
-	};
+	};                                                                               \
+	static __always_inline bool spoor_guesses_##class(void)                          \
+	{                                                                                \
+		return SPOOR_PRIVATE_TYPES(SPOOR_GUESSES, __stringify(proto, assign),    \
+					   __stringify(members)) false;                  \
+	}
 #include SPOOR_HEADER
 
 /* Pass 4: fill in the offsets, and add up the dynamic arrays. */
@@ -199,9 +225,10 @@
 #undef SPOOR_CLASS
 #undef SPOOR_EVENT
 #define SPOOR_CLASS(...)
-#define SPOOR_EVENT(class, name)    \
-	if (!strcmp(wanted, #name)) \
-		return (struct spoor_compiled){ spoor_fields_##class, spoor_probe_##class };
+#define SPOOR_EVENT(class, name)                                                            \
+	if (!spoor_guesses_##class() && !strcmp(wanted, #name))                             \
+		return (struct spoor_compiled){ spoor_fields_##class, spoor_probe_##class,  \
+						#class, SPOOR_MODULE };
 
 spoor_lookup_t SPOOR_LOOKUP;
 

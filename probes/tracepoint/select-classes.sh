@@ -1,41 +1,26 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# select-classes.sh HEADER OUTPUT SYMVERS COMPILER...
+# select-classes.sh HEADER.h OBJECT SYMVERS COMPILER...
 #
-# Writes the C file that compiles one of the kernel's event headers, less the
-# classes that a module cannot have: those that need a private type, which the
-# compiler names, and those that need a symbol that is not exported, which the
-# object's relocations name. What is left out is served by the bridge, so this
-# never fails; at worst the file has no events.
+# Stands in for the compiler of one of the kernel's event headers. It writes the
+# object's source and compiles it, and while that fails it leaves out the classes
+# that a module cannot have: those that need a private type, which the compiler
+# names, and those that need a forbidden symbol, which the relocations name.
+# What is left out is served by the bridge, so at worst the object has no events.
 
-header=$1 output=$2 symvers=$3
+path=$1 object=$2 symvers=$3
 shift 3
-trial=${output%.c}_trial
+header=$(basename "$path" .h)
+source=${object%.o}.c errors=${object%.o}.errors log=${object%.o}.log
 skipped=
 export LC_ALL=C
-trap 'rm -f "$trial.c" "$trial.o" "$trial.log" "$trial.su"' EXIT
 
-case $header in
-irq_vectors) path=asm/trace/$header.h ;;
-*) path=trace/events/$header.h ;;
-esac
-
-# What a header expects its user to have included.
-case $header in
-block) needs=linux/blk-mq.h ;;
-filemap) needs=linux/pagemap.h ;;
-kmem | vmscan) needs="linux/mm.h linux/mm_inline.h" ;;
-skb | sock) needs=net/sock.h ;;
-writeback) needs="linux/backing-dev.h linux/memcontrol.h linux/pagemap.h" ;;
-*) needs= ;;
-esac
-
-write_events() {
-	for file in $needs; do
-		echo "#include <$file>"
-	done
-	echo "#define SPOOR_HEADER <$path>"
+write_source() {
+	# A structure that first appeared in a prototype would cost the whole header.
+	grep -o 'struct [a-z0-9_]* \*' "$path" | sed 's/ \*/;/' | sort -u
+	echo "#define SPOOR_HEADER \"$path\""
+	echo "#define SPOOR_HEADER_$header"
 	echo "#define SPOOR_LOOKUP spoor_lookup_$header"
 	for class in $skipped; do
 		echo "#define SPOOR_SKIP_$class 1"
@@ -50,13 +35,13 @@ write_nothing() {
 	echo '{ return (struct spoor_compiled){}; }'
 }
 
-# Each error belongs to the function of ours that it is in, or else to the class
-# that the header defines at or before its line.
+# Each error belongs to the function of ours that it is in, which only GCC names,
+# or else to the class that the header names at or before its line.
 classes_with_errors() {
-	awk -v path="$path" '
+	awk -v header="/$header.h:" '
 	function class_at(file, line,    text, n, class) {
 		while (n++ < line && (getline text < file) > 0)
-			if (sub(/^(TRACE_EVENT|DECLARE_EVENT_CLASS)[A-Z_]*\( */, "", text)) {
+			if (sub(/^(TRACE_EVENT|DECLARE_EVENT_CLASS|DEFINE_EVENT)[A-Z_]*\( */, "", text)) {
 				sub(/[^A-Za-z0-9_].*/, "", text)
 				class = text
 			}
@@ -73,35 +58,44 @@ classes_with_errors() {
 	/: (fatal )?error: / { unplaced = 1 }
 	/: warning: / { unplaced = 0 }
 	unplaced && inside != "" { print inside; unplaced = 0 }
-	unplaced && index($1, path ":") {
+	unplaced && $1 ~ /trace\// && index($1, header) {
 		split($0, place, ":")
 		print class_at(place[1], place[2] + 0)
-	}' "$trial.log"
+		unplaced = 0
+	}' "$errors"
 }
 
-# Follows references from function to function. Prints "?" if a symbol is
-# missing that no class accounts for.
-classes_with_missing_symbols() {
-	{
-		awk -F '\t' '$3 == "vmlinux" && $5 == "" { print "exported", $2 }' "$symvers"
-		"${NM:-nm}" -u "$trial.o" | awk '{ print "needed", $2 }'
-		"${OBJDUMP:-objdump}" -r "$trial.o"
-	} | awk '
+# What only another module exports would make spoor depend on that module, and a
+# probe of ours takes no lock.
+forbidden_symbols() {
+	"${NM:-nm}" -u "$object" | awk -F '\t' -v symvers="$symvers" '
+	FILENAME == symvers {
+		if ($3 == "vmlinux" && $5 == "" && $2 !~ /^(_raw_|rt_)(spin|read|write)_|^(mutex|down)_/)
+			allowed[$2]
+		next
+	}
+	{ sub(/.* /, "") }
+	!($0 in allowed) && !/^(spoor_|ring_|_GLOBAL_OFFSET_TABLE_$|\.TOC\.$)/ || /^ring_buffer_/
+	' "$symvers" -
+}
+
+# classes_that_use SYMBOLS: follows references from function to function, in an
+# object that has a section for each.
+classes_that_use() {
+	"${OBJDUMP:-objdump}" -r "$object" | SYMBOLS=$1 awk '
 	function plain(name) {
 		sub(/[-+]0x.*/, "", name)
 		sub(/^\.text\.(unlikely\.)?/, "", name)
 		sub(/\.(cold|part|isra|constprop).*/, "", name)
 		return name
 	}
-	$1 == "exported" { exported[$2]; next }
-	$1 == "needed" {
-		if (!($2 in exported) && $2 !~ /^(spoor_|ring_(publish|reserve_slow)$|_GLOBAL_OFF)/) {
-			bad[$2]
-			missing = 1
-		}
-		next
+	BEGIN {
+		for (i = split(ENVIRON["SYMBOLS"], symbols); i; i--)
+			bad[symbols[i]]
 	}
-	/^RELOCATION RECORDS/ { from = plain(substr($4, 2, length($4) - 3)); next }
+	/^RELOCATION RECORDS/ { section = substr($4, 2, length($4) - 3); from = plain(section) }
+	# There, a static key follows the code that tests it.
+	section == "__jump_table" && $3 ~ /^\.text/ { from = plain($3); next }
 	$2 ~ /^R_/ { user[++n] = from; used[n] = plain($3) }
 	END {
 		do {
@@ -113,27 +107,36 @@ classes_with_missing_symbols() {
 				}
 		} while (grew)
 		for (name in bad)
-			if (sub(/^spoor_probe_/, "", name)) {
+			if (sub(/^spoor_probe_/, "", name))
 				print name
-				missing = 0
-			}
-		if (missing)
-			print "?"
-	}' || echo '?'
+	}'
 }
 
+has_probes() {
+	"${NM:-nm}" "$object" | grep -q ' spoor_probe_'
+}
+
+: >"$log"
 for _ in 1 2 3 4 5 6; do
-	write_events >"$trial.c"
-	if "$@" -g0 -ffunction-sections -c -o "$trial.o" "$trial.c" 2>"$trial.log"; then
-		found=$(classes_with_missing_symbols | sort -u)
-		if [ -z "$found" ]; then
-			write_events >"$output"
-			exit
-		fi
+	write_source >"$source"
+	if ! "$@" 2>"$errors"; then
+		cat "$errors" >>"$log"
+		found=$(classes_with_errors)
+	elif symbols=$(forbidden_symbols) && [ -n "$symbols" ]; then
+		echo "$symbols" | sed 's/^/a probe must not use /' >>"$log"
+		"$@" -ffunction-sections 2>>"$log"
+		found=$(classes_that_use "$symbols")
+	elif [ -s "$log" ] && ! has_probes; then
+		break
 	else
-		found=$(classes_with_errors | sort -u)
+		cat "$errors" >&2
+		exit 0
 	fi
-	case $found in '' | *'?'*) break ;; esac
-	skipped="$skipped $found"
+	before=$skipped
+	skipped=$(printf '%s\n' "$skipped" "$found" | grep . | sort -u)
+	[ "$skipped" != "$before" ] || break
 done
-write_nothing >"$output"
+
+echo "spoor: $header.h is left out, so its events will be bridged; $(realpath "$log") says why" >&2
+write_nothing >"$source"
+exec "$@"

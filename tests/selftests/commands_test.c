@@ -47,7 +47,7 @@ TEST(every_line_is_served)
 		fail("%.100s", unserved - 60);
 	EXPECT_EQ(count_text(read_file(TRACEFS "/available_events", NULL), "\n"),
 		  count_text(json, "\"path\": "));
-	EXPECT_GT(count_text(json, "\"path\": \"bridged\""), 100);
+	EXPECT_GT(count_text(json, "\"path\": \"bridged\""), 10);
 }
 
 TEST(list_shows_fields_and_calls)

@@ -12,13 +12,10 @@
 #include <traceevent/kbuffer.h>
 
 #include "busy.h"
+#include "chores.h"
 #include "decode.h"
 #include "kselftest_harness.h"
 #include "sample.h"
-
-#define SYSTEMS                                                                           \
-	"sched signal task irq irq_vectors timer workqueue block writeback filemap kmem " \
-	"net napi skb sock tcp ext4 jbd2 exceptions"
 
 #define PID_OFFSET 4
 
@@ -98,7 +95,7 @@ TEST(every_tracepoint_is_described_as_tracefs_has_it)
 	unsigned int counts[2] = {};
 	char *sources, *source;
 
-	run("modprobe -qa ext4 xfs");
+	run("modprobe -qa ext4 xfs scsi_mod libata kvm sunrpc");
 	sample_load();
 	for (sources = tracepoints_of(NULL); (source = next_line(&sources));) {
 		struct format *event = read_format(source);
@@ -295,10 +292,10 @@ static size_t compare_sightings(void)
 	return wrong;
 }
 
-static void start_ftrace(enum witness witness)
+static void start_ftrace(enum witness witness, const char *list)
 {
 	const char *dir = instances[witness];
-	char *systems = strdup(SYSTEMS);
+	char *systems = strdup(list);
 
 	MUST(mkdir(dir, 0700));
 	write_file(format("%s/tracing_on", dir), "0");
@@ -332,8 +329,62 @@ FIXTURE(ftrace)
 	int session;
 };
 
+/* Each of @expected must have had its values compared, if this kernel has such an event. */
+FIXTURE_VARIANT(ftrace)
+{
+	void (*prepare)(void);
+	void (*round)(const char *dir);
+	int rounds;
+	size_t compiled_kinds, bridged_kinds;
+	const char *systems, *expected;
+};
+
+#define BUSY_SYSTEMS                                                                          \
+	"sched signal task irq irq_vectors timer workqueue block writeback filemap kmem net " \
+	"napi skb sock tcp ext4 jbd2 exceptions"
+#define BUSY_EXPECTED                                                                        \
+	"sched:sched_switch sched:sched_process_fork sched:sched_process_exec "              \
+	"block:block_rq_issue block:block_rq_complete net:net_dev_xmit "                     \
+	"sock:inet_sock_set_state tcp:tcp_probe irq:softirq_entry kmem:kmalloc "             \
+	"ext4:ext4_sync_file_enter ext4:ext4_da_write_begin ext4:ext4_ext_map_blocks_enter " \
+	"ext4:ext4_free_blocks jbd2:jbd2_end_commit"
+#define CHORES_SYSTEMS                                                                         \
+	"9p alarmtimer capability cgroup compaction csd dma fib filelock ipi lock maple_tree " \
+	"memcg migrate mmap mmap_lock neigh netfs notifier oom pagemap percpu qdisc "          \
+	"raw_syscalls readahead rseq rtc scsi sunrpc thp timestamp tlb udp vmalloc x86_fpu"
+#define CHORES_EXPECTED                                                                        \
+	"9p:9p_client_req cgroup:cgroup_mkdir cgroup:cgroup_attach_task fib:fib_table_lookup " \
+	"compaction:mm_compaction_isolate_migratepages filelock:posix_lock_inode "             \
+	"filelock:generic_add_lease mmap:vm_unmapped_area "                                    \
+	"mmap_lock:mmap_lock_acquire_returned oom:oom_score_adj_update "                       \
+	"pagemap:mm_lru_insertion percpu:percpu_alloc_percpu raw_syscalls:sys_enter "          \
+	"scsi:scsi_dispatch_cmd_start scsi:scsi_dispatch_cmd_done sunrpc:rpc_task_begin "      \
+	"sunrpc:xprt_create udp:udp_fail_queue_rcv_skb"
+
+/* clang-format off */
+FIXTURE_VARIANT_ADD(ftrace, busy) {
+	.round = busy_round,
+	.rounds = 15,
+	.compiled_kinds = 30,
+	.bridged_kinds = 11,
+	.systems = BUSY_SYSTEMS,
+	.expected = BUSY_EXPECTED,
+};
+
+FIXTURE_VARIANT_ADD(ftrace, chores) {
+	.prepare = chores_load_modules,
+	.round = chores_round,
+	.rounds = 2,
+	.compiled_kinds = 50,
+	.systems = CHORES_SYSTEMS,
+	.expected = CHORES_EXPECTED,
+};
+/* clang-format on */
+
 FIXTURE_SETUP(ftrace)
 {
+	if (variant->prepare)
+		variant->prepare();
 	self->session = session_create(0);
 }
 
@@ -343,23 +394,24 @@ FIXTURE_TEARDOWN_PARENT(ftrace)
 	rmdir(instances[AFTER]);
 }
 
-TEST_F(ftrace, a_busy_machine_gives_both_the_same_records)
+static bool was_compared(const char *source)
 {
-	static const char *const expected[] = {
-		"sched:sched_switch",	     "sched:sched_process_fork",
-		"sched:sched_process_exec",  "block:block_rq_issue",
-		"block:block_rq_complete",   "net:net_dev_xmit",
-		"sock:inet_sock_set_state",  "tcp:tcp_probe",
-		"irq:softirq_entry",	     "kmem:kmalloc",
-		"ext4:ext4_sync_file_enter", "ext4:ext4_da_write_begin",
-		"jbd2:jbd2_end_commit",
-	};
+	for (size_t id = 0; id < ARRAY_SIZE(confirmed); id++)
+		if (by_kernel_id[id] && !strcmp(by_kernel_id[id]->source, source))
+			return confirmed[id];
+	printf("# this kernel has no %s\n", source);
+	return true;
+}
+
+TEST_F(ftrace, both_have_the_same_records)
+{
 	const char *dir = busy_mount();
 	struct channel *channel = channel_create(self->session, 0, 1 << 20, 32);
-	size_t totals[2] = {}, kinds[2] = {}, checked = 0, found = 0;
-	char *sources = tracepoints_of(SYSTEMS), *source;
+	size_t totals[2] = {}, kinds[2] = {}, checked = 0;
+	char *sources = tracepoints_of(variant->systems), *source;
+	char *expected = strdup(variant->expected);
 
-	start_ftrace(BEFORE);
+	start_ftrace(BEFORE, variant->systems);
 	channel_context(channel, "tid");
 	while ((source = next_line(&sources))) {
 		struct format *event = read_format(source);
@@ -367,14 +419,14 @@ TEST_F(ftrace, a_busy_machine_gives_both_the_same_records)
 		by_kernel_id[event->id] = event;
 		by_spoor_id[channel_add(channel, SPOOR_PROBE_TRACEPOINT, source)] = event;
 	}
-	start_ftrace(AFTER);
+	start_ftrace(AFTER, variant->systems);
 
 	switch_ftrace(true);
 	let_probes_finish();
 	session_start(self->session);
 	window[0] = now_ns();
-	for (int round = 0; round < 15; round++)
-		busy_round(dir);
+	for (int round = 0; round < variant->rounds; round++)
+		variant->round(dir);
 	window[1] = now_ns();
 	let_probes_finish();
 	session_stop(self->session);
@@ -394,13 +446,16 @@ TEST_F(ftrace, a_busy_machine_gives_both_the_same_records)
 		totals[bridged] += records[id];
 		kinds[bridged] += !!records[id];
 		checked += confirmed[id];
-		for (size_t i = 0; confirmed[id] && i < ARRAY_SIZE(expected); i++)
-			found += !strcmp(by_kernel_id[id]->source, expected[i]);
 	}
 	TH_LOG("%zu records of %zu compiled events, %zu of %zu bridged; values compared in %zu",
 	       totals[0], kinds[0], totals[1], kinds[1], checked);
-	EXPECT_EQ(ARRAY_SIZE(expected), found);
-	EXPECT_TRUE(kinds[0] > 30 && kinds[1] > 10);
+	while ((source = strsep(&expected, " "))) {
+		EXPECT_TRUE(was_compared(source))
+		TH_LOG("no values of %s were compared", source);
+	}
+	if (!getenv("SPOOR_HEADERS"))
+		EXPECT_GT(kinds[0], variant->compiled_kinds);
+	EXPECT_GE(kinds[1], variant->bridged_kinds);
 	EXPECT_GT(checked, (totals[0] + totals[1]) * 9 / 10);
 }
 
