@@ -6,6 +6,7 @@ import json
 import os
 import pathlib
 import shutil
+import struct
 import subprocess
 import tempfile
 import unittest
@@ -54,6 +55,17 @@ def events(*arguments):
 @functools.cache
 def report(*arguments):
     return json.loads(spoor("report", "--json", *arguments))
+
+
+def packets(data):
+    """The packets of one of spoor's streams that is whole."""
+    order = "<" if data[1:2] == b"\x1f" else ">"
+    found = []
+    while data:
+        size = struct.unpack_from(order + "Q", data, 48)[0] // 8
+        found.append(data[:size])
+        data = data[size:]
+    return found
 
 
 def only(items):

@@ -4,14 +4,19 @@
 import collections
 import json
 import re
+import shutil
 import struct
 
-from common import MACHINES, TRACE, Case, attempt, events, report, run, spoor, stock_text
+from common import (FIXTURES, MACHINES, TRACE, Case, attempt, events, only, packets, report, run,
+                    spoor, stock_text)
+
+HEAD = "<IIQIIQQQQQQ"
+EXPORTED_HEAD_SIZE = 52
 
 
 class Lttng(Case):
     def export(self, trace=TRACE):
-        out = self.work / trace.name
+        out = self.work / f"{trace.name}.lttng"
         spoor("export", "--to", "lttng", trace, "-o", out)
         return out
 
@@ -104,20 +109,53 @@ class Lttng(Case):
         for name in re.findall(r'\tname = "(\w+)"', metadata):
             self.assertIn(f" {name}: ", text)
 
-    def test_losses_are_carried_over_or_named(self):
+    def test_states_are_those_that_trace_compass_knows(self):
+        older = {256: 0, 128: 2}
+        states = [e["fields"]["prev_state"] for e in events("-e", "sched_switch", TRACE)]
+        self.assertLessEqual(set(older), set(states))
+        self.assertEqual([e["fields"]["prev_state"]
+                          for e in events("-e", "sched_switch", self.export())],
+                         [older.get(state, state) for state in states])
+
+    def test_every_loss_is_counted(self):
+        """CPU 0 loses events after its last record, 1 before its first, and 2 has no record."""
+        def empty_packet(cpu, before, time, number, lost):
+            return struct.pack(HEAD, 0xc1fc1fc1, 0, before, cpu, 0, time, time, 576, 576, number,
+                               lost)
+
+        def after_a_loss(packet):
+            *head, number, _ = struct.unpack_from(HEAD, packet)
+            return struct.pack(HEAD, *head, number + 2, 6) + packet[struct.calcsize(HEAD):]
+
         trace = self.copy()
-        for cpu in 0, 1:
-            path = trace / f"channel0_{cpu}"
-            whole = path.read_bytes() if cpu == 0 else b""
-            end = events(TRACE)[-1]["clock_ns"] + 10**9
-            before = len(events("-C", "0", TRACE)) if whole else 0
-            path.write_bytes(whole + b"".join(
-                struct.pack("<IIQIIQQQQQQ", 0xc1fc1fc1, 0, before, cpu, 0, end + n, end + n, 576,
-                            576, 1000 + n, n * (5 + cpu)) for n in (0, 1)))
-        done = attempt("spoor", "export", "--to", "lttng", trace, "-o", self.work / "out")
-        self.assertEqual(done.returncode, 0)
-        self.assertIn(b"CPU 1 lost 6 events and recorded none", done.stderr)
-        self.assertIn(b"discarded", attempt("babeltrace2", self.work / "out").stderr)
+        begin, end = (events(TRACE)[at]["clock_ns"] + gap for at, gap in [(0, -10**9), (-1, 10**9)])
+        with open(trace / "channel0_0", "ab") as stream:
+            stream.write(empty_packet(0, len(events("-C", "0", TRACE)), end, 2, 5))
+        (trace / "channel0_1").write_bytes(
+            empty_packet(1, 0, begin, 0, 0) + empty_packet(1, 0, begin, 1, 6) +
+            b"".join(map(after_a_loss, packets((TRACE / "channel0_1").read_bytes()))))
+        (trace / "channel0_2").write_bytes(empty_packet(2, 0, begin, 0, 0) +
+                                           empty_packet(2, 0, end, 1, 7))
+        out = self.export(trace)
+        for lines in events(trace), events(out):
+            self.assertCountEqual([(e["cpu"], e["count"]) for e in lines if "lost" in e],
+                                  [(0, 5), (1, 6), (2, 7)])
+        for reader in "babeltrace", "babeltrace2":
+            self.assertCountEqual(re.findall(rb"discarded (\d+) events",
+                                             attempt(reader, out).stderr), [b"5", b"6", b"7"])
+        for stream in out.glob("kernel/channel0_*"):
+            data = stream.read_bytes()
+            while len(data) > EXPORTED_HEAD_SIZE:
+                size = struct.unpack_from("<Q", data, 32)[0] // 8
+                self.assertGreater(size, EXPORTED_HEAD_SIZE, "only a last packet may be empty")
+                data = data[size:]
+        hog = only(row for row in report(TRACE)["cpu"]["threads"] if row["thread"] == "hog")
+        self.assertIn(f"({hog['tid']})", run("lttng-cputop", "--no-progress", out))
+
+    def test_a_gap_of_unknown_size_is_named(self):
+        top = shutil.copytree(FIXTURES / "released/traces/chunks", self.work / "top")
+        (top / "chunk-0002").rename(top / "chunk-0003")
+        self.refused(0, ["export", "--to", "lttng", top, "-o", self.work / "out"], "unknown size")
 
     def test_a_directory_in_use_is_refused(self):
         self.refused(1, ["export", "--to", "lttng", TRACE, "-o", self.export()], "not empty")

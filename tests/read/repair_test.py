@@ -9,7 +9,7 @@ import shutil
 import struct
 import subprocess
 
-from common import FIXTURES, TRACE, Case, attempt, events, run, spoor
+from common import FIXTURES, TRACE, Case, attempt, events, packets, run, spoor
 
 HEAD_SIZE = 72
 FIELDS = dict(magic=(0, 4), stream_id=(4, 4), records_before=(8, 8), cpu_id=(16, 4),
@@ -19,17 +19,6 @@ FIELDS = dict(magic=(0, 4), stream_id=(4, 4), records_before=(8, 8), cpu_id=(16,
 CHUNKS = FIXTURES / "released/traces/chunks"
 # Unquoted, this name would break any command that a message advises.
 AWKWARD = "it's a $trace"
-
-
-def packets(data):
-    """The packets of a stream that is whole."""
-    order = "<" if data[1:2] == b"\x1f" else ">"
-    found = []
-    while data:
-        size = struct.unpack_from(order + "Q", data, FIELDS["packet_size"][0])[0] // 8
-        found.append(data[:size])
-        data = data[size:]
-    return found
 
 
 def empty_packet_after(packet):

@@ -8,6 +8,14 @@
 
 #define REALTIME_LEVELS 100
 
+/* In sched_switch's prev_state */
+enum {
+	STATE_RUNNABLE = 0,
+	STATE_UNINTERRUPTIBLE = 2,
+	STATE_IDLE = 128,
+	STATE_PREEMPTED = 256
+};
+
 /* In lttng_statedump_process_state */
 enum status {
 	STATUS_UNNAMED,
@@ -25,6 +33,8 @@ static const char *const event_names[][2] = {
 	{ "mark", "lttng_logger" },
 	{ "cpu_frequency", "power_cpu_frequency" },
 	{ "cpu_idle", "power_cpu_idle" },
+	{ "netif_receive_skb", "net_if_receive_skb" },
+	{ "netif_rx", "net_if_rx" },
 	{},
 };
 
@@ -69,27 +79,36 @@ static void make_identifier(char *name)
 			*name = '_';
 }
 
+static bool is_of_system(const struct kind *kind, const char *system)
+{
+	return kind->system && !strcmp(kind->system, system);
+}
+
+static const char *prefix_of(const struct kind *kind)
+{
+	if (starts_with(kind->name, "softirq_"))
+		return "irq_";
+	if (starts_with(kind->name, "hrtimer_") || starts_with(kind->name, "itimer_"))
+		return "timer_";
+	if (is_of_system(kind, "kmem") && !starts_with(kind->name, "kmem_"))
+		return "kmem_";
+	return is_of_system(kind, "irq_vectors") ? "x86_irq_vectors_" : "";
+}
+
 void layout_names(const struct kind *kind, char name[LAYOUT_NAME_SIZE],
 		  char older_name[LAYOUT_NAME_SIZE])
 {
-	const char *prefix = "";
-
 	*older_name = '\0';
-	if (starts_with(kind->name, "softirq_")) {
-		/* Trace Compass knows only the new name, and lttng-analyses only the old. */
+	/* Trace Compass knows only the new names of these, and lttng-analyses only the old. */
+	if (starts_with(kind->name, "softirq_") || !strcmp(kind->name, "netif_receive_skb"))
 		snprintf(older_name, LAYOUT_NAME_SIZE, "%s", kind->name);
-		prefix = "irq_";
-	} else if (starts_with(kind->name, "hrtimer_") || starts_with(kind->name, "itimer_")) {
-		prefix = "timer_";
-	} else if (kind->system && !strcmp(kind->system, "irq_vectors")) {
-		prefix = "x86_irq_vectors_";
-	}
 
 	if (kind->call)
 		snprintf(name, LAYOUT_NAME_SIZE, "%.*s%s", (int)(call_of(kind->name) - kind->name),
 			 kind->name, look_up(call_names, kind->call));
 	else
-		snprintf(name, LAYOUT_NAME_SIZE, "%s%s", prefix, look_up(event_names, kind->name));
+		snprintf(name, LAYOUT_NAME_SIZE, "%s%s", prefix_of(kind),
+			 look_up(event_names, kind->name));
 	make_identifier(name);
 	make_identifier(older_name);
 }
@@ -107,22 +126,11 @@ static void add_s32(const struct layout *layout, const char *name, int64_t numbe
 	bytes_add_integer(layout->bytes, number, sizeof(int32_t));
 }
 
-static void add_text_bytes(struct bytes *bytes, struct text text)
-{
-	bytes_add(bytes, text.bytes, strnlen(text.bytes, text.length));
-	bytes_add(bytes, "", 1);
-}
-
 static void add_text(const struct layout *layout, const char *name, struct text text)
 {
 	declare(layout, "string", name, "");
-	add_text_bytes(layout->bytes, text);
-}
-
-static struct text name_of(const struct thread *thread)
-{
-	return thread ? (struct text){ thread->name, strlen(thread->name) } :
-			(struct text){ "", 0 };
+	bytes_add(layout->bytes, text.bytes, text.length);
+	bytes_add(layout->bytes, "", 1);
 }
 
 /* Returns the size of a value. Enumerations and devices become plain integers. */
@@ -191,11 +199,12 @@ uint64_t layout_variant(const struct event *event)
 	return variant;
 }
 
-void layout_common(struct bytes *bytes, const struct event *event)
+void layout_common(struct bytes *bytes, const struct thread *thread)
 {
-	bytes_add_integer(bytes, event->thread ? event->thread->tid : -1, sizeof(int32_t));
-	add_text_bytes(bytes, *name_of(event->thread).bytes ? name_of(event->thread) :
-							      (struct text){ "-", 1 });
+	const char *name = thread && *thread->name ? thread->name : "-";
+
+	bytes_add_integer(bytes, thread ? thread->tid : -1, sizeof(int32_t));
+	bytes_add(bytes, name, strlen(name) + 1);
 }
 
 void layout_context(const struct layout *layout, const struct event *event)
@@ -241,6 +250,16 @@ static enum status status_of(struct text state)
 	}
 }
 
+/* Trace Compass would take both of the kernel's newer states for an unknown wait. */
+static struct value older_state(struct value state)
+{
+	if (state.number == STATE_PREEMPTED)
+		state.number = STATE_RUNNABLE;
+	else if (state.number == STATE_IDLE)
+		state.number = STATE_UNINTERRUPTIBLE;
+	return state;
+}
+
 static void add_field(const struct layout *layout, const struct event *event,
 		      const struct field *field)
 {
@@ -254,6 +273,8 @@ static void add_field(const struct layout *layout, const struct event *event,
 
 	if (starts_with(kind, "sched_") && strstr(name, "prio"))
 		add_s32(layout, name, value.number - REALTIME_LEVELS);
+	else if (event->kind->role == ROLE_SWITCH && !strcmp(name, "prev_state"))
+		add_value(layout, field, name, older_state(value));
 	else if (starts_with(kind, "block_") && !strcmp(name, "rwbs"))
 		add_s32(layout, name, request_mask(value_text(value)));
 	else if (event->kind->role == ROLE_STATE_THREAD && !strcmp(name, "state"))

@@ -26,7 +26,7 @@ uint64_t layout_variant(const struct event *event);
 
 /* What every event has. LAYOUT_COMMON declares it. */
 #define LAYOUT_COMMON "s32 _tid; string _procname;"
-void layout_common(struct bytes *bytes, const struct event *event);
+void layout_common(struct bytes *bytes, const struct thread *thread);
 
 void layout_context(const struct layout *layout, const struct event *event);
 void layout_fields(const struct layout *layout, const struct event *event);

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A trace as LTTng would have left it: OUT/kernel, with one stream for each CPU. The readers that
- * this is for are particular. An event is declared only if it occurs, no packet is empty, and every
- * stream spans the whole trace, since lttng-analyses reads only the time that they have in common.
+ * this is for are particular:
+ *
+ * - Trace Compass goes wrong if an event is declared and never occurs, and drops what follows an
+ *   empty packet. So only a stream's last packet may be empty.
+ * - Babeltrace gives no count for the losses in a stream's first packet, so that one has none.
+ * - lttng-analyses reads only the time that all streams have in common, so each spans the trace.
  */
 #include <dirent.h>
 #include <errno.h>
@@ -68,6 +72,7 @@ struct exporter {
 	int directory_fd;
 	FILE *metadata;
 	uint64_t begin, end;
+	uint64_t uncounted;   /* losses of which the trace does not know the size */
 	struct table streams; /* by CPU */
 	struct table shapes;  /* by kind and variant; it only saves time */
 	struct table classes; /* an id, by the text of its declaration */
@@ -163,23 +168,26 @@ static void put_structure(struct exporter *exporter, FILE *out, const char *scop
 }
 
 /* Chunks each have their own kinds, which come to the same declarations. */
-static uint32_t declare(struct exporter *exporter, const struct event *event, const char *name)
+static uint32_t class_id(struct exporter *exporter, const char *text)
 {
-	FILE *out = scratch_begin(&exporter->text);
-	const char *text;
-	uint32_t *id;
+	uint32_t *id = table_get(&exporter->classes, text, strlen(text), sizeof(*id));
 
-	fprintf(out, "\tname = \"%s\";\n", name);
-	put_structure(exporter, out, "context", event, layout_context);
-	put_structure(exporter, out, "fields", event, layout_fields);
-	text = scratch_end(&exporter->text);
-	id = table_get(&exporter->classes, text, strlen(text), sizeof(*id));
 	if (!*id) {
 		*id = exporter->classes.count;
 		fprintf(exporter->metadata,
 			"event {\n\tid = %" PRIu32 ";\n\tstream_id = 0;\n%s};\n\n", *id, text);
 	}
 	return *id;
+}
+
+static uint32_t declare(struct exporter *exporter, const struct event *event, const char *name)
+{
+	FILE *out = scratch_begin(&exporter->text);
+
+	fprintf(out, "\tname = \"%s\";\n", name);
+	put_structure(exporter, out, "context", event, layout_context);
+	put_structure(exporter, out, "fields", event, layout_fields);
+	return class_id(exporter, scratch_end(&exporter->text));
 }
 
 static const struct shape *shape_of(struct exporter *exporter, const struct event *event)
@@ -217,42 +225,66 @@ static void write_packet(struct exporter *exporter, struct stream *stream, uint6
 		bytes_add_integer(head, context[i], sizeof(uint64_t));
 	bytes_add_integer(head, stream->cpu, sizeof(uint32_t));
 	fwrite(head->data, 1, head->size, stream->file);
-	if (!fwrite(stream->records.data, stream->records.size, 1, stream->file))
+	if (stream->records.size &&
+	    !fwrite(stream->records.data, stream->records.size, 1, stream->file))
 		die_writing(exporter);
 	head->size = 0;
 	stream->records.size = 0;
 	stream->begin = end;
 }
 
+static void add_header(struct stream *stream, uint32_t id, const struct thread *thread)
+{
+	bytes_add_integer(&stream->records, id, sizeof(id));
+	bytes_add_integer(&stream->records, stream->last, sizeof(stream->last));
+	layout_common(&stream->records, thread);
+}
+
 static void add_record(struct stream *stream, const struct event *event, uint32_t id)
 {
 	struct layout layout = { &stream->records };
 
-	bytes_add_integer(layout.bytes, id, sizeof(id));
-	bytes_add_integer(layout.bytes, stream->last, sizeof(stream->last));
-	layout_common(layout.bytes, event);
+	add_header(stream, id, event->thread);
 	layout_context(&layout, event);
 	layout_fields(&layout, event);
 }
 
+/* The next packet will count the latest losses. If they come first, a filler goes before them. */
+static void end_packet(struct exporter *exporter, struct stream *stream)
+{
+	if (!stream->records.size)
+		add_header(stream, class_id(exporter, "\tname = \"spoor_stream_begin\";\n"), NULL);
+	write_packet(exporter, stream, stream->last);
+	stream->lost += stream->lost_since;
+	stream->lost_since = 0;
+}
+
+static struct stream *stream_of(struct exporter *exporter, int cpu)
+{
+	struct stream *stream = table_find(&exporter->streams, &cpu, sizeof(cpu));
+
+	if (stream)
+		return stream;
+	stream = table_get(&exporter->streams, &cpu, sizeof(cpu), sizeof(*stream));
+	*stream = (struct stream){ cpu, .begin = exporter->begin, .last = exporter->begin };
+	return stream;
+}
+
 static void export_event(struct exporter *exporter, const struct event *event)
 {
-	int cpu = MAX(event->cpu, 0);
-	struct stream *stream = table_get(&exporter->streams, &cpu, sizeof(cpu), sizeof(*stream));
+	struct stream *stream = stream_of(exporter, MAX(event->cpu, 0));
 	const struct shape *shape;
 
-	stream->cpu = cpu;
-	stream->begin = stream->begin ?: exporter->begin;
-	if (is_loss(event))
+	if (is_loss(event)) {
 		stream->lost_since += event->lost ?: 1;
+		exporter->uncounted += !event->lost;
+	}
 	if (event->type != EVENT_RECORD || event->echo)
 		return;
 
-	if (stream->records.size >= PACKET_SIZE || (stream->lost_since && stream->records.size))
-		write_packet(exporter, stream, stream->last);
-	stream->lost += stream->lost_since;
-	stream->lost_since = 0;
-	stream->last = MAX(MAX(stream->last, stream->begin), event->clock);
+	if (stream->records.size >= PACKET_SIZE || stream->lost_since)
+		end_packet(exporter, stream);
+	stream->last = MAX(stream->last, event->clock);
 	shape = shape_of(exporter, event);
 	add_record(stream, event, shape->id);
 	if (shape->older_id)
@@ -261,14 +293,12 @@ static void export_event(struct exporter *exporter, const struct event *event)
 
 static void finish_stream(struct exporter *exporter, struct stream *stream)
 {
-	stream->lost += stream->lost_since;
-	if (stream->records.size) {
-		write_packet(exporter, stream, MAX(exporter->end, stream->last));
-		finish_file(exporter, stream->file);
-	} else if (stream->lost) {
-		message("CPU %d lost %s event%s and recorded none, so the export has no stream to show that in",
-			stream->cpu, COUNT(stream->lost), plural(stream->lost));
-	}
+	if (stream->lost_since)
+		end_packet(exporter, stream);
+	if (!stream->records.size && !stream->lost)
+		return;
+	write_packet(exporter, stream, MAX(exporter->end, stream->last));
+	finish_file(exporter, stream->file);
 }
 
 static void write_trace(struct input *input, const char *path)
@@ -291,6 +321,9 @@ static void write_trace(struct input *input, const char *path)
 		finish_stream(&exporter, *stream);
 	free(streams);
 	finish_file(&exporter, exporter.metadata);
+	if (exporter.uncounted)
+		message("the trace has %s gap%s of unknown size, and the export counts one discarded event for each",
+			COUNT(exporter.uncounted), plural(exporter.uncounted));
 }
 
 int export_lttng(char *const paths[], const char *output)
