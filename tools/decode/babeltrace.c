@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The decoder for other tracers' traces: a graph in libbabeltrace2, from which messages are pulled. */
-#include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "tools/common/message.h"
-#include "tools/common/text.h"
 #include "tools/decode/babeltrace_types.h"
 #include "tools/decode/decoders.h"
 
@@ -30,32 +26,6 @@ struct known_class {
 	const struct event_class *class;
 	struct kind *kind; /* or NULL, until it occurs */
 };
-
-/* The trace that libbabeltrace2 is decoding at this moment, if any. */
-static const struct part *volatile decoding;
-
-static void say(const char *text)
-{
-	char safe[PATH_MAX];
-
-	safe_text(safe, sizeof(safe), text, strlen(text));
-	if (write(STDERR_FILENO, safe, strlen(safe)) < 0)
-		_exit(EXIT_FAILURE);
-}
-
-/* libbabeltrace2 answers some kinds of damage with a failed assertion. */
-static void on_crash(int number)
-{
-	if (!decoding) {
-		raise(number);
-		return;
-	}
-	say("spoor: '");
-	say(decoding->path);
-	say("' is damaged in a way that stops libbabeltrace2. Try 'spoor repair ");
-	say(decoding->path);
-	_exit(write(STDERR_FILENO, "'.\n", 3) < 0 ? 2 : EXIT_FAILURE);
-}
 
 /* The causes of an error name the stream at fault only as a port, which has its path. */
 static char *file_in(const struct part *part, const char *cause)
@@ -109,8 +79,6 @@ static const struct bt_component_class_filter *muxer_class;
 
 static void start_library(void)
 {
-	struct sigaction action = { .sa_handler = on_crash, .sa_flags = SA_RESETHAND };
-
 	if (source_class)
 		return;
 	setenv("LIBBABELTRACE2_DISABLE_PYTHON_PLUGINS", "1", 1);
@@ -118,9 +86,6 @@ static void start_library(void)
 									     "fs");
 	muxer_class = bt_plugin_borrow_filter_component_class_by_name_const(find_plugin("utils"),
 									    "muxer");
-	sigaction(SIGABRT, &action, NULL);
-	sigaction(SIGSEGV, &action, NULL);
-	sigaction(SIGBUS, &action, NULL);
 }
 
 /* The two sets of statuses have the same values, as the library promises. */
@@ -209,9 +174,7 @@ static const bt_message *pull(struct graph *graph)
 
 		graph->batch_used = 0;
 		graph->batch_size = 0;
-		decoding = graph->trace.part;
 		status = bt_graph_run_once(graph->handle);
-		decoding = NULL;
 		if (status == BT_GRAPH_RUN_ONCE_STATUS_END)
 			return NULL;
 		if (status < 0)
@@ -240,13 +203,13 @@ static void begin_stream(struct graph *graph, const bt_stream *stream)
 	const bt_trace_class *all = bt_stream_class_borrow_trace_class_const(class);
 	struct schema *schema = &graph->trace.schema;
 
-	if (!clock)
-		die("'%s' has no clock, so its events have no order", graph->trace.part->path);
 	if (schema->nr_classes)
 		return;
 	convert_environment(schema, bt_stream_borrow_trace_const(stream));
 	for (uint64_t i = 0; i < bt_trace_class_get_stream_class_count(all); i++)
 		learn_classes(graph, bt_trace_class_borrow_stream_class_by_index_const(all, i));
+	if (!clock)
+		return;
 	if (bt_clock_class_get_uuid(clock))
 		memcpy(schema->boot_id, bt_clock_class_get_uuid(clock), BOOT_ID_SIZE);
 	if (bt_clock_class_cycles_to_ns_from_origin(clock, 0, &schema->epoch_offset))
@@ -294,7 +257,11 @@ static bool take_record(struct graph *graph)
 	graph->first_value = obstack_alloc(&graph->values, 0);
 	convert_record(&graph->values, event, known->class, record);
 	take_stream(graph, EVENT_RECORD, bt_event_borrow_stream_const(record));
-	take_time(graph, bt_message_event_borrow_default_clock_snapshot_const(graph->message));
+	event->undated =
+		!bt_message_event_borrow_stream_class_default_clock_class_const(graph->message);
+	if (!event->undated)
+		take_time(graph,
+			  bt_message_event_borrow_default_clock_snapshot_const(graph->message));
 	return true;
 }
 
@@ -308,7 +275,6 @@ static bool take_packet(struct graph *graph)
 	if (!bt_stream_class_packets_have_beginning_default_clock_snapshot(
 		    bt_stream_borrow_class_const(stream)))
 		return false;
-	graph->trace.stream = bt_stream_get_name(stream) ?: "";
 	take_stream(graph, EVENT_PACKET, stream);
 	take_time(graph, bt_message_packet_beginning_borrow_default_clock_snapshot_const(message));
 	return true;
@@ -393,7 +359,6 @@ static struct trace *graph_open(const struct part *part)
 	graph->handle = bt_graph_create(0);
 	if (!graph->handle)
 		die("out of memory");
-	decoding = part;
 	build_graph(graph);
 	graph->started = true;
 	return &graph->trace;

@@ -4,6 +4,8 @@
 
 #include "tools/decode/trace.h"
 
+/* Reads the traces that spoor wrote, which are the parts that are marked so. */
+extern const struct decoder native_decoder;
 /* Reads any trace in CTF 1.8. */
 extern const struct decoder babeltrace_decoder;
 

@@ -118,6 +118,7 @@ struct event {
 	uint64_t clock; /* as the trace's own clock has it */
 	int64_t time; /* on its recording's timeline, for order and durations; see docs/format.md */
 	int64_t date; /* in nanoseconds since the Epoch, by its own trace; only to be shown */
+	bool undated; /* its trace has no clock, and those three are 0 */
 	int cpu;
 	struct trace *trace;
 	struct machine *machine;

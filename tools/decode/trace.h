@@ -20,7 +20,11 @@ struct decoder {
 struct trace {
 	struct event event; /* the next one, with its type, clock, date, CPU, kind and fields */
 	bool ended;	    /* there is none */
-	const char *stream; /* for EVENT_PACKET, the path of its file */
+
+	/* For EVENT_PACKET, from spoor's own decoder */
+	const char *stream; /* the path of its file */
+	const struct spoor_packet *packet;
+	bool first_packet; /* in that file */
 
 	const struct decoder *decoder;
 	const struct part *part;

@@ -13,7 +13,6 @@
 #include "tools/decode/decoders.h"
 #include "tools/model/input.h"
 
-#define NEWEST_FORMAT	  1
 #define PROGRESS_RECORDS  4096
 #define PROGRESS_INTERVAL (NSEC_PER_SEC / 2)
 
@@ -26,11 +25,7 @@ struct cursor {
 /* One CPU's stream of one channel, through all the parts of a recording. */
 struct ring {
 	bool has_records;
-
-	/* These count from the beginning of the part */
-	const struct part *part;
-	off_t offset; /* of the next packet */
-	uint64_t next_record;
+	uint64_t next_record; /* counted from the beginning of its part */
 };
 
 static bool progress_shown;
@@ -64,7 +59,7 @@ static void show_progress(const struct input *input)
 
 static struct trace *open_part(const struct part *part)
 {
-	return trace_open(part, &babeltrace_decoder);
+	return trace_open(part, part->spoor ? &native_decoder : &babeltrace_decoder);
 }
 
 static void open_next_part(struct input *input, struct source *source)
@@ -72,9 +67,6 @@ static void open_next_part(struct input *input, struct source *source)
 	while (source->nr_opened < source->recording->nr_parts) {
 		struct trace *trace = open_part(&source->recording->parts[source->nr_opened++]);
 
-		if (schema_number(&trace->schema, "spoor_format") > NEWEST_FORMAT)
-			die("'%s' is in a newer format; read it with a newer spoor",
-			    trace->part->path);
 		machine_learn(&source->machine, trace);
 		if (!trace->ended) {
 			*APPEND(input->cursors, input->nr_cursors) = (struct cursor){ source,
@@ -203,45 +195,28 @@ int64_t input_find_date(const struct input *input, int64_t date, bool is_end)
 	return found;
 }
 
-/* The counts of records are in the packet's header, which libbabeltrace2 keeps to itself. */
-static void find_overwritten(struct event *event, struct ring *ring, const char *path)
+/* Makes a packet's beginning into a loss, if records are missing before it. */
+static void find_overwritten(struct event *event, struct source *source)
 {
-	struct spoor_packet head = survey_head(path, ring->offset);
+	const struct trace *trace = event->trace;
+	const struct spoor_packet *head = trace->packet;
+	const char *name = head ? basename(trace->stream) : NULL;
+	struct ring *ring;
 
-	event->lost = head.records_before - MIN(ring->next_record, head.records_before);
-	if (!ring->offset && ring->part->after_gap) {
+	if (!head || !strcmp(name, STATE_FILE))
+		return;
+	ring = table_get(&source->rings, name, strlen(name), sizeof(*ring));
+	if (trace->first_packet)
+		ring->next_record = 0;
+	event->lost = head->records_before - MIN(ring->next_record, head->records_before);
+	if (trace->first_packet && trace->part->after_gap) {
 		event->type = EVENT_OVERWRITTEN;
 		event->lost = 0;
 	} else if (event->lost) {
 		event->type = ring->has_records ? EVENT_OVERWRITTEN : EVENT_EARLIER;
 	}
-	ring->has_records |= head.records;
-	ring->offset += head.packet_size / 8;
-	ring->next_record = head.records_before + head.records;
-}
-
-/* Returns whether events are missing before it. */
-static bool take_packet(struct event *event, struct source *source)
-{
-	const struct trace *trace = event->trace;
-	const char *name = basename(trace->stream);
-	struct ring *ring;
-
-	if (!trace->part->spoor || !strcmp(name, "state"))
-		return false;
-	ring = table_get(&source->rings, name, strlen(name), sizeof(*ring));
-	if (ring->part != trace->part)
-		*ring = (struct ring){ .has_records = ring->has_records, .part = trace->part };
-	find_overwritten(event, ring, trace->stream);
-	return event->type != EVENT_PACKET;
-}
-
-/* Returns whether the commands are to see it. */
-static bool take_event(struct event *event, struct source *source)
-{
-	if (event->type == EVENT_PACKET)
-		return take_packet(event, source);
-	return event->type != EVENT_LOST_PACKETS || !event->trace->part->spoor;
+	ring->has_records |= head->records;
+	ring->next_record = head->records_before + head->records;
 }
 
 /* Within a recording the clock decides, since dates may go back. */
@@ -254,15 +229,11 @@ static bool leads_its_source(const struct input *input, const struct cursor *cur
 	return true;
 }
 
-/* Moves past the message that was last delivered, and finds the earliest that now waits. */
-static struct cursor *next_cursor(struct input *input)
+static struct cursor *earliest_cursor(struct input *input)
 {
 	struct cursor *first = NULL;
 	size_t kept = 0;
 
-	if (input->delivered)
-		trace_advance(input->delivered);
-	input->delivered = NULL;
 	for (size_t i = 0; i < input->nr_cursors; i++) {
 		if (!input->cursors[i].trace->ended)
 			input->cursors[kept++] = input->cursors[i];
@@ -277,28 +248,45 @@ static struct cursor *next_cursor(struct input *input)
 	return first;
 }
 
+static __attribute__((noinline)) struct cursor *choose_cursor(struct input *input)
+{
+	struct cursor *cursor;
+
+	while ((cursor = earliest_cursor(input)) && !cursor->started) {
+		cursor->started = true;
+		open_next_part(input, cursor->source);
+	}
+	return cursor;
+}
+
+/* Moves past the message that was last delivered, and finds the earliest that now waits. */
+static struct cursor *next_cursor(struct input *input)
+{
+	struct cursor *cursor = input->delivered;
+
+	if (cursor)
+		trace_advance(cursor->trace);
+	if (!cursor || cursor->trace->ended || input->nr_cursors > 1)
+		input->delivered = choose_cursor(input);
+	return input->delivered;
+}
+
 const struct event *input_next(struct input *input)
 {
 	struct cursor *cursor;
-	struct event *event;
 
 	while ((cursor = next_cursor(input))) {
-		struct source *source = cursor->source;
+		struct event *event = &cursor->trace->event;
 
-		if (!cursor->started) {
-			cursor->started = true;
-			open_next_part(input, source);
+		if (event->type == EVENT_PACKET)
+			find_overwritten(event, cursor->source);
+		if (event->type == EVENT_PACKET)
 			continue;
-		}
-		input->delivered = cursor->trace;
-		event = &cursor->trace->event;
 		event->time = time_of(cursor);
-		if (!take_event(event, source))
-			continue;
-		machine_step(&source->machine, event);
 		if (event->type == EVENT_RECORD && !(++input->records_read % PROGRESS_RECORDS) &&
 		    input->show_progress)
 			show_progress(input);
+		machine_step(&cursor->source->machine, event);
 		return event;
 	}
 	return NULL;

@@ -23,7 +23,7 @@ struct input {
 
 	struct cursor *cursors;
 	size_t nr_cursors;
-	struct trace *delivered;
+	struct cursor *delivered; /* has the event that was last returned */
 
 	bool show_progress;
 	uint64_t records, records_read;

@@ -27,6 +27,7 @@ struct event_class *schema_add_class(struct schema *schema)
 {
 	struct event_class *class = schema_keep(schema, xcalloc(1, sizeof(*class)));
 
+	class->index = schema->nr_classes;
 	schema->classes = xgrow(schema->classes, schema->nr_classes, sizeof(void *));
 	schema->classes[schema->nr_classes++] = class;
 	return class;
@@ -47,8 +48,19 @@ void schema_clear(struct schema *schema)
 		free(schema->allocations[--schema->nr_allocations]);
 	free(schema->allocations);
 	free(schema->classes);
+	while (schema->nr_streams)
+		free(schema->streams[--schema->nr_streams].classes);
+	free(schema->streams);
 	table_clear(&schema->environment, NULL);
 	*schema = (struct schema){};
+}
+
+struct stream_class *schema_stream(const struct schema *schema, uint64_t id)
+{
+	for (size_t i = 0; i < schema->nr_streams; i++)
+		if (schema->streams[i].id == id)
+			return &schema->streams[i];
+	return NULL;
 }
 
 const char *schema_text(const struct schema *schema, const char *key)

@@ -8,6 +8,9 @@
 #include "tools/common/table.h"
 #include "tools/common/util.h"
 
+/* Of the environment's spoor_format, the highest that can be read. */
+#define NEWEST_FORMAT 1
+
 #define BOOT_ID_SIZE 16
 
 /* The kernel's own split, in which a device's number is given. */
@@ -98,6 +101,19 @@ struct event_class {
 	uint64_t channel, id;
 	/* Structures, or NULL: the channel's context, the event's own, and its fields */
 	const struct type *context, *own_context, *payload;
+	size_t index; /* in the schema's classes */
+
+	/* The rest is known only of spoor's packets. */
+	uint32_t size, context_size; /* the fixed bytes behind a header, and the context's share */
+	bool dynamic;		     /* more bytes follow those */
+};
+
+/* A channel of spoor's, or its state. */
+struct stream_class {
+	uint64_t id;
+	const struct type *context;	    /* or NULL */
+	const struct event_class **classes; /* by id, with NULL where there is none */
+	size_t nr_ids;
 };
 
 /* All zeroes is an empty schema. */
@@ -107,6 +123,11 @@ struct schema {
 	unsigned char boot_id[BOOT_ID_SIZE]; /* its clock's UUID */
 	struct event_class **classes;
 	size_t nr_classes;
+
+	/* These are known only of spoor's packets. */
+	struct stream_class *streams;
+	size_t nr_streams;
+	bool big_endian;
 	bool swapped; /* its packets are not in this machine's byte order */
 
 	void **allocations;
@@ -120,6 +141,9 @@ struct event_class *schema_add_class(struct schema *schema);
 /* Sets an entry of the environment: to a copy of @text, or to @number if that is NULL. */
 void schema_set(struct schema *schema, const char *key, const char *text, int64_t number);
 void schema_clear(struct schema *schema);
+
+/* Returns NULL if there is no such channel. */
+struct stream_class *schema_stream(const struct schema *schema, uint64_t id);
 
 /* An entry of the environment; "" or 0 if there is none. */
 const char *schema_text(const struct schema *schema, const char *key);
