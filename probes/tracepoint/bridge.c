@@ -9,6 +9,7 @@
  *
  * The caller serialises all that is not a probe.
  */
+#include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -166,8 +167,8 @@ static __always_inline bool wanted(const struct spoor_bridge *bridge, long a, lo
 }
 
 /* No tracepoint has more than twelve arguments, and to pass on too many is harmless. */
-void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
-			  long f, long g, long h, long i, long j, long k, long l)
+static __always_inline void forward(struct spoor_bridge *bridge, long a, long b, long c, long d,
+				    long e, long f, long g, long h, long i, long j, long k, long l)
 {
 	struct spoor_perf_buffer *buffer = NULL;
 	void *record = NULL;
@@ -192,6 +193,53 @@ void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, l
 out:
 	preempt_enable_notrace();
 }
+
+#ifdef CONFIG_X86_64
+#define STACK_ARGUMENTS 7
+
+#ifdef __CHECKER__
+void *__builtin_dwarf_cfa(void);
+#endif
+
+/* What is not an argument belongs to our callers, so KASAN must not judge these reads. */
+#define ARGUMENT(rest, i) READ_ONCE_NOCHECK((rest)[i])
+
+static noinline void forward_across_pages(struct spoor_bridge *bridge, long a, long b, long c,
+					  long d, long e, const long *rest)
+{
+	const long *boundary = PTR_ALIGN(rest, PAGE_SIZE);
+	bool guarded = is_vmalloc_addr(boundary) && !vmalloc_to_page(boundary);
+	long copy[STACK_ARGUMENTS] = {};
+
+	for (int i = 0; i < STACK_ARGUMENTS && !(guarded && rest + i == boundary); i++)
+		copy[i] = ARGUMENT(rest, i);
+	forward(bridge, a, b, c, d, e, copy[0], copy[1], copy[2], copy[3], copy[4], copy[5],
+		copy[6]);
+}
+
+/*
+ * To read too many arguments is not harmless here. The interrupt stack has
+ * nothing at its top, and a handler's tracepoint can be so near to that top
+ * that the arguments which it does not have would lie in the guard page.
+ */
+void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e)
+{
+	const long *rest = __builtin_dwarf_cfa();
+
+	if (unlikely(offset_in_page(rest - 1) >= PAGE_SIZE - STACK_ARGUMENTS * sizeof(long)))
+		forward_across_pages(bridge, a, b, c, d, e, rest);
+	else
+		forward(bridge, a, b, c, d, e, ARGUMENT(rest, 0), ARGUMENT(rest, 1),
+			ARGUMENT(rest, 2), ARGUMENT(rest, 3), ARGUMENT(rest, 4), ARGUMENT(rest, 5),
+			ARGUMENT(rest, 6));
+}
+#else
+void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
+			  long f, long g, long h, long i, long j, long k, long l)
+{
+	forward(bridge, a, b, c, d, e, f, g, h, i, j, k, l);
+}
+#endif
 
 /* The kernel lays its record out by the same rule, from the same table. */
 static void plan(struct spoor_bridge *bridge, const struct trace_event_fields *field)

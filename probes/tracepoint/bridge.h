@@ -18,8 +18,12 @@ struct spoor_bridge *spoor_bridge_create(const struct spoor_source *source,
 void spoor_bridge_free(struct spoor_bridge *bridge);
 
 /* To be registered on the tracepoint, with the bridge as its data. */
+#ifdef CONFIG_X86_64
+void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e);
+#else
 void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
 			  long f, long g, long h, long i, long j, long k, long l);
+#endif
 #else
 #define SPOOR_BRIDGE_FEATURE 0
 #define spoor_bridge_forward NULL

@@ -62,6 +62,21 @@ TEST_F(bare, a_scope_sees_its_threads_woken_and_switched_to)
 	EXPECT_LE(abs(ins - outs), 1);
 }
 
+/* Some kernels fire this one within a few words of the top of the interrupt stack. */
+TEST_F(bare, the_bridge_reads_nothing_beyond_a_stack)
+{
+	if (access(TRACEFS "/events/irq_vectors/local_timer_entry", F_OK))
+		SKIP(return, "only x86 has this event");
+	channel_add(self->channel, SPOOR_PROBE_TRACEPOINT, "irq_vectors:local_timer_entry");
+	ASSERT_EQ(SPOOR_TRAIT_BRIDGED, self->channel->events[0]->traits);
+	session_start(self->session);
+	for (int i = 0; i < SLEEPS; i++)
+		usleep(20000);
+	session_stop(self->session);
+	channel_drain(self->channel);
+	EXPECT_LE(SLEEPS, count_records(self->channel, "local_timer_entry"));
+}
+
 TEST_F(bare, a_mount_namespace_that_cannot_be_found_is_refused)
 {
 	static const char *const options[] = { "-x mnt_ns", "-f 'mnt_ns == 1'" };
