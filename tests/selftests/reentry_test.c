@@ -115,6 +115,7 @@ TEST_F(reentry, the_unwinder)
 	channel_context(self->channel, "stack");
 	channel_add(self->channel, SPOOR_PROBE_KPROBE, "stack_trace_save");
 	EXPECT_GE(make_calls(self), 2 * CALLS);
+	EXPECT_EQ(0, count_records(self->channel, "kprobe_entry_stack_trace_save"));
 }
 
 static void add_everything(struct channel *channel)
