@@ -200,8 +200,11 @@ static noinline void exit_single(const struct syscall_source *source, long ret)
 	preempt_enable_notrace();
 }
 
-/* Record an entry late, now that its texts can be read, if its filter agrees. */
-static bool emit_late_entry(const struct syscall_source *source, struct syscall_state *state)
+/*
+ * Record an entry late, now that its texts can be read, if its filter agrees.
+ * The exit still repeats those texts, which tells a reader not to time the call.
+ */
+static bool emit_late_entry(const struct syscall_source *source, struct syscall_state state)
 {
 	size_t max_size = source->plan.parts[SYSCALL_ENTRY].max_size;
 	char *fields = spoor_scratch_get(max_size);
@@ -210,8 +213,8 @@ static bool emit_late_entry(const struct syscall_source *source, struct syscall_
 	if (unlikely(!fields))
 		return emit_entry(source, NULL, 0);
 
-	state->unread = 0;
-	passed = emit_entry(source, fields, syscall_fill_entry(&source->plan, state, fields));
+	state.unread = 0;
+	passed = emit_entry(source, fields, syscall_fill_entry(&source->plan, &state, fields));
 	spoor_scratch_put(max_size);
 	return passed;
 }
@@ -232,17 +235,14 @@ static void emit_exit(const struct syscall_source *source, const struct syscall_
 
 static void exit_built(const struct syscall_source *source, struct syscall_note *note)
 {
-	u8 unread = note->state.unread;
-
 	preempt_disable_notrace();
 	for_each_source_from(source) {
 		if (source->verdicts && !syscall_verdicts_swap(source->verdicts, note->pid, false))
 			continue;
 		if (!wanted(source, SYSCALL_EXIT))
 			continue;
-		note->state.unread = unread;
-		if (unlikely(unread & source->filtered_texts) &&
-		    !emit_late_entry(source, &note->state))
+		if (unlikely(note->state.unread & source->filtered_texts) &&
+		    !emit_late_entry(source, note->state))
 			continue;
 		emit_exit(source, &note->state);
 	}

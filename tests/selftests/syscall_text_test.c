@@ -147,7 +147,7 @@ TEST(a_filter_waits_for_an_untouched_path)
 	TEXT_IS("filename", OK, "/etc/wanted");
 	NEXT("syscall_exit_faccessat");
 	INT_IS("ret", -ENOENT);
-	TEXT_IS("filename", NONE, "");
+	TEXT_IS("filename", OK, "/etc/wanted");
 	NO_MORE();
 
 	at = tracing_finish(by_mode);
