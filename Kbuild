@@ -72,8 +72,8 @@ ifneq ($(origin SPOOR_HEADERS),file)
 $(foreach h,$(filter-out $(spoor-found),$(SPOOR_HEADERS)),$(warning this kernel has no event header $(h).h))
 endif
 spoor-events := $(spoor-found:%=probes/tracepoint/events_%)
-spoor-syscalls := $(addprefix probes/syscall/, argv.o describe.o fields.o source.o syscall.o \
-	thread.o)
+spoor-syscalls := $(addprefix probes/syscall/, argv.o describe.o fields.o roles.o source.o \
+	syscall.o thread.o)
 
 obj-m := spoor.o
 spoor-y := lib/ringbuffer/ring.o

@@ -47,6 +47,7 @@
 #define SPOOR_DESCRIBE_CONTEXT SPOOR_IOC(0x02) /* struct spoor_describe_context */
 #define SPOOR_GET_SYSCALL      SPOOR_IOC(0x03) /* struct spoor_get_syscall */
 #define SPOOR_CREATE_SESSION   SPOOR_IOC(0x04) /* struct spoor_request */
+#define SPOOR_GET_TASK_IDS     SPOOR_IOC(0x05) /* struct spoor_task_ids */
 
 /* On a trace session, which starts once and stops once */
 #define SPOOR_CREATE_CHANNEL	 SPOOR_IOC(0x10) /* struct spoor_create_channel */
@@ -79,6 +80,7 @@ struct spoor_request {
 #define SPOOR_FEATURE_KPROBES	      (1U << 3)
 #define SPOOR_FEATURE_PERF_COUNTERS   (1U << 4)
 #define SPOOR_FEATURE_CGROUPS	      (1U << 5)
+#define SPOOR_FEATURE_ROLES	      (1U << 6) /* struct spoor_role */
 
 /**
  * struct spoor_info - what this module and its kernel are; all output
@@ -145,6 +147,28 @@ struct spoor_field {
 	__u32 offset;
 };
 
+#define SPOOR_ROLE_PATH	       (1U << 0)  /* text that names a file */
+#define SPOOR_ROLE_FD	       (1U << 1)  /* a file descriptor, or an array of them */
+#define SPOOR_ROLE_ERRNO       (1U << 2)  /* -4095 to -1 are negated error numbers */
+#define SPOOR_ROLE_PID	       (1U << 3)  /* a thread or process, by the kernel's id */
+#define SPOOR_ROLE_VPID	       (1U << 4)  /* one by its id in the caller's pid namespace */
+#define SPOOR_ROLE_ADDRESS     (1U << 5)  /* the bytes of a network address */
+#define SPOOR_ROLE_DURATION    (1U << 6)  /* in nanoseconds */
+#define SPOOR_ROLE_SECONDS     (1U << 7)  /* of a time that has two fields */
+#define SPOOR_ROLE_NANOSECONDS (1U << 8)  /* of such a time */
+#define SPOOR_ROLE_READ_STATUS (1U << 9)  /* an enum spoor_read */
+#define SPOOR_ROLE_FETCHED     (1U << 10) /* read through a pointer, which may have failed */
+
+/**
+ * struct spoor_role - what a field means
+ * @roles: SPOOR_ROLE_*, of which there may be several or none. Ignore unknown ones.
+ * @status: with SPOOR_ROLE_FETCHED, the index of the field that tells how the read went
+ */
+struct spoor_role {
+	__u32 roles;
+	__u32 status;
+};
+
 /* The values of a field of this type: how a read of the caller's memory went. */
 enum spoor_read {
 	SPOOR_READ_OK,
@@ -184,6 +208,10 @@ enum spoor_probe_id {
  * @traits: out, SPOOR_TRAIT_*
  * @reserved: zero
  * @name: out, the event's name in a trace
+ * @roles: 0, or the address of an array of struct spoor_role, filled like @fields
+ * @params: as in struct spoor_add_event
+ * @params_size: bytes at @params
+ * @reserved2: zero
  */
 struct spoor_describe_event {
 	__u32 size;
@@ -197,6 +225,10 @@ struct spoor_describe_event {
 	__u32 traits;
 	__u32 reserved;
 	char name[SPOOR_NAME_SIZE];
+	__aligned_u64 roles;
+	__aligned_u64 params;
+	__u32 params_size;
+	__u32 reserved2;
 };
 
 /**
@@ -229,6 +261,24 @@ struct spoor_get_syscall {
 	__u32 probe;
 	__u32 number;
 	char source[SPOOR_NAME_SIZE];
+};
+
+/**
+ * struct spoor_task_ids - the ids by which events know a thread
+ * @size: of this structure
+ * @flags: none
+ * @target: a thread, in the caller's pid namespace; ESRCH if there is none
+ * @tid: out, the kernel's id of that thread
+ * @pid: out, of its process
+ * @ppid: out, of that one's parent
+ */
+struct spoor_task_ids {
+	__u32 size;
+	__u32 flags;
+	__s32 target;
+	__s32 tid;
+	__s32 pid;
+	__s32 ppid;
 };
 
 /*
@@ -428,6 +478,11 @@ struct spoor_program {
  * @source: its name
  * @filters: one for each part. A system call's exit is recorded only if its
  *	entry passed the first.
+ * @params: address of what the probe needs to know beside the name, in a form of
+ *	its own. A probe that takes none, as is true of all in enum spoor_probe_id,
+ *	refuses them with EINVAL.
+ * @params_size: bytes at @params; 0 for none
+ * @reserved: zero
  *
  * A kprobe is refused with ENOENT if there is no such function, EINVAL if it
  * cannot be probed, and EADDRNOTAVAIL if several have its name.
@@ -445,6 +500,9 @@ struct spoor_add_event {
 	__u32 id;
 	char source[SPOOR_NAME_SIZE];
 	struct spoor_program filters[SPOOR_MAX_PARTS];
+	__aligned_u64 params;
+	__u32 params_size;
+	__u32 reserved;
 };
 
 /**

@@ -3,6 +3,7 @@
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
 #include "context/provider.h"
@@ -20,6 +21,7 @@ static int get_info(struct file *file, union spoor_argument *arg)
 	*info = (struct spoor_info){
 		.size = info->size,
 		.abi_version = SPOOR_ABI_VERSION,
+		.features = SPOOR_FEATURE_ROLES,
 		.word_bits = BITS_PER_LONG,
 		.dev_minor_bits = MINORBITS,
 		.nr_cpus = nr_cpu_ids,
@@ -44,14 +46,19 @@ static int get_info(struct file *file, union spoor_argument *arg)
 
 static int describe_part(const struct spoor_source *source, struct spoor_describe_event *out)
 {
+	struct spoor_field __user *fields = u64_to_user_ptr(out->fields);
+	struct spoor_role __user *roles = u64_to_user_ptr(out->roles);
 	const struct spoor_layout *layout;
 
 	if (out->part >= source->nr_events)
 		return -EINVAL;
 	layout = source->events[out->part].layout;
-	if (copy_to_user(u64_to_user_ptr(out->fields), layout->fields,
-			 min(out->nr_fields, layout->nr_fields) * sizeof(*layout->fields)))
-		return -EFAULT;
+	for (u32 i = 0; i < min(out->nr_fields, layout->nr_fields); i++) {
+		if (copy_to_user(&fields[i], &layout->fields[i].field, sizeof(*fields)))
+			return -EFAULT;
+		if (roles && copy_to_user(&roles[i], &layout->fields[i].role, sizeof(*roles)))
+			return -EFAULT;
+	}
 
 	out->nr_fields = layout->nr_fields;
 	out->nr_parts = source->nr_events;
@@ -66,9 +73,10 @@ static int describe_event(struct file *file, union spoor_argument *arg)
 	struct spoor_source *source;
 	int err;
 
-	if (request->reserved)
+	if (request->reserved || request->reserved2)
 		return -EINVAL;
-	source = spoor_source_find(request->probe, request->source);
+	source = spoor_source_find(request->probe, request->source, request->params,
+				   request->params_size);
 	if (IS_ERR(source))
 		return PTR_ERR(source);
 	err = describe_part(source, request);
@@ -108,6 +116,22 @@ static int get_syscall(struct file *file, union spoor_argument *arg)
 	return 0;
 }
 
+static int get_task_ids(struct file *file, union spoor_argument *arg)
+{
+	struct spoor_task_ids *ids = &arg->task_ids;
+	struct task_struct *task;
+
+	rcu_read_lock();
+	task = pid_task(find_vpid(ids->target), PIDTYPE_PID);
+	if (task) {
+		ids->tid = task->pid;
+		ids->pid = task->tgid;
+		ids->ppid = task_ppid_nr(task);
+	}
+	rcu_read_unlock();
+	return task ? 0 : -ESRCH;
+}
+
 static int create_session(struct file *file, union spoor_argument *arg)
 {
 	return spoor_session_create(arg->request.flags);
@@ -119,6 +143,7 @@ static const struct spoor_command device_commands[] = {
 	SPOOR_QUERY(SPOOR_DESCRIBE_CONTEXT, describe_context, describe_context),
 	SPOOR_QUERY(SPOOR_GET_SYSCALL, get_syscall, get_syscall),
 	SPOOR_ACTION(SPOOR_CREATE_SESSION, request, SPOOR_SESSION_WATCH_MODULES, create_session),
+	SPOOR_QUERY(SPOOR_GET_TASK_IDS, task_ids, get_task_ids),
 	{}
 };
 

@@ -78,6 +78,18 @@ struct spoor_source {
 };
 
 /**
+ * struct spoor_query - how user space names a source; it lasts only as long as the search
+ * @name: within its probe
+ * @params: a copy of its parameters, or NULL
+ * @params_size: in bytes
+ */
+struct spoor_query {
+	const char *name;
+	const void *params;
+	u32 params_size;
+};
+
+/**
  * struct spoor_probe - one kind of source; all of these may sleep
  * @init: optional, as the module loads
  * @exit: optional, as it unloads
@@ -90,11 +102,12 @@ struct spoor_source {
  *	and store its number; NULL past the last
  * @write: optional: take what a program writes to the device
  * @features: the SPOOR_FEATURE_* that it gives this kernel
+ * @max_params_size: in bytes; 0 if its sources have only names
  */
 struct spoor_probe {
 	int (*init)(void);
 	void (*exit)(void);
-	struct spoor_source *(*find)(const char *name);
+	struct spoor_source *(*find)(const struct spoor_query *query);
 	int (*attach)(struct spoor_source *source);
 	void (*detach)(struct spoor_source *source);
 	void (*refresh)(struct spoor_source *source);
@@ -102,6 +115,7 @@ struct spoor_probe {
 	const char *(*syscall)(u32 *number);
 	ssize_t (*write)(const char __user *text, size_t size);
 	u32 features;
+	u32 max_params_size;
 };
 
 struct tracepoint *spoor_kernel_tracepoint(const char *name);
@@ -113,6 +127,8 @@ bool spoor_memory_suffices(u64 bytes);
 __printf(2, 3) void spoor_describe(struct spoor_source *source, const char *fmt, ...);
 __printf(6, 7) void spoor_describe_field(struct spoor_source *source, const char *type, u32 size,
 					 u32 count, u32 flags, const char *fmt, ...);
+void spoor_describe_roles(struct spoor_source *source, u32 roles);
+void spoor_describe_fetched(struct spoor_source *source, u32 field, u32 status);
 
 /* Of a field or an element of that many bytes, as described: what is no integer is bytes. */
 #define SPOOR_ELEMENT_SIZE(size) ((size) == 2 || (size) == 4 || (size) == 8 ? (size) : 1)

@@ -221,11 +221,11 @@ static void prepare_text(struct step *step, const struct spoor_test *test,
 	step->glob = test->op == SPOOR_OP_TEXT_GLOB;
 	if (test->operand == SPOOR_OPERAND_CONTEXT) {
 		step->operand = TEXT_PROCNAME;
-	} else if (layout->fields[test->index].flags & SPOOR_FIELD_DYNAMIC) {
+	} else if (layout->fields[test->index].field.flags & SPOOR_FIELD_DYNAMIC) {
 		step->operand = TEXT_DYNAMIC;
 		step->at = 0;
 		for (u32 i = 0; i < test->index; i++)
-			step->at += !!(layout->fields[i].flags & SPOOR_FIELD_DYNAMIC);
+			step->at += !!(layout->fields[i].field.flags & SPOOR_FIELD_DYNAMIC);
 	} else {
 		step->operand = TEXT_ARRAY;
 	}
@@ -250,7 +250,7 @@ static int prepare(struct spoor_filter *filter, u32 index, const struct spoor_pr
 	    !leads_on(test.if_false, index, program->nr_tests))
 		return -EINVAL;
 	if (test.operand == SPOOR_OPERAND_FIELD && test.index < layout->nr_fields) {
-		field = &layout->fields[test.index];
+		field = &layout->fields[test.index].field;
 	} else {
 		step->provider = spoor_provider(test.index);
 		if (test.operand != SPOOR_OPERAND_CONTEXT || !step->provider)
@@ -292,7 +292,7 @@ static int copy_text(struct spoor_filter *filter, const struct spoor_program *pr
 	filter->fixed_size = layout->fixed_size;
 	dynamic = filter->dynamic;
 	for (u32 i = 0; i < layout->nr_fields; i++) {
-		const struct spoor_field *field = &layout->fields[i];
+		const struct spoor_field *field = &layout->fields[i].field;
 
 		if (field->flags & SPOOR_FIELD_DYNAMIC)
 			*dynamic++ = (struct dynamic_field){ field->offset, field->size };

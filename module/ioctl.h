@@ -16,6 +16,7 @@ enum {
 	SPOOR_DESCRIBE_CONTEXT_MIN_SIZE = 160,
 	SPOOR_GET_SYSCALL_MIN_SIZE = 144,
 	SPOOR_CREATE_SESSION_MIN_SIZE = 8,
+	SPOOR_GET_TASK_IDS_MIN_SIZE = 24,
 	SPOOR_CREATE_CHANNEL_MIN_SIZE = 32,
 	SPOOR_FOLLOW_MIN_SIZE = 16,
 	SPOOR_START_MIN_SIZE = 8,
@@ -33,6 +34,7 @@ enum {
 
 /* These are elements of arrays and carry no size, so they cannot grow. */
 static_assert(sizeof(struct spoor_field) == 144);
+static_assert(sizeof(struct spoor_role) == 8);
 static_assert(sizeof(struct spoor_test) == 16);
 static_assert(sizeof(struct spoor_program) == 24);
 
@@ -42,6 +44,7 @@ union spoor_argument {
 	struct spoor_describe_event describe_event;
 	struct spoor_describe_context describe_context;
 	struct spoor_get_syscall get_syscall;
+	struct spoor_task_ids task_ids;
 	struct spoor_create_channel create_channel;
 	struct spoor_follow follow;
 	struct spoor_session_status session_status;

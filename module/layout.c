@@ -71,7 +71,8 @@ void spoor_describe_field(struct spoor_source *source, const char *type, u32 siz
 		size = 1;
 	}
 
-	field = &layout->fields[layout->nr_fields++];
+	layout->fields[layout->nr_fields].role = (struct spoor_role){};
+	field = &layout->fields[layout->nr_fields++].field;
 	*field = (struct spoor_field){
 		.flags = flags,
 		.size = size,
@@ -83,4 +84,38 @@ void spoor_describe_field(struct spoor_source *source, const char *type, u32 siz
 	va_start(args, fmt);
 	vsnprintf(field->name, sizeof(field->name), fmt, args);
 	va_end(args);
+}
+
+static struct spoor_layout *last_part(const struct spoor_source *source)
+{
+	return source->error ? NULL : source->events[source->nr_events - 1].layout;
+}
+
+/**
+ * spoor_describe_roles() - say what the field last described means
+ * @source: being found
+ * @roles: SPOOR_ROLE_*
+ */
+void spoor_describe_roles(struct spoor_source *source, u32 roles)
+{
+	struct spoor_layout *layout = last_part(source);
+
+	if (layout)
+		layout->fields[layout->nr_fields - 1].role.roles |= roles;
+}
+
+/**
+ * spoor_describe_fetched() - say that a field of the part last begun is read through a pointer
+ * @source: being found
+ * @field: its index
+ * @status: the index of the field that tells how the read went
+ */
+void spoor_describe_fetched(struct spoor_source *source, u32 field, u32 status)
+{
+	struct spoor_layout *layout = last_part(source);
+
+	if (!layout)
+		return;
+	layout->fields[field].role.roles |= SPOOR_ROLE_FETCHED;
+	layout->fields[field].role.status = status;
 }

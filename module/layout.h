@@ -4,6 +4,11 @@
 
 #include "abi/spoor_ioctl.h"
 
+struct spoor_layout_field {
+	struct spoor_field field;
+	struct spoor_role role;
+};
+
 /**
  * struct spoor_layout - an event's description, as spoor_describe() builds it
  * @name: in a trace
@@ -15,7 +20,7 @@ struct spoor_layout {
 	char name[SPOOR_NAME_SIZE];
 	u32 fixed_size;
 	u32 nr_fields;
-	struct spoor_field fields[];
+	struct spoor_layout_field fields[];
 };
 
 /* The bytes that a field takes in the fixed part. */

@@ -32,12 +32,16 @@ void spoor_source_free(struct spoor_source *source)
 /**
  * spoor_source_find() - ask a probe for a source
  * @probe_id: as user space gave it
- * @name: likewise
+ * @name: the source's, which may lack its NUL
+ * @params: the address of its parameters in user space
+ * @params_size: in bytes
  *
  * Return: the source, described and in no channel, or an ERR_PTR().
  */
-struct spoor_source *spoor_source_find(u32 probe_id, const char name[SPOOR_NAME_SIZE])
+struct spoor_source *spoor_source_find(u32 probe_id, const char name[SPOOR_NAME_SIZE], u64 params,
+				       u32 params_size)
 {
+	struct spoor_query query = { .name = name, .params_size = params_size };
 	const struct spoor_probe *probe;
 	struct spoor_source *source;
 	int err;
@@ -47,8 +51,15 @@ struct spoor_source *spoor_source_find(u32 probe_id, const char name[SPOOR_NAME_
 	probe = spoor_probes[array_index_nospec(probe_id, SPOOR_NR_PROBES)];
 	if (!probe->find)
 		return ERR_PTR(-EOPNOTSUPP);
+	if (params_size > probe->max_params_size)
+		return ERR_PTR(-EINVAL);
+	if (params_size)
+		query.params = memdup_user(u64_to_user_ptr(params), params_size);
+	if (IS_ERR(query.params))
+		return ERR_CAST(query.params);
 
-	source = probe->find(name);
+	source = probe->find(&query);
+	kfree(query.params);
 	if (IS_ERR(source))
 		return source;
 	source->probe = probe;
@@ -192,9 +203,12 @@ int spoor_source_add(struct spoor_channel *channel, const struct spoor_add_event
 	u32 claimed = 0;
 	int err;
 
+	if (request->reserved)
+		return -EINVAL;
 	if ((request->flags & SPOOR_EVENT_SILENT) && !(request->flags & SPOOR_EVENT_TRIGGER))
 		return -EINVAL;
-	source = spoor_source_find(request->probe, request->source);
+	source = spoor_source_find(request->probe, request->source, request->params,
+				   request->params_size);
 	if (IS_ERR(source))
 		return PTR_ERR(source);
 

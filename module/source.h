@@ -4,7 +4,8 @@
 
 #include "event.h"
 
-struct spoor_source *spoor_source_find(u32 probe_id, const char name[SPOOR_NAME_SIZE]);
+struct spoor_source *spoor_source_find(u32 probe_id, const char name[SPOOR_NAME_SIZE], u64 params,
+				       u32 params_size);
 void spoor_source_free(struct spoor_source *source);
 
 int spoor_source_add(struct spoor_channel *channel, const struct spoor_add_event *request);

@@ -51,11 +51,11 @@ static ssize_t mark_write(const char __user *text, size_t size)
 	return ret;
 }
 
-static struct spoor_source *mark_find(const char *name)
+static struct spoor_source *mark_find(const struct spoor_query *query)
 {
 	struct mark_source *mark;
 
-	if (strcmp(name, "mark"))
+	if (strcmp(query->name, "mark"))
 		return ERR_PTR(-ENOENT);
 	mark = kzalloc(sizeof(*mark), GFP_KERNEL_ACCOUNT);
 	if (!mark)

@@ -166,9 +166,10 @@ static bool is_symbol(const char *name)
 	return true;
 }
 
-static struct spoor_source *find(const char *name)
+static struct spoor_source *find(const struct spoor_query *query)
 {
 	int err = security_locked_down(LOCKDOWN_KPROBES);
+	const char *name = query->name;
 	struct kprobe_source *source;
 	unsigned int i;
 
@@ -188,6 +189,7 @@ static struct spoor_source *find(const char *name)
 		spoor_describe_field(&source->source, "void *", sizeof(long), 1, 0, "arg%u", i);
 	spoor_describe(&source->source, "kprobe_return_%s", name);
 	spoor_describe_field(&source->source, "long", sizeof(long), 1, SPOOR_FIELD_SIGNED, "ret");
+	spoor_describe_roles(&source->source, SPOOR_ROLE_ERRNO);
 	return &source->source;
 }
 

@@ -75,7 +75,7 @@ struct argument {
  * @kind: enum syscall_kind, or negative if they are not followed
  * @constant: only if their type has that const
  *
- * Lists are separated by '|', and a word that ends in '%' is a prefix.
+ * The lists are as syscall_listed() takes them.
  */
 struct rule {
 	const char *calls;
@@ -110,29 +110,15 @@ static const struct rule rules[] = {
 	{ "_llseek", "loff_t *", NULL, SYSCALL_OFFSET_RESULT },
 };
 
-static bool listed(const char *list, const char *word)
-{
-	while (list) {
-		size_t length = strcspn(list, "|%");
-
-		if (!strncmp(list, word, length) && (list[length] == '%' || !word[length]))
-			return true;
-		list = strchr(list, '|');
-		if (!list)
-			return false;
-		list++;
-	}
-	return true;
-}
-
 static const struct rule *find_rule(const char *call, const struct argument *arg)
 {
 	size_t constant = str_has_prefix(arg->type, "const ");
 	const struct rule *rule;
 
 	for (rule = rules; rule < rules + ARRAY_SIZE(rules); rule++) {
-		if (listed(rule->types, arg->type + constant) && listed(rule->calls, call) &&
-		    listed(rule->names, arg->name) && (constant || !rule->constant))
+		if (syscall_listed(rule->types, arg->type + constant) &&
+		    syscall_listed(rule->calls, call) && syscall_listed(rule->names, arg->name) &&
+		    (constant || !rule->constant))
 			return rule->kind < 0 ? NULL : rule;
 	}
 	return NULL;
@@ -236,6 +222,7 @@ static unsigned int find_arguments(enum syscall_abi abi, unsigned int number, st
 
 /* A description under way. */
 struct draft {
+	const char *call;
 	struct spoor_source *source;
 	struct syscall_plan *plan;
 	struct syscall_layout *layout;
@@ -243,10 +230,10 @@ struct draft {
 	unsigned int nr_regs;
 };
 
-static void begin_part(struct draft *draft, enum syscall_part part, const char *call)
+static void begin_part(struct draft *draft, enum syscall_part part)
 {
 	spoor_describe(draft->source, "%ssyscall_%s_%s", draft->plan->compat ? "compat_" : "",
-		       part == SYSCALL_ENTRY ? "entry" : "exit", call);
+		       part == SYSCALL_ENTRY ? "entry" : "exit", draft->call);
 	draft->layout = &draft->plan->parts[part];
 	draft->layout->max_size = sizeof(long);
 	draft->nr_fields = 0;
@@ -304,6 +291,7 @@ static void add_argument(struct draft *draft, struct argument *arg)
 		arg->pointer.field = draft->nr_fields;
 		plan->widths[draft->nr_regs++] = COUNT_SIZE;
 		add_text(draft, arg->name, "", max_text(arg), 0);
+		spoor_describe_roles(draft->source, syscall_text_roles(draft->call, arg->name));
 		return;
 	}
 
@@ -313,6 +301,9 @@ static void add_argument(struct draft *draft, struct argument *arg)
 		plan->widths[draft->nr_regs++] = size >> halved;
 	add_field(draft, arg->name, "", scalar->pointer ? "void *" : arg->type, size, 1,
 		  scalar->is_signed ? SPOOR_FIELD_SIGNED : 0);
+	if (!pointer)
+		spoor_describe_roles(draft->source,
+				     syscall_number_roles(draft->call, arg->type, arg->name));
 }
 
 static bool is_result(enum syscall_kind kind)
@@ -325,6 +316,8 @@ static bool is_result(enum syscall_kind kind)
 static void add_pointer(struct draft *draft, enum syscall_part part, struct argument *arg)
 {
 	struct syscall_layout *layout = draft->layout;
+	struct spoor_source *source = draft->source;
+	unsigned int status = draft->nr_fields;
 	const char *name = arg->name;
 
 	arg->pointer.kind = arg->rule->kind;
@@ -333,12 +326,19 @@ static void add_pointer(struct draft *draft, enum syscall_part part, struct argu
 	layout->pointers[layout->nr_pointers++] = arg->pointer;
 
 	add_field(draft, name, "_status", "enum spoor_read", 1, 1, 0);
+	spoor_describe_roles(source, SPOOR_ROLE_READ_STATUS);
 	switch (arg->pointer.kind) {
 	case SYSCALL_TEXT:
 	case SYSCALL_ARGV:
+		if (part == SYSCALL_ENTRY) {
+			spoor_describe_fetched(source, arg->pointer.field, status);
+			break;
+		}
+		add_text(draft, name, "", max_text(arg), SPOOR_FIELD_OPTIONAL);
+		spoor_describe_roles(source, syscall_text_roles(draft->call, name));
+		break;
 	case SYSCALL_TEXT_RESULT:
-		if (part == SYSCALL_EXIT)
-			add_text(draft, name, "", max_text(arg), SPOOR_FIELD_OPTIONAL);
+		add_text(draft, name, "", max_text(arg), SPOOR_FIELD_OPTIONAL);
 		break;
 	case SYSCALL_SOCKADDR ... SYSCALL_MSGHDR_RESULT:
 		/* No call returns anything beside an address. */
@@ -347,16 +347,20 @@ static void add_pointer(struct draft *draft, enum syscall_part part, struct argu
 		add_field(draft, name, "_port", "__be16", sizeof(u16), 1, SPOOR_FIELD_BIG_ENDIAN);
 		add_field(draft, name, "_addr", "u8", 1, sizeof(struct sockaddr_storage),
 			  SPOOR_FIELD_DYNAMIC);
+		spoor_describe_roles(source, SPOOR_ROLE_ADDRESS);
 		add_text(draft, name, "_path", sizeof(struct sockaddr_storage),
 			 SPOOR_FIELD_OPTIONAL);
 		break;
 	case SYSCALL_TIME ... SYSCALL_TIME_LEFT:
 		add_field(draft, name, "_sec", "time64_t", sizeof(s64), 1, SPOOR_FIELD_SIGNED);
+		spoor_describe_roles(source, SPOOR_ROLE_SECONDS);
 		add_field(draft, name, "_nsec", "long", sizeof(s64), 1, SPOOR_FIELD_SIGNED);
+		spoor_describe_roles(source, SPOOR_ROLE_NANOSECONDS);
 		break;
 	case SYSCALL_FD_PAIR:
 		add_field(draft, name, "", "int", sizeof(int), 2,
 			  SPOOR_FIELD_SIGNED | SPOOR_FIELD_ARRAY);
+		spoor_describe_roles(source, SPOOR_ROLE_FD);
 		break;
 	case SYSCALL_WAIT_STATUS:
 		add_field(draft, name, "", "int", sizeof(int), 1, SPOOR_FIELD_SIGNED);
@@ -365,6 +369,8 @@ static void add_pointer(struct draft *draft, enum syscall_part part, struct argu
 		add_field(draft, name, "", "loff_t", sizeof(loff_t), 1, SPOOR_FIELD_SIGNED);
 		break;
 	}
+	for (unsigned int field = status + 1; field < draft->nr_fields; field++)
+		spoor_describe_fetched(source, field, status);
 }
 
 static void add_pointers(struct draft *draft, enum syscall_part part, struct argument *args,
@@ -388,6 +394,7 @@ static void add_pointers(struct draft *draft, enum syscall_part part, struct arg
 static void add_result(struct draft *draft)
 {
 	add_field(draft, "ret", "", "long", sizeof(long), 1, SPOOR_FIELD_SIGNED);
+	spoor_describe_roles(draft->source, syscall_result_roles(draft->call));
 }
 
 static void describe_unknown(struct draft *draft)
@@ -398,11 +405,11 @@ static void describe_unknown(struct draft *draft)
 	draft->plan->results = true;
 	memset(draft->plan->widths, word, SYSCALL_ARGS);
 
-	begin_part(draft, SYSCALL_ENTRY, "unknown");
+	begin_part(draft, SYSCALL_ENTRY);
 	add_field(draft, "nr", "", "int", sizeof(int), 1, SPOOR_FIELD_SIGNED);
 	add_field(draft, "args", "", "unsigned long", word, SYSCALL_ARGS, SPOOR_FIELD_ARRAY);
 
-	begin_part(draft, SYSCALL_EXIT, "unknown");
+	begin_part(draft, SYSCALL_EXIT);
 	add_field(draft, "nr", "", "int", sizeof(int), 1, SPOOR_FIELD_SIGNED);
 	add_result(draft);
 }
@@ -417,9 +424,9 @@ static void describe_unknown(struct draft *draft)
 void syscall_describe(struct spoor_source *source, enum syscall_abi abi, unsigned int number,
 		      struct syscall_plan *plan)
 {
-	struct draft draft = { .source = source, .plan = plan };
+	const char *call = syscall_name(abi, number) ?: "unknown";
+	struct draft draft = { .call = call, .source = source, .plan = plan };
 	struct argument args[SYSCALL_ARGS] = {};
-	const char *call = syscall_name(abi, number);
 	unsigned int nr_args, followed = 0, i;
 
 	plan->compat = abi == SYSCALL_COMPAT;
@@ -428,7 +435,7 @@ void syscall_describe(struct spoor_source *source, enum syscall_abi abi, unsigne
 		return;
 	}
 
-	begin_part(&draft, SYSCALL_ENTRY, call);
+	begin_part(&draft, SYSCALL_ENTRY);
 	nr_args = find_arguments(abi, number, args);
 	for (i = 0; i < nr_args; i++) {
 		if (strchr(args[i].type, '*') && followed < SYSCALL_POINTERS)
@@ -439,7 +446,7 @@ void syscall_describe(struct spoor_source *source, enum syscall_abi abi, unsigne
 	plan->nr_args = draft.nr_fields;
 	add_pointers(&draft, SYSCALL_ENTRY, args, nr_args);
 
-	begin_part(&draft, SYSCALL_EXIT, call);
+	begin_part(&draft, SYSCALL_EXIT);
 	add_result(&draft);
 	add_pointers(&draft, SYSCALL_EXIT, args, nr_args);
 	plan->results = draft.layout->nr_pointers > plan->nr_texts;

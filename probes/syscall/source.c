@@ -260,9 +260,9 @@ static const char *next_call(enum syscall_abi abi, u32 *number)
 	return NULL;
 }
 
-static struct spoor_source *find_native(const char *name)
+static struct spoor_source *find_native(const struct spoor_query *query)
 {
-	return find(SYSCALL_NATIVE, name);
+	return find(SYSCALL_NATIVE, query->name);
 }
 
 static const char *next_native(u32 *number)
@@ -280,9 +280,9 @@ const struct spoor_probe spoor_syscall_probe = {
 	.features = IS_ENABLED(CONFIG_HAVE_SYSCALL_TRACEPOINTS) ? SPOOR_FEATURE_SYSCALLS : 0,
 };
 
-static struct spoor_source *find_compat(const char *name)
+static struct spoor_source *find_compat(const struct spoor_query *query)
 {
-	return SYSCALL_HAS_COMPAT ? find(SYSCALL_COMPAT, name) : ERR_PTR(-EOPNOTSUPP);
+	return SYSCALL_HAS_COMPAT ? find(SYSCALL_COMPAT, query->name) : ERR_PTR(-EOPNOTSUPP);
 }
 
 static const char *next_compat(u32 *number)

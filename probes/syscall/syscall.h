@@ -5,6 +5,7 @@
  *   syscall.c   follows a call from its entry to its exit
  *   source.c    offers calls as sources, and selects them
  *   describe.c  turns a prototype into fields, and a plan to fill them
+ *   roles.c     says what those fields mean
  *   fields.c    fills them
  *   argv.c      joins an exec's arguments for that
  *   thread.c    remembers things for a thread while it is in a call
@@ -172,6 +173,11 @@ void syscall_on_exit(void *data, struct pt_regs *regs, long ret);
 const char *syscall_name(enum syscall_abi abi, unsigned int number);
 void syscall_describe(struct spoor_source *source, enum syscall_abi abi, unsigned int number,
 		      struct syscall_plan *plan);
+
+bool syscall_listed(const char *list, const char *word);
+u32 syscall_text_roles(const char *call, const char *name);
+u32 syscall_number_roles(const char *call, const char *type, const char *name);
+u32 syscall_result_roles(const char *call);
 
 /**
  * struct syscall_state - one call of the current thread, as far as it has come

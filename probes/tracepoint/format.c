@@ -84,7 +84,36 @@ u32 spoor_format_element_size(const struct trace_event_fields *field)
 	return 1;
 }
 
-static void describe(struct spoor_source *source, const struct trace_event_fields *field)
+static bool is_address(const char *name)
+{
+	const char *last_word = strrchr(name, '_');
+
+	if (last_word && !strcmp(last_word, "_addr"))
+		return true;
+	return (*name == 's' || *name == 'd') &&
+	       (!strcmp(name + 1, "addr") || !strcmp(name + 1, "addr_v6"));
+}
+
+/* The kernel's table has no roles, but these names and types mean the same in all its events. */
+static u32 roles_of(const char *event, const char *name, const char *type, u32 size, u32 flags)
+{
+	if (flags & SPOOR_FIELD_TEXT)
+		return !strcmp(name, "filename") ? SPOOR_ROLE_PATH : 0;
+	if (flags & (SPOOR_FIELD_ARRAY | SPOOR_FIELD_DYNAMIC))
+		return size == 1 && is_address(name) ? SPOOR_ROLE_ADDRESS : 0;
+	if (!strcmp(type, "pid_t"))
+		return SPOOR_ROLE_PID;
+	if ((flags & SPOOR_FIELD_SIGNED) &&
+	    (!strcmp(name, "ret") || !strcmp(name, "err") || !strcmp(name, "error")))
+		return SPOOR_ROLE_ERRNO;
+	if (str_has_prefix(event, "sched_stat_") &&
+	    (!strcmp(name, "delay") || !strcmp(name, "runtime")))
+		return SPOOR_ROLE_DURATION;
+	return 0;
+}
+
+static void describe(struct spoor_source *source, const char *event,
+		     const struct trace_event_fields *field)
 {
 	u32 flags = field->is_signed ? SPOOR_FIELD_SIGNED : 0;
 	char type[SPOOR_FIELD_NAME_SIZE];
@@ -105,16 +134,19 @@ static void describe(struct spoor_source *source, const struct trace_event_field
 	if (str_has_prefix(type, "__be") && !strchr(type, '*'))
 		flags |= SPOOR_FIELD_BIG_ENDIAN;
 	spoor_describe_field(source, type, size, field->len, flags, "%s", field->name);
+	spoor_describe_roles(source, roles_of(event, field->name, type, size, flags));
 }
 
 /**
  * spoor_format_describe() - describe a tracepoint's fields
  * @source: with its part begun
+ * @event: its name
  * @fields: a table in the kernel's form
  */
-void spoor_format_describe(struct spoor_source *source, const struct trace_event_fields *fields)
+void spoor_format_describe(struct spoor_source *source, const char *event,
+			   const struct trace_event_fields *fields)
 {
 	for (; fields->type; fields++)
 		if (fields->size)
-			describe(source, fields);
+			describe(source, event, fields);
 }

@@ -15,6 +15,7 @@ enum spoor_location {
 
 enum spoor_location spoor_format_location(const struct trace_event_fields *field);
 u32 spoor_format_element_size(const struct trace_event_fields *field);
-void spoor_format_describe(struct spoor_source *source, const struct trace_event_fields *fields);
+void spoor_format_describe(struct spoor_source *source, const char *event,
+			   const struct trace_event_fields *fields);
 
 #endif

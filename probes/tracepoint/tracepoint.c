@@ -72,7 +72,7 @@ static int describe(struct tracepoint_source *tracepoint, struct trace_event_cal
 	}
 
 	spoor_describe(source, "%s", trace_event_name(call));
-	spoor_format_describe(source, ours.fields);
+	spoor_format_describe(source, trace_event_name(call), ours.fields);
 	source->events->preempt_offset = spoor_tracepoint_preempt_offset(call->tp);
 	tracepoint->call = call;
 	if (call->module)
@@ -80,7 +80,7 @@ static int describe(struct tracepoint_source *tracepoint, struct trace_event_cal
 	return 0;
 }
 
-static struct spoor_source *tracepoint_find(const char *name)
+static struct spoor_source *tracepoint_find(const struct spoor_query *query)
 {
 	struct tracepoint_source *tracepoint;
 	struct trace_event_file *file;
@@ -88,7 +88,7 @@ static struct spoor_source *tracepoint_find(const char *name)
 	char *event = system;
 	int err = -ENOENT;
 
-	strscpy(system, name, sizeof(system));
+	strscpy(system, query->name, sizeof(system));
 	strsep(&event, ":");
 	if (!event)
 		return ERR_PTR(-ENOENT);

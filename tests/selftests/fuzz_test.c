@@ -189,6 +189,7 @@ static struct command {
 	COMMAND(SPOOR_DESCRIBE_CONTEXT, describe_context, DEVICE, NOTHING, 1),
 	COMMAND(SPOOR_GET_SYSCALL, get_syscall, DEVICE, NOTHING, 1),
 	COMMAND(SPOOR_CREATE_SESSION, request, DEVICE, SESSION, 2),
+	COMMAND(SPOOR_GET_TASK_IDS, task_ids, DEVICE, NOTHING, 1),
 	COMMAND(SPOOR_CREATE_CHANNEL, create_channel, SESSION, CHANNEL, 6),
 	COMMAND(SPOOR_FOLLOW, follow, SESSION, NOTHING, 2),
 	COMMAND(SPOOR_START, request, SESSION, NOTHING, 4),
@@ -240,6 +241,7 @@ static void scramble(void *memory, size_t size)
 }
 
 static struct spoor_field fields_area[RAW_MAX_FIELDS];
+static struct spoor_role roles_area[RAW_MAX_FIELDS];
 
 static void make_event(struct spoor_add_event *event, struct spoor_test *tests)
 {
@@ -278,7 +280,7 @@ static void make_argument(const struct command *command, union argument *arg,
 		arg->channel.cpus_size = !below(4);
 	} else if (command->number == SPOOR_ADD_EVENT) {
 		make_event(&arg->event, tests);
-	} else if (command->number == SPOOR_FOLLOW) {
+	} else if (command->number == SPOOR_FOLLOW || command->number == SPOOR_GET_TASK_IDS) {
 		arg->words[2] = getpid();
 	} else if (command->number == SPOOR_ADD_CONTEXT && arg->request.flags) {
 		arg->words[3] = below(3);
@@ -290,8 +292,10 @@ static void make_argument(const struct command *command, union argument *arg,
 		scramble(arg, command->size + 8);
 
 	/* Neither have our own memory overwritten, nor spend the time on filling large rings. */
-	if (command->number == SPOOR_DESCRIBE_EVENT)
+	if (command->number == SPOOR_DESCRIBE_EVENT) {
 		arg->describe.fields = below(10) ? (uintptr_t)fields_area : 8;
+		arg->describe.roles = below(2) ? (uintptr_t)roles_area : 0;
+	}
 	if (command->number == SPOOR_CREATE_CHANNEL && arg->channel.subbuf_size <= 1 << 26 &&
 	    arg->channel.nr_subbufs <= 2048 &&
 	    (uint64_t)arg->channel.subbuf_size * arg->channel.nr_subbufs > 1 << 22)

@@ -41,11 +41,12 @@ static const struct command {
 	COMMAND(DEVICE, SPOOR_DESCRIBE_CONTEXT, describe_context, 0, RESERVED(describe_context)),
 	COMMAND(DEVICE, SPOOR_GET_SYSCALL, get_syscall, 0, 0, .probe = SPOOR_PROBE_SYSCALL),
 	COMMAND(DEVICE, SPOOR_CREATE_SESSION, request, 1, 0),
+	COMMAND(DEVICE, SPOOR_GET_TASK_IDS, task_ids, 0, 0, .target = 1),
 	COMMAND(SESSION, SPOOR_CREATE_CHANNEL, create_channel, 1, 0, .id = 99, .subbuf_size = 65536,
 		.nr_subbufs = 2),
 	COMMAND(SESSION, SPOOR_FOLLOW, follow, 15, RESERVED(follow), .target = 1),
 	COMMAND(CHANNEL, SPOOR_ADD_CONTEXT, add_context, 1, 0),
-	COMMAND(CHANNEL, SPOOR_ADD_EVENT, add_event, 15, 0, .source = SWITCH),
+	COMMAND(CHANNEL, SPOOR_ADD_EVENT, add_event, 15, RESERVED(add_event), .source = SWITCH),
 	COMMAND(CHANNEL, SPOOR_ENABLE_EVENT, enable_event, 1, RESERVED(enable_event)),
 	COMMAND(CHANNEL, SPOOR_OPEN_STREAM, open_stream, 1, RESERVED(open_stream), .cpu = 1),
 	COMMAND(SESSION, SPOOR_START, request, 0, 0),
@@ -101,6 +102,10 @@ static uint32_t released_size(const struct command *command)
 {
 	if (command->number == SPOOR_GET_SESSION_STATUS)
 		return offsetof(struct spoor_session_status, late);
+	if (command->number == SPOOR_DESCRIBE_EVENT)
+		return offsetof(struct spoor_describe_event, roles);
+	if (command->number == SPOOR_ADD_EVENT)
+		return offsetof(struct spoor_add_event, params);
 	return *(const uint32_t *)command->good;
 }
 
@@ -207,6 +212,39 @@ TEST(unknown_names_are_refused)
 	EXPECT_EQ(EINVAL, ERRNO(CALL(raw_device(), SPOOR_GET_SYSCALL, get_syscall)));
 	EXPECT_EQ(ENOENT, ERRNO(CALL(raw_device(), SPOOR_GET_SYSCALL, get_syscall,
 				     .probe = SPOOR_PROBE_SYSCALL, .number = UINT32_MAX)));
+}
+
+TEST_F(objects, a_probe_that_takes_no_parameters_refuses_them)
+{
+	static const struct spoor_add_event sources[] = {
+		{ .probe = SPOOR_PROBE_TRACEPOINT, .source = SWITCH },
+		{ .probe = SPOOR_PROBE_SYSCALL, .source = "lseek" },
+		{ .probe = SPOOR_PROBE_KPROBE, .source = "vfs_rename" },
+		{ .probe = SPOOR_PROBE_MARK, .source = "mark" },
+	};
+	uint64_t params = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		struct spoor_add_event add = sources[i];
+		struct spoor_describe_event describe = {
+			.size = sizeof(describe),
+			.probe = add.probe,
+			.params = (uintptr_t)&params,
+			.params_size = sizeof(params),
+		};
+
+		strcpy(describe.source, add.source);
+		add.params = describe.params;
+		add.params_size = describe.params_size;
+		EXPECT_EQ(EINVAL, ERRNO(ioctl(raw_device(), SPOOR_DESCRIBE_EVENT, &describe)));
+		EXPECT_EQ(EINVAL, ERRNO(channel_try_add(self->channel, &add)));
+		add.params_size = describe.params_size = 0;
+		EXPECT_EQ(0, ERRNO(ioctl(raw_device(), SPOOR_DESCRIBE_EVENT, &describe)));
+		EXPECT_EQ(0, ERRNO(channel_try_add(self->channel, &add)));
+	}
+	EXPECT_EQ(EINVAL, DESCRIBE(.source = SWITCH, .reserved2 = 1));
+	EXPECT_EQ(EFAULT, DESCRIBE(.source = SWITCH, .nr_fields = 1, .roles = BAD_ADDRESS,
+				   .fields = (uintptr_t) & (struct spoor_field){}));
 }
 
 #define CREATE(...)	  ERRNO(CALL(self->session, SPOOR_CREATE_CHANNEL, create_channel, __VA_ARGS__))

@@ -42,7 +42,7 @@ TEST(structures_are_pinned)
 	MEMBER(field, count, 136, 4);
 	MEMBER(field, offset, 140, 4);
 
-	SIZE(describe_event, 296);
+	SIZE(describe_event, 320);
 	MEMBER(describe_event, size, 0, 4);
 	MEMBER(describe_event, flags, 4, 4);
 	MEMBER(describe_event, probe, 8, 4);
@@ -54,6 +54,22 @@ TEST(structures_are_pinned)
 	MEMBER(describe_event, traits, 160, 4);
 	MEMBER(describe_event, reserved, 164, 4);
 	MEMBER(describe_event, name, 168, 128);
+	MEMBER(describe_event, roles, 296, 8);
+	MEMBER(describe_event, params, 304, 8);
+	MEMBER(describe_event, params_size, 312, 4);
+	MEMBER(describe_event, reserved2, 316, 4);
+
+	SIZE(role, 8);
+	MEMBER(role, roles, 0, 4);
+	MEMBER(role, status, 4, 4);
+
+	SIZE(task_ids, 24);
+	MEMBER(task_ids, size, 0, 4);
+	MEMBER(task_ids, flags, 4, 4);
+	MEMBER(task_ids, target, 8, 4);
+	MEMBER(task_ids, tid, 12, 4);
+	MEMBER(task_ids, pid, 16, 4);
+	MEMBER(task_ids, ppid, 20, 4);
 
 	SIZE(describe_context, 160);
 	MEMBER(describe_context, size, 0, 4);
@@ -118,13 +134,16 @@ TEST(structures_are_pinned)
 	MEMBER(program, nr_tests, 16, 4);
 	MEMBER(program, text_size, 20, 4);
 
-	SIZE(add_event, 192);
+	SIZE(add_event, 208);
 	MEMBER(add_event, size, 0, 4);
 	MEMBER(add_event, flags, 4, 4);
 	MEMBER(add_event, probe, 8, 4);
 	MEMBER(add_event, id, 12, 4);
 	MEMBER(add_event, source, 16, 128);
 	MEMBER(add_event, filters, 144, 48);
+	MEMBER(add_event, params, 192, 8);
+	MEMBER(add_event, params_size, 200, 4);
+	MEMBER(add_event, reserved, 204, 4);
 
 	SIZE(enable_event, 16);
 	MEMBER(enable_event, size, 0, 4);
@@ -180,6 +199,7 @@ TEST(numbers_are_pinned)
 	EXPECT_EQ(SPOOR_DESCRIBE_CONTEXT, 0xf702);
 	EXPECT_EQ(SPOOR_GET_SYSCALL, 0xf703);
 	EXPECT_EQ(SPOOR_CREATE_SESSION, 0xf704);
+	EXPECT_EQ(SPOOR_GET_TASK_IDS, 0xf705);
 	EXPECT_EQ(SPOOR_CREATE_CHANNEL, 0xf710);
 	EXPECT_EQ(SPOOR_FOLLOW, 0xf711);
 	EXPECT_EQ(SPOOR_START, 0xf712);
@@ -199,6 +219,18 @@ TEST(numbers_are_pinned)
 	EXPECT_EQ(SPOOR_FEATURE_KPROBES, 8);
 	EXPECT_EQ(SPOOR_FEATURE_PERF_COUNTERS, 16);
 	EXPECT_EQ(SPOOR_FEATURE_CGROUPS, 32);
+	EXPECT_EQ(SPOOR_FEATURE_ROLES, 64);
+	EXPECT_EQ(SPOOR_ROLE_PATH, 1);
+	EXPECT_EQ(SPOOR_ROLE_FD, 2);
+	EXPECT_EQ(SPOOR_ROLE_ERRNO, 4);
+	EXPECT_EQ(SPOOR_ROLE_PID, 8);
+	EXPECT_EQ(SPOOR_ROLE_VPID, 16);
+	EXPECT_EQ(SPOOR_ROLE_ADDRESS, 32);
+	EXPECT_EQ(SPOOR_ROLE_DURATION, 64);
+	EXPECT_EQ(SPOOR_ROLE_SECONDS, 128);
+	EXPECT_EQ(SPOOR_ROLE_NANOSECONDS, 256);
+	EXPECT_EQ(SPOOR_ROLE_READ_STATUS, 512);
+	EXPECT_EQ(SPOOR_ROLE_FETCHED, 1024);
 	EXPECT_EQ(SPOOR_FIELD_SIGNED, 1);
 	EXPECT_EQ(SPOOR_FIELD_BIG_ENDIAN, 2);
 	EXPECT_EQ(SPOOR_FIELD_ARRAY, 4);

@@ -110,6 +110,21 @@ int spoor_describe_event_sized(int device, enum spoor_probe_id probe, const char
 	return arg.nr_fields;
 }
 
+int spoor_describe_source(int device, struct spoor_describe_event *description)
+{
+	return call(device, SPOOR_DESCRIBE_EVENT, description) ?: (int)description->nr_fields;
+}
+
+int spoor_get_task_ids_sized(int device, int thread, struct spoor_task_ids *ids, size_t size)
+{
+	if (size < offsetof(struct spoor_task_ids, tid) || size != (uint32_t)size)
+		return -EINVAL;
+	memset(ids, 0, size);
+	ids->size = size;
+	ids->target = thread;
+	return call(device, SPOOR_GET_TASK_IDS, ids);
+}
+
 int spoor_get_info_sized(int device, struct spoor_info *info, size_t size)
 {
 	return query(device, SPOOR_GET_INFO, info, size);
@@ -204,6 +219,11 @@ int spoor_add_event(int channel, enum spoor_probe_id probe, const char *source, 
 	if (filters)
 		memcpy(arg.filters, filters, sizeof(arg.filters));
 	return call(channel, SPOOR_ADD_EVENT, &arg);
+}
+
+int spoor_add_source(int channel, const struct spoor_add_event *event)
+{
+	return call(channel, SPOOR_ADD_EVENT, (void *)event);
 }
 
 int spoor_enable_event(int channel, unsigned int id, bool enable)

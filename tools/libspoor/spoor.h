@@ -34,6 +34,9 @@ int spoor_describe_event_sized(int device, enum spoor_probe_id probe, const char
 			       unsigned int part, struct spoor_field *fields,
 			       unsigned int nr_fields, struct spoor_describe_event *event,
 			       size_t size);
+/* The same with all that the ioctl takes. The caller sets @description->size. */
+int spoor_describe_source(int device, struct spoor_describe_event *description);
+int spoor_get_task_ids_sized(int device, int thread, struct spoor_task_ids *ids, size_t size);
 int spoor_get_info_sized(int device, struct spoor_info *info, size_t size);
 
 /* A trace session. @cpus is a bitmap of @cpus_size bytes, or NULL for every CPU. */
@@ -52,6 +55,8 @@ int spoor_add_context(int channel, unsigned int index);
 int spoor_add_perf_counter(int channel, uint32_t type, uint64_t config);
 int spoor_add_event(int channel, enum spoor_probe_id probe, const char *source, unsigned int id,
 		    const struct spoor_program *filters, unsigned int flags);
+/* The same with all that the ioctl takes. The caller sets @event->size. */
+int spoor_add_source(int channel, const struct spoor_add_event *event);
 int spoor_enable_event(int channel, unsigned int id, bool enable);
 int spoor_open_stream(int channel, unsigned int cpu, unsigned int flags);
 
@@ -63,6 +68,8 @@ int spoor_get_stream_status_sized(int stream, struct spoor_stream_status *status
 #define spoor_describe_event(device, probe, source, part, fields, nr_fields, event)       \
 	spoor_describe_event_sized(device, probe, source, part, fields, nr_fields, event, \
 				   sizeof(struct spoor_describe_event))
+#define spoor_get_task_ids(device, thread, ids) \
+	spoor_get_task_ids_sized(device, thread, ids, sizeof(struct spoor_task_ids))
 #define spoor_get_info(device, info) spoor_get_info_sized(device, info, sizeof(struct spoor_info))
 #define spoor_get_session_status(session, status) \
 	spoor_get_session_status_sized(session, status, sizeof(struct spoor_session_status))
