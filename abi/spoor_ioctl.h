@@ -484,6 +484,9 @@ struct spoor_program {
  * @params_size: bytes at @params; 0 for none
  * @reserved: zero
  *
+ * A trigger sees an occurrence after the session's other sources have recorded
+ * it, in whatever order they were added.
+ *
  * A kprobe is refused with ENOENT if there is no such function, EINVAL if it
  * cannot be probed, and EADDRNOTAVAIL if several have its name.
  *

@@ -61,6 +61,8 @@ struct spoor_event {
  * @traits: SPOOR_TRAIT_*
  * @nr_events: how many parts spoor_describe() has begun
  * @error: the first failure while describing; later, why it has missed events while attached
+ * @trigger: it must see an occurrence after the session's other sources have, since
+ *	the rings that it holds would drop their records
  * @unscoped: set by the probe if the events belong to no task's scope
  * @attached: between the probe's attach and detach
  * @gone: set by the probe once it has let go for good, and no CPU is inside it
@@ -72,6 +74,7 @@ struct spoor_source {
 	u32 traits;
 	u32 nr_events;
 	int error;
+	bool trigger;
 	bool unscoped;
 	bool attached;
 	bool gone;

@@ -162,7 +162,8 @@ static int bind(struct spoor_channel *channel, struct spoor_source *source,
 		if (request->flags & SPOOR_EVENT_SILENT)
 			event->extras |= SPOOR_EXTRA_SILENT;
 	}
-	if (request->flags & SPOOR_EVENT_TRIGGER)
+	source->trigger = request->flags & SPOOR_EVENT_TRIGGER;
+	if (source->trigger)
 		trigger->extras |= SPOOR_EXTRA_TRIGGER;
 	source->ignored_tgid = request->flags & SPOOR_EVENT_IGNORE_CALLER ? current->tgid : -1;
 	return 0;

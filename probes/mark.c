@@ -70,8 +70,10 @@ static struct spoor_source *mark_find(const struct spoor_query *query)
 
 static int mark_attach(struct spoor_source *source)
 {
+	struct mark_source *mark = container_of(source, struct mark_source, source);
+
 	mutex_lock(&mark_lock);
-	list_add_tail_rcu(&container_of(source, struct mark_source, source)->node, &mark_sources);
+	spoor_list_source(source, &mark->node, &mark_sources);
 	mutex_unlock(&mark_lock);
 	return 0;
 }

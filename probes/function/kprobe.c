@@ -5,6 +5,9 @@
  * Only a call whose entry is recorded has its return hooked. So a filter on the
  * arguments keeps or drops both, and calls out of scope use up no instance.
  *
+ * A session's sources on one function share a probe. The kernel would call
+ * separate ones in an order of its own, and triggers must come last.
+ *
  * The kernel kills a probe when its function's module goes. We put it back when
  * a module brings the function again, before that module's code runs.
  */
@@ -17,6 +20,7 @@
 #include <linux/trace_events.h>
 #include <linux/uaccess.h>
 
+#include "module/channel.h"
 #include "probes/probes.h"
 #include "switches.h"
 
@@ -33,30 +37,68 @@ enum kprobe_part {
 };
 
 /**
+ * struct function_probe - one function in one session
+ * @kretprobe: on the function
+ * @registered: @kretprobe is; it may be waiting for the function's module instead
+ * @stuck: the kernel has failed to unregister @kretprobe
+ * @node: in function_probes
+ * @session: that all its sources belong to
+ * @sources: those that are attached, at least one
+ * @slots: the bits that stand for them
+ * @joins: counts the sources that have come
+ * @reported: the misses that have been dealt with
+ * @symbol: the function's name
+ */
+struct function_probe {
+	struct kretprobe kretprobe;
+	bool registered;
+	bool stuck;
+	struct list_head node;
+	const struct spoor_session *session;
+	struct list_head sources;
+	unsigned long slots;
+	unsigned long joins;
+	u32 reported;
+	char symbol[SPOOR_NAME_SIZE];
+};
+
+/**
  * struct kprobe_source - one function in one channel
  * @source: as the module knows it
- * @probe: on the function
- * @registered: @probe is; an attached source may be waiting for its module instead
- * @stuck: the kernel has failed to unregister @probe
- * @node: in attached_sources
- * @reported: the probe's misses that have been dealt with
+ * @function: its probe, while it is attached
+ * @node: among that one's sources
+ * @slot: its bit there
+ * @joined: the probe's @joins once it had come
  * @recording: whether new misses are losses
  * @symbol: the function's name
  */
 struct kprobe_source {
 	struct spoor_source source;
-	struct kretprobe probe;
-	bool registered;
-	bool stuck;
+	struct function_probe *function;
 	struct list_head node;
-	u32 reported;
+	unsigned long slot;
+	unsigned long joined;
 	bool recording;
 	char symbol[SPOOR_NAME_SIZE];
 };
 
-/* Guards the list, the registration of every probe, and the switches. */
+/**
+ * struct function_call - what an entry leaves for its return
+ * @passed: the slots of the sources that took the entry
+ * @joins: the probe's at that time; a slot may since have gone to a later source
+ */
+struct function_call {
+	unsigned long passed;
+	unsigned long joins;
+};
+
+/* Guards the lists, the registration of every probe, and the switches. */
 static DEFINE_MUTEX(kprobe_lock);
-static LIST_HEAD(attached_sources);
+static LIST_HEAD(function_probes);
+
+/* Under the lock, or in a handler, where preemption is off. */
+#define for_each_source(source, function) \
+	list_for_each_entry_lockless(source, &(function)->sources, node)
 
 static struct kprobe_source *to_source(struct spoor_source *source)
 {
@@ -68,19 +110,24 @@ static struct kprobe_source *to_source(struct spoor_source *source)
  * instance or because they came from inside a kprobe, and tells nobody. Each
  * hit looks for new ones, and so do the start and the stop. Each is two lost records.
  */
-static void report_misses(struct kprobe_source *source)
+static void report_misses(struct function_probe *function)
 {
-	u32 reported = READ_ONCE(source->reported);
-	u32 missed = READ_ONCE(source->probe.nmissed) + READ_ONCE(source->probe.kp.nmissed);
+	const struct kretprobe *probe = &function->kretprobe;
+	u32 reported = READ_ONCE(function->reported);
+	u32 missed = READ_ONCE(probe->nmissed) + READ_ONCE(probe->kp.nmissed);
+	struct kprobe_source *source;
 
 	/* The kernel's increments are not atomic, so the count may step back. */
 	if (likely((s32)(missed - reported) <= 0))
 		return;
-	if (cmpxchg(&source->reported, reported, missed) != reported ||
-	    !READ_ONCE(source->recording))
+	if (cmpxchg(&function->reported, reported, missed) != reported)
 		return;
-	spoor_miss(&source->source.events[KPROBE_ENTRY], missed - reported);
-	spoor_miss(&source->source.events[KPROBE_RETURN], missed - reported);
+	for_each_source(source, function) {
+		if (!READ_ONCE(source->recording))
+			continue;
+		spoor_miss(&source->source.events[KPROBE_ENTRY], missed - reported);
+		spoor_miss(&source->source.events[KPROBE_RETURN], missed - reported);
+	}
 }
 
 static __always_inline unsigned long get_argument(struct pt_regs *regs, unsigned int n)
@@ -101,22 +148,12 @@ static __always_inline unsigned long get_argument(struct pt_regs *regs, unsigned
 #endif
 }
 
-/* Return: 0 to have the return hooked. */
-static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
+static __always_inline bool record_entry(const struct spoor_event *event, struct pt_regs *regs)
 {
-	struct kretprobe *probe = get_kretprobe(instance);
-	const struct spoor_event *event;
 	unsigned long args[KPROBE_ARGS + 1]; /* a filter needs room after the fields */
-	struct kprobe_source *source;
 
-	if (unlikely(!probe))
-		return 1;
-	source = container_of(probe, struct kprobe_source, probe);
-	event = &source->source.events[KPROBE_ENTRY];
-
-	report_misses(source);
 	if (!spoor_wanted(event, NULL))
-		return 1;
+		return false;
 
 	args[0] = get_argument(regs, 0);
 	args[1] = get_argument(regs, 1);
@@ -125,28 +162,56 @@ static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 	args[4] = get_argument(regs, 4);
 	args[5] = get_argument(regs, 5);
 	if (!spoor_passes(event, args))
-		return 1;
+		return false;
 	spoor_write(event, args, KPROBE_ARGS * sizeof(*args));
-	return 0;
+	return true;
+}
+
+/* Return: 0 to have the return hooked. */
+static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	struct kretprobe *probe = get_kretprobe(instance);
+	struct function_call *call = (void *)instance->data;
+	struct function_probe *function;
+	struct kprobe_source *source;
+
+	if (unlikely(!probe))
+		return 1;
+	function = container_of(probe, struct function_probe, kretprobe);
+	report_misses(function);
+
+	/* JOIN: pairs with join(), so that a slot's earlier owner is no longer on the list. */
+	*call = (struct function_call){ .joins = smp_load_acquire(&function->joins) };
+	for_each_source(source, function)
+		if (source->joined <= call->joins &&
+		    record_entry(&source->source.events[KPROBE_ENTRY], regs))
+			call->passed |= source->slot;
+	return !call->passed;
 }
 NOKPROBE_SYMBOL(on_entry);
 
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
+	const struct function_call *call = (void *)instance->data;
 	struct kretprobe *probe = get_kretprobe(instance);
 	long ret = regs_return_value(regs);
-	const struct spoor_event *event;
+	struct function_probe *function;
 	struct kprobe_source *source;
-	void *fields;
 
 	if (unlikely(!probe))
 		return 0;
-	source = container_of(probe, struct kprobe_source, probe);
-	event = &source->source.events[KPROBE_RETURN];
+	function = container_of(probe, struct function_probe, kretprobe);
+	report_misses(function);
 
-	report_misses(source);
-	fields = spoor_reserve(event, sizeof(ret), NULL);
-	if (fields) {
+	for_each_source(source, function) {
+		const struct spoor_event *event = &source->source.events[KPROBE_RETURN];
+		void *fields;
+
+		if (!(call->passed & source->slot) || source->joined > call->joins)
+			continue;
+		fields = spoor_reserve(event, sizeof(ret), NULL);
+		if (!fields)
+			continue;
 		spoor_put(fields, long, ret);
 		spoor_commit(event, fields, sizeof(ret));
 	}
@@ -231,22 +296,22 @@ static bool is_notrace(const struct kprobe *probe)
 #endif
 }
 
-static int vet(struct kprobe_source *source)
+static int vet(struct function_probe *function)
 {
-	struct kprobe *probe = &source->probe.kp;
+	struct kprobe *probe = &function->kretprobe.kp;
 	char address[sizeof("0x") + 2 * sizeof(long)];
 	int err;
 
 	if (within_module((unsigned long)probe->addr, THIS_MODULE))
 		return -EINVAL;
 	/* A cold part is jumped to, so there is no return address to replace. */
-	if (strstr(source->symbol, ".cold"))
+	if (strstr(function->symbol, ".cold"))
 		return -EINVAL;
 	if (is_notrace(probe))
 		return -EINVAL;
 
 	/* Not every kernel tells its reason. If the address will do, the name is at fault. */
-	err = ask_tracefs(source->symbol);
+	err = ask_tracefs(function->symbol);
 	if (err != -EINVAL)
 		return err;
 	snprintf(address, sizeof(address), "0x%lx", (unsigned long)probe->addr);
@@ -257,7 +322,8 @@ static int vet(struct kprobe_source *source)
 static u64 instances_size(void)
 {
 	return KPROBE_INSTANCES *
-	       (sizeof(struct kretprobe_instance) + num_possible_cpus() * sizeof(void *));
+	       (sizeof(struct kretprobe_instance) + sizeof(struct function_call) +
+		num_possible_cpus() * sizeof(void *));
 }
 
 /*
@@ -266,68 +332,139 @@ static u64 instances_size(void)
  * A kernel that fails to disarm a probe keeps it on its list, and tells us only
  * by clearing the address. Then neither the probe nor its handlers may ever go.
  */
-static void unregister_probe(struct kprobe_source *source)
+static void unregister_probe(struct function_probe *function)
 {
-	if (!source->registered)
+	if (!function->registered)
 		return;
-	unregister_kretprobe(&source->probe);
-	source->registered = false;
-	source->stuck = !source->probe.kp.addr;
-	if (source->stuck)
+	unregister_kretprobe(&function->kretprobe);
+	function->registered = false;
+	function->stuck = !function->kretprobe.kp.addr;
+	if (function->stuck)
 		__module_get(THIS_MODULE);
 }
 
-static int register_probe(struct kprobe_source *source)
+static bool is_alive(struct function_probe *function)
 {
+	return function->registered && !kprobe_gone(&function->kretprobe.kp);
+}
+
+static void note_breakpoint(struct kprobe_source *source)
+{
+	struct kprobe *probe = &source->function->kretprobe.kp;
+
+	source->source.events[KPROBE_ENTRY].by_breakpoint = !kprobe_ftrace(probe);
+}
+
+/* A probe that is enabled while all are disarmed stays off when they are armed again. */
+static int check_armed(struct function_probe *function)
+{
+	return !spoor_kprobes_armed() || kprobe_disabled(&function->kretprobe.kp) ? -ENODEV : 0;
+}
+
+/* For the first time, or in place of a probe that has gone with its module. */
+static int register_probe(struct function_probe *function)
+{
+	struct kprobe_source *source;
 	int err;
 
-	if (source->stuck)
+	report_misses(function);
+	unregister_probe(function);
+	if (function->stuck)
 		return -ENODEV;
 	/* The kernel would call the OOM killer for them. */
 	if (!spoor_memory_suffices(instances_size()))
 		return -ENOMEM;
 
-	source->reported = 0;
-	source->probe = (struct kretprobe){
-		.kp.symbol_name = source->symbol,
+	function->reported = 0;
+	function->kretprobe = (struct kretprobe){
+		.kp.symbol_name = function->symbol,
 		.kp.flags = KPROBE_FLAG_DISABLED,
 		.entry_handler = on_entry,
 		.handler = on_return,
 		.maxactive = KPROBE_INSTANCES,
+		.data_size = sizeof(struct function_call),
 	};
 
-	err = register_kretprobe(&source->probe);
+	err = register_kretprobe(&function->kretprobe);
 	if (err)
 		return err == -ENOENT || err == -ENOMEM ? err : -EINVAL;
 
-	source->registered = true;
-	source->source.events[KPROBE_ENTRY].by_breakpoint = !kprobe_ftrace(&source->probe.kp);
-	err = vet(source) ?: enable_kretprobe(&source->probe);
-	/* A probe that is enabled while all are disarmed stays off when they are armed again. */
-	if (!err && (!spoor_kprobes_armed() || kprobe_disabled(&source->probe.kp)))
-		err = -ENODEV;
+	function->registered = true;
+	for_each_source(source, function)
+		note_breakpoint(source);
+	err = vet(function) ?: enable_kretprobe(&function->kretprobe) ?: check_armed(function);
 	if (err)
-		unregister_probe(source);
+		unregister_probe(function);
 	return err;
+}
+
+/* Return: the probe that a source can share, which is not yet registered if it is new. */
+static struct function_probe *get_function(const struct kprobe_source *source)
+{
+	const struct spoor_session *session = source->source.events->channel->session;
+	struct function_probe *function;
+	int err;
+
+	list_for_each_entry(function, &function_probes, node)
+		if (function->session == session && !strcmp(function->symbol, source->symbol))
+			return ~function->slots ? function : ERR_PTR(-ENOSPC);
+
+	function = kzalloc(sizeof(*function), GFP_KERNEL_ACCOUNT);
+	if (!function)
+		return ERR_PTR(-ENOMEM);
+	err = spoor_switches_hold();
+	if (err) {
+		kfree(function);
+		return ERR_PTR(err);
+	}
+	function->session = session;
+	INIT_LIST_HEAD(&function->sources);
+	strscpy(function->symbol, source->symbol, sizeof(function->symbol));
+	list_add_tail(&function->node, &function_probes);
+	return function;
+}
+
+static void put_function(struct function_probe *function)
+{
+	if (function->slots)
+		return;
+	list_del(&function->node);
+	unregister_probe(function);
+	spoor_switches_release();
+	if (!function->stuck)
+		kfree(function);
+}
+
+static void join(struct kprobe_source *source, struct function_probe *function)
+{
+	source->function = function;
+	source->slot = BIT(ffz(function->slots));
+	source->joined = function->joins + 1;
+	source->source.error = 0;
+	note_breakpoint(source);
+
+	function->slots |= source->slot;
+	spoor_list_source(&source->source, &source->node, &function->sources);
+	/* JOIN: pairs with on_entry(). */
+	smp_store_release(&function->joins, source->joined);
 }
 
 static int attach(struct spoor_source *base)
 {
 	struct kprobe_source *source = to_source(base);
+	struct function_probe *function;
 	int err;
 
 	mutex_lock(&kprobe_lock);
-	err = spoor_switches_hold();
-	if (err)
-		goto out;
-	err = register_probe(source);
-	if (err) {
-		spoor_switches_release();
-		goto out;
+	function = get_function(source);
+	err = PTR_ERR_OR_ZERO(function);
+	if (!err) {
+		err = is_alive(function) ? check_armed(function) : register_probe(function);
+		if (err)
+			put_function(function);
+		else
+			join(source, function);
 	}
-	base->error = 0;
-	list_add_tail(&source->node, &attached_sources);
-out:
 	mutex_unlock(&kprobe_lock);
 	return err;
 }
@@ -337,9 +474,10 @@ static void detach(struct spoor_source *base)
 	struct kprobe_source *source = to_source(base);
 
 	mutex_lock(&kprobe_lock);
-	list_del(&source->node);
-	unregister_probe(source);
-	spoor_switches_release();
+	list_del_rcu(&source->node);
+	source->function->slots &= ~source->slot;
+	put_function(source->function);
+	source->function = NULL;
 	mutex_unlock(&kprobe_lock);
 }
 
@@ -348,37 +486,32 @@ static void refresh(struct spoor_source *base)
 	struct kprobe_source *source = to_source(base);
 
 	mutex_lock(&kprobe_lock);
-	report_misses(source);
+	if (source->function)
+		report_misses(source->function);
 	WRITE_ONCE(source->recording, !(base->events[KPROBE_ENTRY].extras & SPOOR_EXTRA_OFF));
 	mutex_unlock(&kprobe_lock);
 }
 
 static void release(struct spoor_source *base)
 {
-	struct kprobe_source *source = to_source(base);
-
-	if (!source->stuck)
-		kfree(source);
+	kfree(to_source(base));
 }
 
-/* In the order of attaching, which decides whether a trigger sees a call first or last. */
 static int module_coming(struct notifier_block *block, unsigned long state, void *module)
 {
+	struct function_probe *function;
 	struct kprobe_source *source;
 
 	if (state != MODULE_STATE_COMING)
 		return NOTIFY_DONE;
 
 	mutex_lock(&kprobe_lock);
-	list_for_each_entry(source, &attached_sources, node) {
-		int err;
+	list_for_each_entry(function, &function_probes, node) {
+		int err = is_alive(function) ? 0 : register_probe(function);
 
-		if (source->registered && !kprobe_gone(&source->probe.kp))
+		if (!err || err == -ENOENT)
 			continue;
-		report_misses(source);
-		unregister_probe(source);
-		err = register_probe(source);
-		if (err && err != -ENOENT)
+		for_each_source(source, function)
 			WRITE_ONCE(source->source.error, err);
 	}
 	mutex_unlock(&kprobe_lock);

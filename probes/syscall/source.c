@@ -196,6 +196,29 @@ static bool plan_straight_entry(struct syscall_source *source)
 	return words * sizeof(u32) == plan->parts[SYSCALL_ENTRY].size;
 }
 
+/*
+ * A trigger goes to the end of the list, and any other source to its head. A
+ * probe may have chosen its way before a trigger came, and then passes it by.
+ */
+static void link_source(struct syscall *call, struct syscall_source *source)
+{
+	struct syscall_source **link = &call->sources;
+
+	source->next = source->source.trigger ? NULL : call->sources;
+	source->built = source->verdicts || call->number_may_change ||
+			!plan_straight_entry(source) || (source->next && source->next->built);
+	source->only_source[SYSCALL_ENTRY] = !source->next && !source->built;
+	source->only_source[SYSCALL_EXIT] = !source->next && !source->verdicts;
+
+	for (; *link != source->next; link = &(*link)->next) {
+		WRITE_ONCE((*link)->built, (*link)->built || source->built);
+		WRITE_ONCE((*link)->only_source[SYSCALL_ENTRY], false);
+		WRITE_ONCE((*link)->only_source[SYSCALL_EXIT], false);
+	}
+	/* Pairs with the probes' loads of @sources and @next. */
+	smp_store_release(link, source);
+}
+
 static int attach(struct spoor_source *base)
 {
 	struct syscall_source *source = to_source(base);
@@ -211,15 +234,9 @@ static int attach(struct spoor_source *base)
 		goto out;
 	nr_attached++;
 
-	source->next = call->sources;
-	source->built = source->verdicts || call->number_may_change ||
-			!plan_straight_entry(source) || (source->next && source->next->built);
-	source->only_source[SYSCALL_ENTRY] = !source->next && !source->built;
-	source->only_source[SYSCALL_EXIT] = !source->next && !source->verdicts;
 	if (source->plan.nr_texts || source->plan.results)
 		WRITE_ONCE(call->noted, true);
-	/* Pairs with the probes' loads of @sources. */
-	smp_store_release(&call->sources, source);
+	link_source(call, source);
 
 	/* It stays there while the probes do, so that threads in it come back for their notes. */
 	WRITE_ONCE(syscall_watched[source->abi][syscall_slot(source->number)], call);

@@ -58,7 +58,8 @@ static noinline void enter_straight(const struct syscall_source *source, struct 
 		size_t size = source->plan.parts[SYSCALL_ENTRY].size;
 		char *fields;
 
-		if (ignored(source))
+		/* Only a trigger that has just been linked can have verdicts here. */
+		if (ignored(source) || source->verdicts)
 			continue;
 		fields = spoor_reserve(event, size, NULL);
 		if (!fields)
@@ -310,7 +311,7 @@ static __always_inline void leave(enum syscall_abi abi, struct pt_regs *regs, lo
 	if (!call)
 		return;
 
-	/* Pairs with the release in attach(): @noted is as this source needs it. */
+	/* Pairs with the release in link_source(): @noted is as this source needs it. */
 	source = smp_load_acquire(&call->sources);
 	if (READ_ONCE(call->noted) && (syscall_note_possible() || (source && source->plan.results)))
 		exit_noted(source, ret, call, regs);

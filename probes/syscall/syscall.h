@@ -142,7 +142,7 @@ struct syscall_source {
 
 /**
  * struct syscall - one call of one ABI
- * @sources: that record it, the newest first
+ * @sources: that record it; triggers come last
  * @noted: its exit must look for a note
  * @exec: it replaces the program
  * @final: it has no exit

@@ -112,6 +112,8 @@ static struct spoor_source *tracepoint_find(const struct spoor_query *query)
 
 static int register_probe(struct tracepoint_source *tracepoint)
 {
+	/* Probes of a lower priority run later. */
+	int priority = TRACEPOINT_DEFAULT_PRIO - tracepoint->source.trigger;
 	int err;
 
 	if (!tracepoint->call)
@@ -125,7 +127,8 @@ static int register_probe(struct tracepoint_source *tracepoint)
 		tracepoint->bridge = bridge;
 		tracepoint->data = bridge;
 	}
-	err = tracepoint_probe_register(tracepoint->call->tp, tracepoint->probe, tracepoint->data);
+	err = tracepoint_probe_register_prio(tracepoint->call->tp, tracepoint->probe,
+					     tracepoint->data, priority);
 	tracepoint->registered = !err;
 	return err;
 }

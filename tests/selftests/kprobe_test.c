@@ -80,6 +80,34 @@ TEST_F(kprobe, a_filter_keeps_entry_and_return_together)
 	NO_MORE();
 }
 
+/* The two share one probe, which must outlast the first and keep their verdicts apart. */
+TEST_F(kprobe, two_sources_on_one_function)
+{
+	int first = channel_add(self->tracing.channel, SPOOR_PROBE_KPROBE, "target_sum");
+	static const int returns[] = { 1, 2, 2, 2 };
+	struct cursor at;
+	size_t seen = 0;
+
+	tracing_add_filtered(self->tracing, SPOOR_PROBE_KPROBE, "target_sum", 0, "arg0",
+			     SPOOR_OP_EQ, 2, NULL);
+	session_start(self->tracing.session);
+	for (int i = 0; i < 4; i++) {
+		if (i == 2)
+			MUST(CALL(self->tracing.channel->fd, SPOOR_ENABLE_EVENT, enable_event,
+				  .flags = SPOOR_EVENT_DISABLED, .id = first));
+		target("call", 1 + i % 2);
+	}
+	for (at = tracing_finish(self->tracing); next_record(&at);) {
+		if (!record_is(&at, "kprobe_return_target_sum"))
+			continue;
+		ASSERT_LT(seen, ARRAY_SIZE(returns));
+		INT_IS("ret", returns[seen] + REST);
+		seen++;
+	}
+	EXPECT_EQ(ARRAY_SIZE(returns), seen);
+	EXPECT_EQ(2 * ARRAY_SIZE(returns), at.records);
+}
+
 TEST_F(kprobe, many_callers_may_sleep_in_the_function)
 {
 	enum {
