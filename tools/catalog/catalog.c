@@ -202,6 +202,7 @@ static void free_entry(struct known *entry)
 		free((void *)entry->source.parts[i].name);
 		free((void *)entry->source.parts[i].fields);
 		free((void *)entry->source.parts[i].styles);
+		free((void *)entry->source.parts[i].roles);
 	}
 	free((void *)entry->source.name);
 	free(entry);
@@ -273,25 +274,36 @@ const char *spoor_catalog_syscall_of(const struct spoor_catalog *catalog, const 
 	return call ? call->name : NULL;
 }
 
-static int describe_part(int device, struct spoor_source *source, unsigned int part)
+static int describe_part(const struct spoor_catalog *catalog, struct spoor_source *source,
+			 unsigned int part)
 {
+	struct spoor_describe_event answer = { sizeof(answer), .probe = source->probe,
+					       .part = part };
 	struct spoor_event *event = &source->parts[part];
-	struct spoor_describe_event answer;
 	struct spoor_field *fields = NULL;
+	struct spoor_role *roles = NULL;
 	int room, count = USUAL_FIELDS;
 
+	if (!memccpy(answer.source, source->name, '\0', sizeof(answer.source)))
+		return -ENAMETOOLONG;
 	do {
 		room = count;
 		fields = xreallocarray(fields, room, sizeof(*fields));
-		count = spoor_describe_event(device, source->probe, source->name, part, fields,
-					     room, &answer);
+		if (catalog->info.features & SPOOR_FEATURE_ROLES)
+			roles = xreallocarray(roles, room, sizeof(*roles));
+		answer.fields = (uintptr_t)fields;
+		answer.roles = (uintptr_t)roles;
+		answer.nr_fields = room;
+		count = spoor_describe_source(catalog->device, &answer);
 	} while (count > room);
 	if (count < 0) {
 		free(fields);
+		free(roles);
 		return count;
 	}
 	event->name = xstrdup(answer.name);
 	event->fields = xreallocarray(fields, count, sizeof(*fields));
+	event->roles = roles;
 	event->nr_fields = count;
 	source->nr_parts = answer.nr_parts < SPOOR_MAX_PARTS ? answer.nr_parts : SPOOR_MAX_PARTS;
 	source->traits = answer.traits;
@@ -363,7 +375,7 @@ static struct known *describe(struct spoor_catalog *catalog, enum spoor_probe_id
 		.nr_parts = 1,
 	};
 	for (unsigned int part = 0; part < entry->source.nr_parts; part++) {
-		int ret = describe_part(catalog->device, &entry->source, part);
+		int ret = describe_part(catalog, &entry->source, part);
 
 		if (ret) {
 			free_entry(entry);

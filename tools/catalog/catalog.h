@@ -15,12 +15,14 @@ struct spoor_style;
  * @fields: in the order of the fixed part
  * @nr_fields: how many
  * @styles: how to show each field; NULL to go by its type alone
+ * @roles: what each field means; NULL if nothing is known of any
  */
 struct spoor_event {
 	const char *name;
 	const struct spoor_field *fields;
 	unsigned int nr_fields;
 	const struct spoor_style *styles;
+	const struct spoor_role *roles;
 };
 
 /**

@@ -78,6 +78,22 @@ int read_line(const char *path, char *line, size_t size)
 	return 0;
 }
 
+char *read_keyed_line(const char *path, const char *key)
+{
+	FILE *file = fopen(path, "re");
+	char *line = NULL, *value = NULL;
+	size_t room = 0;
+
+	if (!file)
+		return NULL;
+	while (!value && getline(&line, &room, file) > 0)
+		if (starts_with(line, key))
+			value = xstrndup(line + strlen(key), strcspn(line, "\n") - strlen(key));
+	free(line);
+	fclose(file);
+	return value;
+}
+
 DIR *open_listing(int dir, const char *name, int flags)
 {
 	int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags);

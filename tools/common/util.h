@@ -51,6 +51,8 @@ static inline const char *after_prefix(const char *text, const char *prefix)
 
 /* Reads a small file's first line, without the newline. Returns 0 or a negative errno. */
 int read_line(const char *path, char *line, size_t size);
+/* What follows @key on the first line that begins with it, for free(), or NULL. */
+char *read_keyed_line(const char *path, const char *key);
 
 /* opendir(), with the arguments of openat(). NULL with errno. */
 DIR *open_listing(int dir, const char *name, int flags);

@@ -119,12 +119,17 @@ void channels_create(struct recording *recording)
 	struct options *options = &recording->options;
 	size_t cpus_size = howmany(recording->machine.nr_cpus, 8);
 	uint8_t *cpus = xcalloc(cpus_size, 1);
+	bool *wanted = xcalloc(recording->machine.nr_cpus, sizeof(*wanted));
 	struct spoor_error error;
 	uint64_t budget;
 
 	check_cpus(recording);
-	for (unsigned int cpu = 0; cpu < recording->machine.nr_cpus; cpu++)
-		cpus[cpu / 8] |= is_wanted(recording, cpu) << cpu % 8;
+	for (unsigned int cpu = 0; cpu < recording->machine.nr_cpus; cpu++) {
+		wanted[cpu] = is_wanted(recording, cpu);
+		cpus[cpu / 8] |= wanted[cpu] << cpu % 8;
+	}
+	spoor_metadata_add_cpus(recording->metadata, wanted, "cpus");
+	free(wanted);
 	budget = machine_free_memory() / MEMORY_SHARE / options->nr_channels /
 		 count_rings(recording);
 
@@ -133,6 +138,7 @@ void channels_create(struct recording *recording)
 		struct channel *channel = &recording->channels[id];
 
 		channel->options = &options->channels[id];
+		channel->metadata = recording->metadata;
 		channel->id = id;
 		choose_geometry(channel, &recording->info, budget);
 		channel->fd = spoor_create_channel(

@@ -54,7 +54,7 @@ static bool recall(const struct channel *channel, size_t nr_known, struct wish *
 static int declare(struct recording *recording, struct channel *channel, struct wish *wish,
 		   struct spoor_error *error)
 {
-	unsigned int id = channel->next_id;
+	unsigned int id = channel->next_id, first_filtered = 0;
 
 	if (id + wish->source->nr_parts > SPOOR_EVENT_ID_MAX + 1)
 		return spoor_fail(error,
@@ -64,8 +64,11 @@ static int declare(struct recording *recording, struct channel *channel, struct 
 										wish->trigger, id };
 	wish->id = id;
 	channel->next_id += wish->source->nr_parts;
+	while (first_filtered < SPOOR_MAX_PARTS && !wish->filter.programs[first_filtered].nr_tests)
+		first_filtered++;
 	if (!wish->trigger)
-		spoor_metadata_add_source(recording->metadata, channel->id, id, wish->source);
+		spoor_metadata_add_source(recording->metadata, channel->id, id, wish->source,
+					  wish->filter.text, first_filtered);
 	return 0;
 }
 

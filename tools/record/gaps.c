@@ -12,7 +12,7 @@
 #include "tools/record/recording.h"
 
 /**
- * gap_report() - tell the user of a gap, and keep it for the summary; from the main thread
+ * gap_report() - tell the user of a gap, and keep it for the metadata and the summary
  * @channel: which has it
  * @format: the cause and the remedy, as for printf()
  */
@@ -30,6 +30,8 @@ void gap_report(struct channel *channel, const char *format, ...)
 	for (size_t i = 0; i < channel->nr_gaps; i++)
 		if (!strcmp(channel->gaps[i], cause.text))
 			return;
+	spoor_metadata_add_note(channel->metadata, cause.text, "gap_%u_%zu", channel->id,
+				channel->nr_gaps);
 	*APPEND(channel->gaps, channel->nr_gaps) = xstrdup(cause.text);
 }
 

@@ -200,6 +200,8 @@ static void step(struct loop *loop, int signals)
 		handle_session(loop);
 	if (watched[SWITCHES].revents)
 		switches_check(recording);
+	if (watched[SESSION].revents || watched[SWITCHES].revents)
+		traces_update_metadata(recording);
 	if (watched[SIGNALS].revents)
 		handle_signals(loop, signals);
 	if (watched[PROCESS].revents)

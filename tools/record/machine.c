@@ -117,27 +117,10 @@ unsigned int machine_avoid_isolated(const struct machine *machine)
 	return MAX(count, 1);
 }
 
-/* Return: what follows @key on the line that begins with it, for free(), or NULL. */
-static char *value_of(const char *path, const char *key)
-{
-	FILE *file = fopen(path, "re");
-	char *line = NULL, *value = NULL;
-	size_t room = 0;
-
-	if (!file)
-		return NULL;
-	while (!value && getline(&line, &room, file) > 0)
-		if (starts_with(line, key))
-			value = xstrndup(line + strlen(key), strcspn(line, "\n") - strlen(key));
-	free(line);
-	fclose(file);
-	return value;
-}
-
 /* The tightest limit on our cgroup and those above it, since the buffers are charged there. */
 static uint64_t cgroup_memory_limit(void)
 {
-	char *root = machine_cgroup_root(), *group = value_of("/proc/self/cgroup", "0::");
+	char *root = machine_cgroup_root(), *group = read_keyed_line("/proc/self/cgroup", "0::");
 	uint64_t least = UINT64_MAX;
 
 	while (root && group) {
@@ -164,7 +147,7 @@ static uint64_t cgroup_memory_limit(void)
  */
 uint64_t machine_free_memory(void)
 {
-	char *kibibytes = value_of("/proc/meminfo", "MemAvailable:");
+	char *kibibytes = read_keyed_line("/proc/meminfo", "MemAvailable:");
 	uint64_t available = kibibytes ? strtoull(kibibytes, NULL, 10) * 1024 :
 					 (uint64_t)sysconf(_SC_AVPHYS_PAGES) * getpagesize();
 	uint64_t limit = cgroup_memory_limit();

@@ -107,7 +107,7 @@ static void note_command(struct recording *recording)
 	for (size_t i = 0; words[i] && length < sizeof(line); i++)
 		length += snprintf(line + length, sizeof(line) - length, "%s%s", i ? " " : "",
 				   words[i]);
-	spoor_metadata_add_note(recording->metadata, "command", line);
+	spoor_metadata_add_note(recording->metadata, line, "command");
 }
 
 static bool watches_modules(const struct options *options)
@@ -183,6 +183,7 @@ static void prepare(struct recording *recording)
 	open_session(recording);
 	machine_init(&recording->machine, recording->info.nr_cpus);
 	nr_cpus = machine_avoid_isolated(&recording->machine);
+	pidns_init(&recording->pidns, recording->device);
 	scope_set(recording);
 	channels_create(recording);
 	streams_open(recording);
@@ -235,8 +236,9 @@ static void start_tracing(struct recording *recording)
 
 	if (recording->options.has_triggers)
 		err = spoor_set_trigger(recording->session, SPOOR_TRIGGER_ARMED);
-	recording->started = spoor_clock_now();
 	err = err ?: spoor_start(recording->session);
+	recording->started = spoor_clock_now();
+	spoor_metadata_add_number(recording->metadata, recording->started, "recording_begin");
 	if (err)
 		recording_fail(recording, "cannot start tracing: %s%s", strerror(-err),
 			       remedy_for(-err));

@@ -18,6 +18,7 @@
 #include "tools/record/machine.h"
 #include "tools/record/notice.h"
 #include "tools/record/options.h"
+#include "tools/record/pidns.h"
 #include "tools/trace/output.h"
 #include "tools/record/switches.h"
 
@@ -30,6 +31,7 @@ struct known_source {
 
 struct channel {
 	struct channel_options *options;
+	struct spoor_metadata *metadata;
 	unsigned int id;
 	int fd;
 	uint32_t subbuf_size;
@@ -64,6 +66,11 @@ struct position {
  * @packet: a header that has been read, while its records have not
  * @has_packet: there is such a header
  * @begun: the current trace has a packet of this stream
+ * @listed: the current trace has had its file from the start
+ * @overwritten: packets were overwritten before the first of the current trace
+ * @window_begin: from when the current trace has all its events, or counts them as lost
+ * @window_end: until when
+ * @cut: the ring's counts when the current trace was cut
  * @origin: what the current trace counts from
  * @end: after the last packet written
  * @end_time: of that packet
@@ -85,6 +92,11 @@ struct stream {
 	struct spoor_packet packet;
 	bool has_packet;
 	bool begun;
+	bool listed;
+	bool overwritten;
+	uint64_t window_begin;
+	uint64_t window_end;
+	struct position cut;
 	struct position origin;
 	struct position end;
 	uint64_t end_time;
@@ -111,6 +123,7 @@ struct symbols {
 struct recording {
 	struct options options;
 	struct machine machine;
+	struct pidns pidns;
 	struct child child;
 
 	int device;
@@ -157,6 +170,11 @@ struct recording {
 static inline bool stream_overwrites(const struct stream *stream)
 {
 	return stream->channel->options->overwrite;
+}
+
+static inline bool stream_belongs(const struct stream *stream, const struct trace_dir *trace)
+{
+	return stream_overwrites(stream) == (trace->kind == TRACE_SNAPSHOT);
 }
 
 /* The mean, in bytes. */
@@ -206,6 +224,11 @@ enum drained stream_drain(struct recording *recording, struct stream *stream, st
 			  uint64_t limit);
 struct spoor_stream_status stream_status(const struct stream *stream);
 void stream_begin_trace(struct recording *recording, struct stream *stream, bool online);
+void stream_create_file(struct recording *recording, struct stream *stream);
+
+/* coverage.c */
+void coverage_begin(const struct recording *recording, struct trace_dir *trace, const bool *online);
+void coverage_end(const struct recording *recording, struct trace_dir *trace);
 
 /* consumer.c */
 void consumers_start(struct recording *recording);

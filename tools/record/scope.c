@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statfs.h>
@@ -82,6 +83,48 @@ static void follow_process(struct recording *recording, pid_t pid)
 	*APPEND(recording->pidfds, recording->nr_pidfds) = fd;
 }
 
+static void note_process(const struct recording *recording, pid_t pid, const char *key)
+{
+	pid = pidns_kernel_pid(&recording->pidns, pid);
+	if (pid)
+		spoor_metadata_add_number(recording->metadata, pid, "%s", key);
+}
+
+static void note_followed_pids(const struct recording *recording)
+{
+	const struct options *options = &recording->options;
+	char *list = xcalloc(options->nr_pids + 1, sizeof(" -2147483648")), *end = list;
+
+	for (size_t i = 0; i < options->nr_pids; i++) {
+		pid_t pid = pidns_kernel_pid(&recording->pidns, options->pids[i]);
+
+		if (pid)
+			end += sprintf(end, " %d", pid);
+	}
+	if (*list)
+		spoor_metadata_add_note(recording->metadata, list + 1, "scope_pids");
+	free(list);
+}
+
+static void note_scope(const struct recording *recording)
+{
+	const struct options *options = &recording->options;
+	struct spoor_metadata *metadata = recording->metadata;
+
+	spoor_metadata_add_note(metadata, options->all ? "all" : "tasks", "scope");
+	if (options->follows_command)
+		note_process(recording, recording->child.pid, "scope_command");
+	note_followed_pids(recording);
+	for (size_t i = 0; i < options->nr_cgroups; i++)
+		spoor_metadata_add_note(metadata, options->cgroups[i], "scope_cgroup_%zu", i);
+	if (!options->own_calls)
+		note_process(recording, getpid(), "ignored_pid");
+	if (!recording->pidns.inode)
+		return;
+	spoor_metadata_add_number(metadata, recording->pidns.inode, "pid_namespace");
+	spoor_metadata_add_number(metadata, recording->pidns.initial, "pid_namespace_initial");
+}
+
 /**
  * scope_set() - narrow the session as the options say
  * @recording: not yet started, and with its command still short of its exec
@@ -100,7 +143,7 @@ void scope_set(struct recording *recording)
 				   SPOOR_FOLLOW_FROM_EXEC);
 	if (err)
 		die("cannot follow the command: %s", strerror(-err));
-	spoor_metadata_add_note(recording->metadata, "scope", options->all ? "all" : "tasks");
+	note_scope(recording);
 }
 
 /**

@@ -43,10 +43,22 @@ static const struct spoor_field thread_fields[] = {
 	TEXT("name"),		TEXT("state"),
 };
 
+static const struct spoor_role thread_roles[ARRAY_SIZE(thread_fields)] = {
+	{ SPOOR_ROLE_PID },
+	{ SPOOR_ROLE_PID },
+	{ SPOOR_ROLE_PID },
+};
+
 static const struct spoor_field file_fields[] = {
 	NUMBER("pid", "pid_t"),
 	NUMBER("fd", "int"),
 	TEXT("path"),
+};
+
+static const struct spoor_role file_roles[ARRAY_SIZE(file_fields)] = {
+	{ SPOOR_ROLE_PID },
+	{ SPOOR_ROLE_FD },
+	{ SPOOR_ROLE_PATH },
 };
 
 static const struct spoor_field block_device_fields[] = {
@@ -60,8 +72,10 @@ static const struct spoor_field irq_fields[] = {
 };
 
 static const struct spoor_event events[] = {
-	[STATE_THREAD] = { "state_thread", thread_fields, ARRAY_SIZE(thread_fields) },
-	[STATE_FILE_EVENT] = { "state_file", file_fields, ARRAY_SIZE(file_fields) },
+	[STATE_THREAD] = { "state_thread", thread_fields, ARRAY_SIZE(thread_fields),
+			   .roles = thread_roles },
+	[STATE_FILE_EVENT] = { "state_file", file_fields, ARRAY_SIZE(file_fields),
+			       .roles = file_roles },
 	[STATE_BLOCK_DEVICE] = { "state_block_device", block_device_fields,
 				 ARRAY_SIZE(block_device_fields) },
 	[STATE_IRQ] = { "state_irq", irq_fields, ARRAY_SIZE(irq_fields) },
@@ -79,7 +93,7 @@ struct values {
  * struct capture - the stream being made
  * @recording: what it is for
  * @out: takes the finished packets
- * @pid: the process being read
+ * @pid: the kernel's id of the process being read
  * @packet: the header of the one being filled
  * @used: bytes of @records
  * @records: its records
@@ -185,6 +199,7 @@ static int32_t number_in(const char *text)
 /* "TID (NAME) STATE PPID ...", where the name may hold anything, parentheses too. */
 static void visit_thread(struct capture *capture, int dir, const char *name)
 {
+	struct spoor_task_ids ids = { .tid = number_in(name), .pid = capture->pid };
 	char stat[256], *start, *end;
 
 	if (!read_in(dir, name, "stat", stat, sizeof(stat)))
@@ -195,9 +210,11 @@ static void visit_thread(struct capture *capture, int dir, const char *name)
 		return;
 	end[0] = '\0';
 	end[3] = '\0';
-	add_record(capture, STATE_THREAD,
-		   (struct values){ { number_in(name), capture->pid, number_in(end + 4) },
-				    { start + 1, end + 2 } });
+	ids.ppid = number_in(end + 4);
+	if (pidns_translate(&capture->recording->pidns, &ids))
+		add_record(capture, STATE_THREAD,
+			   (struct values){ { ids.tid, ids.pid, ids.ppid },
+					    { start + 1, end + 2 } });
 }
 
 static void visit_file(struct capture *capture, int dir, const char *name)
@@ -216,8 +233,10 @@ static void visit_process(struct capture *capture, int dir, const char *name)
 {
 	char path[NAME_MAX + 16];
 
-	capture->pid = number_in(name);
-	if (!isdigit((unsigned char)*name) || !scope_has(capture->recording, capture->pid))
+	if (!isdigit((unsigned char)*name) || !scope_has(capture->recording, number_in(name)))
+		return;
+	capture->pid = pidns_kernel_pid(&capture->recording->pidns, number_in(name));
+	if (!capture->pid)
 		return;
 	snprintf(path, sizeof(path), "%s/task", name);
 	walk(capture, dir, path, visit_thread);
@@ -279,7 +298,8 @@ void state_capture(struct recording *recording)
 	};
 	capture->out = open_memstream(&recording->state.data, &recording->state.size);
 	if (capture->out) {
-		walk(capture, AT_FDCWD, "/proc", visit_process);
+		if (recording->pidns.owns_proc)
+			walk(capture, AT_FDCWD, "/proc", visit_process);
 		walk(capture, AT_FDCWD, "/sys/class/block", visit_block_device);
 		walk(capture, AT_FDCWD, "/sys/kernel/irq", visit_irq);
 		close_packet(capture);

@@ -49,8 +49,21 @@ void stream_begin_trace(struct recording *recording, struct stream *stream, bool
 {
 	stream->origin = stream->end;
 	stream->begun = false;
+	stream->listed = online;
+	stream->overwritten = false;
 	stream->end_time = stream->end_time ?: recording->started;
-	if (online && append(recording, stream, &recording->mover, &(struct payload){}))
+	stream->window_end = stream->window_end ?: recording->started;
+	stream->window_begin = stream->window_end;
+}
+
+/**
+ * stream_create_file() - make the file that a trace lists, even if no packet ever comes
+ * @recording: the recording
+ * @stream: whose trace has its metadata
+ */
+void stream_create_file(struct recording *recording, struct stream *stream)
+{
+	if (stream->listed && append(recording, stream, &recording->mover, &(struct payload){}))
 		check_output(recording, stream_file_close(&stream->file));
 }
 
@@ -116,6 +129,10 @@ static bool move_packet(struct recording *recording, struct stream *stream, stru
 	const struct spoor_packet *packet = &stream->packet;
 	struct spoor_packet restated = *packet;
 
+	if (!stream->begun && packet->packet_seq_num != stream->end.packets) {
+		stream->overwritten = true;
+		stream->window_begin = MAX(stream->window_begin, packet->timestamp_begin);
+	}
 	if (needs_lead(stream) && !write_lead(recording, stream, mover))
 		return false;
 	restated.packet_seq_num -= stream->origin.packets;
@@ -131,6 +148,7 @@ static bool move_packet(struct recording *recording, struct stream *stream, stru
 		.dropped = packet->events_discarded,
 	};
 	stream->end_time = packet->timestamp_end;
+	stream->window_end = MAX(stream->window_end, packet->timestamp_end);
 	stream->begun = true;
 	stream->has_packet = false;
 	return true;

@@ -6,8 +6,10 @@
  * clock as it stands when the trace is begun.
  */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "tools/record/recording.h"
+#include "tools/record/watchdog.h"
 
 static void put(struct recording *recording, const struct trace_dir *trace, const char *name,
 		const void *data, size_t size)
@@ -20,16 +22,17 @@ static void put(struct recording *recording, const struct trace_dir *trace, cons
 			     output->put(output, trace, name, &payload, &recording->mover));
 }
 
-static void put_metadata(struct recording *recording, const struct trace_dir *trace)
+static void put_metadata(struct recording *recording, struct trace_dir *trace)
 {
 	const char *text;
 	size_t size;
 
 	if (!trace->open)
 		return;
-	spoor_metadata_set_clock_offset(recording->metadata, trace->clock_offset);
-	text = spoor_metadata_text(recording->metadata, &size);
-	put(recording, trace, METADATA_FILE, text, size);
+	text = spoor_metadata_text(trace->metadata, &size);
+	if (size != trace->metadata_size)
+		put(recording, trace, METADATA_FILE, text, size);
+	trace->metadata_size = size;
 }
 
 static void put_symbols(struct recording *recording, const struct trace_dir *trace)
@@ -54,11 +57,6 @@ static void furnish(struct recording *recording, const struct trace_dir *trace)
 	put_symbols(recording, trace);
 }
 
-static bool belongs(const struct stream *stream, const struct trace_dir *trace)
-{
-	return stream_overwrites(stream) == (trace->kind == TRACE_SNAPSHOT);
-}
-
 static void begin(struct recording *recording, struct trace_dir *trace)
 {
 	bool *online = machine_online(&recording->machine);
@@ -67,10 +65,17 @@ static void begin(struct recording *recording, struct trace_dir *trace)
 	trace->number += trace->kind != TRACE_WHOLE;
 	trace->clock_offset = spoor_clock_offset();
 	trace->open = !recording->failed && check_output(recording, output->begin(output, trace));
+	spoor_metadata_free(trace->metadata);
+	trace->metadata = spoor_metadata_derive(recording->metadata, trace->clock_offset);
+	trace->metadata_size = 0;
+	for_each_stream(stream, recording)
+		if (stream_belongs(stream, trace))
+			stream_begin_trace(recording, stream, online[stream->cpu]);
+	coverage_begin(recording, trace, online);
 	put_metadata(recording, trace);
 	for_each_stream(stream, recording)
-		if (belongs(stream, trace) && !recording->failed)
-			stream_begin_trace(recording, stream, online[stream->cpu]);
+		if (stream_belongs(stream, trace) && !recording->failed)
+			stream_create_file(recording, stream);
 	free(online);
 }
 
@@ -93,8 +98,10 @@ static void finish(struct recording *recording, struct trace_dir *trace)
 	if (!trace->open)
 		return;
 	for_each_stream(stream, recording)
-		if (belongs(stream, trace))
+		if (stream_belongs(stream, trace))
 			check_output(recording, stream_file_close(&stream->file));
+	coverage_end(recording, trace);
+	put_metadata(recording, trace);
 	check_output(recording, recording->output->finish(recording->output, trace));
 	trace->open = false;
 	if (trace->kind != TRACE_SNAPSHOT)
@@ -111,20 +118,22 @@ static void remove_oldest(struct recording *recording, const struct trace_dir *l
 		check_output(recording, recording->output->remove(recording->output, &oldest));
 }
 
-/* One packet from each ring that is short of its limit, if any. Return: whether more may wait. */
-static bool drain_round(struct recording *recording, const struct trace_dir *trace,
-			const uint64_t *limits)
+/* One packet from each ring, or if @to_cut from each short of its cut. Return: whether more wait. */
+static bool drain_round(struct recording *recording, const struct trace_dir *trace, bool to_cut)
 {
 	bool more = false;
 
-	for_each_stream(stream, recording) {
-		uint64_t limit = limits ? limits[stream - recording->streams] : UINT64_MAX;
-
-		if (belongs(stream, trace) && stream->end.packets < limit)
+	for_each_stream(stream, recording)
+		if (stream_belongs(stream, trace) &&
+		    !(to_cut && stream->end.packets >= stream->cut.packets))
 			more |= stream_drain(recording, stream, &recording->mover,
 					     stream->end.packets + 1) == DRAINED_SOME;
-	}
 	return more;
+}
+
+static bool is_flushed_at_cut(const struct stream *stream)
+{
+	return !stream->isolated || stream_overwrites(stream);
 }
 
 /*
@@ -132,32 +141,50 @@ static bool drain_round(struct recording *recording, const struct trace_dir *tra
  * A full ring drops from its flush until it has room again, so a round comes
  * first, and then the rings take turns.
  */
-static void drain_to_now(struct recording *recording, const struct trace_dir *trace)
+static void drain_to_now(struct recording *recording, struct trace_dir *trace)
 {
-	uint64_t *limits = xcalloc(recording->nr_streams, sizeof(*limits));
-
-	drain_round(recording, trace, NULL);
+	drain_round(recording, trace, false);
+	trace->end = watchdog_stop_time() ?: spoor_clock_now();
 	for_each_stream(stream, recording) {
-		if (!belongs(stream, trace))
+		struct spoor_stream_status status;
+
+		if (!stream_belongs(stream, trace))
 			continue;
-		if (!stream->isolated || trace->kind == TRACE_SNAPSHOT)
+		if (is_flushed_at_cut(stream))
 			spoor_flush(stream->fd);
-		limits[stream - recording->streams] = stream_status(stream).packets;
+		status = stream_status(stream);
+		stream->cut = (struct position){ status.packets, status.written, status.dropped };
 	}
-	while (drain_round(recording, trace, limits))
+	while (drain_round(recording, trace, true))
 		;
-	free(limits);
+
+	/* Any other window ends with its last packet, since records or drops are still to come. */
+	for_each_stream(stream, recording)
+		if (stream_belongs(stream, trace) && is_flushed_at_cut(stream) &&
+		    stream->end.packets >= stream->cut.packets &&
+		    stream->end.dropped >= stream->cut.dropped)
+			stream->window_end = MAX(stream->window_end, trace->end);
 }
 
 /* Return: false if the chunk is full, and packets remain. */
-static bool drain_to_end(struct recording *recording, const struct trace_dir *trace)
+static bool drain_to_end(struct recording *recording, struct trace_dir *trace)
 {
 	bool ended = true;
 
-	for_each_stream(stream, recording)
-		if (belongs(stream, trace))
-			ended &= stream_drain(recording, stream, &recording->mover, UINT64_MAX) !=
-				 DRAINED_CHUNK_FULL;
+	trace->end = MAX(trace->begin, recording->stopped);
+	for_each_stream(stream, recording) {
+		bool full;
+
+		if (!stream_belongs(stream, trace))
+			continue;
+		full = stream_drain(recording, stream, &recording->mover, UINT64_MAX) ==
+		       DRAINED_CHUNK_FULL;
+		/* The last packets are closed a moment after tracing has stopped. */
+		if (!full || stream->window_end > trace->end)
+			stream->window_end = trace->end;
+		stream->window_begin = MIN(stream->window_begin, stream->window_end);
+		ended &= !full;
+	}
 	return ended;
 }
 

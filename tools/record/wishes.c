@@ -73,6 +73,7 @@ void wish_to_record(struct wishes *wishes, const struct spoor_source *source,
 	struct wish *wish = APPEND(wishes->list, wishes->count);
 
 	wish->source = source;
+	wish->filter.text = filter->text ? xstrdup(filter->text) : NULL;
 	for (int part = 0; part < SPOOR_MAX_PARTS; part++)
 		program_append(&wish->filter.programs[part], &filter->programs[part]);
 }
@@ -81,6 +82,7 @@ static void record_also(struct wishes *wishes, const struct spoor_source *source
 			const struct spoor_filter *filter)
 {
 	struct wish *wish = wishes->list, *end = wish + wishes->count;
+	char *text;
 
 	while (wish != end && (wish->source != source || wish->trigger))
 		wish++;
@@ -96,28 +98,10 @@ static void record_also(struct wishes *wishes, const struct spoor_source *source
 		else
 			program_clear(program);
 	}
-}
-
-/*
- * A trigger must see its event after the source that records it: once the rings
- * are held, a full one would drop the record. Tracepoints and marks call their
- * sources in the order of adding, and so do a kprobe's returns.
- */
-static bool sees_newest_first(const struct wish *trigger)
-{
-	enum spoor_probe_id probe = trigger->source->probe;
-
-	if (probe == SPOOR_PROBE_KPROBE)
-		return !trigger->filter.programs[1].nr_tests;
-	return probe == SPOOR_PROBE_SYSCALL || probe == SPOOR_PROBE_COMPAT_SYSCALL;
-}
-
-static void move_last_to_front(struct wishes *wishes)
-{
-	struct wish last = wishes->list[wishes->count - 1];
-
-	memmove(wishes->list + 1, wishes->list, (wishes->count - 1) * sizeof(last));
-	wishes->list[0] = last;
+	text = wish->filter.text;
+	wish->filter.text = text && filter->text ? xasprintf("(%s) || (%s)", text, filter->text) :
+						   NULL;
+	free(text);
 }
 
 /* The kernel fires at the last part that has a filter, so an exit may need one that passes all. */
@@ -135,8 +119,6 @@ static void add_trigger(struct wishes *wishes, const struct trigger_options *tri
 	wish->trigger = trigger;
 	if (at_exit && !wish->filter.programs[1].nr_tests)
 		program_append(&wish->filter.programs[1], &pass);
-	if (sees_newest_first(wish))
-		move_last_to_front(wishes);
 }
 
 static int trigger_on_marks(struct wishes *wishes, const struct trigger_options *trigger,
@@ -261,7 +243,6 @@ int wishes_check(const struct wishes *wishes, const struct spoor_info *info,
 void wishes_free(struct wishes *wishes)
 {
 	for (size_t i = 0; i < wishes->count; i++)
-		for (int part = 0; part < SPOOR_MAX_PARTS; part++)
-			program_clear(&wishes->list[i].filter.programs[part]);
+		spoor_filter_free(&wishes->list[i].filter);
 	free(wishes->list);
 }

@@ -321,6 +321,7 @@ int spoor_filter_compile(struct spoor_filter *filter, const char *text,
 	for (unsigned int part = 0; part < SPOOR_MAX_PARTS; part++)
 		if (builders[part].nr_tests || builders[part].text)
 			filter->programs[part] = finish(&builders[part]);
+	filter->text = xstrdup(text);
 	if (ret)
 		spoor_filter_free(filter);
 	return ret;
@@ -332,5 +333,6 @@ void spoor_filter_free(struct spoor_filter *filter)
 		free((void *)(uintptr_t)filter->programs[part].tests);
 		free((void *)(uintptr_t)filter->programs[part].text);
 	}
+	free(filter->text);
 	*filter = (struct spoor_filter){};
 }

@@ -14,6 +14,8 @@
 /* One program for each part of a source, as spoor_add_event() takes them. Zeroed is no filter. */
 struct spoor_filter {
 	struct spoor_program programs[SPOOR_MAX_PARTS];
+	/* The expression that they were made from. */
+	char *text;
 };
 
 /* Checks what needs no event: the syntax and the limits above. Returns 0 or -1. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The metadata in CTF 1.8: the trace, its clock, its environment, and stream and event classes. */
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,7 @@
 
 #define FORMAT_VERSION 1
 #define UUID_LENGTH    36
+#define KEY_SIZE       48
 
 void ctf_text_open(struct ctf_text *text)
 {
@@ -87,6 +89,8 @@ static void put_environment(FILE *out, const struct spoor_origin *origin)
 	put_number(out, "dev_minor_bits", origin->dev_minor_bits);
 	put_number(out, "nr_cpus", origin->nr_cpus);
 	put_string(out, "clock_name", "monotonic");
+	if (origin->has_roles)
+		put_number(out, "field_roles", 1);
 }
 
 static void put_clock(struct spoor_metadata *metadata)
@@ -177,15 +181,21 @@ static void put_pending_env(struct spoor_metadata *metadata)
 	rewind(metadata->env.file);
 }
 
-struct spoor_metadata *spoor_metadata_new(const struct spoor_origin *origin)
+static struct spoor_metadata *new_empty(const struct spoor_origin *origin)
 {
 	struct spoor_metadata *metadata = xcalloc(1, sizeof(*metadata));
 
 	metadata->origin = *origin;
-	metadata->integers = xstrdup(" u16 u32 u64 ");
 	ctf_text_open(&metadata->text);
 	ctf_text_open(&metadata->env);
+	return metadata;
+}
 
+struct spoor_metadata *spoor_metadata_new(const struct spoor_origin *origin)
+{
+	struct spoor_metadata *metadata = new_empty(origin);
+
+	metadata->integers = xstrdup(" u16 u32 u64 ");
 	put_trace(metadata->text.file, origin);
 	put_environment(metadata->env.file, origin);
 	put_pending_env(metadata);
@@ -205,29 +215,83 @@ void spoor_metadata_free(struct spoor_metadata *metadata)
 	free(metadata->env.data);
 	free(metadata->integers);
 	free(metadata->tables);
+	while (metadata->nr_filters)
+		free(metadata->filters[--metadata->nr_filters]);
+	free(metadata->filters);
 	free(metadata);
 }
 
-void spoor_metadata_set_clock_offset(struct spoor_metadata *metadata, uint64_t offset)
+/* Copies the parent's text as far as @end. */
+static void inherit(struct spoor_metadata *metadata, size_t end)
 {
-	struct ctf_text *text = &metadata->text;
-	char *rest;
+	struct ctf_text *text = &metadata->parent->text;
 
-	if (offset == metadata->origin.clock_offset)
-		return;
-	metadata->origin.clock_offset = offset;
 	ctf_text_sync(text);
-	rest = xstrndup(text->data + metadata->clock_end, text->length - metadata->clock_end);
-	if (fseek(text->file, metadata->clock_begin, SEEK_SET))
-		die("out of memory");
-	put_clock(metadata);
-	fputs(rest, text->file);
-	free(rest);
+	fwrite(text->data + metadata->inherited, 1, end - metadata->inherited, metadata->text.file);
+	metadata->inherited = end;
 }
 
-void spoor_metadata_add_note(struct spoor_metadata *metadata, const char *key, const char *value)
+struct spoor_metadata *spoor_metadata_derive(struct spoor_metadata *recording,
+					     uint64_t clock_offset)
 {
-	put_string(metadata->env.file, key, value);
+	struct spoor_metadata *metadata = new_empty(&recording->origin);
+
+	metadata->origin.clock_offset = clock_offset;
+	metadata->parent = recording;
+	inherit(metadata, recording->clock_begin);
+	put_clock(metadata);
+	metadata->inherited = recording->clock_end;
+	return metadata;
+}
+
+/* Spells out the key that a variadic function was given, as a format in its argument @key. */
+#define SPELL_KEY(spelt, key)                                    \
+	do {                                                     \
+		va_list arguments;                               \
+                                                                 \
+		va_start(arguments, key);                        \
+		vsnprintf(spelt, sizeof(spelt), key, arguments); \
+		va_end(arguments);                               \
+	} while (0)
+
+void spoor_metadata_add_note(struct spoor_metadata *metadata, const char *text, const char *key,
+			     ...)
+{
+	char spelt[KEY_SIZE];
+
+	SPELL_KEY(spelt, key);
+	put_string(metadata->env.file, spelt, text);
+}
+
+void spoor_metadata_add_number(struct spoor_metadata *metadata, uint64_t number, const char *key,
+			       ...)
+{
+	char spelt[KEY_SIZE];
+
+	SPELL_KEY(spelt, key);
+	put_number(metadata->env.file, spelt, number);
+}
+
+void spoor_metadata_add_cpus(struct spoor_metadata *metadata, const bool *cpus, const char *key,
+			     ...)
+{
+	unsigned int nr_cpus = metadata->origin.nr_cpus;
+	FILE *out = metadata->env.file;
+	const char *comma = "";
+	char spelt[KEY_SIZE];
+
+	SPELL_KEY(spelt, key);
+	fprintf(out, "\t%s = \"", spelt);
+	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++) {
+		if (!cpus[cpu])
+			continue;
+		if (!cpu || !cpus[cpu - 1])
+			fprintf(out, "%s%u", comma, cpu);
+		else if (cpu + 1 == nr_cpus || !cpus[cpu + 1])
+			fprintf(out, "-%u", cpu);
+		comma = ",";
+	}
+	fputs("\";\n", out);
 }
 
 void spoor_metadata_add_stream(struct spoor_metadata *metadata, unsigned int stream_id,
@@ -237,7 +301,6 @@ void spoor_metadata_add_stream(struct spoor_metadata *metadata, unsigned int str
 	struct spoor_event context = { .fields = contexts, .nr_fields = nr_contexts };
 	char *members = ctf_members(metadata, &context);
 	FILE *out = metadata->text.file;
-	char key[32];
 
 	fputs("stream {\n", out);
 	put_number(out, "id", stream_id);
@@ -248,17 +311,29 @@ void spoor_metadata_add_stream(struct spoor_metadata *metadata, unsigned int str
 	fputs("};\n\n", out);
 	free(members);
 
-	snprintf(key, sizeof(key), "channel_%u", stream_id);
-	put_string(metadata->env.file, key, name);
+	spoor_metadata_add_note(metadata, name, "channel_%u", stream_id);
+}
+
+static size_t number_filter(struct spoor_metadata *metadata, const char *text)
+{
+	size_t number = 0;
+
+	while (number < metadata->nr_filters && strcmp(metadata->filters[number], text))
+		number++;
+	if (number == metadata->nr_filters) {
+		*APPEND(metadata->filters, metadata->nr_filters) = xstrdup(text);
+		spoor_metadata_add_note(metadata, text, "filter_%zu", number);
+	}
+	return number;
 }
 
 static void put_event(struct spoor_metadata *metadata, unsigned int stream_id, unsigned int id,
-		      const struct spoor_event *event, const struct spoor_source *source)
+		      const struct spoor_event *event, const struct spoor_source *source,
+		      const char *filter)
 {
 	char *members = ctf_members(metadata, event);
 	FILE *out = metadata->text.file;
 	struct ctf_text words;
-	char key[32];
 
 	fputs("event {\n", out);
 	put_string(out, "name", event->name);
@@ -272,28 +347,37 @@ static void put_event(struct spoor_metadata *metadata, unsigned int stream_id, u
 	if (source && source->number >= 0)
 		fprintf(words.file, " nr=%d", source->number);
 	ctf_put_field_words(metadata, words.file, event);
+	if (filter)
+		fprintf(words.file, " filter=%zu", number_filter(metadata, filter));
 	ctf_text_close(&words);
-	snprintf(key, sizeof(key), "event_%u_%u", stream_id, id);
 	if (words.length)
-		put_string(metadata->env.file, key, words.data + 1);
+		spoor_metadata_add_note(metadata, words.data + 1, "event_%u_%u", stream_id, id);
 	free(words.data);
 }
 
 void spoor_metadata_add_source(struct spoor_metadata *metadata, unsigned int stream_id,
-			       unsigned int id, const struct spoor_source *source)
+			       unsigned int id, const struct spoor_source *source,
+			       const char *filter, unsigned int first_filtered)
 {
 	for (unsigned int part = 0; part < source->nr_parts; part++)
-		put_event(metadata, stream_id, id + part, &source->parts[part], source);
+		put_event(metadata, stream_id, id + part, &source->parts[part], source,
+			  part < first_filtered ? NULL : filter);
 }
 
 void spoor_metadata_add_event(struct spoor_metadata *metadata, unsigned int stream_id,
 			      unsigned int id, const struct spoor_event *event)
 {
-	put_event(metadata, stream_id, id, event, NULL);
+	put_event(metadata, stream_id, id, event, NULL, NULL);
 }
 
 const char *spoor_metadata_text(struct spoor_metadata *metadata, size_t *length)
 {
+	struct spoor_metadata *parent = metadata->parent;
+
+	if (parent) {
+		put_pending_env(parent);
+		inherit(metadata, ftell(parent->text.file));
+	}
 	put_pending_env(metadata);
 	ctf_text_sync(&metadata->text);
 	*length = metadata->text.length;

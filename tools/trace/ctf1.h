@@ -32,6 +32,10 @@ struct ctf_table {
  * @integers: the names of the integer types declared so far, each between spaces
  * @tables: the tables so far, which are numbered by their place here
  * @nr_tables: how many
+ * @filters: the texts of the filters so far, which are numbered likewise
+ * @nr_filters: how many
+ * @parent: the metadata that this is derived from, or NULL
+ * @inherited: how much of the parent's text has been copied
  *
  * Types are declared once, under short names, on their first use: readers take half as long.
  */
@@ -43,6 +47,10 @@ struct spoor_metadata {
 	char *integers;
 	struct ctf_table *tables;
 	size_t nr_tables;
+	char **filters;
+	size_t nr_filters;
+	struct spoor_metadata *parent;
+	size_t inherited;
 };
 
 void ctf_text_open(struct ctf_text *text);

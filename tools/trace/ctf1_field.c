@@ -274,23 +274,56 @@ static size_t table_of(struct spoor_metadata *metadata, const struct spoor_field
 	return number;
 }
 
+static void put_style_words(struct spoor_metadata *metadata, FILE *out,
+			    const struct spoor_field *field, struct spoor_style style,
+			    const char *name)
+{
+	if (!spoor_is_number(field) || spoor_is_dev(field))
+		return;
+	if (style.symbol)
+		fprintf(out, " symbol:%s", name);
+	if (style.naming == SPOOR_NAMING_FLAGS || style.naming == SPOOR_NAMING_VALUES)
+		fprintf(out, " %s:%s=%zu", style.naming == SPOOR_NAMING_FLAGS ? "flags" : "values",
+			name, table_of(metadata, field, style.names));
+}
+
+static void put_role_words(FILE *out, const struct spoor_event *event, const struct member *members,
+			   unsigned int index)
+{
+	static const struct {
+		uint32_t role;
+		const char *word;
+	} words[] = {
+		{ SPOOR_ROLE_PATH, "path" },
+		{ SPOOR_ROLE_FD, "fd" },
+		{ SPOOR_ROLE_ERRNO, "errno" },
+		{ SPOOR_ROLE_PID, "pid" },
+		{ SPOOR_ROLE_VPID, "vpid" },
+		{ SPOOR_ROLE_ADDRESS, "address" },
+		{ SPOOR_ROLE_DURATION, "duration" },
+		{ SPOOR_ROLE_SECONDS, "seconds" },
+		{ SPOOR_ROLE_NANOSECONDS, "nanoseconds" },
+		{ SPOOR_ROLE_READ_STATUS, "read_status" },
+	};
+	const struct spoor_role *role = &event->roles[index];
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (role->roles & words[i].role)
+			fprintf(out, " %s:%s", words[i].word, members[index].name);
+	if (role->roles & SPOOR_ROLE_FETCHED && role->status < event->nr_fields)
+		fprintf(out, " status:%s=%s", members[index].name, members[role->status].name);
+}
+
 void ctf_put_field_words(struct spoor_metadata *metadata, FILE *out,
 			 const struct spoor_event *event)
 {
 	struct member *members = name_members(event);
 
 	for (unsigned int i = 0; i < event->nr_fields; i++) {
-		const struct spoor_field *field = &event->fields[i];
-		struct spoor_style style = spoor_style_of(event, i);
-
-		if (!spoor_is_number(field) || spoor_is_dev(field))
-			continue;
-		if (style.symbol)
-			fprintf(out, " symbol:%s", members[i].name);
-		if (style.naming == SPOOR_NAMING_FLAGS || style.naming == SPOOR_NAMING_VALUES)
-			fprintf(out, " %s:%s=%zu",
-				style.naming == SPOOR_NAMING_FLAGS ? "flags" : "values",
-				members[i].name, table_of(metadata, field, style.names));
+		put_style_words(metadata, out, &event->fields[i], spoor_style_of(event, i),
+				members[i].name);
+		if (event->roles && metadata->origin.has_roles)
+			put_role_words(out, event, members, i);
 	}
 	free(members);
 }

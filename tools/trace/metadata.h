@@ -22,6 +22,7 @@ struct spoor_metadata;
  * @dev_minor_bits: of the kernel's dev_t
  * @nr_cpus: every CPU has a lower number
  * @release: spoor's version
+ * @has_roles: the module tells the roles of fields
  */
 struct spoor_origin {
 	struct utsname uts;
@@ -32,6 +33,7 @@ struct spoor_origin {
 	unsigned int dev_minor_bits;
 	unsigned int nr_cpus;
 	char release[32];
+	bool has_roles;
 };
 
 /* Describes this machine, now. */
@@ -46,20 +48,34 @@ uint64_t spoor_clock_offset(void);
 struct spoor_metadata *spoor_metadata_new(const struct spoor_origin *origin);
 void spoor_metadata_free(struct spoor_metadata *metadata);
 
-/* Dates the text by another offset of the clock, for another trace of the same recording. */
-void spoor_metadata_set_clock_offset(struct spoor_metadata *metadata, uint64_t offset);
+/*
+ * Starts the metadata of one trace of a recording. It has all that @recording has or gets later,
+ * dated by @clock_offset, and takes notes of its own but no declarations.
+ */
+struct spoor_metadata *spoor_metadata_derive(struct spoor_metadata *recording,
+					     uint64_t clock_offset);
 
-/* Adds a note for readers. @key is a C identifier that is not in use; @value is any text. */
-void spoor_metadata_add_note(struct spoor_metadata *metadata, const char *key, const char *value);
+/* Each adds a note for readers. @key is a format that gives a C identifier not yet in use. */
+__printf(3, 4) void spoor_metadata_add_note(struct spoor_metadata *metadata, const char *text,
+					    const char *key, ...);
+__printf(3, 4) void spoor_metadata_add_number(struct spoor_metadata *metadata, uint64_t number,
+					      const char *key, ...);
+/* @cpus has an element for each of the origin's CPUs. */
+__printf(3, 4) void spoor_metadata_add_cpus(struct spoor_metadata *metadata, const bool *cpus,
+					    const char *key, ...);
 
 /* Declares a channel, or a stream that user space writes with the same packets and headers. */
 void spoor_metadata_add_stream(struct spoor_metadata *metadata, unsigned int stream_id,
 			       const char *name, const struct spoor_field *contexts,
 			       unsigned int nr_contexts);
 
-/* Declares a source's events, with the ids @id and up. */
+/*
+ * Declares a source's events, with the ids @id and up. Unless @filter is NULL, it is the text of
+ * one that leaves out some events of the part @first_filtered, and so of the parts after that.
+ */
 void spoor_metadata_add_source(struct spoor_metadata *metadata, unsigned int stream_id,
-			       unsigned int id, const struct spoor_source *source);
+			       unsigned int id, const struct spoor_source *source,
+			       const char *filter, unsigned int first_filtered);
 
 /*
  * Declares an event that user space writes, laid out as struct spoor_field says; offsets are not
@@ -69,8 +85,8 @@ void spoor_metadata_add_event(struct spoor_metadata *metadata, unsigned int stre
 			      unsigned int id, const struct spoor_event *event);
 
 /*
- * All the text so far, valid until the next call of any function here. It is always whole, and for
- * one offset of the clock it only grows at its end.
+ * All the text so far, valid until the next call of any function here. It is always whole, and it
+ * only grows at its end.
  */
 const char *spoor_metadata_text(struct spoor_metadata *metadata, size_t *length);
 

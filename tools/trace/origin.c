@@ -68,6 +68,7 @@ void spoor_origin_init(struct spoor_origin *origin, const struct spoor_info *inf
 		.word_bits = info->word_bits,
 		.dev_minor_bits = info->dev_minor_bits,
 		.nr_cpus = info->nr_cpus,
+		.has_roles = info->features & SPOOR_FEATURE_ROLES,
 	};
 	uname(&origin->uts);
 	/* uname() answers by the caller's personality, which "linux32" changes. */

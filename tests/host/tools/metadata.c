@@ -262,7 +262,7 @@ TEST_F(written, it_only_grows)
 		spoor_metadata_add_event(trace->metadata, 0, id, &(struct spoor_event){ "early" });
 	before = strdup(spoor_metadata_text(trace->metadata, &length));
 	source.parts[0] = (struct spoor_event){ "e", &tid, 1, &style };
-	spoor_metadata_add_source(trace->metadata, 0, 5000, &source);
+	spoor_metadata_add_source(trace->metadata, 0, 5000, &source, NULL, 0);
 	after = spoor_metadata_text(trace->metadata, &length);
 	EXPECT_EQ(0, strncmp(before, after, strlen(before)));
 	EXPECT_CONTAINS(after + strlen(before), "event_0_5000 = \"system=late flags:tid=0\";");
