@@ -100,6 +100,7 @@ static const struct rule rules[] = {
 	{ NULL, "struct sockaddr%", NULL, SYSCALL_SOCKADDR_RESULT },
 	{ "sendmsg", MSGHDRS, NULL, SYSCALL_MSGHDR },
 	{ "recvmsg", MSGHDRS, NULL, SYSCALL_MSGHDR_RESULT },
+	{ "clone3", "struct clone_args *", NULL, SYSCALL_CLONE_ARGS },
 	{ "utime%|futimesat", TIMES, NULL, -1 },
 	{ "futex|futex_time64", TIMES, NULL, SYSCALL_FUTEX_TIME },
 	{ "clock_get%|gettimeofday|sched_rr_get%", TIMES, NULL, SYSCALL_TIME_RESULT },
@@ -350,6 +351,9 @@ static void add_pointer(struct draft *draft, enum syscall_part part, struct argu
 		spoor_describe_roles(source, SPOOR_ROLE_ADDRESS);
 		add_text(draft, name, "_path", sizeof(struct sockaddr_storage),
 			 SPOOR_FIELD_OPTIONAL);
+		break;
+	case SYSCALL_CLONE_ARGS:
+		add_field(draft, "flags", "", "u64", sizeof(u64), 1, 0);
 		break;
 	case SYSCALL_TIME ... SYSCALL_TIME_LEFT:
 		add_field(draft, name, "_sec", "time64_t", sizeof(s64), 1, SPOOR_FIELD_SIGNED);

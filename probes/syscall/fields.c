@@ -9,6 +9,7 @@
 #include <linux/socket.h>
 #include <linux/un.h>
 #include <uapi/linux/futex.h>
+#include <uapi/linux/sched.h>
 
 #include "pointers.h"
 
@@ -253,6 +254,10 @@ static void put_pointer(struct cursor *cursor, const struct syscall_pointer *poi
 	case SYSCALL_SOCKADDR ... SYSCALL_MSGHDR_RESULT:
 		status = ret < 0 ? SPOOR_READ_NONE : find_address(cursor, pointer, &from, &length);
 		put_address(cursor, status, from, length);
+		break;
+	case SYSCALL_CLONE_ARGS:
+		BUILD_BUG_ON(offsetof(struct clone_args, flags));
+		put_value(cursor, from, sizeof(u64), true);
 		break;
 	case SYSCALL_TIME:
 	case SYSCALL_TIME_RESULT:

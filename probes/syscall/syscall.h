@@ -47,6 +47,7 @@ enum syscall_kind {
 	SYSCALL_SOCKADDR_RESULT, /* whose length the next argument points to */
 	SYSCALL_MSGHDR,
 	SYSCALL_MSGHDR_RESULT,
+	SYSCALL_CLONE_ARGS, /* of which only the flags are read */
 	SYSCALL_TIME,
 	SYSCALL_FUTEX_TIME, /* for the operations that wait; otherwise a number */
 	SYSCALL_TIME_RESULT,

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <linux/futex.h>
 #include <linux/netlink.h>
+#include <linux/sched.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -281,6 +282,26 @@ TEST(results)
 	NEXT("syscall_entry_getcwd");
 	NEXT("syscall_exit_getcwd");
 	TEXT_IS("buf", OK, "/tmp");
+}
+
+/* The kernel refuses a thread that shares no signal handlers, so none of these makes one. */
+TEST(the_flags_of_clone3)
+{
+	struct clone_args args = { .flags = CLONE_THREAD | CLONE_CLEAR_SIGHAND };
+	struct tracing tracing = trace_calls("clone3");
+	struct cursor at;
+
+	EXPECT_EQ(EINVAL, ERRNO(syscall(SYS_clone3, &args, sizeof(args))));
+	EXPECT_EQ(EFAULT, ERRNO(syscall(SYS_clone3, 8, sizeof(args))));
+	at = tracing_finish(tracing);
+
+	NEXT("syscall_entry_clone3");
+	INT_IS("uargs_status", SPOOR_READ_OK);
+	INT_IS("flags", CLONE_THREAD | CLONE_CLEAR_SIGHAND);
+	NEXT("syscall_exit_clone3");
+	NEXT("syscall_entry_clone3");
+	INT_IS("uargs_status", SPOOR_READ_UNREADABLE);
+	INT_IS("flags", 0);
 }
 
 TEST_HARNESS_MAIN

@@ -253,7 +253,7 @@ static const struct rule {
 	{ "mmap mmap2", "flags", map_flags, FLAGS },
 	{ "mremap", "flags", remap_flags, FLAGS },
 	{ "madvise process_madvise", "behavior", advices, VALUES },
-	{ "clone unshare setns", "clone_flags unshare_flags flags", clone_flags, FLAGS },
+	{ "clone clone3 unshare setns", "clone_flags unshare_flags flags", clone_flags, FLAGS },
 	{ "wait4 waitid waitpid", "options", wait_flags, FLAGS },
 	{ "kill tkill tgkill rt_sigaction rt_sigqueueinfo rt_tgsigqueueinfo pidfd_send_signal",
 	  "sig", signals, ENUM },
