@@ -13,6 +13,8 @@ FUZZ_SEED ?= 1
 
 fuzz_dir := $(B)/fuzz
 fuzz_names := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+fuzz_sources := $(RECORDER_SOURCES) $(filter-out tools/decode/babeltrace%, \
+	$(filter tools/decode/% tools/model/% tools/print/%,$(READER_SOURCES)))
 fuzz_cflags := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 $(fuzz_dir)/%.o: %.c | $(B)/tools/version.h
@@ -20,7 +22,7 @@ $(fuzz_dir)/%.o: %.c | $(B)/tools/version.h
 	$(FUZZ_CC) $(TOOLS_CFLAGS) $(traceevent_cflags) -w $(fuzz_cflags) -fsanitize=fuzzer-no-link \
 		-c -o $@ $<
 
-$(fuzz_dir)/tools.a: $(RECORDER_SOURCES:%.c=$(fuzz_dir)/%.o)
+$(fuzz_dir)/tools.a: $(fuzz_sources:%.c=$(fuzz_dir)/%.o)
 	rm -f $@
 	$(AR) qcs $@ $^
 

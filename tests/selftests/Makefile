@@ -25,6 +25,7 @@ CFLAGS ?= -O2 -g
 flags := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Wall -Werror -MMD -MP \
 	-isystem $(obj)/harness -I$(src) -I$(src)/lib -Itools/libspoor -Iabi -I. $(CFLAGS)
 libs = $(helpers) $(B)/tools/recorder.a $(shell pkg-config --libs libtraceevent) -lm
+prog_libs = $(B)/tools/recorder.a
 
 all: $(tests) $(progs) $(copies)
 
@@ -53,7 +54,11 @@ $(out)/libspoor/libspoor.so.1: $(B)/tools/recorder.a packaging/libspoor.map
 
 $(progs): $(out)/%: $(obj)/%.o $(B)/tools/recorder.a
 	mkdir -p $(@D)
-	$(CC) $(flags) $(LDFLAGS) -o $@ $^
+	$(CC) $(flags) $(LDFLAGS) -o $@ $< $(prog_libs)
+
+$(out)/progs/oracle: $(B)/tools/reader.a
+$(out)/progs/oracle: private prog_libs = $(B)/tools/reader.a $(B)/tools/recorder.a \
+	$(shell pkg-config --libs babeltrace2) -lm
 
 $(copies): $(out)/%: $(src)/%
 	mkdir -p $(@D)
