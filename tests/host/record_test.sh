@@ -106,14 +106,14 @@ is for a trace that is not open|frame $APPEND $CHUNK 1 c_0 0
 removes a trace|frame $REMOVE $WHOLE 0
 END
 
-METADATA=$'\ttracer_name = "spoor";\n\tinteger { size = 32; align = 128; } cpu_id;\n'
+METADATA=$(whole_metadata)
 kept="d/c_0=100 d/metadata=${#METADATA}"
 
 # trace [DIR]: with two whole packets, of 100 and 5000 bytes.
 trace()
 {
 	mkdir -p "${1-d}"
-	printf %s "$METADATA" >"${1-d}/metadata"
+	printf %s "$(whole_metadata)" >"${1-d}/metadata"
 	{ packet 100 && packet 5000 1; } >"${1-d}/c_0"
 }
 
@@ -150,8 +150,7 @@ like "chunks and unfinished snapshots are mended" \
 like "a link is not followed" "*status 0: * outside=999" \
 	"$(trace && head -c 999 d/c_0 >outside && ln -s ../outside d/c_1 && repair)"
 like "offsets past 4 GiB are right" "*status 0: d/.c_0.$(((5 << 30) + 100))=99 d/c_0=$(((5 << 30) + 100)) *" \
-	"$(trace && packet 72 | head -c 40 >d/c_0 && number 8 $((5 << 33)) >>d/c_0 &&
-		number 8 $((5 << 33)) >>d/c_0 && truncate -s 5G d/c_0 &&
+	"$(trace && packet_head $((5 << 30)) >d/c_0 && truncate -s 5G d/c_0 &&
 		{ packet 100 1 && packet 100 2 | head -c 99; } >>d/c_0 && repair)"
 like "a directory with no trace is refused" "*holds no trace*status 1: " "$(mkdir d && repair)"
 echo "1..$count"

@@ -44,13 +44,13 @@ class Damage(Case):
     def test_a_record_with_an_unknown_id(self):
         path = self.copy() / "channel0_1"
         overwrite(path, HEAD_SIZE, struct.pack("<HH", 0xfff, 0xeeee))
-        self.named(path.parent, path, "hide this one")
+        self.named(path.parent, path)
 
     def test_an_older_file_survives_a_failed_export(self):
         path = self.copy() / "channel0_1"
         overwrite(path, HEAD_SIZE, struct.pack("<HH", 0xfff, 0xeeee))
         (self.work / "out").write_text("older")
-        self.named(path.parent, path, "hide this one")
+        self.named(path.parent, path)
         self.assertEqual((self.work / "out").read_text(), "older")
         self.assertEqual(sorted(file.name for file in self.work.iterdir()), ["out", "trace"])
 

@@ -77,12 +77,6 @@ class Agreement(Case):
             self.assertNotIn(b"spoor repair", read.stderr, case)
             return None
         self.assertEqual(bool(advice(read)), read.returncode == 1, case)
-        if b"hide this one" in read.stderr:
-            self.assertNotIn(b"spoor repair", read.stderr, case)
-            run("sh", "-c", advice(read))
-            spoor("print", trace)
-            self.assertEqual(sorted(contents(trace).values()), sorted(before.values()), case)
-            return None
         if advice(read):
             repaired = attempt("sh", "-c", advice(read))
             self.assertEqual(repaired.returncode, 0, (case, repaired.stderr))
@@ -135,12 +129,16 @@ class Agreement(Case):
                 self.assertTrue(advised, (machine, field))
 
     def test_damage_among_the_records(self):
-        """Repair goes by headers alone, so the advice is another, which check() follows too."""
         for machine in self.machines():
             first, *rest = self.packets
             data = first[:HEAD_SIZE] + b"\xff" * (len(first) - HEAD_SIZE) + b"".join(rest)
-            self.assertIsNone(self.check(self.stream, data, machine))
-            self.assertEqual((self.work / AWKWARD / f".{self.stream}.damaged").read_bytes(), data)
+            self.assertEqual(self.check(self.stream, data, machine), b"".join(rest))
+            chance = random.Random(2)
+            damage = [(chance.randrange(HEAD_SIZE, len(first)), chance.randrange(1, 256))
+                      for _ in range(25)]
+            left = {self.check(self.stream, self.with_damage(0, *each), (machine, each))
+                    for each in damage}
+            self.assertEqual(left, {None, b"".join(rest)})
 
     def test_the_end_of_a_file(self):
         chance = random.Random(3)
@@ -192,6 +190,32 @@ class Repair(Case):
         self.refused(1, ["repair", self.work / "copy"], "left alone")
         self.assertTrue(contents(self.work) == before)
         self.assertIn("syscall_entry_lseek", spoor("print", self.work / "copy"))
+
+    def test_another_tracer_s_damaged_stream_is_to_be_hidden(self):
+        trace = shutil.copytree(FIXTURES / "merged/ust", self.work / AWKWARD)
+        good, bad = sorted(trace.glob("small_*"),
+                           key=lambda path: b"before" not in path.read_bytes())
+        bad.write_bytes(bad.read_bytes()[:-9])
+        done = attempt("spoor", "print", trace)
+        self.assertIn(b"hide this one", done.stderr)
+        run("sh", "-c", advice(done))
+        self.assertIn("before", spoor("print", trace))
+
+    def test_a_trace_whose_metadata_is_damaged_is_not_called_whole(self):
+        trace = self.copy()
+        (trace / "metadata").write_bytes((TRACE / "metadata").read_bytes()[:-30])
+        before = contents(trace)
+        self.refused(1, ["repair", trace], "metadata is damaged", "line ")
+        self.assertTrue(contents(trace) == before)
+
+    def test_a_newer_format_is_left_alone(self):
+        trace = self.copy()
+        (trace / "metadata").write_text(
+            (TRACE / "metadata").read_text().replace("spoor_format = 1", "spoor_format = 2"))
+        (trace / "channel0_0").write_bytes((TRACE / "channel0_0").read_bytes()[:-1])
+        before = contents(trace)
+        self.refused(1, ["repair", trace], "newer spoor")
+        self.assertTrue(contents(trace) == before)
 
     def test_a_second_repair_keeps_the_first_one_s_copy(self):
         path = self.copy() / "channel0_0"

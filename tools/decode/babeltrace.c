@@ -6,6 +6,7 @@
 #include "tools/common/message.h"
 #include "tools/decode/babeltrace_types.h"
 #include "tools/decode/decoders.h"
+#include "tools/trace/advice.h"
 
 struct graph {
 	struct trace trace;
@@ -27,13 +28,16 @@ struct known_class {
 	struct kind *kind; /* or NULL, until it occurs */
 };
 
-/* The causes of an error name the stream at fault only as a port, which has its path. */
+/* The causes of an error name the stream at fault by its path, as a port or as a file. */
 static char *file_in(const struct part *part, const char *cause)
 {
-	const char *port = strstr(cause, "upstream-port-name=\""), *end, *name;
+	const char *port = strstr(cause, "upstream-port-name=\""), *end = NULL, *name;
 
-	end = port ? strstr(port, "\",") : NULL;
-	name = end ? memrchr(port, '/', end - port) : NULL;
+	if (port)
+		end = strstr(port, "\",");
+	else if (starts_with(cause, "Failed to index CTF stream file '"))
+		end = strrchr(cause, '\'');
+	name = end ? memrchr(cause, '/', end - cause) : NULL;
 	return name ? xasprintf("%s%.*s", part->path, (int)(end - name), name) : NULL;
 }
 
@@ -42,6 +46,22 @@ static const char *cause_of(const bt_error *error, uint64_t index)
 	if (!error || index == bt_error_get_cause_count(error))
 		return NULL;
 	return bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, index));
+}
+
+/* The library does not tell what is invalid from what it has not learnt to read. */
+static __attribute__((noreturn)) void die_unread(const struct part *part, const char *file,
+						 const char *what)
+{
+	const char *remedy =
+		"If none does, nothing here can restore it; read another copy of the trace.";
+
+	if (file && strcmp(basename(file), METADATA_FILE))
+		remedy = advise_hiding(part->path, basename(file));
+	fflush(stdout);
+	die("'%s' is damaged, or needs a newer Babeltrace than %u.%u.%u: %s\n"
+	    "If a newer babeltrace2 prints it, it is valid, and spoor needs that version's library.\n%s",
+	    file ?: part->path, bt_version_get_major(), bt_version_get_minor(),
+	    bt_version_get_patch(), what, remedy);
 }
 
 static __attribute__((noreturn)) void die_decoding(const struct graph *graph)
@@ -59,9 +79,9 @@ static __attribute__((noreturn)) void die_decoding(const struct graph *graph)
 		file = file ?: file_in(graph->trace.part, cause);
 	}
 	if (!in_streams)
-		die_damaged(graph->trace.part, xasprintf("%s/metadata", graph->trace.part->path),
-			    "it is not whole and valid CTF");
-	die_damaged(graph->trace.part, file, xstrndup(what, strcspn(what, ":\n")));
+		die_unread(graph->trace.part, xasprintf("%s/metadata", graph->trace.part->path),
+			   "it is not whole and valid CTF 1.8");
+	die_unread(graph->trace.part, file, xstrndup(what, strcspn(what, ":\n")));
 }
 
 static const bt_plugin *find_plugin(const char *name)

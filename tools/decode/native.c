@@ -40,15 +40,13 @@ static off_t packet_offset(const struct records *records)
 	return records->packet_end - packet_bytes(&records->head);
 }
 
-static __attribute__((noreturn)) void die_in_packet(const struct merge *merge,
-						    const struct stream *stream, off_t offset)
+static __attribute__((noreturn)) void die_of_fault(const struct merge *merge,
+						   const struct stream *stream, off_t offset)
 {
 	errno = stream->records.error;
 	if (errno)
 		die_unreadable(stream->file->path);
-	die_damaged(merge->trace.part, stream->file->path,
-		    xasprintf("the packet at byte %jd %s", (intmax_t)offset,
-			      stream->records.fault));
+	die_in_packet(merge->trace.part, stream->file->path, offset, stream->records.fault);
 }
 
 /* Records that were dropped come first, and have the time at which the packet before ended. */
@@ -59,11 +57,11 @@ static bool begin_packet(const struct merge *merge, struct stream *stream, uint6
 	off_t offset = records->packet_end;
 
 	if (records->fault)
-		die_in_packet(merge, stream, packet_offset(records));
+		die_of_fault(merge, stream, packet_offset(records));
 	if (offset == stream->file->size)
 		return false;
 	if (!records_begin(records, offset, stream->file->size, offset ? &previous : NULL))
-		die_in_packet(merge, stream, offset);
+		die_of_fault(merge, stream, offset);
 	stream->type = EVENT_PACKET;
 	*time = records->time;
 	if (records->head.events_discarded == previous.events_discarded)
@@ -208,7 +206,7 @@ static bool read_metadata(struct trace *trace)
 			die("'%s' is in a newer format; read it with a newer spoor",
 			    trace->part->path);
 		if (failed)
-			die_damaged(trace->part, path, error.text);
+			die_in_metadata(path, error.text);
 		close(fd);
 	}
 	free(path);
@@ -237,9 +235,9 @@ static int by_ring(const void *left, const void *right)
 {
 	const struct stream *a = left, *b = right;
 
-	return DESCENDING(b->records.head.stream_id, a->records.head.stream_id) ?:
-	       DESCENDING(b->records.head.cpu_id, a->records.head.cpu_id) ?:
-	       DESCENDING(b->file, a->file);
+	return DESCENDING(b->records.head.stream_id, a->records.head.stream_id)	  ?:
+		       DESCENDING(b->records.head.cpu_id, a->records.head.cpu_id) ?:
+		       DESCENDING(b->file, a->file);
 }
 
 static bool is_state_stream(const struct stream *stream)
@@ -261,8 +259,8 @@ static void build_heap(struct merge *merge)
 		if (is_state_stream(stream))
 			merge->state = stream;
 		else
-			merge->heap[merge->heap_size++] =
-				(struct heap_entry){ stream->records.time, stream };
+			merge->heap[merge->heap_size++] = (struct heap_entry){ stream->records.time,
+									       stream };
 	}
 	for (size_t i = merge->heap_size / 2; i--;)
 		sift_down(merge, i, merge->heap[i]);

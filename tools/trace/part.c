@@ -13,6 +13,9 @@
 #include "tools/trace/advice.h"
 #include "tools/trace/part.h"
 
+/* Where a packet of metadata has the major version of CTF. */
+#define METADATA_PACKET_MAJOR 35
+
 static bool is_link(const char *path)
 {
 	struct stat status;
@@ -20,9 +23,7 @@ static bool is_link(const char *path)
 	return !lstat(path, &status) && S_ISLNK(status.st_mode);
 }
 
-/* "spoor repair" judges headers by packet_fault() too, so it mends whatever is found here. */
-static __attribute__((noreturn)) void die_of_header(const struct part *part, const char *file,
-						    off_t offset, const char *fault)
+void die_in_packet(const struct part *part, const char *file, off_t offset, const char *fault)
 {
 	const char *remedy =
 		"It is a symbolic link; copy the trace with 'cp -rL', and read the copy.";
@@ -31,18 +32,16 @@ static __attribute__((noreturn)) void die_of_header(const struct part *part, con
 		remedy = xasprintf("%s '%s', which keeps what is whole.",
 				   part->live ? "When the recording has ended, try" : "Try",
 				   repair_command(part->path));
+	fflush(stdout);
 	die("'%s' is damaged: the packet at byte %jd %s\n%s", file, (intmax_t)offset, fault,
 	    remedy);
 }
 
-void die_damaged(const struct part *part, const char *file, const char *what)
+void die_in_metadata(const char *file, const char *fault)
 {
-	const char *remedy = "Nothing here can restore it; read another copy of the trace.";
-
-	if (file && strcmp(basename(file), METADATA_FILE))
-		remedy = advise_hiding(part->path, basename(file));
 	fflush(stdout);
-	die("'%s' is damaged: %s\n%s", file ?: part->path, what, remedy);
+	die("'%s' is damaged: %s\nNothing here can restore it; read another copy of the trace.",
+	    file, fault);
 }
 
 void die_unreadable(const char *path)
@@ -106,7 +105,7 @@ static off_t check_packets(struct part *part, const char *path, int fd, off_t si
 		if (fault == packet_cut_short && part->live)
 			break;
 		if (fault)
-			die_of_header(part, path, offset, fault);
+			die_in_packet(part, path, offset, fault);
 		previous = head;
 		part->records += head.records;
 		if (is_state) {
@@ -176,18 +175,34 @@ static bool take_number(const char *line, const char *prefix, uint64_t *number)
 	return digits;
 }
 
+/* It is a sequence of JSON texts, each behind a record separator, and perhaps in packets. */
+static bool is_ctf2(const char *start, size_t size)
+{
+	bool in_packets = size > METADATA_PACKET_MAJOR && (!memcmp(start, "\x75\xd1\x1d\x57", 4) ||
+							   !memcmp(start, "\x57\x1d\xd1\x75", 4));
+
+	if (in_packets)
+		return start[METADATA_PACKET_MAJOR] == 2;
+	return size && *start == '\x1e' && memmem(start, size, "\"preamble\"", 10);
+}
+
 static void skim_metadata(struct part *part)
 {
 	char *path = xasprintf("%s/" METADATA_FILE, part->path), buffer[METADATA_START_SIZE];
 	FILE *file = fopen(path, "re");
 	uint64_t seconds = 0, ns = 0;
+	size_t size;
 
 	if (!file && errno != ENOENT)
 		die_unreadable(path);
 	free(path);
 	if (!file)
 		return;
-	part->spoor = is_own_metadata(buffer, fread(buffer, 1, sizeof(buffer), file));
+	size = fread(buffer, 1, sizeof(buffer), file);
+	if (is_ctf2(buffer, size))
+		die("'%s' is in CTF 2, and spoor reads only CTF 1.8\nRead it with babeltrace2 2.1 or later.",
+		    part->path);
+	part->spoor = is_own_metadata(buffer, size);
 	rewind(file);
 	while (part->spoor && fgets(buffer, sizeof(buffer), file)) {
 		take_number(buffer, "\toffset_s = ", &seconds);

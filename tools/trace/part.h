@@ -52,16 +52,15 @@ void tell_of_removal(const char *path);
  */
 struct spoor_packet survey_head(const char *path, off_t offset);
 
-/**
- * die_damaged() - end the program, for damage that a decoder found
- * @part: the damaged trace
- * @file: the path of the file at fault, or NULL
- * @what: is wrong with it
- *
- * "spoor repair" looks only at the headers that part_check() has passed, so it is not advised.
+/*
+ * Ends the program for a fault that packet_fault() or the walk in records.c has found in one of
+ * spoor's traces. "spoor repair" goes by the same two, so it is advised.
  */
-__attribute__((noreturn)) void die_damaged(const struct part *part, const char *file,
-					   const char *what);
+__attribute__((noreturn)) void die_in_packet(const struct part *part, const char *file,
+					     off_t offset, const char *fault);
+
+/* The same for metadata, which nothing can mend. */
+__attribute__((noreturn)) void die_in_metadata(const char *file, const char *fault);
 /* Ends the program with the cause in errno. */
 __attribute__((noreturn)) void die_unreadable(const char *path);
 

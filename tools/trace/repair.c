@@ -14,6 +14,7 @@
 #include "tools/common/message.h"
 #include "tools/trace/advice.h"
 #include "tools/trace/files.h"
+#include "tools/trace/parser.h"
 #include "tools/trace/repair_stream.h"
 
 /* Says and frees @advice, if there is any. Return: whether there was. */
@@ -51,30 +52,57 @@ static void close_repaired(struct damaged_file *file)
 	free(file->path);
 }
 
-/* Cutting another tracer's packets by our layout would destroy them. */
-static bool is_own_trace(int dir, const char *path, struct repair_result *result)
+enum metadata {
+	METADATA_UNKNOWN, /* cutting another layout's packets by ours would destroy them */
+	METADATA_DAMAGED,
+	METADATA_WHOLE,
+};
+
+static enum metadata parse_metadata(const struct damaged_file *file, struct schema *schema)
+{
+	struct spoor_error error;
+	bool damaged = schema_read(schema, file->fd, &error);
+
+	if (schema_number(schema, "spoor_format") > NEWEST_FORMAT) {
+		leave_alone(file->result,
+			    xasprintf("%s is in a newer format; repair it with a newer spoor",
+				      file->path));
+		return METADATA_UNKNOWN;
+	}
+	if (!damaged)
+		return METADATA_WHOLE;
+	leave_alone(file->result, xasprintf("%s is damaged, and cannot be repaired: %s\n"
+					    "Only the headers of that trace's packets are checked.",
+					    file->path, error.text));
+	return METADATA_DAMAGED;
+}
+
+static enum metadata read_metadata(int dir, const char *path, struct schema *schema,
+				   struct repair_result *result)
 {
 	struct damaged_file file = { .dir = dir, .name = METADATA_FILE, .result = result };
+	enum metadata metadata = METADATA_UNKNOWN;
 	char start[METADATA_START_SIZE];
 	ssize_t size;
-	bool own;
 
 	if (leave_alone(result, advise_unpacking_metadata(path)) || !open_for_repair(&file, path))
-		return false;
-	size = read(file.fd, start, sizeof(start));
-	own = size > 0 && is_own_metadata(start, size);
-	if (!own)
+		return metadata;
+	size = pread(file.fd, start, sizeof(start), 0);
+	if (size > 0 && is_own_metadata(start, size))
+		metadata = parse_metadata(&file, schema);
+	else
 		leave_alone(
 			result,
 			xasprintf("%s is damaged or is not spoor's, so that trace is left alone",
 				  file.path));
 	close_repaired(&file);
-	return own;
+	return metadata;
 }
 
-static void repair_file(int dir, const char *trace, const char *name, struct repair_result *result)
+static void repair_file(int dir, const char *trace, const char *name, const struct schema *schema,
+			struct repair_result *result)
 {
-	struct damaged_file file = { .dir = dir, .name = name, .result = result };
+	struct damaged_file file = { .dir = dir, .name = name, .schema = schema, .result = result };
 
 	if (*name == '.' || !strcmp(name, METADATA_FILE) || !open_for_repair(&file, trace))
 		return;
@@ -87,20 +115,28 @@ static void repair_file(int dir, const char *trace, const char *name, struct rep
 	close_repaired(&file);
 }
 
-static bool repair_trace(int dir, const char *path, struct repair_result *result)
+static void repair_files(int dir, const char *path, const struct schema *schema,
+			 struct repair_result *result)
 {
-	char **names;
+	char **names = list_names(dir, ".");
 
-	if (!is_own_trace(dir, path, result))
-		return false;
 	result->traces++;
-	names = list_names(dir, ".");
 	if (!names)
 		repair_fail(result, "list", path);
 	for (char **name = names; name && *name; name++)
-		repair_file(dir, path, *name, result);
+		repair_file(dir, path, *name, schema, result);
 	free_names(names);
-	return true;
+}
+
+static bool repair_trace(int dir, const char *path, struct repair_result *result)
+{
+	struct schema schema = {};
+	enum metadata metadata = read_metadata(dir, path, &schema, result);
+
+	if (metadata != METADATA_UNKNOWN)
+		repair_files(dir, path, metadata == METADATA_WHOLE ? &schema : NULL, result);
+	schema_clear(&schema);
+	return metadata != METADATA_UNKNOWN;
 }
 
 /* Return: the directory, locked, or -1 after a message. */

@@ -16,7 +16,7 @@
 #include "tools/common/message.h"
 #include "tools/common/private.h"
 #include "tools/trace/output.h"
-#include "tools/trace/packet.h"
+#include "tools/trace/records.h"
 #include "tools/trace/repair_stream.h"
 
 #define SECTOR	    512
@@ -115,6 +115,19 @@ static off_t next_magic(struct scan *scan, off_t from)
 	return scan->zeros;
 }
 
+static bool records_decode(struct scan *scan, off_t offset)
+{
+	const struct damaged_file *file = scan->file;
+	struct records records = { .schema = file->schema, .fd = file->fd };
+
+	if (records_begin(&records, offset, file->status.st_size, NULL))
+		while (records_next(&records))
+			;
+	records_clear(&records);
+	scan->error = records.error;
+	return !records.fault;
+}
+
 static bool read_packet(struct scan *scan, off_t offset, struct found_packet *packet)
 {
 	off_t room = scan->file->status.st_size - offset;
@@ -126,7 +139,8 @@ static bool read_packet(struct scan *scan, off_t offset, struct found_packet *pa
 		return false;
 	packet->begin = offset;
 	packet->end = offset + packet_bytes(&packet->head);
-	return !is_unwritten(scan, packet->end);
+	return !is_unwritten(scan, packet->end) &&
+	       (!scan->file->schema || records_decode(scan, offset));
 }
 
 static void find_packets(struct scan *scan)

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "tools/trace/repair.h"
+#include "tools/trace/schema.h"
 
 /**
  * struct damaged_file - a file of a trace, which may turn out to be whole
@@ -13,6 +14,7 @@
  * @path: for messages
  * @fd: open for reading
  * @status: as it was found
+ * @schema: by which its records are checked, or NULL if the metadata is damaged
  * @result: takes what is done to it
  */
 struct damaged_file {
@@ -21,6 +23,7 @@ struct damaged_file {
 	char *path;
 	int fd;
 	struct stat status;
+	const struct schema *schema;
 	struct repair_result *result;
 };
 
