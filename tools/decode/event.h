@@ -73,8 +73,9 @@ struct fields {
 	size_t count;
 };
 
-#define for_each_field(field, fields) \
-	for ((field) = (fields)->items; (field) != (fields)->items + (fields)->count; (field)++)
+#define for_each_field(field, fields)                                                            \
+	for ((field) = (fields)->items; (field) && (field) != (fields)->items + (fields)->count; \
+	     (field)++)
 
 struct kind {
 	struct trace *trace;
