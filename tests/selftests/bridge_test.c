@@ -86,10 +86,12 @@ static void fire_careless_events(void)
 
 TEST_F(bridge, unwritten_bytes_are_zero_whoever_used_the_buffer_last)
 {
+	struct sample_trace filler;
 	struct cursor *cursor;
 
 	/* A buffer that has never been filled is zero anyway. */
-	sample_add(channel_create(self->trace.session, 0, 1 << 14, 2), "sample_count");
+	sample_trace_start(&filler);
+	sample_add(filler.channel, "sample_count");
 	sample_fire("count 100000");
 
 	sample_add(self->trace.channel, "sample_careless");

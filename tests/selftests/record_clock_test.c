@@ -5,6 +5,7 @@
 
 #include "kselftest_harness.h"
 #include "ledger.h"
+#include "sample.h"
 
 #define SECOND	 1000000000LL
 #define WAIT_FD	 777
@@ -257,13 +258,14 @@ TEST(a_trace_in_one_piece_keeps_its_clock_and_says_so)
 	pid_t recorder;
 
 	enter_scratch_dir();
+	module_remove("spoor_sample");
 	recorder = recorder_start("-o t --no-state %1$s -e 'spoor_sample:*' %2$s %1$s 2>messages",
 				  EVENTS, "--channel ring --overwrite");
 	wait_for_text("messages", "recording");
 	make_mark(0);
 	step_wall_clock(3600);
 	take_snapshot();
-	CHECK(!run("insmod $SPOOR_TEST_MODULES/spoor_sample.ko"));
+	sample_load();
 	wait_for_text("t/metadata", "system=spoor_sample");
 	recorder_stop(recorder);
 	step_wall_clock(-3600);

@@ -68,6 +68,9 @@ TEST(a_recorder_killed_at_any_moment_leaves_chunks_that_repair_can_mend)
 		MUST(kill(recorder, SIGKILL));
 		wait_status(recorder);
 		ASSERT_EQ(0, run("spoor repair t%d 2>/dev/null", round));
+		check_readable(format("t%d", round));
+		/* The kill can come before the last chunk has its first file, the metadata. */
+		run("set -- t%d/chunk-*; shift $(($# - 1)); ls $1 | grep -q . || rm -r $1", round);
 		ledger_add_series(&ledger, format("t%d", round), "chunk");
 		EXPECT_GT(ledger.calls, 0);
 	}
