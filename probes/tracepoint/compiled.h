@@ -24,6 +24,12 @@ typedef struct spoor_compiled spoor_lookup_t(const char *system, const char *nam
 
 struct spoor_compiled spoor_compiled_find(struct trace_event_call *call);
 
+/* A tracepoint's source has one event. */
+static __always_inline bool spoor_ignores_current(const struct spoor_event *event)
+{
+	return current->tgid == container_of(event, struct spoor_source, events[0])->ignored_tgid;
+}
+
 /* The kernel's offsets within a record have 16 bits. Of a constant size, this test is free. */
 static __always_inline void *spoor_reserve_bounded(const struct spoor_event *event, size_t size,
 						   struct task_struct *subject)

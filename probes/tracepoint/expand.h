@@ -22,6 +22,9 @@
 #ifndef SPOOR_MODULE
 #define SPOOR_MODULE ""
 #endif
+#ifndef SPOOR_SYSTEM_CALLS
+#define SPOOR_SYSTEM_CALLS 0
+#endif
 #ifndef SPOOR_PRIVATE_TYPES
 #define SPOOR_PRIVATE_TYPES(X, ...)
 #endif
@@ -200,6 +203,8 @@ SPOOR_PRIVATE_TYPES(SPOOR_TYPEDEF)
 		struct spoor_record_##class *entry;					\
 		size_t __size;								\
 											\
+		if (SPOOR_SYSTEM_CALLS && spoor_ignores_current(__event))		\
+			return;								\
 		preempt_disable_notrace();						\
 		__size = sizeof(*entry) + spoor_size_##class(&__data_offsets, args);	\
 		entry = spoor_reserve_bounded(__event, __size, __subject);		\

@@ -7,6 +7,8 @@
  *                        not named as their system is
  *   SPOOR_PRIVATE_TYPES  integer types that the header's user defines
  *   SPOOR_SKIP_class     as 1, for a class that compiles but must be bridged
+ *   SPOOR_SYSTEM_CALLS   as 1, if the events are system calls, of which a
+ *                        recorder's own would feed its trace
  *
  * Nothing here may define a private structure or constant: no check at run time
  * could show it to be right.
@@ -100,6 +102,9 @@
 #include <linux/sunrpc/clnt.h>
 #include <linux/sunrpc/svc_xprt.h>
 #include <linux/sunrpc/svcsock.h>
+
+#elif defined(SPOOR_HEADER_syscalls)
+#define SPOOR_SYSTEM_CALLS 1
 
 #elif defined(SPOOR_HEADER_writeback)
 #include <linux/backing-dev.h>

@@ -178,13 +178,14 @@ TEST(a_consumer_that_falls_behind_gets_help)
 	recorder = recorder_start("-q -o t --subbuf-size 4K --subbufs 64 %s", NUMBERED);
 	status = format("/proc/%d/status", recorder);
 	wait_for_size("t/state", 0);
-	EXPECT_EQ(2, number_after(read_file(status, NULL), "Threads"));
+	/* They are the main thread, the watchdog and one consumer. */
+	EXPECT_EQ(3, number_after(read_file(status, NULL), "Threads"));
 
 	recorder_pause(recorder);
 	make_calls(0, 0, 3000);
 	make_calls(1, 0, 3000);
 	MUST(kill(recorder, SIGCONT));
-	wait_for_text(status, "Threads:\t3");
+	wait_for_text(status, "Threads:\t4");
 	ASSERT_EQ(0, recorder_stop(recorder));
 	EXPECT_EQ(6000, ledger_of("t").calls);
 }
