@@ -49,6 +49,9 @@ int export_main(int argc, char **argv)
 		die_usage("export", "choose '--to perfetto' or '--to lttng'");
 	if (optind == argc)
 		die_usage("export", "name the directory of a trace");
+	if (!strcmp(argv[optind], "-"))
+		die_usage("export",
+			  "a pipe cannot be exported; keep it with 'spoor receive DIR' first");
 	perfetto = !strcasecmp(form, "perfetto");
 	if (!output || (!strcmp(output, "-") && (!perfetto || isatty(STDOUT_FILENO))))
 		die_usage("export", "name the %s to write with -o",

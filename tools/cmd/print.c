@@ -11,6 +11,7 @@ static const char help[] =
 	"Usage: spoor print [OPTION...] DIR...\n"
 	"Print the events of one or more traces, merged by time. The gap on each line is the\n"
 	"time since the line above; a system call's own duration follows 'took' on its exit.\n"
+	"With - for DIR, print what 'spoor record -o -' sends to standard input, as it comes.\n"
 	"\n"
 	"  -e, --event PATTERNS   only these events: sched_switch, irq, openat, '!softirq*', @FILE\n"
 	"  -s, --syscall PATTERNS only these system calls, besides any events of -e\n"

@@ -12,6 +12,7 @@
 static const char help[] =
 	"Usage: spoor report [OPTION...] DIR\n"
 	"Sum a trace up: CPU time, system calls, files, wake-up latency, interrupts and block devices.\n"
+	"With - for DIR, read what 'spoor record -o -' sends to standard input.\n"
 	"\n"
 	"      --html             write one self-contained page, with a timeline\n"
 	"      --json             write JSON\n"

@@ -12,11 +12,15 @@
 #include "tools/trace/parser.h"
 #include "tools/trace/records.h"
 
+#define BLOCK_SIZE 4096
+
 struct stream {
 	struct records records;
 	enum event_type type; /* of what it has to give next */
 	uint64_t dropped;     /* before the packet in hand */
-	const struct part_stream *file;
+	size_t index;	      /* among its part's */
+	bool first_packet;    /* the one in hand has none before it */
+	bool in_heap;
 };
 
 struct heap_entry {
@@ -30,10 +34,15 @@ struct merge {
 	size_t heap_size;
 	bool started;
 	struct stream *state; /* while it is being given, ahead of all else */
-	struct stream *streams;
+	struct stream **streams;
 	size_t nr_streams;
 	struct kind **kinds; /* by the index of their class; NULL until they occur */
 };
+
+static const struct part_stream *file_of(const struct merge *merge, const struct stream *stream)
+{
+	return &merge->trace.part->streams[stream->index];
+}
 
 static off_t packet_offset(const struct records *records)
 {
@@ -45,22 +54,32 @@ static __attribute__((noreturn)) void die_of_fault(const struct merge *merge,
 {
 	errno = stream->records.error;
 	if (errno)
-		die_unreadable(stream->file->path);
-	die_in_packet(merge->trace.part, stream->file->path, offset, stream->records.fault);
+		die_unreadable(file_of(merge, stream)->path);
+	die_in_packet(merge->trace.part, file_of(merge, stream)->path, offset,
+		      stream->records.fault);
 }
 
 /* Records that were dropped come first, and have the time at which the packet before ended. */
 static bool begin_packet(const struct merge *merge, struct stream *stream, uint64_t *time)
 {
+	const struct part_stream *file = file_of(merge, stream);
 	struct records *records = &stream->records;
 	struct spoor_packet previous = records->head;
 	off_t offset = records->packet_end;
 
 	if (records->fault)
 		die_of_fault(merge, stream, packet_offset(records));
-	if (offset == stream->file->size)
+	if (merge->trace.part->piped) {
+		records->fd = file->fd;
+		/* Where a file system cannot give the room back, the file merely grows. */
+		if (offset >= BLOCK_SIZE)
+			fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
+				  offset - offset % BLOCK_SIZE);
+	}
+	if (offset == file->size)
 		return false;
-	if (!records_begin(records, offset, stream->file->size, offset ? &previous : NULL))
+	stream->first_packet = !previous.magic;
+	if (!records_begin(records, offset, file->size, stream->first_packet ? NULL : &previous))
 		die_of_fault(merge, stream, offset);
 	stream->type = EVENT_PACKET;
 	*time = records->time;
@@ -68,8 +87,11 @@ static bool begin_packet(const struct merge *merge, struct stream *stream, uint6
 		return true;
 	stream->type = EVENT_DROPPED;
 	/* Some of those that a first packet counts may belong to packets that are not here. */
-	stream->dropped = offset ? records->head.events_discarded - previous.events_discarded : 0;
-	*time = offset ? previous.timestamp_end : records->time;
+	stream->dropped = 0;
+	if (!stream->first_packet) {
+		stream->dropped = records->head.events_discarded - previous.events_discarded;
+		*time = previous.timestamp_end;
+	}
 	return true;
 }
 
@@ -87,10 +109,32 @@ static inline __attribute__((always_inline)) bool step(const struct merge *merge
 	return true;
 }
 
-/* At equal times the streams keep their order, which is by channel and CPU. */
+/* At equal times the streams go by channel and CPU. */
+static bool wins_tie(const struct stream *a, const struct stream *b)
+{
+	const struct spoor_packet *left = &a->records.head, *right = &b->records.head;
+
+	if (left->stream_id != right->stream_id)
+		return left->stream_id < right->stream_id;
+	return left->cpu_id != right->cpu_id ? left->cpu_id < right->cpu_id : a->index < b->index;
+}
+
 static inline bool precedes(const struct heap_entry *a, const struct heap_entry *b)
 {
-	return a->time < b->time || (a->time == b->time && a->stream < b->stream);
+	if (__builtin_expect(a->time == b->time, false))
+		return wins_tie(a->stream, b->stream);
+	return a->time < b->time;
+}
+
+static void heap_add(struct merge *merge, struct heap_entry entry)
+{
+	struct heap_entry *heap = merge->heap;
+	size_t hole = merge->heap_size++;
+
+	for (; hole && precedes(&entry, &heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
+		heap[hole] = heap[(hole - 1) / 2];
+	heap[hole] = entry;
+	entry.stream->in_heap = true;
 }
 
 static inline void sift_down(struct merge *merge, size_t hole, struct heap_entry entry)
@@ -135,9 +179,9 @@ static inline __attribute__((always_inline)) void give(struct merge *merge,
 	}
 	event->kind = NULL;
 	event->lost = stream->type == EVENT_DROPPED ? stream->dropped : 0;
-	trace->stream = stream->file->path;
+	trace->stream = file_of(merge, stream)->path;
 	trace->packet = &records->head;
-	trace->first_packet = !packet_offset(records);
+	trace->first_packet = stream->first_packet;
 }
 
 /*
@@ -171,6 +215,7 @@ static bool merge_advance(struct trace *trace)
 	top.stream = merge->heap->stream;
 	if (!step(merge, top.stream, &top.time)) {
 		records_clear(&top.stream->records);
+		top.stream->in_heap = false;
 		if (!--merge->heap_size)
 			return false;
 		top = merge->heap[merge->heap_size];
@@ -196,74 +241,63 @@ static int open_file(const struct part *part, const char *path)
 
 static bool read_metadata(struct trace *trace)
 {
-	char *path = xasprintf("%s/" METADATA_FILE, trace->part->path);
-	int fd = open_file(trace->part, path), failed;
+	const struct part *part = trace->part;
+	char *path = xasprintf("%s/" METADATA_FILE, part->path);
+	int fd = part->piped ? part->metadata_fd : open_file(part, path), failed;
 	struct spoor_error error;
 
 	if (fd >= 0) {
 		failed = schema_read(&trace->schema, fd, &error);
 		if (schema_number(&trace->schema, "spoor_format") > NEWEST_FORMAT)
-			die("'%s' is in a newer format; read it with a newer spoor",
-			    trace->part->path);
+			die("'%s' is in a newer format; read it with a newer spoor", part->path);
 		if (failed)
 			die_in_metadata(path, error.text);
-		close(fd);
+		if (!part->piped)
+			close(fd);
 	}
 	free(path);
 	return fd >= 0;
 }
 
+/* Opens those of the part's streams that are new. */
 static bool open_streams(struct merge *merge)
 {
 	const struct part *part = merge->trace.part;
 
-	merge->streams = xcalloc(part->nr_streams, sizeof(*merge->streams));
-	for (size_t i = 0; i < part->nr_streams; i++) {
-		int fd = open_file(part, part->streams[i].path);
+	while (merge->nr_streams < part->nr_streams) {
+		const struct part_stream *file = &part->streams[merge->nr_streams];
+		int fd = part->piped ? file->fd : open_file(part, file->path);
+		struct stream *stream;
 
-		if (fd < 0)
+		if (fd < 0 && !part->piped)
 			return false;
-		merge->streams[merge->nr_streams++] = (struct stream){
-			.records = { .schema = &merge->trace.schema, .fd = fd },
-			.file = &part->streams[i],
-		};
+		stream = xcalloc(1, sizeof(*stream));
+		stream->records.schema = &merge->trace.schema;
+		stream->records.fd = fd;
+		stream->records.head = file->before;
+		stream->records.packet_end = file->start;
+		stream->index = merge->nr_streams;
+		merge->heap = xgrow(merge->heap, merge->nr_streams, sizeof(*merge->heap));
+		merge->streams = xgrow(merge->streams, merge->nr_streams, sizeof(void *));
+		merge->streams[merge->nr_streams++] = stream;
 	}
 	return true;
 }
 
-static int by_ring(const void *left, const void *right)
+/* Takes in every stream that has a packet to begin. */
+static void fill_heap(struct merge *merge)
 {
-	const struct stream *a = left, *b = right;
+	for (size_t i = 0; i < merge->nr_streams; i++) {
+		const struct part_stream *file = &merge->trace.part->streams[i];
+		struct heap_entry entry = { .stream = merge->streams[i] };
 
-	return DESCENDING(b->records.head.stream_id, a->records.head.stream_id)	  ?:
-		       DESCENDING(b->records.head.cpu_id, a->records.head.cpu_id) ?:
-		       DESCENDING(b->file, a->file);
-}
-
-static bool is_state_stream(const struct stream *stream)
-{
-	return !strcmp(basename(stream->file->path), STATE_FILE);
-}
-
-static void build_heap(struct merge *merge)
-{
-	struct stream *stream, *end = merge->streams + merge->nr_streams;
-	uint64_t time;
-
-	for (stream = merge->streams; stream < end; stream++)
-		if (!is_state_stream(stream))
-			begin_packet(merge, stream, &time);
-	qsort(merge->streams, merge->nr_streams, sizeof(*stream), by_ring);
-	merge->heap = xcalloc(merge->nr_streams, sizeof(*merge->heap));
-	for (stream = merge->streams; stream < end; stream++) {
-		if (is_state_stream(stream))
-			merge->state = stream;
-		else
-			merge->heap[merge->heap_size++] = (struct heap_entry){ stream->records.time,
-									       stream };
+		if (entry.stream->in_heap || entry.stream->records.packet_end == file->size)
+			continue;
+		if (is_state_file(file))
+			merge->state = entry.stream;
+		else if (begin_packet(merge, entry.stream, &entry.time))
+			heap_add(merge, entry);
 	}
-	for (size_t i = merge->heap_size / 2; i--;)
-		sift_down(merge, i, merge->heap[i]);
 }
 
 static struct trace *merge_open(const struct part *part)
@@ -273,9 +307,21 @@ static struct trace *merge_open(const struct part *part)
 	merge->trace.part = part;
 	merge->trace.event.trace = &merge->trace;
 	if (read_metadata(&merge->trace) && open_streams(merge))
-		build_heap(merge);
+		fill_heap(merge);
 	merge->kinds = xcalloc(merge->trace.schema.nr_classes, sizeof(*merge->kinds));
 	return &merge->trace;
+}
+
+void native_resume(struct trace *trace)
+{
+	struct merge *merge = (struct merge *)trace;
+
+	open_streams(merge);
+	fill_heap(merge);
+	if (!merge->started || !merge->heap_size)
+		return;
+	give(merge, merge->heap->stream, merge->heap->time);
+	trace->ended = false;
 }
 
 static void merge_close(struct trace *trace)
@@ -283,8 +329,10 @@ static void merge_close(struct trace *trace)
 	struct merge *merge = (struct merge *)trace;
 
 	for (size_t i = 0; i < merge->nr_streams; i++) {
-		records_clear(&merge->streams[i].records);
-		close(merge->streams[i].records.fd);
+		records_clear(&merge->streams[i]->records);
+		if (!trace->part->piped)
+			close(merge->streams[i]->records.fd);
+		free(merge->streams[i]);
 	}
 	free(merge->streams);
 	free(merge->heap);

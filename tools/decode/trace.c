@@ -9,7 +9,7 @@ struct trace *trace_open(const struct part *part, const struct decoder *decoder)
 	struct trace *trace = decoder->open(part);
 
 	trace->decoder = decoder;
-	trace->symbols.directory = part->path;
+	trace->symbols.part = part;
 	trace_advance(trace);
 	trace->abi = dictionary_abi(schema_text(&trace->schema, "architecture"));
 	return trace;

@@ -4,6 +4,7 @@
  * little, since each CPU moves on in its own time; a part is therefore opened as soon as the one
  * before it has given its first message.
  */
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <time.h>
@@ -12,6 +13,7 @@
 #include "tools/common/format.h"
 #include "tools/decode/decoders.h"
 #include "tools/model/input.h"
+#include "tools/trace/spool.h"
 
 #define PROGRESS_RECORDS  4096
 #define PROGRESS_INTERVAL (NSEC_PER_SEC / 2)
@@ -139,21 +141,98 @@ static void add_source(struct input *input, const struct recording *recording)
 	}
 }
 
-void input_open(struct input *input, char *const paths[], bool one_kernel)
+/* The recording of a pipe has a part for each setting of the wall clock, to give dates by. */
+static void note_wall_clock(struct input *input, const struct trace *trace)
 {
-	for (char *const *path = paths; *path; path++)
+	struct recording *recording = input->survey.recordings;
+	size_t count = recording->nr_parts;
+
+	if (count && recording->parts[count - 1].epoch_offset == trace->schema.epoch_offset)
+		return;
+	input->stepped = count;
+	*APPEND(recording->parts, recording->nr_parts) = (struct part){
+		.path = recording->path,
+		.spoor = true,
+		.begin = trace->part->begin,
+		.end = MAX_PACKET_TIME,
+		.epoch_offset = trace->schema.epoch_offset,
+	};
+}
+
+static void open_piped_part(struct input *input, const struct part *part)
+{
+	struct trace *trace = open_part(part);
+
+	machine_learn(&input->sources->machine, trace);
+	note_wall_clock(input, trace);
+	if (part->end)
+		input->begin = MIN(input->begin,
+				   (int64_t)part->begin + input->sources->machine.epoch_offset);
+	*APPEND(input->cursors, input->nr_cursors) = (struct cursor){ input->sources, trace, true };
+}
+
+static void let_pass(int number)
+{
+}
+
+static struct cursor *choose_from_pipe(struct input *input);
+
+static void open_pipe(struct input *input, bool needs_end)
+{
+	/* Ctrl-C reaches the recorder too, which still has its last packets to send. */
+	struct sigaction once = { .sa_handler = let_pass, .sa_flags = SA_RESETHAND | SA_RESTART };
+	struct recording *recording;
+
+	if (isatty(STDIN_FILENO))
+		die("standard input is a terminal; pipe 'spoor record -o -' to it");
+	input->spool = spool_open(STDIN_FILENO);
+	if (lseek(STDIN_FILENO, 0, SEEK_CUR) < 0 && signal(SIGINT, SIG_IGN) != SIG_IGN)
+		sigaction(SIGINT, &once, NULL);
+
+	recording = APPEND(input->survey.recordings, input->survey.nr_recordings);
+	recording->path = xstrdup(PIPE_PATH);
+	input->sources = xcalloc(1, sizeof(*input->sources));
+	input->sources->recording = recording;
+	input->nr_sources = 1;
+	while (needs_end && spool_read(input->spool))
+		;
+	choose_from_pipe(input);
+	if (!recording->nr_parts) {
+		if (spool_close(input->spool))
+			message("the input holds no trace");
+		exit(EXIT_FAILURE);
+	}
+	if (needs_end && spool_latest(input->spool))
+		input->end = spool_latest(input->spool) + input->sources->machine.epoch_offset;
+}
+
+static void open_directories(struct input *input, char *const paths[], bool one_kernel)
+{
+	for (char *const *path = paths; *path; path++) {
+		if (!strcmp(*path, PIPE_PATH))
+			die("standard input cannot be merged with other traces; keep it with 'spoor receive DIR' first");
 		survey_add(&input->survey, *path);
+	}
 	if (one_kernel)
 		keep_one_kernel(&input->survey, *paths);
 
 	input->sources = xcalloc(input->survey.nr_recordings, sizeof(*input->sources));
-	input->begin = INT64_MAX;
 	for (size_t i = 0; i < input->survey.nr_recordings; i++)
 		add_source(input, &input->survey.recordings[i]);
+	input->horizon = UINT64_MAX;
+}
+
+void input_open(struct input *input, char *const paths[], bool one_kernel)
+{
+	input->begin = INT64_MAX;
+	if (!strcmp(*paths, PIPE_PATH) && !paths[1])
+		open_pipe(input, one_kernel);
+	else
+		open_directories(input, paths, one_kernel);
 	if (input->begin == INT64_MAX)
 		input->begin = input->nr_cursors ? time_of(input->cursors) : 0;
 	input->end = MAX(input->end, input->begin);
-	input->show_progress = isatty(STDERR_FILENO);
+	input->show_progress = !input->spool && isatty(STDERR_FILENO);
 }
 
 int64_t input_date(const struct input *input, int64_t position)
@@ -223,10 +302,19 @@ static void find_overwritten(struct event *event, struct source *source)
 static bool leads_its_source(const struct input *input, const struct cursor *cursor)
 {
 	for (size_t i = 0; i < input->nr_cursors; i++)
-		if (input->cursors[i].source == cursor->source &&
+		if (input->cursors[i].source == cursor->source && !input->cursors[i].trace->ended &&
 		    time_of(&input->cursors[i]) < time_of(cursor))
 			return false;
 	return true;
+}
+
+static void close_trace(struct input *input, struct trace *trace)
+{
+	const struct part *part = trace->part;
+
+	trace_close(trace);
+	if (part->piped)
+		spool_release(input->spool, part);
 }
 
 static struct cursor *earliest_cursor(struct input *input)
@@ -235,23 +323,55 @@ static struct cursor *earliest_cursor(struct input *input)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < input->nr_cursors; i++) {
-		if (!input->cursors[i].trace->ended)
+		struct trace *trace = input->cursors[i].trace;
+
+		if (!trace->ended || trace->part->growing)
 			input->cursors[kept++] = input->cursors[i];
 		else
-			trace_close(input->cursors[i].trace);
+			close_trace(input, trace);
 	}
 	input->nr_cursors = kept;
 	for (struct cursor *cursor = input->cursors; cursor < input->cursors + kept; cursor++)
-		if ((!first || date_of(cursor) < date_of(first)) &&
+		if (!cursor->trace->ended && (!first || date_of(cursor) < date_of(first)) &&
 		    (!input->stepped || leads_its_source(input, cursor)))
 			first = cursor;
 	return first;
+}
+
+static void read_pipe(struct input *input)
+{
+	if (input->before_wait)
+		input->before_wait();
+	spool_read(input->spool);
+	for (size_t i = 0; i < input->nr_cursors; i++)
+		native_resume(input->cursors[i].trace);
+}
+
+/* Reads until no event can come that is earlier than the earliest that waits. */
+static struct cursor *choose_from_pipe(struct input *input)
+{
+	for (;;) {
+		struct cursor *cursor = earliest_cursor(input);
+		uint64_t clock = cursor ? cursor->trace->event.clock : UINT64_MAX - 1;
+		const struct part *part;
+
+		input->horizon = spool_horizon(input->spool);
+		if (clock < input->horizon)
+			return cursor;
+		part = spool_take(input->spool, clock);
+		if (part)
+			open_piped_part(input, part);
+		else
+			read_pipe(input);
+	}
 }
 
 static __attribute__((noinline)) struct cursor *choose_cursor(struct input *input)
 {
 	struct cursor *cursor;
 
+	if (input->spool)
+		return choose_from_pipe(input);
 	while ((cursor = earliest_cursor(input)) && !cursor->started) {
 		cursor->started = true;
 		open_next_part(input, cursor->source);
@@ -266,9 +386,19 @@ static struct cursor *next_cursor(struct input *input)
 
 	if (cursor)
 		trace_advance(cursor->trace);
-	if (!cursor || cursor->trace->ended || input->nr_cursors > 1)
+	if (!cursor || cursor->trace->ended || input->nr_cursors > 1 ||
+	    cursor->trace->event.clock >= input->horizon)
 		input->delivered = choose_cursor(input);
 	return input->delivered;
+}
+
+/* A CPU that comes online is unknown until its first packet, so nothing has waited for that. */
+static void count_late(struct input *input, const struct event *event)
+{
+	if (event->type != EVENT_RECORD || is_state(event->kind))
+		return;
+	input->nr_late += event->clock < input->latest;
+	input->latest = MAX(input->latest, event->clock);
 }
 
 const struct event *input_next(struct input *input)
@@ -278,6 +408,8 @@ const struct event *input_next(struct input *input)
 	while ((cursor = next_cursor(input))) {
 		struct event *event = &cursor->trace->event;
 
+		if (input->spool)
+			count_late(input, event);
 		if (event->type == EVENT_PACKET)
 			find_overwritten(event, cursor->source);
 		if (event->type == EVENT_PACKET)
@@ -297,4 +429,9 @@ void input_close(struct input *input)
 	clear_progress();
 	while (input->nr_cursors)
 		trace_close(input->cursors[--input->nr_cursors].trace);
+	if (input->nr_late)
+		message("%s event%s came too late to be put in order; 'spoor receive' keeps a trace that is read in order",
+			COUNT(input->nr_late), plural(input->nr_late));
+	input->cut_short = input->spool && !spool_close(input->spool);
+	input->spool = NULL;
 }

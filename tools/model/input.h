@@ -21,6 +21,12 @@ struct input {
 	int64_t begin, end;
 	bool stepped; /* the parts of some recording go by different wall clocks */
 
+	struct spool *spool;	   /* if it is a pipe, whose end may be unknown */
+	void (*before_wait)(void); /* is called before a pipe is read; may be NULL */
+	uint64_t horizon;	   /* events before this clock need no look at the pipe */
+	uint64_t latest, nr_late;  /* the clock of the pipe's latest event; records behind it */
+	bool cut_short;		   /* input_close() has said that the pipe ended badly */
+
 	struct cursor *cursors;
 	size_t nr_cursors;
 	struct cursor *delivered; /* has the event that was last returned */
@@ -32,8 +38,9 @@ struct input {
 /**
  * input_open() - find and open traces, or end the program
  * @input: all zeroes
- * @paths: directories, and NULL after the last
- * @one_kernel: take spoor's own recording alone, and insist that there is exactly one
+ * @paths: directories, or "-" alone for standard input; and NULL after the last
+ * @one_kernel: take spoor's own recording alone, and insist that there is exactly one; a pipe
+ *	is then taken in to its end at once, so that the input's @end is known
  */
 void input_open(struct input *input, char *const paths[], bool one_kernel);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tools/common/format.h"
 #include "tools/model/symbols.h"
@@ -22,12 +23,32 @@ static int by_address(const void *left, const void *right)
 	return (b->name[0] == '_') - (a->name[0] == '_');
 }
 
+static FILE *open_symbols(const struct part *part)
+{
+	char *path;
+	FILE *file;
+
+	if (part->piped) {
+		file = fdopen(dup(part->symbols_fd), "r");
+		/* Parts may share the file, and with it the position. */
+		if (file)
+			rewind(file);
+		return file;
+	}
+	path = xasprintf("%s/" SYMBOLS_FILE, part->path);
+	file = fopen(path, "re");
+	free(path);
+	return file;
+}
+
 static void load(struct symbols *symbols)
 {
-	char *path = xasprintf("%s/.symbols", symbols->directory), line[1024], *rest;
-	FILE *file = fopen(path, "re");
+	char line[1024], *rest;
+	FILE *file;
 
-	free(path);
+	if (symbols->part->piped && symbols->part->symbols_fd < 0)
+		return;
+	file = open_symbols(symbols->part);
 	symbols->loaded = true;
 	if (!file)
 		return;

@@ -7,9 +7,11 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Set the directory and zero the rest. The file is read when it is first needed. */
+#include "tools/trace/part.h"
+
+/* Set the part and zero the rest. The file is read when it is first needed. */
 struct symbols {
-	const char *directory;
+	const struct part *part;
 	bool loaded;
 	struct symbol *items;
 	size_t count;

@@ -60,6 +60,8 @@ static int64_t resolve(const char *command, const char *option, const char *text
 		die_usage(command, "%s: %s", option, error.text);
 	if (*text != '-')
 		return __builtin_add_overflow(input->begin, ns, &time) ? INT64_MAX : time;
+	if (input->spool && input->end == input->begin)
+		die_usage(command, "%s: the end of a pipe is not known in advance", option);
 	if (input->end == input->begin && input->nr_cursors)
 		die_usage(command, "%s: only the end of spoor's own traces is known in advance",
 			  option);

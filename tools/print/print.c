@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio_ext.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,6 +49,11 @@ static void print_events(const struct print_request *request, struct input *inpu
 	}
 }
 
+static void flush_lines(void)
+{
+	fflush(stdout);
+}
+
 int print_traces(struct print_request *request, char *const paths[])
 {
 	static char buffer[64 << 10];
@@ -64,8 +70,9 @@ int print_traces(struct print_request *request, char *const paths[])
 		setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	__fsetlocking(stdout, FSETLOCKING_BYCALLER);
 
+	input.before_wait = flush_lines;
 	print_events(request, &input);
 	status = finish_reading();
 	input_close(&input);
-	return status;
+	return input.cut_short ? EXIT_FAILURE : status;
 }

@@ -72,7 +72,8 @@ static void write_section(struct report *report, const struct analysis *analysis
 	analysis->finish(report, section);
 }
 
-static void compose(const struct report_request *request, struct input *input, struct document *document)
+static void compose(const struct report_request *request, struct input *input,
+		    struct document *document)
 {
 	struct machine *machine = &input->sources->machine;
 	static struct report report;
@@ -126,5 +127,5 @@ int report_trace(struct report_request *request, char *const paths[])
 		document_put_json(output.file, &document);
 	else
 		document_put_text(output.file, &document, wants_color("report", request->color));
-	return output_close(&output);
+	return output_close(&output) ?: input.cut_short;
 }

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "abi/spoor_ioctl.h"
 #include "tools/common/parse.h"
@@ -81,8 +82,8 @@ static uint64_t number_after(struct parser *parser, const char *text, uint64_t m
 static struct alias parse_type_name(struct parser *parser)
 {
 	static const struct type none = { .size = 1 };
-	const struct alias *alias =
-		table_find(&parser->aliases, parser->lexer.token, parser->lexer.length);
+	const struct alias *alias = table_find(&parser->aliases, parser->lexer.token,
+					       parser->lexer.length);
 
 	if (!alias)
 		fail(parser, "has a type that is not declared");
@@ -211,8 +212,8 @@ static const char *parse_member_name(struct parser *parser)
 
 static struct type *add_array(struct parser *parser, struct alias element)
 {
-	struct type *type =
-		schema_add_type(parser->schema, element.is_character ? TYPE_TEXT : TYPE_ARRAY);
+	struct type *type = schema_add_type(parser->schema,
+					    element.is_character ? TYPE_TEXT : TYPE_ARRAY);
 
 	type->element = element.type;
 	return type;
@@ -510,7 +511,7 @@ int schema_read(struct schema *schema, int fd, struct spoor_error *error)
 		return spoor_fail(error, "it is larger than the limit of %d MiB",
 				  MAX_METADATA_SIZE >> 20);
 	text = xreallocarray(NULL, status.st_size, 1);
-	err = read_fully(fd, text, status.st_size);
+	err = lseek(fd, 0, SEEK_SET) ? -errno : read_fully(fd, text, status.st_size);
 	if (err)
 		err = spoor_fail(error, "it cannot be read: %s", strerror(-err));
 	else

@@ -28,7 +28,10 @@ void die_in_packet(const struct part *part, const char *file, off_t offset, cons
 	const char *remedy =
 		"It is a symbolic link; copy the trace with 'cp -rL', and read the copy.";
 
-	if (!is_link(file))
+	if (part->piped)
+		remedy =
+			"Keep the input with 'spoor receive DIR', and mend that with 'spoor repair DIR'.";
+	else if (!is_link(file))
 		remedy = xasprintf("%s '%s', which keeps what is whole.",
 				   part->live ? "When the recording has ended, try" : "Try",
 				   repair_command(part->path));
@@ -90,8 +93,7 @@ struct spoor_packet survey_head(const char *path, off_t offset)
 }
 
 /* Return: the size of the file's whole packets. */
-static off_t check_packets(struct part *part, const char *path, int fd, off_t size,
-			   uint64_t *state_time)
+static off_t check_packets(struct part *part, const char *path, int fd, off_t size)
 {
 	bool is_state = !strcmp(basename(path), STATE_FILE);
 	struct spoor_packet head, previous;
@@ -109,7 +111,7 @@ static off_t check_packets(struct part *part, const char *path, int fd, off_t si
 		previous = head;
 		part->records += head.records;
 		if (is_state) {
-			*state_time = head.timestamp_end;
+			part->state_time = head.timestamp_begin;
 			continue;
 		}
 		if (head.records)
@@ -119,7 +121,7 @@ static off_t check_packets(struct part *part, const char *path, int fd, off_t si
 	return offset;
 }
 
-static void check_own_file(struct part *part, int dir, const char *name, uint64_t *state_time)
+static void check_own_file(struct part *part, int dir, const char *name)
 {
 	char *path = xasprintf("%s/%s", part->path, name);
 	int fd = openat(dir, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -129,7 +131,7 @@ static void check_own_file(struct part *part, int dir, const char *name, uint64_
 	if (fd < 0 ? errno != ENOENT || is_link(path) : fstat(fd, &status))
 		die_unreadable(path);
 	if (status.st_size && is_stream_file(dir, name, fd))
-		size = check_packets(part, path, fd, status.st_size, state_time);
+		size = check_packets(part, path, fd, status.st_size);
 	else if (status.st_size && !faccessat(dir, METADATA_FILE, F_OK, 0))
 		die("%s", advise_on_stray(part->path, name));
 	if (size)
@@ -144,7 +146,6 @@ static void check_own_file(struct part *part, int dir, const char *name, uint64_
 static void check_files(struct part *part, int dir)
 {
 	char **names = list_names(dir, ".");
-	uint64_t state_time = 0;
 
 	if (!names && errno != ENOENT)
 		die_unreadable(part->path);
@@ -159,10 +160,10 @@ static void check_files(struct part *part, int dir)
 		if (advice)
 			die("%s", advice);
 		if (part->spoor)
-			check_own_file(part, dir, *name, &state_time);
+			check_own_file(part, dir, *name);
 	}
 	/* A part without events takes its place in the series by the time of its state. */
-	part->begin = MIN(part->begin, part->end ?: state_time);
+	part->begin = MIN(part->begin, part->end ?: part->state_time);
 	free_names(names);
 }
 

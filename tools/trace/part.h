@@ -3,6 +3,7 @@
 #ifndef SPOOR_TRACE_PART_H
 #define SPOOR_TRACE_PART_H
 
+#include <string.h>
 #include <sys/types.h>
 
 #include "tools/trace/files.h"
@@ -11,7 +12,10 @@
 /* A stream's file. A recorder may be appending to it, so a reader stops at @size. */
 struct part_stream {
 	char *path;
-	off_t size; /* of the packets whose headers were checked; never 0 */
+	off_t size;  /* of the packets whose headers were checked; 0 only in a pipe */
+	off_t start; /* of the first packet that is to be read */
+	struct spoor_packet before; /* the head of the packet before that one, or zeroes */
+	int fd;			    /* in a pipe, its temporary file or -1 */
 };
 
 /* A directory with a metadata file. Only in spoor's own traces is more known than the path. */
@@ -21,11 +25,21 @@ struct part {
 	bool live;	     /* a recorder or a receiver was writing to it */
 	bool after_gap;	     /* the one before it in its series is missing */
 	uint64_t begin, end; /* by its own clock; with nothing but the state, @end is 0 */
+	uint64_t state_time; /* when the recorder began to read its state, or 0 */
 	uint64_t records;
 	int64_t epoch_offset; /* from its clock to the Epoch */
 	struct part_stream *streams;
 	size_t nr_streams;
+
+	bool piped;   /* it comes from a spool, and its paths are only for messages */
+	bool growing; /* the spool may add packets and streams */
+	int metadata_fd, symbols_fd; /* in a pipe; the latter may be -1 */
 };
+
+static inline bool is_state_file(const struct part_stream *stream)
+{
+	return !strcmp(basename(stream->path), STATE_FILE);
+}
 
 /**
  * part_check() - check the header of every packet in a trace, or end the program

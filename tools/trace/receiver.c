@@ -7,6 +7,7 @@
 #include <endian.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tools/common/message.h"
@@ -25,6 +26,7 @@
  * @frame: the one in hand, in this machine's byte order
  * @name: the file that it names
  * @position: of that frame in the input
+ * @error: that ended the input, or 0
  * @fault: what is wrong with it, when a step returns -EPROTO
  */
 struct receiver {
@@ -36,6 +38,7 @@ struct receiver {
 	struct frame frame;
 	char name[FILE_NAME_SIZE];
 	uint64_t position;
+	int error;
 	const char *fault;
 };
 
@@ -174,19 +177,27 @@ static int obey(struct receiver *receiver)
 	return frame->type == FRAME_PUT ? put(receiver, trace) : append(receiver, trace);
 }
 
-static int obey_all(struct receiver *receiver)
+bool receiver_step(struct receiver *receiver)
 {
 	const struct frame *frame = &receiver->frame;
-	int err;
+	int err = receiver->error ?: read_frame(receiver);
 
-	receiver->position = FRAME_GREETING_SIZE;
-	while (!(err = read_frame(receiver)) && frame->type != FRAME_CLOSE) {
+	if (!err && frame->type != FRAME_CLOSE) {
 		err = obey(receiver);
-		if (err)
-			break;
-		receiver->position += sizeof(*frame) + frame->name_size + frame->payload_size;
+		if (!err) {
+			receiver->position += sizeof(*frame) + frame->name_size +
+					      frame->payload_size;
+			return true;
+		}
 	}
-	return err;
+	for (int kind = 0; kind < NR_TRACE_KINDS; kind++) {
+		int late = receiver->traces[kind].open ? finish(receiver, &receiver->traces[kind]) :
+							 0;
+
+		err = err ?: late;
+	}
+	receiver->error = err;
+	return false;
 }
 
 static bool read_greeting(int input)
@@ -222,6 +233,31 @@ static void explain(const struct receiver *receiver, int err)
 			strerror(-err));
 }
 
+struct receiver *receiver_open(int input, struct trace_output *output)
+{
+	struct receiver *receiver;
+
+	if (!read_greeting(input))
+		return NULL;
+	receiver = xcalloc(1, sizeof(*receiver));
+	receiver->input = input;
+	receiver->output = output;
+	receiver->position = FRAME_GREETING_SIZE;
+	receiver->error = mover_init(&receiver->mover, true);
+	return receiver;
+}
+
+bool receiver_close(struct receiver *receiver)
+{
+	int err = receiver->error;
+
+	if (err)
+		explain(receiver, err);
+	mover_destroy(&receiver->mover);
+	free(receiver);
+	return !err;
+}
+
 /**
  * receive_frames() - write the traces that a recorder sends
  * @input: what "spoor record -o -" writes
@@ -231,26 +267,16 @@ static void explain(const struct receiver *receiver, int err)
  */
 bool receive_frames(int input, const char *path)
 {
-	struct receiver receiver = { .input = input, .output = directory_open(path) };
-	int err;
+	struct trace_output *output = directory_open(path);
+	struct receiver *receiver;
+	bool whole;
 
-	if (!receiver.output)
+	if (!output)
 		return false;
-	if (!read_greeting(input)) {
-		receiver.output->close(receiver.output);
-		return false;
-	}
-
-	err = mover_init(&receiver.mover, true) ?: obey_all(&receiver);
-	for (int kind = 0; kind < NR_TRACE_KINDS; kind++) {
-		int late = receiver.traces[kind].open ? finish(&receiver, &receiver.traces[kind]) :
-							0;
-
-		err = err ?: late;
-	}
-	if (err)
-		explain(&receiver, err);
-	mover_destroy(&receiver.mover);
-	receiver.output->close(receiver.output);
-	return !err;
+	receiver = receiver_open(input, output);
+	while (receiver && receiver_step(receiver))
+		;
+	whole = receiver && receiver_close(receiver);
+	output->close(output);
+	return whole;
 }

@@ -175,7 +175,7 @@ void survey_add(struct survey *survey, const char *path)
 		die_unreadable(path);
 	if (!S_ISDIR(status.st_mode))
 		die("'%s' is a file, and a trace is a directory\n"
-		    "Name the directory that holds 'metadata'. Unpack an archive first; 'spoor receive DIR' takes what 'spoor record -o -' wrote.",
+		    "Name the directory that holds 'metadata'. Unpack an archive first. What 'spoor record -o -' wrote goes to the standard input of 'spoor print -' or 'spoor receive DIR'.",
 		    path);
 	while (length > 1 && path[length - 1] == '/')
 		length--;

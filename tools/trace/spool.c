@@ -1,0 +1,466 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "tools/trace/output.h"
+#include "tools/trace/parser.h"
+#include "tools/trace/receiver.h"
+#include "tools/trace/spool.h"
+
+/* What has come of one of a part's streams. */
+struct arrivals {
+	struct spoor_packet last; /* or zeroes */
+	uint64_t horizon;	  /* no record that is still to come is earlier */
+};
+
+/*
+ * A trace, a chunk or a snapshot. If its metadata is replaced after it was taken, the rest of it
+ * becomes another part.
+ */
+struct spooled_part {
+	struct part part;
+	struct arrivals *arrivals; /* for each of its streams */
+	enum trace_kind kind;
+	uint64_t first; /* when its earliest packet begins */
+	bool lacks_state, lacks_symbols, taken;
+	struct spooled_part *next;
+};
+
+/**
+ * struct spool - the reading end of a recorder's pipe
+ * @output: what the receiver calls
+ * @receiver: checks the frames
+ * @ended: no more will come
+ * @parts: the newest first
+ * @open: the one of each kind that is growing, or NULL
+ * @due: the earliest that is not taken, or NULL
+ * @declared: what the first metadata says
+ * @channels_absent: how many of those channels have no ring in a continuous trace, or -1
+ * @continuous: the horizon of the channels that are sent as they fill
+ * @snapshots: the horizon of the others
+ * @latest: see spool_latest()
+ */
+struct spool {
+	struct trace_output output;
+	struct receiver *receiver;
+	bool ended;
+	struct spooled_part *parts, *open[NR_TRACE_KINDS], *due;
+	struct schema declared;
+	int channels_absent;
+	uint64_t continuous, snapshots, latest;
+};
+
+static const char *temporary_directory(void)
+{
+	const char *chosen = getenv("TMPDIR");
+
+	/* /tmp is often held in memory. */
+	if (!chosen || !*chosen)
+		return access("/var/tmp", W_OK) ? "/tmp" : "/var/tmp";
+	return chosen;
+}
+
+/* Return: @err, which is explained if the input is not to blame. */
+static int check_write(int err)
+{
+	if (err == -EMFILE)
+		message("too many streams are waiting to be read; raise the limit with 'ulimit -n'");
+	else if (err && err != -ENODATA && err != -ECONNRESET)
+		message("cannot keep the input in %s: %s; name another directory in TMPDIR",
+			temporary_directory(), strerror(-err));
+	return err;
+}
+
+/* Appends to the file, which is made if *@fd is -1. A torn payload stays beyond *@size. */
+static int write_to(int *fd, off_t *size, const struct payload *payload, struct mover *mover)
+{
+	off_t end = *size;
+	int err = 0;
+
+	if (*fd < 0) {
+		char *path = xasprintf("%s/spoor-XXXXXX", temporary_directory());
+
+		*fd = mkostemp(path, O_CLOEXEC);
+		err = *fd < 0 || unlink(path) ? -errno : 0;
+		free(path);
+	}
+	err = check_write(err ?: mover_move(mover, payload, *fd, &end));
+	if (!err)
+		*size = end;
+	return err;
+}
+
+static void close_file(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+}
+
+static const char *channel_name(const struct spool *spool, size_t index)
+{
+	char key[32];
+
+	snprintf(key, sizeof(key), "channel_%" PRIu64, spool->declared.streams[index].id);
+	return schema_text(&spool->declared, key);
+}
+
+/* Damaged metadata is left for the decoder to tell of. */
+static void learn_needs(struct spool *spool, struct spooled_part *part)
+{
+	struct spoor_error error;
+
+	if (!spool->declared.nr_streams &&
+	    schema_read(&spool->declared, part->part.metadata_fd, &error))
+		schema_clear(&spool->declared);
+	for (size_t i = 0; i < spool->declared.nr_streams; i++) {
+		const struct type *context = spool->declared.streams[i].context;
+
+		part->lacks_state |= !strcmp(channel_name(spool, i), STATE_FILE);
+		part->lacks_symbols |= context && type_member(context, "stack");
+	}
+}
+
+static struct spooled_part *add_part(struct spool *spool, enum trace_kind kind, const char *path)
+{
+	struct spooled_part *part = xcalloc(1, sizeof(*part));
+
+	part->part = (struct part){
+		.path = xstrdup(path),
+		.spoor = true,
+		.begin = UINT64_MAX,
+		.piped = true,
+		.growing = true,
+		.metadata_fd = -1,
+		.symbols_fd = -1,
+	};
+	part->kind = kind;
+	part->first = UINT64_MAX;
+	part->next = spool->parts;
+	spool->parts = part;
+	spool->open[kind] = part;
+	return part;
+}
+
+static size_t find_stream(const struct part *part, const char *name)
+{
+	size_t i = 0;
+
+	while (i < part->nr_streams && strcmp(basename(part->streams[i].path), name))
+		i++;
+	return i;
+}
+
+static struct part_stream *add_stream(struct spooled_part *part, const char *name,
+				      const struct arrivals *arrivals)
+{
+	size_t count = part->part.nr_streams;
+	struct part_stream *stream = APPEND(part->part.streams, part->part.nr_streams);
+
+	*APPEND(part->arrivals, count) = *arrivals;
+	stream->path = xasprintf("%s/%s", part->part.path, name);
+	stream->before = arrivals->last;
+	stream->fd = -1;
+	return stream;
+}
+
+static void note_time(struct spool *spool, struct spooled_part *part, uint64_t time)
+{
+	part->first = MIN(part->first, time);
+	if (!part->taken && (!spool->due || part->first < spool->due->first))
+		spool->due = part;
+}
+
+/* A part without events takes its place by the time of its state, as in a directory. */
+static void end_part(struct spool *spool, struct spooled_part *part)
+{
+	part->part.growing = false;
+	part->part.begin = MIN(part->part.begin, part->part.end ?: part->part.state_time);
+	spool->open[part->kind] = NULL;
+	if (part->part.metadata_fd >= 0)
+		note_time(spool, part, part->part.begin);
+}
+
+static struct spooled_part *continue_part(struct spool *spool, struct spooled_part *old)
+{
+	struct spooled_part *part;
+
+	end_part(spool, old);
+	part = add_part(spool, old->kind, old->part.path);
+	for (size_t i = 0; i < old->part.nr_streams; i++)
+		if (!is_state_file(&old->part.streams[i]))
+			add_stream(part, basename(old->part.streams[i].path), &old->arrivals[i]);
+	if (old->part.symbols_fd >= 0)
+		part->part.symbols_fd = fcntl(old->part.symbols_fd, F_DUPFD_CLOEXEC, 0);
+	return part;
+}
+
+static void take_metadata(struct spool *spool, struct spooled_part *part, int fd)
+{
+	bool is_first = part->part.metadata_fd < 0;
+
+	if (part->taken)
+		part = continue_part(spool, part);
+	close_file(part->part.metadata_fd);
+	part->part.metadata_fd = fd;
+	if (is_first)
+		learn_needs(spool, part);
+}
+
+static void take_state(struct spooled_part *part, int fd, off_t size)
+{
+	struct part_stream *stream;
+	struct spoor_packet head;
+
+	part->lacks_state = false;
+	if (!size || part->taken || find_stream(&part->part, STATE_FILE) < part->part.nr_streams) {
+		close(fd);
+		return;
+	}
+	stream = add_stream(part, STATE_FILE, &(struct arrivals){ .horizon = UINT64_MAX });
+	stream->fd = fd;
+	stream->size = size;
+	if (pread(fd, &head, sizeof(head), 0) != sizeof(head))
+		return;
+	packet_load(&head, &head);
+	if (!packet_fault(&head, NULL, size))
+		part->part.state_time = head.timestamp_begin;
+}
+
+static int spool_put(struct trace_output *output, const struct trace_dir *trace, const char *name,
+		     const struct payload *payload, struct mover *mover)
+{
+	struct spool *spool = (struct spool *)output;
+	struct spooled_part *part = spool->open[trace->kind];
+	off_t size = 0;
+	int fd = -1, err = write_to(&fd, &size, payload, mover);
+
+	if (err) {
+		close_file(fd);
+	} else if (!strcmp(name, METADATA_FILE)) {
+		take_metadata(spool, part, fd);
+	} else if (!strcmp(name, STATE_FILE)) {
+		take_state(part, fd, size);
+	} else {
+		close_file(part->part.symbols_fd);
+		part->part.symbols_fd = fd;
+		part->lacks_symbols = false;
+	}
+	return err;
+}
+
+static bool has_channel(const struct part *part, const char *channel)
+{
+	for (size_t i = 0; i < part->nr_streams; i++) {
+		const char *cpu = after_prefix(basename(part->streams[i].path), channel);
+
+		if (cpu && strrchr(cpu, '_') == cpu)
+			return true;
+	}
+	return !strcmp(channel, STATE_FILE);
+}
+
+/* All of a trace's rings are announced before any has a packet, but for CPUs that come later. */
+static void move_horizon(struct spool *spool, const struct spooled_part *part)
+{
+	uint64_t horizon = UINT64_MAX;
+
+	if (spool->channels_absent < 0) {
+		spool->channels_absent = 0;
+		for (size_t i = 0; i < spool->declared.nr_streams; i++)
+			spool->channels_absent += !has_channel(&part->part, channel_name(spool, i));
+	}
+	for (size_t i = 0; i < part->part.nr_streams; i++)
+		horizon = MIN(horizon, part->arrivals[i].horizon);
+	spool->continuous = MAX(spool->continuous, horizon);
+}
+
+static int add_packet(struct spool *spool, struct spooled_part *part, size_t index,
+		      const struct payload *payload, struct mover *mover)
+{
+	struct part_stream *stream = &part->part.streams[index];
+	struct spoor_packet *head = &part->arrivals[index].last;
+	int err = write_to(&stream->fd, &stream->size, payload, mover);
+
+	if (err)
+		return err;
+	packet_load(head, payload->head);
+	part->arrivals[index].horizon = head->timestamp_end;
+	if (head->records)
+		part->part.begin = MIN(part->part.begin, head->timestamp_begin);
+	part->part.end = MAX(part->part.end, head->timestamp_end);
+	spool->latest = MAX(spool->latest, head->timestamp_end);
+	note_time(spool, part, head->timestamp_begin);
+	return 0;
+}
+
+static int spool_append(struct trace_output *output, const struct trace_dir *trace,
+			struct stream_file *file, const struct payload *payload,
+			struct mover *mover)
+{
+	struct spool *spool = (struct spool *)output;
+	struct spooled_part *part = spool->open[trace->kind];
+	size_t index = find_stream(&part->part, file->name);
+	bool is_new = index == part->part.nr_streams;
+	int err = 0;
+
+	if (is_new)
+		add_stream(part, file->name, &(struct arrivals){});
+	if (payload->head_size) {
+		err = add_packet(spool, part, index, payload, mover);
+	} else if (is_new) {
+		return 0;
+	} else {
+		/* The ring is idle. The recorder says so only once it has sent what symbols it has. */
+		part->arrivals[index].horizon = spool->latest;
+		part->lacks_symbols = false;
+	}
+	if (trace->kind != TRACE_SNAPSHOT)
+		move_horizon(spool, part);
+	return err;
+}
+
+static int spool_begin(struct trace_output *output, struct trace_dir *trace)
+{
+	char name[TRACE_NAME_SIZE];
+
+	add_part((struct spool *)output, trace->kind,
+		 trace->kind == TRACE_WHOLE ? PIPE_PATH : trace_name(trace, name));
+	return 0;
+}
+
+/* A snapshot cuts all its rings at about one time, which only those that had records show. */
+static uint64_t time_of_cut(const struct spooled_part *part)
+{
+	uint64_t cut = part->part.end;
+
+	for (size_t i = 0; i < part->part.nr_streams; i++)
+		if (part->arrivals[i].last.magic)
+			cut = MIN(cut, part->arrivals[i].horizon);
+	return cut;
+}
+
+static int spool_finish(struct trace_output *output, struct trace_dir *trace)
+{
+	struct spool *spool = (struct spool *)output;
+	struct spooled_part *part = spool->open[trace->kind];
+
+	if (trace->kind == TRACE_SNAPSHOT)
+		spool->snapshots = MAX(spool->snapshots, time_of_cut(part));
+	end_part(spool, part);
+	if (part->part.metadata_fd < 0)
+		spool_release(spool, &part->part);
+	return 0;
+}
+
+/* --keep bounds a directory, and has nothing to say to a reader. */
+static int spool_remove(struct trace_output *output, const struct trace_dir *trace)
+{
+	return 0;
+}
+
+struct spool *spool_open(int fd)
+{
+	struct spool *spool = xcalloc(1, sizeof(*spool));
+
+	spool->output = (struct trace_output){
+		.name = "the output",
+		.begin = spool_begin,
+		.put = spool_put,
+		.append = spool_append,
+		.finish = spool_finish,
+		.remove = spool_remove,
+	};
+	spool->channels_absent = -1;
+	spool->receiver = receiver_open(fd, &spool->output);
+	if (!spool->receiver)
+		exit(EXIT_FAILURE);
+	return spool;
+}
+
+bool spool_read(struct spool *spool)
+{
+	spool->ended = spool->ended || !receiver_step(spool->receiver);
+	return !spool->ended;
+}
+
+static uint64_t arrived_until(const struct spool *spool)
+{
+	bool has_continuous = spool->channels_absent >= 0 || spool->open[TRACE_WHOLE] ||
+			      spool->open[TRACE_CHUNK];
+
+	if (spool->ended)
+		return UINT64_MAX;
+	if (!has_continuous)
+		return spool->snapshots;
+	return spool->channels_absent ? MIN(spool->continuous, spool->snapshots) :
+					spool->continuous;
+}
+
+uint64_t spool_horizon(const struct spool *spool)
+{
+	return MIN(arrived_until(spool), spool->due ? spool->due->first : UINT64_MAX);
+}
+
+uint64_t spool_latest(const struct spool *spool)
+{
+	return spool->latest;
+}
+
+/* A part is opened with its state, which is given under the time of its first record. */
+static bool can_open(const struct spool *spool, const struct spooled_part *part)
+{
+	if (!part->part.growing)
+		return part->first < arrived_until(spool);
+	return part->kind != TRACE_SNAPSHOT && !part->lacks_state && !part->lacks_symbols &&
+	       part->part.begin < arrived_until(spool);
+}
+
+const struct part *spool_take(struct spool *spool, uint64_t clock)
+{
+	struct spooled_part *taken = spool->due;
+
+	if (!taken || taken->first > clock || !can_open(spool, taken))
+		return NULL;
+	taken->taken = true;
+	spool->due = NULL;
+	for (struct spooled_part *part = spool->parts; part; part = part->next)
+		if (part->first != UINT64_MAX)
+			note_time(spool, part, part->first);
+	return &taken->part;
+}
+
+void spool_release(struct spool *spool, const struct part *released)
+{
+	struct spooled_part **link = &spool->parts, *part;
+
+	while (&(*link)->part != released)
+		link = &(*link)->next;
+	part = *link;
+	*link = part->next;
+	for (size_t i = 0; i < released->nr_streams; i++) {
+		close_file(released->streams[i].fd);
+		free(released->streams[i].path);
+	}
+	close_file(released->metadata_fd);
+	close_file(released->symbols_fd);
+	free(released->streams);
+	free(released->path);
+	free(part->arrivals);
+	free(part);
+}
+
+bool spool_close(struct spool *spool)
+{
+	bool whole = receiver_close(spool->receiver);
+
+	while (spool->parts)
+		spool_release(spool, &spool->parts->part);
+	schema_clear(&spool->declared);
+	free(spool);
+	return whole;
+}
