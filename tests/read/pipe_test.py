@@ -129,8 +129,9 @@ class Pipe(Case):
             self.assertIn(b"cut short", done.stderr)
             self.assertEqual(done.stdout.decode(), spoor("print", self.work / str(size)))
         done = attempt("spoor", "report", "--json", "-", input=data[:-1])
-        self.assertEqual((done.returncode, json.loads(done.stdout)["syscalls"]),
-                         (1, report(TRACE)["syscalls"]))
+        calls = json.loads(done.stdout)["syscalls"]
+        self.assertEqual((done.returncode, calls["exact"], calls["calls"]),
+                         (1, False, report(TRACE)["syscalls"]["calls"]))
 
     def test_a_cpu_that_nothing_announced(self):
         frames = opening(TRACE) + put(TRACE / "state")

@@ -16,6 +16,11 @@ TRACES = ["channels-frames", "chunks", "chunks-frames", "contexts", "kprobes", "
 # A section's sentences are for people, and may be reworded.
 PROSE = re.compile(r"\.\w+\.(summary|caveats|needs)")
 
+# In these, the last five calls are made while another CPU is dropping events. The release timed
+# them, though each exit might be that of a later call. Their times are now given as upper bounds.
+BOUNDED = {"chunks": 5, "chunks-frames": 5}
+CALL_TIMES = re.compile(r"\.syscalls\.(calls\[0]\.(timed|\w+_ns|histogram)|slowest|histogram)")
+
 
 def changes(old, new, path=""):
     """Each way in which a value is not the old one with some more keys."""
@@ -95,14 +100,29 @@ class Released(Case):
         self.assertNotIn('"needs"', expected("system", "report"))
 
     def test_print_gives_the_same_events(self):
-        self.each(lambda trace: self.assert_only_grew(
-            parse_lines(expected(trace, "events")),
-            parse_lines(spoor("print", "--json", "--state", self.work / trace))))
+        def check(trace):
+            lines = parse_lines(spoor("print", "--json", "--state", self.work / trace))
+            bounded = [line for line in lines if "duration_at_most_ns" in line]
+            self.assertEqual(len(bounded), BOUNDED.get(trace, 0))
+            for line in bounded:
+                self.assertIsNone(line["duration_ns"])
+                line["duration_ns"] = line["duration_at_most_ns"]
+            self.assert_only_grew(parse_lines(expected(trace, "events")), lines)
+        self.each(check)
 
     def test_report_gives_the_same_answers(self):
-        self.each(lambda trace: self.assert_only_grew(
-            json.loads(expected(trace, "report")),
-            json.loads(run("spoor", "report", "--json", trace, cwd=self.work))))
+        def check(trace):
+            old = json.loads(expected(trace, "report"))
+            new = json.loads(run("spoor", "report", "--json", trace, cwd=self.work))
+            if trace not in BOUNDED:
+                self.assert_only_grew(old, new)
+                return
+            self.assertEqual([text for text in changes(old, new) if not CALL_TIMES.match(text)], [])
+            was, now = old["syscalls"]["calls"][0], new["syscalls"]["calls"][0]
+            bounds = [call["at_most_ns"] for call in new["syscalls"]["bounded"]]
+            self.assertEqual((now["timed"] + BOUNDED[trace], now["total_ns"] + sum(bounds)),
+                             (was["timed"], was["total_ns"]))
+        self.each(check)
 
     def test_babeltrace2_finds_those_events_too(self):
         def check(trace):

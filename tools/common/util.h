@@ -4,6 +4,8 @@
 #define SPOOR_COMMON_UTIL_H
 
 #include <dirent.h>
+#include <fnmatch.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -23,6 +25,7 @@ void *xreallocarray(void *array, size_t count, size_t size);
 char *xstrdup(const char *text);
 char *xstrndup(const char *text, size_t length);
 __printf(1, 2) char *xasprintf(const char *format, ...);
+__printf(1, 0) char *xvasprintf(const char *format, va_list arguments);
 
 /**
  * xgrow() - make room for one more element, which is zeroed
@@ -47,6 +50,12 @@ static inline bool starts_with(const char *text, const char *prefix)
 static inline const char *after_prefix(const char *text, const char *prefix)
 {
 	return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
+/* Whether a text matches a pattern of the shell's, which may have extensions such as @(a|b). */
+static inline bool like(const char *text, const char *pattern)
+{
+	return !fnmatch(pattern, text, FNM_EXTMATCH);
 }
 
 /* Reads a small file's first line, without the newline. Returns 0 or a negative errno. */

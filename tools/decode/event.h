@@ -19,6 +19,7 @@ enum role {
 	ROLE_EXEC,
 	ROLE_RENAME,
 	ROLE_FREE,
+	ROLE_CGROUP_ATTACH,
 	ROLE_CALL_ENTRY,
 	ROLE_CALL_EXIT,
 	ROLE_IRQ_ENTRY,
@@ -28,11 +29,26 @@ enum role {
 	ROLE_SOFTIRQ_ENTRY,
 	ROLE_SOFTIRQ_EXIT,
 	ROLE_BLOCK_ISSUE,
+	ROLE_BLOCK_REQUEUE,
 	ROLE_BLOCK_COMPLETE,
+	ROLE_BIO_QUEUE,
+	ROLE_BIO_COMPLETE,
 	ROLE_MARK,
 	ROLE_STATE_THREAD,
 	ROLE_STATE_DEVICE,
 	ROLE_STATE_OTHER,
+	NR_ROLES
+};
+
+/* The same for the system call that it enters or leaves. */
+enum call_role {
+	CALL_OTHER,
+	CALL_CLONE, /* its flags say whether it makes a thread or a process */
+	CALL_FORK,
+	CALL_EXEC,
+	CALL_EXIT,
+	CALL_OPEN,
+	CALL_UNKNOWN, /* its number has no name */
 };
 
 enum style {
@@ -85,12 +101,14 @@ struct kind {
 	char *system; /* of a tracepoint, or NULL */
 	enum role role;
 	const char *call; /* a system call's own name, which outlives the trace; or NULL */
-	int call_number;  /* or -1 */
+	enum call_role call_role;
+	int call_number; /* or -1 */
 	bool compat;
 	bool any_task; /* recorded even while a task that is out of scope runs */
 	struct fields payload, context;
-	const struct field *tid, *pid, *procname, *path; /* each may be NULL */
-	const struct field *keyed[NR_KEYS];		 /* in the payload, or NULL */
+	const struct field *tid, *pid, *procname, *path, *fd; /* each may be NULL */
+	const struct field *keyed[NR_KEYS];		      /* in the payload, or NULL */
+	struct declared *declared;			      /* for the model */
 	enum {
 		UNDECIDED,
 		SELECTED,
@@ -109,6 +127,7 @@ enum event_type {
 	EVENT_OVERWRITTEN,  /* records between two packets are gone */
 	EVENT_LOST_PACKETS, /* the same, where the trace counts only packets */
 	EVENT_EARLIER,	    /* records came before the first packet that is here */
+	EVENT_MISSING,	    /* a stream's file is gone */
 	EVENT_PACKET,	    /* a packet begins; input_next() keeps these to itself */
 };
 
@@ -123,7 +142,8 @@ struct event {
 	int cpu;
 	struct trace *trace;
 	struct machine *machine;
-	uint64_t lost; /* how many, or 0 if nobody knows */
+	uint64_t lost;	  /* how many, or 0 if nobody knows */
+	const char *file; /* only for EVENT_MISSING */
 
 	/* Only for a record */
 	struct kind *kind;
@@ -132,6 +152,7 @@ struct event {
 	struct thread *target;			/* that it switches to, wakes or creates, or NULL */
 	const struct call *call;		/* that it is the exit of, or NULL */
 	bool echo;				/* another channel has just given the same event */
+	bool first_return; /* a new thread leaves the call that made it, which it never entered */
 };
 
 static inline bool is_loss(const struct event *event)

@@ -14,15 +14,17 @@
 	each(comm) \
 	each(dev) \
 	each(error) \
-	each(fd) \
 	each(filename) \
+	each(flags) \
 	each(irq) \
 	each(name) \
 	each(newcomm) \
 	each(next_comm) \
 	each(next_pid) \
+	each(nr) \
 	each(nr_sector) \
 	each(old_pid) \
+	each(oldcomm) \
 	each(parent_pid) \
 	each(pid) \
 	each(ppid) \
@@ -32,6 +34,8 @@
 	each(ret) \
 	each(rwbs) \
 	each(sector) \
+	each(state) \
+	each(target_cpu) \
 	each(text) \
 	each(tid) \
 	each(uservaddr_addr) \

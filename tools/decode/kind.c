@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an event class and its fields mean, by the conventions of docs/format.md. */
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tools/common/parse.h"
+#include "tools/decode/guess.h"
 #include "tools/decode/trace.h"
 
 static const struct {
@@ -17,19 +17,23 @@ static const struct {
 	{ "sched_waking", ROLE_WAKEUP, true },
 	{ "sched_wakeup", ROLE_WAKEUP, true },
 	{ "sched_wakeup_new", ROLE_WAKEUP, true },
-	{ "sched_process_fork", ROLE_FORK },
+	{ "sched_process_fork", ROLE_FORK, true },
 	{ "sched_process_exec", ROLE_EXEC },
 	{ "sched_process_free", ROLE_FREE, true },
 	{ "sched_*", ROLE_NONE, true },
 	{ "signal_generate", ROLE_NONE, true },
-	{ "task_newtask", ROLE_NEW_TASK },
+	{ "task_newtask", ROLE_NEW_TASK, true },
 	{ "task_rename", ROLE_RENAME },
+	{ "cgroup_attach_task", ROLE_CGROUP_ATTACH, true },
 	{ "irq_handler_entry", ROLE_IRQ_ENTRY, true },
 	{ "irq_handler_exit", ROLE_IRQ_EXIT, true },
 	{ "softirq_entry", ROLE_SOFTIRQ_ENTRY, true },
 	{ "softirq_exit", ROLE_SOFTIRQ_EXIT, true },
 	{ "block_rq_issue", ROLE_BLOCK_ISSUE, true },
+	{ "block_rq_requeue", ROLE_BLOCK_REQUEUE, true },
 	{ "block_rq_complete", ROLE_BLOCK_COMPLETE, true },
+	{ "block_bio_queue", ROLE_BIO_QUEUE, true },
+	{ "block_bio_complete", ROLE_BIO_COMPLETE, true },
 	{ "mark", ROLE_MARK, true },
 	{ "state_thread", ROLE_STATE_THREAD, true },
 	{ "state_block_device", ROLE_STATE_DEVICE, true },
@@ -37,10 +41,14 @@ static const struct {
 	{ "state_irq", ROLE_STATE_OTHER, true },
 };
 
-static bool like(const char *text, const char *pattern)
-{
-	return !fnmatch(pattern, text, FNM_EXTMATCH);
-}
+static const char *const call_roles[] = {
+	[CALL_CLONE] = "clone?(3)",
+	[CALL_FORK] = "?(v)fork",
+	[CALL_EXEC] = "execve?(at)",
+	[CALL_EXIT] = "exit?(_group)",
+	[CALL_OPEN] = "@(open|openat|openat2|creat)",
+	[CALL_UNKNOWN] = "unknown",
+};
 
 const char *call_of(const char *event)
 {
@@ -60,6 +68,9 @@ static void find_role(struct kind *kind)
 		kind->role = like(kind->name, "?(compat_)syscall_entry_*") ? ROLE_CALL_ENTRY :
 									     ROLE_CALL_EXIT;
 	}
+	for (size_t i = CALL_OTHER + 1; call && i < ARRAY_SIZE(call_roles); i++)
+		if (like(call, call_roles[i]))
+			kind->call_role = i;
 	for (size_t i = 0; kind->trace->part->spoor && i < ARRAY_SIZE(roles); i++) {
 		if (like(kind->name, roles[i].pattern)) {
 			kind->role = roles[i].role;
@@ -80,27 +91,13 @@ static void find_vector_role(struct kind *kind)
 		kind->role = ROLE_VECTOR_EXIT;
 }
 
-static enum style style_of(const struct kind *kind, const struct field *field)
+static enum style style_of(const struct field *field)
 {
-	const struct type *type = field->type;
-	bool spoor = kind->trace->part->spoor;
-
-	if (type->id == TYPE_TEXT)
+	if (field->type->id == TYPE_TEXT)
 		return STYLE_TEXT;
-	if (type_is_device(type))
+	if (type_is_device(field->type))
 		return STYLE_DEVICE;
-	if (like(field->name, "_*_length"))
-		return STYLE_LENGTH;
-	if (!spoor)
-		return STYLE_PLAIN;
-	if (type->nr_labels)
-		return kind->call && like(field->name, "*_status") ? STYLE_STATUS : STYLE_PLAIN;
-	if (type->id == TYPE_ARRAY)
-		return like(field->name, "@(*_addr|[sd]addr|[sd]addr_v6)") ? STYLE_ADDRESS :
-									     STYLE_PLAIN;
-	if (type->is_signed && like(field->name, "@(ret|err|error)"))
-		return STYLE_RESULT;
-	return STYLE_PLAIN;
+	return like(field->name, "_*_length") ? STYLE_LENGTH : STYLE_PLAIN;
 }
 
 static void locate(struct field *field, const struct type *parent,
@@ -132,7 +129,7 @@ static void add_fields(struct kind *kind, struct fields *fields, const struct ty
 			locate_converted(field, fields->count - 1);
 		else
 			locate(field, parent, &parent->members[i]);
-		field->style = style_of(kind, field);
+		field->style = style_of(field);
 		if (!kind->trace->part->spoor)
 			continue;
 		if (fields == &kind->context && !strcmp(field->name, "stack"))
@@ -163,24 +160,6 @@ static void restore_order(struct fields *fields)
 	}
 }
 
-/* P_status speaks for what was read through the pointer P: text or a result P, P_sec, P_port. */
-static void link_status(struct kind *kind, const struct field *status)
-{
-	size_t length = strlen(status->name) - strlen("_status");
-	struct field *field;
-
-	for_each_field(field, &kind->payload) {
-		const char *rest = strncmp(field->name, status->name, length) ?
-					   NULL :
-					   field->name + length;
-
-		if (rest && field != status &&
-		    (*rest ? like(rest, "_@(family|port|addr|path|sec|nsec)") :
-			     field->style == STYLE_TEXT || kind->role == ROLE_CALL_EXIT))
-			field->status = status;
-	}
-}
-
 static const struct names *load_table(struct trace *trace, const char *number, bool flags)
 {
 	char *key = xasprintf("%c:table_%s", flags ? 'f' : 'v', number);
@@ -203,6 +182,25 @@ static const struct names *load_table(struct trace *trace, const char *number, b
 	return names;
 }
 
+/* A word for a field of the wrong type is ignored. */
+static void apply_role(struct kind *kind, struct field *field, const char *role, const char *value)
+{
+	enum type_id type = field->type->id;
+
+	if (!strcmp(role, "path") && type == TYPE_TEXT && kind->call && !kind->path)
+		kind->path = field;
+	else if (!strcmp(role, "fd") && type == TYPE_INTEGER && !kind->fd)
+		kind->fd = field;
+	else if (!strcmp(role, "errno") && type == TYPE_INTEGER)
+		field->style = STYLE_RESULT;
+	else if (!strcmp(role, "address") && type == TYPE_ARRAY)
+		field->style = STYLE_ADDRESS;
+	else if (!strcmp(role, "read_status") && field->type->nr_labels)
+		field->style = STYLE_STATUS;
+	else if (!strcmp(role, "status") && value)
+		field->status = fields_find(&kind->payload, value);
+}
+
 static void apply_word(struct kind *kind, char *value)
 {
 	char *name = strsep(&value, "="), *word = strsep(&name, ":");
@@ -216,23 +214,24 @@ static void apply_word(struct kind *kind, char *value)
 		field->style = STYLE_SYMBOL;
 	else if (field && value && !field->names && like(word, "@(flags|values)"))
 		field->names = load_table(kind->trace, value, !strcmp(word, "flags"));
+	else if (field)
+		apply_role(kind, field, word, value);
 }
 
 static void apply_words(struct kind *kind, uint64_t id)
 {
-	char *key = xasprintf("event_%" PRIu64 "_%" PRIu64, kind->channel, id);
-	char *copy = xstrdup(schema_text(&kind->trace->schema, key)), *words = copy;
+	const struct schema *schema = &kind->trace->schema;
+	char *copy = xstrdup(schema_textf(schema, "event_%" PRIu64 "_%" PRIu64, kind->channel, id));
+	char *words = copy;
 
 	while (words)
 		apply_word(kind, strsep(&words, " "));
 	free(copy);
-	free(key);
 }
 
 static void find_special_fields(struct kind *kind)
 {
 	bool spoor = kind->trace->part->spoor;
-	const struct field *field;
 
 	/* A tracer in user space knows only the ids of its own namespace. */
 	kind->tid = fields_find(&kind->context, "tid");
@@ -242,14 +241,12 @@ static void find_special_fields(struct kind *kind)
 		kind->pid = fields_find(&kind->context, "vpid");
 	}
 	kind->procname = fields_find(&kind->context, "procname");
-	for_each_field(field, &kind->payload)
-		if (field->style == STYLE_STATUS)
-			link_status(kind, field);
-	for_each_field(field, &kind->payload)
-		if (kind->call && !kind->path && field->style == STYLE_TEXT &&
-		    like(field->name, "@(*name|*path*|library|special*|new_root)") &&
-		    !like(field->name, "@(name|uname|u_name|*addr_path)"))
-			kind->path = field;
+	if (!schema_has(&kind->trace->schema, "field_roles"))
+		guess_roles(kind);
+	/* An event that is about a task is recorded if that task is in scope, whoever runs. */
+	if (kind->system && kind->role == ROLE_NONE)
+		kind->any_task |= fields_find(&kind->payload, "pid") ||
+				  fields_find(&kind->payload, "comm");
 }
 
 #define KEY_NAME(name) #name,

@@ -48,15 +48,6 @@ static inline void trace_advance(struct trace *trace)
 /* A decoder calls this when it first meets a class. The kind lasts as long as the trace. */
 struct kind *trace_add_kind(struct trace *trace, const struct event_class *class);
 
-struct declared {
-	char *system; /* or "" */
-	uint64_t channel;
-	bool repeated; /* in another channel */
-};
-
-/* Adds every event that it declares to @names, as a struct declared. */
-void trace_list_events(const struct trace *trace, struct table *names);
-
 /* The system call in an event's name, or NULL. */
 const char *call_of(const char *event);
 

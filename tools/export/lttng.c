@@ -275,7 +275,7 @@ static void export_event(struct exporter *exporter, const struct event *event)
 	struct stream *stream = stream_of(exporter, MAX(event->cpu, 0));
 	const struct shape *shape;
 
-	if (is_loss(event)) {
+	if (is_loss(event) || event->type == EVENT_MISSING) {
 		stream->lost_since += event->lost ?: 1;
 		exporter->uncounted += !event->lost;
 	}

@@ -212,7 +212,7 @@ static struct nest begin_event(struct bytes *bytes, const struct event *event, u
 	struct nest nest = { proto_begin(bytes, BUNDLE_EVENT) };
 
 	proto_number(bytes, FTRACE_TIME, event->clock);
-	proto_number(bytes, FTRACE_TID, event->thread ? event->thread->tid : 0);
+	proto_number(bytes, FTRACE_TID, event->thread ? MAX(event->thread->tid, 0) : 0);
 	nest.body = proto_begin(bytes, number);
 	return nest;
 }
@@ -288,7 +288,7 @@ static void add_slice(struct exporter *exporter, struct bytes *bytes, const stru
 	const struct thread *thread = event->thread;
 	const char *end = name.bytes + name.length, *bar;
 
-	fprintf(out, "%c|%d|", phase, thread ? thread->pid ?: thread->tid : 0);
+	fprintf(out, "%c|%d|", phase, thread ? thread->pid ?: MAX(thread->tid, 0) : 0);
 	for (; (bar = memchr(name.bytes, '|', end - name.bytes)); name.bytes = bar + 1) {
 		put_safe(out, name.bytes, bar - name.bytes);
 		fputs("\\x7c", out);
@@ -339,7 +339,7 @@ static void add_record(struct exporter *exporter, struct bytes *bytes, const str
 		return;
 	}
 	/* A slice has neither named arguments nor exact text, so the event itself goes too. */
-	if (event->call || (event->kind->role == ROLE_CALL_ENTRY && event->thread))
+	if (event->call || (event->kind->role == ROLE_CALL_ENTRY && has_tid(event)))
 		add_call(exporter, bytes, event);
 	else if (event->kind->role == ROLE_MARK)
 		add_slice(exporter, bytes, event, 'I', event_text(event, KEY(text)));

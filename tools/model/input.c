@@ -64,12 +64,18 @@ static struct trace *open_part(const struct part *part)
 	return trace_open(part, part->spoor ? &native_decoder : &babeltrace_decoder);
 }
 
+static void learn_part(struct input *input, struct source *source, const struct trace *trace)
+{
+	machine_learn(&source->machine, trace);
+	input->has_missing |= source->nr_missed < source->machine.missing.count;
+}
+
 static void open_next_part(struct input *input, struct source *source)
 {
 	while (source->nr_opened < source->recording->nr_parts) {
 		struct trace *trace = open_part(&source->recording->parts[source->nr_opened++]);
 
-		machine_learn(&source->machine, trace);
+		learn_part(input, source, trace);
 		if (!trace->ended) {
 			*APPEND(input->cursors, input->nr_cursors) = (struct cursor){ source,
 										      trace };
@@ -136,8 +142,8 @@ static void add_source(struct input *input, const struct recording *recording)
 		input->records += part->records;
 		input->stepped |= part->spoor &&
 				  part->epoch_offset != recording->parts->epoch_offset;
-		if (part->end)
-			widen(input, part->begin + offset, part->end + offset);
+		if (part_until(part))
+			widen(input, part_from(part) + offset, part_until(part) + offset);
 	}
 }
 
@@ -163,11 +169,11 @@ static void open_piped_part(struct input *input, const struct part *part)
 {
 	struct trace *trace = open_part(part);
 
-	machine_learn(&input->sources->machine, trace);
+	learn_part(input, input->sources, trace);
 	note_wall_clock(input, trace);
-	if (part->end)
+	if (part_until(part))
 		input->begin = MIN(input->begin,
-				   (int64_t)part->begin + input->sources->machine.epoch_offset);
+				   (int64_t)part_from(part) + input->sources->machine.epoch_offset);
 	*APPEND(input->cursors, input->nr_cursors) = (struct cursor){ input->sources, trace, true };
 }
 
@@ -182,6 +188,7 @@ static void open_pipe(struct input *input, bool needs_end)
 	/* Ctrl-C reaches the recorder too, which still has its last packets to send. */
 	struct sigaction once = { .sa_handler = let_pass, .sa_flags = SA_RESETHAND | SA_RESTART };
 	struct recording *recording;
+	uint64_t end;
 
 	if (isatty(STDIN_FILENO))
 		die("standard input is a terminal; pipe 'spoor record -o -' to it");
@@ -196,14 +203,15 @@ static void open_pipe(struct input *input, bool needs_end)
 	input->nr_sources = 1;
 	while (needs_end && spool_read(input->spool))
 		;
+	end = needs_end ? spool_end(input->spool) : 0;
 	choose_from_pipe(input);
 	if (!recording->nr_parts) {
 		if (spool_close(input->spool))
 			message("the input holds no trace");
 		exit(EXIT_FAILURE);
 	}
-	if (needs_end && spool_latest(input->spool))
-		input->end = spool_latest(input->spool) + input->sources->machine.epoch_offset;
+	if (end)
+		input->end = end + input->sources->machine.epoch_offset;
 }
 
 static void open_directories(struct input *input, char *const paths[], bool one_kernel)
@@ -225,6 +233,7 @@ static void open_directories(struct input *input, char *const paths[], bool one_
 void input_open(struct input *input, char *const paths[], bool one_kernel)
 {
 	input->begin = INT64_MAX;
+	input->stop = INT64_MAX;
 	if (!strcmp(*paths, PIPE_PATH) && !paths[1])
 		open_pipe(input, one_kernel);
 	else
@@ -401,10 +410,37 @@ static void count_late(struct input *input, const struct event *event)
 	input->latest = MAX(input->latest, event->clock);
 }
 
+static const struct event *next_missing(struct input *input)
+{
+	static struct event event = { EVENT_MISSING };
+
+	for (struct source *source = input->sources; source < input->sources + input->nr_sources;
+	     source++) {
+		struct machine *machine = &source->machine;
+		const struct missing_file *file;
+
+		if (source->nr_missed == machine->missing.count)
+			continue;
+		file = &machine->missing.items[source->nr_missed++];
+		event.clock = file->clock;
+		event.time = file->clock + machine->epoch_offset;
+		event.date = file->date;
+		event.cpu = file->cpu;
+		event.file = file->path;
+		event.machine = machine;
+		return &event;
+	}
+	input->has_missing = false;
+	return NULL;
+}
+
 const struct event *input_next(struct input *input)
 {
+	const struct event *missing = input->has_missing ? next_missing(input) : NULL;
 	struct cursor *cursor;
 
+	if (missing)
+		return missing;
 	while ((cursor = next_cursor(input))) {
 		struct event *event = &cursor->trace->event;
 
@@ -415,13 +451,17 @@ const struct event *input_next(struct input *input)
 		if (event->type == EVENT_PACKET)
 			continue;
 		event->time = time_of(cursor);
+		if (input_position(input, event) > input->stop) {
+			input->stopped = true;
+			return NULL;
+		}
 		if (event->type == EVENT_RECORD && !(++input->records_read % PROGRESS_RECORDS) &&
 		    input->show_progress)
 			show_progress(input);
-		machine_step(&cursor->source->machine, event);
+		replay_event(&cursor->source->machine, event);
 		return event;
 	}
-	return NULL;
+	return next_missing(input);
 }
 
 void input_close(struct input *input)

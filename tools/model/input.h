@@ -3,13 +3,14 @@
 #ifndef SPOOR_MODEL_INPUT_H
 #define SPOOR_MODEL_INPUT_H
 
-#include "tools/model/machine.h"
+#include "tools/model/replay.h"
 
 struct source {
 	const struct recording *recording;
 	struct machine machine;
 	struct table rings; /* struct ring, by the name of its file */
 	size_t nr_opened;   /* of its parts */
+	size_t nr_missed;   /* of its missing files that have been told of */
 };
 
 struct input {
@@ -19,6 +20,8 @@ struct input {
 
 	/* As positions. The end is known only from spoor's own traces, and else is the beginning. */
 	int64_t begin, end;
+	int64_t stop; /* may be lowered; no event after this position is given, or followed */
+	bool stopped; /* such an event was there */
 	bool stepped; /* the parts of some recording go by different wall clocks */
 
 	struct spool *spool;	   /* if it is a pipe, whose end may be unknown */
@@ -30,6 +33,7 @@ struct input {
 	struct cursor *cursors;
 	size_t nr_cursors;
 	struct cursor *delivered; /* has the event that was last returned */
+	bool has_missing;	  /* a source may have a missing file to tell of */
 
 	bool show_progress;
 	uint64_t records, records_read;

@@ -1,43 +1,55 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is known of the traced machine at each event: its threads, their calls, and who runs where. */
+/*
+ * What is known of the traced machine at each event: its threads, their calls, and who runs where.
+ * replay.c keeps it up to date. It holds only what the events and their coverage prove, so whatever
+ * is derived from it is right, or absent, or marked as unsure.
+ */
 #ifndef SPOOR_MODEL_MACHINE_H
 #define SPOOR_MODEL_MACHINE_H
 
-#include "tools/decode/trace.h"
+#include "tools/model/statement.h"
+#include "tools/model/thread.h"
 
-#define THREAD_NAME_SIZE 64
+#define MAX_ECHOES  4
+#define MAX_EXITING 1024
 
-/* A system call that has begun. */
-struct call {
-	const char *name; /* as in struct kind; NULL if there is none */
-	int number;	  /* or -1 */
-	bool compat;
-	int64_t time, date;
-	int cpu;
-	int fd; /* or -1 */
-	bool has_path;
-	char *path;
-	size_t path_room;
-	bool unsure; /* at its exit: events were lost since, so it may be that of a later call */
-};
-
-struct thread {
+/* One of a CPU's latest events of a kind that several channels record. */
+struct echo {
+	const struct declared *declared;
+	uint64_t digest, channels;
 	int tid;
-	int pid;		     /* or 0 */
-	char name[THREAD_NAME_SIZE]; /* or "" */
-	bool followed;		     /* known to be in the scope of the recording */
-	bool shares_parent;	     /* its latest clone() makes a thread, not a process */
-	struct call call;
-	struct account *account; /* the report's */
 };
 
 struct cpu {
+	int number;
+	struct thread *current; /* or NULL */
+	int64_t since;		/* the present run began; NEVER while switches may be missed */
+	bool switched;		/* a switch began it, and so @current is sure */
+	int left;		/* the thread that its latest switch took off, or 0 */
+
 	struct thread idle;
-	struct thread dead; /* the ids and name of one that its latest switch has ended */
-	int tid;	    /* that runs there, or -1 */
-	bool losing;
-	int64_t whole_since; /* the end of its latest loss */
-	uint64_t last_digest, last_channel;
+	struct thread dead;	 /* the ids and name of one that its latest switch has ended */
+	struct thread anonymous; /* what the context of its latest event says, if that has no tid */
+	struct echo echoes[MAX_ECHOES];
+};
+
+/* A time during which no switch on a CPU was missed, and none was recorded. */
+struct run {
+	int cpu;
+	int64_t from, to; /* the first may be ALWAYS */
+	/* One that is out of scope may have had only some of that time. NULL is any such thread. */
+	struct thread *thread;
+};
+
+/* Is told of what the model derives. Any member may be NULL. */
+struct observer {
+	void (*run)(void *data, const struct run *run);
+	/* The thread's wait ends with @event, a switch. If it is unsure, it may have ended before. */
+	void (*wait)(void *data, struct thread *thread, const struct event *event, bool unsure);
+	void (*hole)(void *data, const struct stream_coverage *stream, enum hole hole, int64_t from,
+		     int64_t to);
+	void (*thread_end)(void *data, struct thread *thread);
+	void *data;
 };
 
 struct machine {
@@ -46,36 +58,110 @@ struct machine {
 	enum abi abi;
 	int64_t epoch_offset;
 	unsigned char boot_id[BOOT_ID_SIZE];
-	bool scoped; /* only some tasks were followed */
+	bool stated;	   /* it says what it was meant to hold, its filters included */
+	bool scoped;	   /* only some tasks were followed */
+	bool by_cgroup;	   /* and they can be moved into that scope and out of it */
+	bool in_namespace; /* the recorder ran in a PID namespace of its own */
+	bool has_state;	   /* it has told of the threads that were there at the start */
+	int command_pid;   /* is followed from its exec on; or 0 */
 
 	struct table declared; /* struct declared, by the event's name */
-	struct table threads;  /* struct thread, by tid */
-	struct table devices;  /* char *, by dev_t */
+	struct coverage coverage;
+	struct missing_files missing;
+	/* The channels that have every one of these events */
+	uint64_t switches, wakeups, forks, execs, renames;
+
+	struct threads threads;
+	struct table devices; /* char *, by dev_t */
 	struct cpu **cpus;
 	int nr_cpus;
+	struct observer observer;
 
-	void (*on_thread_end)(struct thread *thread); /* may be NULL */
-	struct thread *ending;
+	uint64_t nr_chained; /* switches that took off the thread that the one before had put on */
+	uint64_t nr_unchained; /* those that did not, though no loss was counted */
+	uint64_t nr_cut_runs;  /* runs of followed threads whose beginning was not recorded */
+	uint64_t nr_forgotten; /* threads beyond MAX_THREADS */
+
+	struct thread *ending; /* stays until the next event, since this one points to it */
 	struct call ended_call;
-	bool has_switches, has_forks, has_repeats;
+	int executing;		  /* the latest thread that began an exec and leads no process */
+	int exiting[MAX_EXITING]; /* the latest threads that are marked so */
+	uint64_t nr_exiting;
 };
 
 /* Takes what a part of its recording has to say, before that part's events. */
 void machine_learn(struct machine *machine, const struct trace *trace);
 
-/* Follows an event, and fills in its thread, target, call and echo. */
-void machine_step(struct machine *machine, struct event *event);
+struct cpu *machine_add_cpu(struct machine *machine, int number);
 
-/* Whether any event that matches a pattern of fnmatch(), with extensions, was to be recorded. */
-bool machine_records(const struct machine *machine, const char *pattern);
+/* An event without a CPU counts as the first one's. */
+static inline struct cpu *machine_cpu(struct machine *machine, int number)
+{
+	if ((unsigned int)number < (unsigned int)machine->nr_cpus)
+		return machine->cpus[number];
+	return machine_add_cpu(machine, MAX(number, 0));
+}
 
-/* Whether a CPU has lost no event from @time to now. */
-bool machine_is_whole(struct machine *machine, int cpu, int64_t time);
+/* The thread that an event mentions, which is made if it is new. NULL for a negative id. */
+static inline struct thread *machine_thread(const struct event *event, int tid)
+{
+	struct machine *machine = event->machine;
+	struct thread *thread;
+
+	if (tid <= 0)
+		return tid ? NULL : &machine_cpu(machine, event->cpu)->idle;
+	thread = threads_find(&machine->threads, tid) ?: threads_add(&machine->threads, tid);
+	thread->last_seen = event->time;
+	return thread;
+}
+
+/* The same for a thread whose id and name are fields of the event. */
+static inline struct thread *machine_named_thread(const struct event *event, enum key tid,
+						  enum key name)
+{
+	struct thread *thread = machine_thread(event, event_number(event, tid));
+
+	if (thread)
+		thread_set_name(thread, event_text(event, name));
+	return thread;
+}
+
+/* Notes that a thread is in scope at @time. */
+void machine_follow(const struct machine *machine, struct thread *thread, int64_t time);
+
+/* Forgets a thread at once. */
+void machine_end_thread(struct machine *machine, struct thread *thread);
+
+/* Whether any event that is like() a pattern was to be recorded. */
+static inline bool machine_records(const struct machine *machine, const char *pattern)
+{
+	return declared_channels(&machine->declared, pattern);
+}
 
 /* Whether all of a thread's switches and wake-ups are in the trace. */
 static inline bool is_in_scope(const struct machine *machine, const struct thread *thread)
 {
 	return !machine->scoped || thread->followed;
+}
+
+/* Whether the event is known to be that of one thread, and not of the idle task. */
+static inline bool has_tid(const struct event *event)
+{
+	return event->thread && event->thread->tid > 0;
+}
+
+static inline uint64_t channel_of(const struct event *event)
+{
+	return 1ULL << channel_index(event->kind->channel);
+}
+
+/*
+ * Whether the switches look filtered, in a trace that does not state its filters. An exec by a
+ * thread that leads no process also breaks their chain, but seldom.
+ */
+static inline bool switches_look_filtered(const struct machine *machine)
+{
+	return !machine->stated && machine->nr_unchained * 100 > machine->nr_chained;
 }
 
 #endif

@@ -104,9 +104,12 @@ static void put_meanings(const char **separator, const struct event *event,
 static void put_exit(const struct event *event)
 {
 	const struct call *call = event->call;
+	bool timed = call && !call->late;
 
 	put_string("error", dictionary_error(event->trace->abi, event_number(event, KEY(ret))));
-	put_number("duration_ns", call && !call->unsure, call ? event->time - call->time : 0);
+	put_number("duration_ns", timed && !call->unsure, timed ? event->time - call->time : 0);
+	if (timed && call->unsure)
+		put_number("duration_at_most_ns", true, event->time - call->time);
 	if (call && call->has_path)
 		put_string("path", call->path);
 }
@@ -116,7 +119,7 @@ static void put_record(const struct event *event)
 	const struct thread *thread = event->thread;
 	const char *separator = "";
 
-	put_number("tid", thread, thread ? thread->tid : 0);
+	put_number("tid", thread && thread->tid != NO_TID, thread ? thread->tid : 0);
 	put_string("thread", thread && *thread->name ? thread->name : NULL);
 	put_string("event", event->kind->name);
 	put_fields("fields", event, &event->kind->payload);
@@ -133,10 +136,9 @@ static void put_record(const struct event *event)
 void line_put_json(const struct event *event, uint64_t gap)
 {
 	static const char *const losses[] = {
-		[EVENT_DROPPED] = "dropped",
-		[EVENT_OVERWRITTEN] = "overwritten",
-		[EVENT_LOST_PACKETS] = "packets",
-		[EVENT_EARLIER] = "earlier",
+		[EVENT_DROPPED] = "dropped",	  [EVENT_OVERWRITTEN] = "overwritten",
+		[EVENT_LOST_PACKETS] = "packets", [EVENT_EARLIER] = "earlier",
+		[EVENT_MISSING] = "missing",
 	};
 
 	put("{\"time\":\"");
@@ -150,6 +152,8 @@ void line_put_json(const struct event *event, uint64_t gap)
 	} else {
 		put_string("lost", losses[event->type]);
 		put_number("count", event->lost, event->lost);
+		if (event->type == EVENT_MISSING)
+			put_string("file", event->file);
 	}
 	put("}\n");
 }

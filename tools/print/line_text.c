@@ -85,7 +85,11 @@ static void put_thread(const struct thread *thread)
 		return;
 	}
 	safe_text(name, sizeof(name), thread->name, strlen(thread->name));
-	tid = format_unsigned(buffer, thread->tid);
+	tid = thread->tid == NO_TID ? "-" : format_unsigned(buffer, thread->tid);
+	if (thread->tid == NO_TID && thread->pid) {
+		snprintf(buffer, sizeof(buffer), "pid %d", thread->pid);
+		tid = buffer;
+	}
 	paint(CYAN);
 	put(name);
 	put("[");
@@ -134,6 +138,8 @@ static void put_call(const struct event *event)
 		put_label(path->name);
 		put_quoted(stdout, call->path, strlen(call->path));
 	}
+	if (call->late)
+		return;
 	paint(BOLD);
 	put(call->unsure ? " took at most " : " took ");
 	put(DURATION(event->time - call->time));
@@ -193,18 +199,26 @@ static void put_record(const struct event *event)
 	put_context(event);
 }
 
+static void put_missing(const char *path)
+{
+	put("LOST a stream: its file is missing: ");
+	put_quoted(stdout, path, strlen(path));
+}
+
 static void put_loss(const struct event *event)
 {
 	const char *count = event->lost ? COUNT(event->lost) : "some", *s = plural(event->lost);
 
 	put_thread(NULL);
-	paint(is_loss(event) ? RED : FAINT);
+	paint(event->type == EVENT_EARLIER ? FAINT : RED);
 	if (event->type == EVENT_DROPPED)
 		printf("LOST %s event%s: dropped, with no room in the ring", count, s);
 	else if (event->type == EVENT_OVERWRITTEN)
 		printf("LOST %s event%s: overwritten, or in a part that is not here", count, s);
 	else if (event->type == EVENT_LOST_PACKETS)
 		printf("LOST %s packet%s", count, s);
+	else if (event->type == EVENT_MISSING)
+		put_missing(event->file);
 	else
 		printf("(this CPU's record begins here, after %s earlier event%s)", count, s);
 	paint(PLAIN);

@@ -4,19 +4,11 @@
 
 #include "tools/report/analysis.h"
 
-static const struct machine *machine;
 static struct account *ended[2 * MAX_ENDED_THREADS];
 static size_t nr_ended;
 static uint64_t nr_forgotten, forgotten_ns;
 
-struct account *account_of(struct thread *thread)
-{
-	if (!thread->account)
-		thread->account = xcalloc(1, sizeof(*thread->account));
-	return thread->account;
-}
-
-static struct account *settle(const struct thread *thread)
+static struct account *settle(const struct machine *machine, const struct thread *thread)
 {
 	struct account *account = thread->account;
 
@@ -49,21 +41,17 @@ static void forget_lesser_half(void)
 	}
 }
 
-static void on_thread_end(struct thread *thread)
+void accounts_end_thread(void *data, struct thread *thread)
 {
-	if (!thread->account || !settle(thread)->in_scope) {
+	const struct report *report = data;
+
+	if (!thread->account || !settle(report->machine, thread)->in_scope) {
 		free(thread->account);
 		return;
 	}
 	if (nr_ended == 2 * MAX_ENDED_THREADS)
 		forget_lesser_half();
 	ended[nr_ended++] = thread->account;
-}
-
-void accounts_begin(struct machine *traced)
-{
-	machine = traced;
-	traced->on_thread_end = on_thread_end;
 }
 
 static int compare_places(const void *left, const void *right, void *context)
@@ -75,15 +63,16 @@ static int compare_places(const void *left, const void *right, void *context)
 	return (*compare)(a, b) ?: DESCENDING(b->tid, a->tid);
 }
 
-struct account **accounts_sorted(int (*compare)(const struct account *, const struct account *))
+struct account **accounts_sorted(const struct machine *machine,
+				 int (*compare)(const struct account *, const struct account *))
 {
 	struct account **all = xcalloc(machine->threads.count + nr_ended + 1, sizeof(void *));
-	struct thread **threads = table_values(&machine->threads, NULL);
+	struct thread **threads = threads_list(&machine->threads);
 	size_t count = nr_ended;
 
 	memcpy(all, ended, nr_ended * sizeof(void *));
 	for (struct thread **thread = threads; *thread; thread++)
-		if ((*thread)->account && settle(*thread)->in_scope)
+		if ((*thread)->account && settle(machine, *thread)->in_scope)
 			all[count++] = (*thread)->account;
 	free(threads);
 	qsort_r(all, count, sizeof(void *), compare_places, &compare);

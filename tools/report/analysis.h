@@ -10,22 +10,30 @@
 #define MAX_WORST	  100
 #define MAX_ENDED_THREADS 2000
 #define MAX_PATH_MEMORY	  (4 << 20)
-#define MAX_REQUESTS	  65536
 #define RECENT_RUNS	  1024
 
 struct report {
 	struct machine *machine;
 	int64_t begin, end;
-	int64_t last; /* the end, or the last event if none follows: stopping a recording takes time */
-	struct timeline *timeline;
+	int64_t last; /* the end; or the last event, if the trace does not say when it stopped */
+	int64_t from; /* the beginning; or ALWAYS, if that is the trace's own */
+	struct timeline *timeline; /* or NULL */
+	uint64_t holes[NR_HOLES];  /* the channels that have had each in the window */
+	bool cut_short;		   /* it came from a pipe that ended too soon */
 };
+
+#define WAKEUP_EVENTS "sched_wak@(ing|eup)"
+
+#define ROLE_BIT(role) (1U << (role))
 
 struct analysis {
 	const char *key, *title;
 	const char *events[3]; /* patterns, each of which something recorded must match */
 	const char *needs;     /* the options that record them */
-	const char *if_lossy;  /* what losses do to its figures */
-	bool looks_back;       /* is also given the events before the window */
+	const char *uses;      /* a pattern for all the events that its figures rest on */
+	const char *if_unsure; /* what it does to its figures if some of those are missing */
+	unsigned int roles;    /* a ROLE_BIT() for the records that it is given */
+	bool looks_back;       /* it is also given those before the window */
 	void (*step)(struct report *report, const struct event *event);
 	void (*finish)(struct report *report, struct section *section);
 };
@@ -33,9 +41,35 @@ struct analysis {
 extern const struct analysis cpu_analysis, calls_analysis, files_analysis, wakeups_analysis,
 	interrupts_analysis, block_analysis, events_analysis;
 
-static inline bool has_role(const struct event *event, enum role role)
+/* These are told of what the model derives; see struct observer. */
+void cpu_add_run(void *report, const struct run *run);
+void wakeups_add_wait(void *report, struct thread *thread, const struct event *event, bool unsure);
+void accounts_end_thread(void *report, struct thread *thread);
+
+/* Adds the waits that are under way at the end to their threads' accounts. */
+void wakeups_add_open_waits(const struct report *report);
+
+/* Is given whatever is not a record. */
+void events_add_loss(const struct event *event);
+
+/* Adds a caveat for each reason why events that an analysis uses may be missing. */
+void explain_missing(const struct report *report, const struct analysis *analysis,
+		     struct section *section);
+
+/* Whether the switches show who ran. If they do not, a caveat says so. */
+bool check_switches(const struct report *report, struct section *section);
+
+static inline bool has_all_switches(const struct machine *machine)
 {
-	return event->type == EVENT_RECORD && event->kind->role == role;
+	return machine->switches && !switches_look_filtered(machine);
+}
+
+/* How much of a stretch of time lies in the window. */
+static inline uint64_t time_within(const struct report *report, int64_t from, int64_t to)
+{
+	from = MAX(from, report->begin);
+	to = MIN(to, report->end);
+	return from < to ? to - from : 0;
 }
 
 /* What a thread has used. It outlives the thread, if it is among the largest. */
@@ -43,25 +77,25 @@ struct account {
 	int tid, pid;
 	char name[THREAD_NAME_SIZE];
 	bool in_scope;
-	uint64_t cpu_ns, runs, preemptions, ready_ns;
+	uint64_t cpu_ns, runs, preemptions, waiting_ns;
 	uint64_t wakeups, latency_ns, worst_latency_ns;
-
-	/* Of the present wait for a CPU; a time of 0 is none */
-	int64_t preempted, woken, woken_date;
-	int waker_cpu, waker_tid;
-	char waker_name[16];
-	bool running;
 };
 
-struct account *account_of(struct thread *thread);
-void accounts_begin(struct machine *machine);
+static inline struct account *account_of(struct thread *thread)
+{
+	if (!thread->account)
+		thread->account = xcalloc(1, sizeof(*thread->account));
+	return thread->account;
+}
+
 /* The accounts of threads in scope, with NULL after the last, for the caller to free. */
-struct account **accounts_sorted(int (*compare)(const struct account *, const struct account *));
+struct account **accounts_sorted(const struct machine *machine,
+				 int (*compare)(const struct account *, const struct account *));
 /* A sentence on those that were not kept, or NULL. */
 const char *accounts_note(void);
 
-/* Fills @holders with who had a CPU from @since to its latest switch. */
-void cpu_holders(int cpu, int64_t since, struct holder holders[MAX_HOLDERS]);
+/* Fills @holders with who had a CPU from @since to its latest switch, at @until. */
+void cpu_holders(int cpu, int64_t since, int64_t until, struct holder holders[MAX_HOLDERS]);
 
 /* The largest of something, in order. An item begins with a uint64_t, which is its size. */
 struct worst {

@@ -1,86 +1,206 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From the issue of a request to the driver, to its completion. */
+/*
+ * From the first issue of a request to the driver, to its completion. A disk without a request queue,
+ * such as a RAM disk or a mapped device, takes bios, and those are timed from their submission.
+ */
 #include <stdlib.h>
 
 #include "tools/report/analysis.h"
+#include "tools/report/requests.h"
 
 #define SECTOR_SIZE 512
 
-/* The tracepoints give no request an id, so it is known by what it does. */
-struct request {
-	uint64_t sector;
-	uint32_t device, operation;
-};
-
-struct pending {
-	int64_t time;
-	int cpu;
-};
+#define REQUEST_EVENTS "block_rq_@(issue|requeue|complete)"
+#define BIO_EVENTS     "block_bio_@(queue|complete)"
+#define BIO_DISKS      "@(ram|zram|dm-|md|pmem|bcache|drbd)+([0-9])"
 
 struct queue {
-	struct request request; /* with no sector */
-	uint64_t bytes, errors;
+	struct request_key key; /* with only the device and the operation */
+	uint64_t count, bytes, errors, requeues;
 	struct histogram durations;
 };
 
-static struct table pendings, queues;
+static struct table queues;
+static struct table request_devices; /* those that have had a request, by dev_t */
 static struct histogram durations;
-static uint64_t nr_issued;
+static uint64_t nr_completed, nr_requeues, nr_overlaps, nr_reissues;
 
-static struct request request_of(const struct event *event)
+/* What the trace has of block events; known from the first of them on. */
+static struct {
+	bool known;
+	bool requeues;
+	bool partial; /* a scope or a filter may hide a completion */
+} recorded;
+
+static void learn_events(const struct machine *machine)
 {
+	struct declared **all = declared_matching(&machine->declared, "block_@(rq|bio)_complete");
+
+	recorded.known = true;
+	recorded.requeues = declared_unfiltered(&machine->declared, "block_rq_requeue");
+	recorded.partial = machine->scoped;
+	for (struct declared **each = all; *each; each++)
+		recorded.partial |= !(*each)->unfiltered;
+	free(all);
+}
+
+static struct request_key key_of(const struct event *event, bool is_bio)
+{
+	struct request_key key = { .device = event_number(event, KEY(dev)), .is_bio = is_bio };
+	uint64_t sectors = event_number(event, KEY(nr_sector));
 	struct text flags = event_text(event, KEY(rwbs));
-	struct request request = { .device = event_number(event, KEY(dev)) };
 
 	/* An F before the operation's letter asks for a flush first. */
 	if (flags.length)
-		request.operation =
+		key.operation =
 			(unsigned char)flags.bytes[flags.length > 1 && flags.bytes[0] == 'F'];
-	/* One without data has a different sector at each end. */
-	if (event_number(event, KEY(nr_sector)))
-		request.sector = event_number(event, KEY(sector));
+	/*
+	 * A bio's first sector moves on as it is done, so it goes by its end. A request without data
+	 * has a different sector in each event.
+	 */
+	if (is_bio)
+		key.sector = event_number(event, KEY(sector)) + sectors;
+	else if (sectors)
+		key.sector = event_number(event, KEY(sector));
+	return key;
+}
+
+static struct queue *queue_of(const struct request_key *request)
+{
+	struct request_key key = { .device = request->device, .operation = request->operation };
+	struct queue *queue = table_get(&queues, &key, sizeof(key), sizeof(*queue));
+
+	queue->key = key;
+	return queue;
+}
+
+/* The earliest request with a key, after dropping those that may have completed unseen. */
+static struct request *find_sure(const struct event *event, const struct request_key *key)
+{
+	int64_t since = whole_since(&event->machine->coverage, channel_of(event));
+	struct request *request;
+
+	while ((request = requests_find(key)) && request->time < since)
+		requests_remove(key, request);
 	return request;
 }
 
-static void on_issue(const struct event *event)
+static void begin_request(const struct event *event, const struct request_key *key)
 {
-	struct request request = request_of(event);
-	struct pending *pending;
+	struct request request = { event->time, event_number(event, KEY(nr_sector)) };
+	struct request *earlier = find_sure(event, key);
 
-	if (pendings.count == MAX_REQUESTS)
-		table_clear(&pendings, NULL);
-	pending = table_get(&pendings, &request, sizeof(request), sizeof(*pending));
-	*pending = (struct pending){ event->time, event->cpu };
-	nr_issued++;
+	for (struct request *each = earlier; each; each = each->next) {
+		if (each->requeued) {
+			each->requeued = false;
+			return;
+		}
+	}
+	if (earlier && recorded.partial) {
+		requests_remove(key, earlier);
+	} else if (earlier && !key->is_bio && !recorded.requeues) {
+		nr_reissues++;
+		return;
+	} else if (earlier) {
+		nr_overlaps++;
+	}
+	requests_add(key, &request);
 }
 
-static void on_completion(const struct event *event)
+static void on_requeue(const struct event *event, const struct request_key *key, bool inside)
 {
-	struct request request = request_of(event);
-	struct pending *pending = table_find(&pendings, &request, sizeof(request));
-	struct queue *queue;
+	struct request *request = find_sure(event, key), *latest = NULL;
 
-	if (!pending)
-		return;
-	if (machine_is_whole(event->machine, pending->cpu, pending->time) &&
-	    machine_is_whole(event->machine, event->cpu, pending->time)) {
-		request.sector = 0;
-		queue = table_get(&queues, &request, sizeof(request), sizeof(*queue));
-		queue->request = request;
-		queue->bytes += event_number(event, KEY(nr_sector)) * SECTOR_SIZE;
-		queue->errors += !!event_number(event, KEY(error));
-		histogram_add(&queue->durations, event->time - pending->time);
-		histogram_add(&durations, event->time - pending->time);
+	/* A driver gives a request back as soon as it is issued. */
+	for (; request; request = request->next)
+		latest = request->requeued ? latest : request;
+	if (latest)
+		latest->requeued = true;
+	if (inside) {
+		queue_of(key)->requeues++;
+		nr_requeues++;
 	}
-	table_remove(&pendings, pending);
+}
+
+static void count_request(const struct request_key *key, const struct request *request, int64_t end)
+{
+	struct queue *queue = queue_of(key);
+
+	queue->count++;
+	queue->bytes += request->bytes;
+	queue->errors += request->failed;
+	nr_completed++;
+	if (request->time != NEVER)
+		histogram_add(&queue->durations, end - request->time);
+}
+
+static struct request *find_completed(const struct event *event, const struct request_key *key,
+				      uint64_t sectors)
+{
+	struct request *first = NULL;
+
+	for (struct request *each = find_sure(event, key); each; each = each->next) {
+		if (each->requeued)
+			continue;
+		if (each->sectors == sectors)
+			return each;
+		first = first ?: each;
+	}
+	return first;
+}
+
+static void on_completion(const struct event *event, struct request_key *key, bool inside)
+{
+	uint64_t sectors = event_number(event, KEY(nr_sector));
+	struct request *found = find_completed(event, key, sectors);
+	struct request request = found ? *found : (struct request){ NEVER, sectors };
+
+	/* The parts of a split bio complete too, and so does a write again after its flush. */
+	if (!found && (key->is_bio || !sectors))
+		return;
+	if (found)
+		requests_remove(key, found);
+	if (key->is_bio)
+		sectors = request.sectors;
+	request.bytes += sectors * SECTOR_SIZE;
+	request.failed |= !!event_number(event, KEY(error));
+	if (sectors && sectors < request.sectors) {
+		key->sector += sectors;
+		request.sectors -= sectors;
+		requests_add(key, &request);
+	} else if (inside) {
+		count_request(key, &request, event->time);
+	}
+}
+
+/* Bios are submitted to all disks, and those that become requests are not seen to complete. */
+static bool is_counted(const struct request_key *key)
+{
+	bool has_requests = table_find(&request_devices, &key->device, sizeof(key->device));
+
+	if (!key->is_bio && !has_requests) {
+		table_get(&request_devices, &key->device, sizeof(key->device), 0);
+		requests_forget_bios(key->device);
+	}
+	return !key->is_bio || !has_requests;
 }
 
 static void step(struct report *report, const struct event *event)
 {
-	if (has_role(event, ROLE_BLOCK_ISSUE))
-		on_issue(event);
-	else if (has_role(event, ROLE_BLOCK_COMPLETE))
-		on_completion(event);
+	enum role role = event->kind->role;
+	struct request_key key = key_of(event, role >= ROLE_BIO_QUEUE);
+	bool inside = event->time >= report->from;
+
+	if (!recorded.known)
+		learn_events(report->machine);
+	if (!is_counted(&key))
+		return;
+	if (role == ROLE_BLOCK_ISSUE || role == ROLE_BIO_QUEUE)
+		begin_request(event, &key);
+	else if (role == ROLE_BLOCK_REQUEUE)
+		on_requeue(event, &key, inside);
+	else
+		on_completion(event, &key, inside);
 }
 
 static const char *operation_name(int letter)
@@ -108,7 +228,7 @@ static int by_total(const void *left, const void *right)
 
 static void add_queue(const struct report *report, struct sheet *sheet, const struct queue *queue)
 {
-	uint32_t device = queue->request.device;
+	uint32_t device = queue->key.device;
 	char **name = table_find(&report->machine->devices, &device, sizeof(device));
 	char number[FORMAT_SIZE];
 
@@ -116,11 +236,74 @@ static void add_queue(const struct report *report, struct sheet *sheet, const st
 		 device & ((1U << DEVICE_MINOR_BITS) - 1));
 	sheet_add_text(sheet, name ? *name : NULL);
 	sheet_add_text(sheet, number);
-	sheet_add_text(sheet, operation_name(queue->request.operation));
+	sheet_add_text(sheet, operation_name(queue->key.operation));
+	sheet_add_number(sheet, queue->count);
 	sheet_add_number(sheet, queue->durations.count);
 	sheet_add_number(sheet, queue->errors);
+	sheet_add_known(sheet, recorded.requeues, queue->requeues);
 	sheet_add_number(sheet, queue->bytes);
 	sheet_add_spread(sheet, &queue->durations);
+	histogram_merge(&durations, &queue->durations);
+}
+
+static const char *find_bio_disk(const struct machine *machine)
+{
+	char ***names = table_values(&machine->devices, NULL), *found = NULL;
+
+	for (char ***name = names; *name; name++)
+		if (like(**name, BIO_DISKS) && (!found || strverscmp(**name, found) < 0))
+			found = **name;
+	free(names);
+	return found;
+}
+
+static void add_caveats(const struct machine *machine, struct section *section)
+{
+	const char *disk = find_bio_disk(machine);
+
+	if (machine->scoped)
+		section_add_doubt(
+			section,
+			"Requests are mostly issued and completed outside the followed threads. Record with -a to see all.");
+	if (recorded.partial && durations.count)
+		section_add_caveat(
+			section,
+			"Each time is an upper bound, since its request may have completed unseen.");
+	if (nr_reissues)
+		section_add_doubt(
+			section,
+			"%s issues were of sectors already in flight, and were taken for requeues. Record block_rq_requeue to be sure.",
+			COUNT(nr_reissues));
+	if (nr_overlaps)
+		section_add_caveat(
+			section,
+			"%s requests began while others had the same sectors. Counts and totals are right, but single times hold only if those completed in order.",
+			COUNT(nr_overlaps));
+	if (disk && !machine_records(machine, "block_bio_complete"))
+		section_add_caveat(
+			section,
+			"Disks without a request queue, such as %s, are not seen. Record block_bio_queue and block_bio_complete for those.",
+			disk);
+}
+
+static void summarise(struct section *section)
+{
+	uint64_t seen = nr_completed + requests_unfinished();
+
+	section->summary = "No request was seen.";
+	if (seen)
+		section->summary = xasprintf("%s of %s request%s seen from issue to completion%s.",
+					     COUNT(durations.count), COUNT(seen),
+					     seen == 1 ? " was" : "s were",
+					     nr_requeues ? xasprintf(", with %s requeue%s",
+								     COUNT(nr_requeues),
+								     plural(nr_requeues)) :
+							   "");
+	if (!durations.count)
+		return;
+	section->figure = xstrdup(DURATION(durations.max));
+	section->figure_label = xasprintf("the slowest of %s block request%s",
+					  COUNT(durations.count), plural(durations.count));
 }
 
 static void finish(struct report *report, struct section *section)
@@ -130,40 +313,35 @@ static void finish(struct report *report, struct section *section)
 		{ "dev", "dev", CELL_TEXT },
 		{ "operation", "operation", CELL_TEXT },
 		{ "count", "count", CELL_COUNT },
+		{ "timed", NULL, CELL_COUNT },
 		{ "errors", "failed", CELL_COUNT },
+		{ "requeues", "requeues", CELL_COUNT },
 		{ "bytes", "size", CELL_BYTES },
 		{},
 	};
 	struct sheet *sheet = section_add_spread_sheet(section, "devices", "By device", columns);
 	struct queue **all = table_values(&queues, by_total);
 
-	section->summary = "No request was issued.";
-	if (nr_issued)
-		section->summary = xasprintf("%s of %s request%s seen from issue to completion.",
-					     COUNT(durations.count), COUNT(nr_issued),
-					     nr_issued == 1 ? " was" : "s were");
-	if (report->machine->scoped)
-		section_add_caveat(
-			section,
-			"Requests are mostly issued and completed outside the followed threads. Record with -a to see all.");
-	if (durations.count) {
-		section->figure = xstrdup(DURATION(durations.max));
-		section->figure_label = xasprintf("the slowest of %s block request%s",
-						  COUNT(durations.count), plural(durations.count));
-	}
-	section->histogram = &durations;
-	section->histogram_title = "All requests by latency";
+	learn_events(report->machine);
 	for (struct queue **each = all; *each; each++)
 		add_queue(report, sheet, *each);
 	free(all);
+	add_caveats(report->machine, section);
+	summarise(section);
+	section->histogram = &durations;
+	section->histogram_title = "All requests by latency";
 }
 
 const struct analysis block_analysis = {
 	.key = "block",
 	.title = "Block devices",
-	.events = { "block_rq_issue", "block_rq_complete" },
-	.needs = "-a -e block_rq_issue,block_rq_complete",
-	.if_lossy = "Unsure: requests during which events were lost are left out.",
+	.events = { "block_@(rq_issue|bio_queue)", "block_@(rq|bio)_complete" },
+	.needs = "-a -e block_rq_issue,block_rq_requeue,block_rq_complete",
+	.uses = "@(" REQUEST_EVENTS "|" BIO_EVENTS ")",
+	.if_unsure =
+		"Unsure: counts and totals may be too low, and a request that was not seen whole is not timed.",
+	.roles = ROLE_BIT(ROLE_BIO_COMPLETE + 1) - ROLE_BIT(ROLE_BLOCK_ISSUE),
+	.looks_back = true,
 	.step = step,
 	.finish = finish,
 };

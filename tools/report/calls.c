@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "tools/model/call.h"
 #include "tools/report/analysis.h"
 
 struct tally {
@@ -28,8 +29,8 @@ struct slow_call {
 
 static struct table tallies, failures;
 static struct histogram durations;
-static struct worst slowest;
-static uint64_t nr_calls, nr_errors;
+static struct worst slowest, bounded, unfinished;
+static uint64_t nr_calls, nr_errors, nr_late, nr_threadless;
 
 const char *error_text(const struct report *report, int64_t result)
 {
@@ -49,47 +50,70 @@ static void count_failure(const char *name, int64_t result)
 	*failure = (struct failure){ name, result, failure->count + 1 };
 }
 
-static void keep_if_slow(const struct event *event, const char *name, int64_t result)
+static void keep_if_slow(struct worst *worst, const struct thread *thread, const struct call *call,
+			 int64_t end, int64_t result)
 {
-	const struct call *call = event->call;
-	struct slow_call *slow = worst_add(&slowest, event->time - call->time, sizeof(*slow));
+	struct slow_call *slow = worst_add(worst, end - call->time, sizeof(*slow));
 
 	if (!slow)
 		return;
 	slow->date = call->date;
 	slow->result = result;
-	slow->name = name;
-	slow->tid = event->thread->tid;
+	slow->name = call->name;
+	slow->tid = thread->tid;
 	slow->fd = call->fd;
-	memcpy(slow->thread, event->thread->name, sizeof(slow->thread));
+	memcpy(slow->thread, thread->name, sizeof(slow->thread));
 	free(slow->path);
 	slow->path = call->has_path ? xstrdup(call->path) : NULL;
 }
 
+static struct tally *tally_of(const struct event *event)
+{
+	const char *name = event->call ? event->call->name : event->kind->call;
+	struct tally **last = &event->kind->declared->tally;
+
+	if (!*last || (*last)->name != name) {
+		*last = table_get(&tallies, name, strlen(name), sizeof(**last));
+		(*last)->name = name;
+	}
+	return *last;
+}
+
 static void step(struct report *report, const struct event *event)
 {
+	int64_t result = event_number(event, KEY(ret));
+	const struct call *call = event->call;
 	struct tally *tally;
-	const char *name;
-	int64_t result;
 
-	if (!has_role(event, ROLE_CALL_EXIT))
+	if (event->first_return)
 		return;
-	name = event->call ? event->call->name : event->kind->call;
-	result = event_number(event, KEY(ret));
-	tally = table_get(&tallies, name, strlen(name), sizeof(*tally));
-	tally->name = name;
+	tally = tally_of(event);
 	tally->count++;
-	nr_calls++;
 	if (is_error(result)) {
 		tally->errors++;
-		nr_errors++;
-		count_failure(name, result);
+		count_failure(tally->name, result);
 	}
-	if (event->call && !event->call->unsure) {
-		histogram_add(&tally->durations, event->time - event->call->time);
-		histogram_add(&durations, event->time - event->call->time);
-		keep_if_slow(event, name, result);
+	if (!call) {
+		nr_threadless += !has_tid(event);
+		return;
 	}
+	if (call->late) {
+		nr_late++;
+		return;
+	}
+	if (!call->unsure)
+		histogram_add(&tally->durations, event->time - call->time);
+	keep_if_slow(call->unsure ? &bounded : &slowest, event->thread, call, event->time, result);
+}
+
+static void find_unfinished(const struct report *report)
+{
+	struct thread **all = threads_list(&report->machine->threads);
+
+	for (struct thread **each = all; *each; each++)
+		if (is_still_in_call(report->machine, *each) && (*each)->call.time < report->last)
+			keep_if_slow(&unfinished, *each, &(*each)->call, report->last, 0);
+	free(all);
 }
 
 static int by_total(const void *left, const void *right)
@@ -117,6 +141,9 @@ static void list_calls(struct section *section)
 		sheet_add_number(sheet, (*each)->errors);
 		sheet_add_number(sheet, (*each)->durations.count);
 		sheet_add_spread(sheet, &(*each)->durations);
+		histogram_merge(&durations, &(*each)->durations);
+		nr_calls += (*each)->count;
+		nr_errors += (*each)->errors;
 	}
 	free(all);
 }
@@ -149,37 +176,95 @@ static void list_failures(const struct report *report, struct section *section)
 	free(all);
 }
 
-static void list_slowest(const struct report *report, struct section *section)
+static struct sheet *add_call_sheet(struct section *section, const char *key, const char *title,
+				    const char *time_key, const char *time_label)
 {
-	static const struct column columns[] = {
+	const struct column columns[] = {
 		{ "time", "began at", CELL_TIME },
 		{ "thread", "thread", CELL_TEXT },
 		{ "tid", "tid", CELL_ID },
 		{ "call", "call", CELL_TEXT },
-		{ "duration_ns", "took", CELL_DURATION },
-		{ "result", "result", CELL_TEXT },
-		{ "fd", "fd", CELL_ID },
-		{ "path", "path", CELL_TEXT },
+		{ time_key, time_label, CELL_DURATION },
 		{},
 	};
-	struct sheet *sheet = section_add_sheet(section, "slowest", "The slowest calls", columns);
 
-	for (size_t i = 0; i < slowest.count; i++) {
-		const struct slow_call *slow = slowest.items[i];
+	return section_add_sheet(section, key, title, columns);
+}
+
+static void list_slow(const struct report *report, struct sheet *sheet, const struct worst *calls)
+{
+	static const struct column result[] = { { "result", "result", CELL_TEXT }, {} };
+	static const struct column file[] = { { "fd", "fd", CELL_ID },
+					      { "path", "path", CELL_TEXT },
+					      {} };
+
+	if (calls == &slowest)
+		sheet_add_columns(sheet, result);
+	if (calls != &bounded)
+		sheet_add_columns(sheet, file);
+	for (size_t i = 0; i < calls->count; i++) {
+		const struct slow_call *slow = calls->items[i];
 
 		sheet_add_number(sheet, slow->date);
 		sheet_add_name(sheet, slow->thread);
 		sheet_add_id(sheet, slow->tid);
 		sheet_add_text(sheet, slow->name);
 		sheet_add_number(sheet, slow->ns);
-		sheet_add_text(sheet, error_text(report, slow->result));
+		if (calls == &slowest)
+			sheet_add_text(sheet, error_text(report, slow->result));
+		if (calls == &bounded)
+			continue;
 		sheet_add_id(sheet, slow->fd);
 		sheet_add_text(sheet, slow->path);
 	}
 }
 
+static void explain_untimed(const struct report *report, struct section *section)
+{
+	uint64_t untimed = nr_calls - durations.count;
+
+	if (nr_late)
+		section_add_caveat(
+			section,
+			"For %s call%s, a filter could decide only at the exit, so the entry's time is not known.",
+			COUNT(nr_late), plural(nr_late));
+	if (bounded.count && report->holes[HOLE_UNRECORDED])
+		section_add_caveat(
+			section,
+			"A call is timed only if sched_switch shows that its thread stayed on a recorded CPU.");
+	if (report->machine->nr_forgotten)
+		section_add_doubt(
+			section,
+			"There were more than %s threads, so the calls of %s quiet ones were forgotten.",
+			COUNT(MAX_THREADS), COUNT(report->machine->nr_forgotten));
+	if (nr_threadless && !durations.count)
+		section_add_caveat(
+			section,
+			"No call could be timed. That needs the context field tid, or sched_switch.");
+	else if (untimed)
+		section->sheets->note = xasprintf(
+			"The times leave out %s call%s that %s not seen from entry to exit.",
+			COUNT(untimed), plural(untimed), untimed == 1 ? "was" : "were");
+}
+
 static void finish(struct report *report, struct section *section)
 {
+	find_unfinished(report);
+	list_calls(section);
+	list_failures(report, section);
+	list_slow(report,
+		  add_call_sheet(section, "slowest", "The slowest calls", "duration_ns", "took"),
+		  &slowest);
+	list_slow(report,
+		  add_call_sheet(section, "unfinished", "Still under way at the end", "at_least_ns",
+				 "for at least"),
+		  &unfinished);
+	list_slow(report,
+		  add_call_sheet(section, "bounded", "Calls that may have ended unseen",
+				 "at_most_ns", "at most"),
+		  &bounded);
+	explain_untimed(report, section);
+
 	section->summary = xasprintf(
 		"%s call%s returned, and %s of them failed. A call's time includes its sleep.",
 		COUNT(nr_calls), plural(nr_calls), COUNT(nr_errors));
@@ -188,13 +273,6 @@ static void finish(struct report *report, struct section *section)
 					  COUNT(nr_errors));
 	section->histogram = &durations;
 	section->histogram_title = "All calls by duration";
-	if (nr_calls && !durations.count)
-		section_add_caveat(
-			section,
-			"No call could be timed. That needs the context field tid, or sched_switch.");
-	list_calls(section);
-	list_failures(report, section);
-	list_slowest(report, section);
 }
 
 const struct analysis calls_analysis = {
@@ -202,8 +280,10 @@ const struct analysis calls_analysis = {
 	.title = "System calls",
 	.events = { "?(compat_)syscall_exit_*" },
 	.needs = "-s '*'",
-	.if_lossy =
-		"Unsure: counts are too low, and calls during which events were lost are not timed.",
+	.uses = "?(compat_)syscall_*",
+	.if_unsure =
+		"Unsure: counts and totals may be too low, and a call that was not seen whole is not timed.",
+	.roles = ROLE_BIT(ROLE_CALL_EXIT),
 	.step = step,
 	.finish = finish,
 };

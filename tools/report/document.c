@@ -5,7 +5,7 @@
 
 #include "tools/report/document.h"
 
-static void add_columns(struct sheet *sheet, const struct column *columns)
+void sheet_add_columns(struct sheet *sheet, const struct column *columns)
 {
 	for (; columns->key; columns++)
 		*APPEND(sheet->columns, sheet->nr_columns) = *columns;
@@ -19,7 +19,7 @@ struct sheet *section_add_sheet(struct section *section, const char *key, const 
 	assert(section->nr_sheets < MAX_SHEETS);
 	sheet = &section->sheets[section->nr_sheets++];
 	*sheet = (struct sheet){ key, title };
-	add_columns(sheet, columns);
+	sheet_add_columns(sheet, columns);
 	return sheet;
 }
 
@@ -34,14 +34,40 @@ struct sheet *section_add_spread_sheet(struct section *section, const char *key,
 	};
 	struct sheet *sheet = section_add_sheet(section, key, title, columns);
 
-	add_columns(sheet, spread);
+	sheet_add_columns(sheet, spread);
 	return sheet;
 }
 
-void section_add_caveat(struct section *section, const char *caveat)
+void section_add_caveat(struct section *section, const char *format, ...)
 {
-	assert(section->nr_caveats < MAX_CAVEATS);
-	section->caveats[section->nr_caveats++] = caveat;
+	va_list arguments;
+	char *caveat;
+
+	va_start(arguments, format);
+	caveat = xvasprintf(format, arguments);
+	va_end(arguments);
+	*APPEND(section->caveats, section->nr_caveats) = caveat;
+}
+
+void section_add_first_caveat(struct section *section, const char *caveat)
+{
+	const char **last = APPEND(section->caveats, section->nr_caveats);
+
+	for (; last > section->caveats; last--)
+		*last = last[-1];
+	*last = caveat;
+}
+
+void section_clear_figures(struct section *section)
+{
+	static const struct histogram empty;
+
+	for (size_t i = 0; i < section->nr_sheets; i++) {
+		section->sheets[i].nr_cells = 0;
+		section->sheets[i].note = NULL;
+	}
+	section->figure = NULL;
+	section->histogram = &empty;
 }
 
 static void add(struct sheet *sheet, struct cell cell)
@@ -59,6 +85,11 @@ void sheet_add_id(struct sheet *sheet, int64_t id)
 	add(sheet, (struct cell){ id >= 0, .number = id });
 }
 
+void sheet_add_known(struct sheet *sheet, bool known, uint64_t number)
+{
+	add(sheet, (struct cell){ known, .number = number });
+}
+
 void sheet_add_share(struct sheet *sheet, uint64_t part, uint64_t whole)
 {
 	add(sheet, (struct cell){ whole, .number = whole ? 1e6 * part / whole : 0 });
@@ -72,11 +103,6 @@ void sheet_add_text(struct sheet *sheet, const char *text)
 void sheet_add_holders(struct sheet *sheet, const struct holder *holders)
 {
 	add(sheet, (struct cell){ true, .holders = holders });
-}
-
-void sheet_add_unknown(struct sheet *sheet)
-{
-	add(sheet, (struct cell){});
 }
 
 void sheet_add_spread(struct sheet *sheet, const struct histogram *histogram)
@@ -135,7 +161,7 @@ static void put_holders(FILE *out, const struct holder *holders)
 		} else {
 			fputs(holders[i].tid ? "others" : "idle", out);
 		}
-		fprintf(out, " %s", DURATION(holders[i].ns));
+		fprintf(out, " %s%s", holders[i].at_most ? "up to " : "", DURATION(holders[i].ns));
 	}
 }
 

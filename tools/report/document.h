@@ -35,6 +35,7 @@ struct holder {
 	int tid;
 	char name[16];
 	uint64_t ns;
+	bool at_most; /* threads that were not followed may have had some of that time */
 };
 
 struct cell {
@@ -56,16 +57,16 @@ struct sheet {
 	const char *note; /* what it leaves out, or NULL */
 };
 
-#define MAX_SHEETS  4
-#define MAX_CAVEATS 4
+#define MAX_SHEETS 5
 
 struct section {
 	const char *key, *title;
 	const char *needs;   /* options of "spoor record" for what is missing, or NULL */
 	const char *summary; /* a sentence */
 	const char *figure, *figure_label; /* the gist, or NULL */
-	const char *caveats[MAX_CAVEATS];
+	const char **caveats;
 	size_t nr_caveats;
+	bool unsure;			   /* its counts and totals may be too low */
 	const struct histogram *histogram; /* or NULL */
 	const char *histogram_title;
 	struct sheet sheets[MAX_SHEETS];
@@ -75,29 +76,48 @@ struct section {
 struct document {
 	const char *path, *hostname, *release, *architecture, *command;
 	bool scoped;
+	bool stated; /* the trace says what it was meant to hold */
 	int64_t begin_date, end_date, duration;
 	uint64_t events, dropped, overwritten;
-	bool lossy; /* even if nobody knows by how many events */
+	bool lossy;	      /* even if nobody knows by how many events */
+	bool has_gaps;	      /* the recorder could not see some events, or send them */
+	const char **missing; /* the paths of streams' files */
+	size_t nr_missing;
 	struct section *sections;
 	size_t nr_sections;
 	const struct timeline *timeline; /* or NULL */
 	size_t top;			 /* rows to show of each table */
 };
 
+static inline bool is_complete(const struct document *document)
+{
+	return !document->lossy && !document->has_gaps && !document->nr_missing;
+}
+
 struct sheet *section_add_sheet(struct section *section, const char *key, const char *title,
 				const struct column *columns);
 /* The same, with the columns that sheet_add_spread() fills after those given. */
 struct sheet *section_add_spread_sheet(struct section *section, const char *key, const char *title,
 				       const struct column *columns);
-void section_add_caveat(struct section *section, const char *caveat);
+/* Only before the first cell. */
+void sheet_add_columns(struct sheet *sheet, const struct column *columns);
+/* Keeps its tables, with no rows. */
+void section_clear_figures(struct section *section);
+
+__printf(2, 3) void section_add_caveat(struct section *section, const char *format, ...);
+void section_add_first_caveat(struct section *section, const char *caveat);
+
+/* A caveat that makes the section unsure. */
+#define section_add_doubt(section, ...) \
+	((section)->unsure = true, section_add_caveat(section, __VA_ARGS__))
 
 /* Each fills the next cell, row after row. NULL, and a negative id, are unknown. */
 void sheet_add_number(struct sheet *sheet, uint64_t number);
 void sheet_add_id(struct sheet *sheet, int64_t id);
+void sheet_add_known(struct sheet *sheet, bool known, uint64_t number);
 void sheet_add_share(struct sheet *sheet, uint64_t part, uint64_t whole);
 void sheet_add_text(struct sheet *sheet, const char *text);
 void sheet_add_holders(struct sheet *sheet, const struct holder *holders);
-void sheet_add_unknown(struct sheet *sheet);
 void sheet_add_spread(struct sheet *sheet, const struct histogram *histogram);
 
 static inline void sheet_add_name(struct sheet *sheet, const char *name)

@@ -21,18 +21,12 @@ struct loss {
 	bool dropped;
 };
 
-static struct table counts; /* uint64_t, by the event's name */
 static struct loss losses[MAX_LOSSES];
-static uint64_t nr_events, nr_losses, nr_earlier;
+static uint64_t nr_losses, nr_earlier;
 
-static void step(struct report *report, const struct event *event)
+void events_add_loss(const struct event *event)
 {
-	if (event->type == EVENT_RECORD) {
-		const char *name = event->kind->name;
-
-		++*(uint64_t *)table_get(&counts, name, strlen(name), sizeof(uint64_t));
-		nr_events++;
-	} else if (event->type == EVENT_EARLIER) {
+	if (event->type == EVENT_EARLIER) {
 		nr_earlier += event->lost;
 	} else if (is_loss(event) && nr_losses++ < MAX_LOSSES) {
 		losses[nr_losses - 1] = (struct loss){ event->date, event->lost, event->cpu,
@@ -40,10 +34,11 @@ static void step(struct report *report, const struct event *event)
 	}
 }
 
-static int by_count(const void *a, const void *b)
+static int by_count(const void *left, const void *right)
 {
-	return DESCENDING(*(const uint64_t *)a, *(const uint64_t *)b) ?:
-		       strcmp(table_key(a), table_key(b));
+	const struct declared *a = left, *b = right;
+
+	return DESCENDING(a->nr_events, b->nr_events) ?: strcmp(table_key(a), table_key(b));
 }
 
 static void list_losses(struct section *section)
@@ -53,10 +48,7 @@ static void list_losses(struct section *section)
 	for (size_t i = 0; i < nr_losses && i < MAX_LOSSES; i++) {
 		sheet_add_number(sheet, losses[i].date);
 		sheet_add_id(sheet, losses[i].cpu);
-		if (losses[i].count)
-			sheet_add_number(sheet, losses[i].count);
-		else
-			sheet_add_unknown(sheet);
+		sheet_add_known(sheet, losses[i].count, losses[i].count);
 		sheet_add_text(sheet, losses[i].dropped ? "dropped" : "overwritten");
 	}
 	if (nr_losses > MAX_LOSSES)
@@ -71,24 +63,32 @@ static void finish(struct report *report, struct section *section)
 		{ "event", "event", CELL_TEXT },
 		{},
 	};
-	uint64_t **all = table_values(&counts, by_count);
+	struct declared **all = table_values(&report->machine->declared, by_count);
+	uint64_t nr_events = 0, nr_kinds = 0;
 	struct sheet *sheet;
 
-	section->summary = xasprintf("%s event%s of %s kind%s, with %s.", COUNT(nr_events),
-				     plural(nr_events), COUNT(counts.count), plural(counts.count),
-				     nr_losses ? "losses" : "none lost");
+	for (; all[nr_kinds] && all[nr_kinds]->nr_events; nr_kinds++)
+		nr_events += all[nr_kinds]->nr_events;
+	section->summary = xasprintf("%s event%s of %s kind%s%s.", COUNT(nr_events),
+				     plural(nr_events), COUNT(nr_kinds), plural(nr_kinds),
+				     nr_losses	     ? ", with losses" :
+				     section->unsure ? "" :
+						       ", with none lost");
+	if (report->holes[HOLE_LOSS])
+		section_add_caveat(
+			section,
+			"To lose less, record fewer events, or give the rings more room with --subbuf-size and --subbufs.");
 	if (nr_earlier)
 		section_add_caveat(
 			section,
-			xasprintf(
-				"%s earlier events had been overwritten, so a busy CPU's record begins later than a quiet one's.",
-				COUNT(nr_earlier)));
+			"%s earlier events had been overwritten, so a busy CPU's record begins later than a quiet one's.",
+			COUNT(nr_earlier));
 	list_losses(section);
 	sheet = section_add_sheet(section, "counts", "By kind", columns);
-	for (uint64_t **each = all; *each; each++) {
-		sheet_add_number(sheet, **each);
-		sheet_add_share(sheet, **each, nr_events);
-		sheet_add_text(sheet, table_key(*each));
+	for (size_t i = 0; i < nr_kinds; i++) {
+		sheet_add_number(sheet, all[i]->nr_events);
+		sheet_add_share(sheet, all[i]->nr_events, nr_events);
+		sheet_add_text(sheet, table_key(all[i]));
 	}
 	free(all);
 }
@@ -96,8 +96,7 @@ static void finish(struct report *report, struct section *section)
 const struct analysis events_analysis = {
 	.key = "events",
 	.title = "Events",
-	.if_lossy =
-		"To lose less, record fewer events, or give the rings more room with --subbuf-size and --subbufs.",
-	.step = step,
+	.uses = "!(state_*)",
+	.if_unsure = "Unsure: more events may have happened than are counted here.",
 	.finish = finish,
 };

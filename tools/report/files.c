@@ -26,12 +26,7 @@ struct uses {
 };
 
 static struct uses opened, failed, other_failed;
-
-static bool opens(const char *call)
-{
-	return !strcmp(call, "openat") || !strcmp(call, "open") || !strcmp(call, "openat2") ||
-	       !strcmp(call, "creat");
-}
+static uint64_t nr_cut;
 
 static void count_use(struct uses *uses, struct outcome outcome, const struct event *event)
 {
@@ -44,6 +39,7 @@ static void count_use(struct uses *uses, struct outcome outcome, const struct ev
 		uses->unlisted++;
 		return;
 	}
+	nr_cut += event->call->path_cut;
 	memcpy(key, &outcome, size);
 	size += strnlen(event->call->path, PATH_MAX);
 	memcpy(key + sizeof(outcome), event->call->path, size - sizeof(outcome));
@@ -65,16 +61,13 @@ static void count_use(struct uses *uses, struct outcome outcome, const struct ev
 
 static void step(struct report *report, const struct event *event)
 {
+	int64_t result = event_number(event, KEY(ret));
+	bool failure = is_error(result);
 	struct outcome outcome;
-	bool failure;
 
-	if (!has_role(event, ROLE_CALL_EXIT))
-		return;
 	memset(&outcome, 0, sizeof(outcome));
-	failure = is_error(event_number(event, KEY(ret)));
-	if (failure)
-		outcome.result = event_number(event, KEY(ret));
-	if (opens(event->kind->call)) {
+	outcome.result = failure ? result : 0;
+	if (event->kind->call_role == CALL_OPEN) {
 		count_use(failure ? &failed : &opened, outcome, event);
 	} else if (failure && event->call && event->call->has_path) {
 		outcome.call = event->kind->call;
@@ -111,7 +104,7 @@ static void list_uses(const struct report *report, struct sheet *sheet, const st
 			xasprintf("%s more came %s.", COUNT(uses->unlisted),
 				  uses->memory >= MAX_PATH_MEMORY ?
 					  "after the list was full; 'spoor print' has them all" :
-					  "with no path, or with no entry in the trace");
+					  "with no path, or with no entry that is surely theirs");
 	free(all);
 }
 
@@ -147,6 +140,11 @@ static void finish(struct report *report, struct section *section)
 				     COUNT(failed.count), COUNT(attempts), plural(attempts));
 	section->figure = xstrdup(COUNT(failed.count));
 	section->figure_label = xasprintf("of %s open%s failed", COUNT(attempts), plural(attempts));
+	if (nr_cut)
+		section_add_caveat(
+			section,
+			"%s of the paths could not be read to their ends, and are cut short.",
+			COUNT(nr_cut));
 	list_uses(report, section_add_sheet(section, "failed", "Failed to open", failed_columns),
 		  &failed);
 	list_uses(report,
@@ -161,7 +159,9 @@ const struct analysis files_analysis = {
 	.title = "Files",
 	.events = { "?(compat_)syscall_exit_@(open|openat|openat2|creat)" },
 	.needs = "-s 'open*,creat'",
-	.if_lossy = "Unsure: events were lost, so files may be missing.",
+	.uses = "?(compat_)syscall_*",
+	.if_unsure = "Unsure: counts may be too low, and files may be missing.",
+	.roles = ROLE_BIT(ROLE_CALL_EXIT),
 	.step = step,
 	.finish = finish,
 };

@@ -57,6 +57,20 @@ void histogram_add(struct histogram *histogram, uint64_t ns)
 	histogram->bins[bin_of(ns)]++;
 }
 
+void histogram_merge(struct histogram *histogram, const struct histogram *other)
+{
+	if (!other->count)
+		return;
+	histogram->min = histogram->count ? MIN(histogram->min, other->min) : other->min;
+	histogram->max = MAX(histogram->max, other->max);
+	histogram->count += other->count;
+	histogram->total += other->total;
+	for (unsigned int bar = 0; bar < HISTOGRAM_BARS; bar++)
+		histogram->bars[bar] += other->bars[bar];
+	for (unsigned int bin = 0; bin < HISTOGRAM_BINS; bin++)
+		histogram->bins[bin] += other->bins[bin];
+}
+
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned int percent)
 {
 	uint64_t rank = (histogram->count * percent + 99) / 100, seen = 0, ns;

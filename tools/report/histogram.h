@@ -27,6 +27,13 @@ struct histogram {
 void histogram_add(struct histogram *histogram, uint64_t ns);
 
 /**
+ * histogram_merge() - count all the durations of another histogram
+ * @histogram: where
+ * @other: which
+ */
+void histogram_merge(struct histogram *histogram, const struct histogram *other);
+
+/**
  * histogram_percentile() - the least duration that a share of all do not exceed
  * @histogram: which, not empty
  * @percent: the share

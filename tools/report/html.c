@@ -195,7 +195,7 @@ static void put_figures(FILE *out, const struct document *document)
 	fprintf(out, "<nav><a href=#events><b>%s</b>%s event%s of %s</a>\n",
 		DURATION(document->duration), COUNT(document->events), plural(document->events),
 		document->scoped ? "the followed tasks" : "the whole system");
-	if (document->lossy)
+	if (!is_complete(document))
 		fprintf(out, "<a href=#events class=bad><b>%s lost</b>so figures are unsure</a>\n",
 			lost ? COUNT(lost) : "Some");
 	for (size_t i = 0; i < document->nr_sections; i++) {

@@ -21,18 +21,19 @@ struct identity {
 
 struct handler {
 	struct identity identity;
+	const struct declared *entry;
 	struct histogram durations;
 };
 
-/* What a CPU is in the middle of, at each level. A time of 0 is nothing. */
-struct nesting {
-	struct {
-		int64_t time;
-		struct identity identity;
-	} open[LEVELS];
+/* What a CPU is in the middle of, at one level. */
+struct activation {
+	struct handler *handler; /* or NULL */
+	int64_t time;
+	uint64_t channel;
 };
 
-static struct table handlers, nestings;
+static struct table handlers;
+static struct activation activations[MAX_CPUS][LEVELS];
 static uint64_t hard_ns, soft_ns;
 
 static int number_of(const struct event *event, enum level level)
@@ -42,72 +43,74 @@ static int number_of(const struct event *event, enum level level)
 	return event_number(event, fields[level]);
 }
 
-static struct nesting *nesting_of(const struct event *event)
+static struct handler *find_handler(const struct event *event, struct identity identity)
 {
-	return table_get(&nestings, &event->cpu, sizeof(event->cpu), sizeof(struct nesting));
+	const char *name = event->kind->name;
+	struct handler *handler;
+
+	if (identity.level == LEVEL_VECTOR)
+		snprintf(identity.name, NAME_SIZE, "%.*s", (int)(strlen(name) - strlen("_entry")),
+			 name);
+	else if (identity.level == LEVEL_SOFTIRQ)
+		snprintf(identity.name, NAME_SIZE, "%s",
+			 names_find(dictionary_field(name, "vec"), identity.number) ?: "");
+	handler = table_get(&handlers, &identity, sizeof(identity), sizeof(*handler));
+	handler->identity = identity;
+	handler->entry = event->kind->declared;
+	return handler;
 }
 
 static void enter(const struct event *event, enum level level)
 {
+	static struct handler *recent[LEVELS][UINT8_MAX + 1];
 	struct identity identity = { level, number_of(event, level) };
-	struct nesting *nesting = nesting_of(event);
+	struct handler **handler = &recent[level][(uint8_t)identity.number];
 	struct text name = event_text(event, KEY(name));
 
-	if (level == LEVEL_VECTOR) {
-		name = (struct text){ event->kind->name,
-				      strlen(event->kind->name) - strlen("_entry") };
-	} else if (level == LEVEL_SOFTIRQ) {
-		const struct names *vectors = dictionary_field(event->kind->name, "vec");
+	memcpy(identity.name, name.bytes, MIN(name.length, NAME_SIZE - 1));
+	if (!*handler || (*handler)->entry != event->kind->declared ||
+	    (*handler)->identity.number != identity.number ||
+	    (level == LEVEL_IRQ && strcmp((*handler)->identity.name, identity.name)))
+		*handler = find_handler(event, identity);
+	activations[event->cpu][level] = (struct activation){ *handler, event->time,
+							      channel_of(event) };
+}
 
-		name.bytes = names_find(vectors, identity.number) ?: "";
-		name.length = strlen(name.bytes);
-	}
-	memcpy(identity.name, name.bytes, name.length < NAME_SIZE ? name.length : NAME_SIZE - 1);
-	nesting->open[level].time = event->time;
-	nesting->open[level].identity = identity;
+/* With a filter on each end, an exit may belong to a later entry than the one that was recorded. */
+static bool are_parted(const struct declared *entry, const struct declared *exit)
+{
+	return !entry->unfiltered && !exit->unfiltered && strcmp(entry->filter, exit->filter);
+}
+
+static bool is_whole(const struct event *event, uint64_t channel, int64_t since)
+{
+	return since >= whole_on_cpu_since(&event->machine->coverage, channel, event->cpu);
 }
 
 static void leave(const struct event *event, enum level level)
 {
-	struct nesting *nesting = nesting_of(event);
-	const struct identity *identity = &nesting->open[level].identity;
-	int64_t entry = nesting->open[level].time;
-	struct handler *handler;
+	struct activation activation = activations[event->cpu][level];
+	struct handler *handler = activation.handler;
 
-	nesting->open[level].time = 0;
-	if (!entry || identity->number != number_of(event, level) ||
-	    !machine_is_whole(event->machine, event->cpu, entry))
+	activations[event->cpu][level].handler = NULL;
+	if (!handler || handler->identity.number != number_of(event, level) ||
+	    !is_whole(event, activation.channel, activation.time) ||
+	    !is_whole(event, channel_of(event), activation.time) ||
+	    are_parted(handler->entry, event->kind->declared))
 		return;
-	handler = table_get(&handlers, identity, sizeof(*identity), sizeof(*handler));
-	handler->identity = *identity;
-	histogram_add(&handler->durations, event->time - entry);
-	*(level == LEVEL_SOFTIRQ ? &soft_ns : &hard_ns) += event->time - entry;
+	histogram_add(&handler->durations, event->time - activation.time);
+	*(level == LEVEL_SOFTIRQ ? &soft_ns : &hard_ns) += event->time - activation.time;
 }
 
 static void step(struct report *report, const struct event *event)
 {
-	switch (event->type == EVENT_RECORD ? event->kind->role : ROLE_NONE) {
-	case ROLE_IRQ_ENTRY:
-		enter(event, LEVEL_IRQ);
-		break;
-	case ROLE_IRQ_EXIT:
-		leave(event, LEVEL_IRQ);
-		break;
-	case ROLE_VECTOR_ENTRY:
-		enter(event, LEVEL_VECTOR);
-		break;
-	case ROLE_VECTOR_EXIT:
-		leave(event, LEVEL_VECTOR);
-		break;
-	case ROLE_SOFTIRQ_ENTRY:
-		enter(event, LEVEL_SOFTIRQ);
-		break;
-	case ROLE_SOFTIRQ_EXIT:
-		leave(event, LEVEL_SOFTIRQ);
-		break;
-	default:
-		break;
-	}
+	/* Each level has two roles, in the order of the levels. */
+	unsigned int index = event->kind->role - ROLE_IRQ_ENTRY;
+
+	if (index % 2)
+		leave(event, index / 2);
+	else
+		enter(event, index / 2);
 }
 
 static int by_total(const void *left, const void *right)
@@ -132,19 +135,21 @@ static void finish(struct report *report, struct section *section)
 
 	section->summary = xasprintf("Hard interrupts took %s, and softirqs %s.", DURATION(hard_ns),
 				     DURATION(soft_ns));
-	if (!*all)
-		section->summary = "No interrupt was recorded.";
 	if (report->machine->scoped)
 		section_add_caveat(
 			section,
 			"Only what interrupted the followed threads is here. Record with -a to see all.");
 	for (struct handler **each = all; *each; each++) {
+		if (!(*each)->durations.count)
+			continue;
 		sheet_add_text(sheet, (*each)->identity.name);
 		sheet_add_text(sheet, levels[(*each)->identity.level]);
 		sheet_add_id(sheet, (*each)->identity.number);
 		sheet_add_number(sheet, (*each)->durations.count);
 		sheet_add_spread(sheet, &(*each)->durations);
 	}
+	if (!sheet->nr_cells)
+		section->summary = "No interrupt was seen from entry to exit.";
 	free(all);
 }
 
@@ -154,7 +159,9 @@ const struct analysis interrupts_analysis = {
 	.events = { "@(irq_handler|softirq|local_timer)_entry",
 		    "@(irq_handler|softirq|local_timer)_exit" },
 	.needs = "-a -e 'irq:*'",
-	.if_lossy = "Unsure: events were lost, so counts and totals are too low.",
+	.uses = "@(irq_handler|softirq|local_timer|reschedule|call_function*|irq_work)_@(entry|exit)",
+	.if_unsure = "Unsure: counts and totals may be too low.",
+	.roles = ROLE_BIT(ROLE_SOFTIRQ_EXIT + 1) - ROLE_BIT(ROLE_IRQ_ENTRY),
 	.step = step,
 	.finish = finish,
 };

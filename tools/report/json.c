@@ -37,7 +37,8 @@ static void put_holders(FILE *out, const struct holder *holders)
 			fprintf(out, "\"tid\":%d,\"thread\":", holders[i].tid);
 			put_exact(out, "thread", holders[i].name);
 		}
-		fprintf(out, ",\"held_ns\":%" PRIu64 "}", holders[i].ns);
+		fprintf(out, ",\"held_ns\":%" PRIu64 ",\"at_most\":%s}", holders[i].ns,
+			holders[i].at_most ? "true" : "false");
 	}
 	putc(']', out);
 }
@@ -95,7 +96,7 @@ static void put_notes(FILE *out, const struct section *section)
 	putc(']', out);
 }
 
-static void put_section(FILE *out, const struct section *section, size_t top)
+static void put_section(FILE *out, const struct section *section, const struct document *document)
 {
 	fprintf(out, ",\n \"%s\":{", section->key);
 	if (section->needs) {
@@ -106,9 +107,13 @@ static void put_section(FILE *out, const struct section *section, size_t top)
 	}
 	fputs("\n  \"summary\":", out);
 	put_json_text(out, section->summary);
+	fprintf(out, ",\"exact\":%s",
+		section->unsure	 ? "false" :
+		document->stated ? "true" :
+				   "null");
 	put_notes(out, section);
 	for (size_t i = 0; i < section->nr_sheets; i++)
-		put_sheet(out, &section->sheets[i], top);
+		put_sheet(out, &section->sheets[i], document->top);
 	if (section->histogram) {
 		fputs(",\n  \"histogram\":", out);
 		put_histogram(out, section->histogram);
@@ -136,10 +141,16 @@ void document_put_json(FILE *out, const struct document *document)
 	put_member(out, "end", ISO(document->end_date));
 	fprintf(out,
 		"\"duration_ns\":%" PRId64 ",\"events\":%" PRIu64 ",\"dropped\":%" PRIu64
-		",\"overwritten\":%" PRIu64 ",\"complete\":%s}",
+		",\"overwritten\":%" PRIu64 ",\"complete\":%s",
 		document->duration, document->events, document->dropped, document->overwritten,
-		document->lossy ? "false" : "true");
+		is_complete(document) ? "true" : "false");
+	fputs(",\"missing_streams\":[", out);
+	for (size_t i = 0; i < document->nr_missing; i++) {
+		fputs(i ? "," : "", out);
+		put_json_text(out, document->missing[i]);
+	}
+	fputs("]}", out);
 	for (size_t i = 0; i < document->nr_sections; i++)
-		put_section(out, &document->sections[i], document->top);
+		put_section(out, &document->sections[i], document);
 	fputs("\n}\n", out);
 }

@@ -6,7 +6,6 @@
 #include "tools/report/report.h"
 #include "tools/report/timeline.h"
 
-/* The CPUs come before the wake-ups, which ask who has just had one. */
 static const struct analysis *const analyses[] = {
 	&cpu_analysis,	      &calls_analysis, &files_analysis,	 &wakeups_analysis,
 	&interrupts_analysis, &block_analysis, &events_analysis, NULL,
@@ -23,9 +22,37 @@ bool report_add_section(struct report_request *request, const char *key)
 	return false;
 }
 
-static void count(struct document *document, const struct event *event)
+/* Records go only to the analyses that ask for their role. */
+struct takers {
+	const struct analysis *items[ARRAY_SIZE(analyses)];
+};
+
+static void find_takers(struct takers takers[NR_ROLES])
 {
-	document->events += event->type == EVENT_RECORD;
+	for (enum role role = 0; role < NR_ROLES; role++) {
+		const struct analysis **place = takers[role].items;
+
+		for (size_t i = 0; analyses[i]; i++)
+			if (analyses[i]->roles & ROLE_BIT(role))
+				*place++ = analyses[i];
+	}
+}
+
+static void add_hole(void *data, const struct stream_coverage *stream, enum hole hole, int64_t from,
+		     int64_t to)
+{
+	struct report *report = data;
+
+	if (hole == HOLE_LOSS ? to < report->from : !time_within(report, from, to))
+		return;
+	report->holes[hole] |= 1ULL << stream->channel;
+	if (hole != HOLE_UNRECORDED && report->timeline)
+		timeline_add_loss(report->timeline, stream->cpu, MAX(from, report->begin), to);
+}
+
+static void count_loss(struct document *document, const struct event *event)
+{
+	events_add_loss(event);
 	if (!is_loss(event))
 		return;
 	document->lossy = true;
@@ -35,29 +62,39 @@ static void count(struct document *document, const struct event *event)
 
 static void analyse(struct input *input, struct report *report, struct document *document)
 {
+	struct takers takers[NR_ROLES] = {};
 	const struct event *event;
+	int64_t last = report->begin;
 
-	while ((event = input_next(input)) && event->time <= report->end) {
-		/* A loss is dated by the packet before it, which may lie before the first record. */
-		bool inside = event->time >= report->begin ||
-			      (is_loss(event) && report->begin == input->begin);
+	find_takers(takers);
+	while ((event = input_next(input))) {
+		const struct kind *kind = event->kind;
+		bool inside = event->time >= report->from;
 
-		if (event->echo || (event->type == EVENT_RECORD && is_state(event->kind)))
+		if (event->type != EVENT_RECORD) {
+			if (inside)
+				count_loss(document, event);
 			continue;
-		if (event->type == EVENT_RECORD)
-			report->last = event->time;
-		if (inside)
-			count(document, event);
-		for (size_t i = 0; analyses[i]; i++)
-			if (inside || analyses[i]->looks_back)
-				analyses[i]->step(report, event);
+		}
+		if (event->echo || is_state(kind))
+			continue;
+		last = event->time;
+		document->events += inside;
+		kind->declared->nr_events += inside;
+		for (const struct analysis **taker = takers[kind->role].items; *taker; taker++)
+			if (inside || (*taker)->looks_back)
+				(*taker)->step(report, event);
 	}
-	if (event && report->end < input->end)
-		report->last = report->end;
+	/* Stopping takes time, so a trace's packets may end well after it has stopped. */
+	report->last = report->machine->stated || input->stopped ? report->end :
+								   MIN(last, report->end);
+	replay_finish(report->machine, report->last);
+	wakeups_add_open_waits(report);
 	input_close(input);
+	report->cut_short = input->cut_short;
 }
 
-static void write_section(struct report *report, const struct analysis *analysis, bool lossy,
+static void write_section(struct report *report, const struct analysis *analysis,
 			  struct section *section)
 {
 	section->key = analysis->key;
@@ -67,9 +104,18 @@ static void write_section(struct report *report, const struct analysis *analysis
 			section->needs = analysis->needs;
 	if (section->needs)
 		return;
-	if (lossy)
-		section_add_caveat(section, analysis->if_lossy);
+	explain_missing(report, analysis, section);
 	analysis->finish(report, section);
+	if (section->unsure)
+		section_add_first_caveat(section, analysis->if_unsure);
+}
+
+static void describe_flaws(const struct machine *machine, struct document *document)
+{
+	for (size_t i = 0; i < machine->missing.count; i++)
+		*APPEND(document->missing, document->nr_missing) = machine->missing.items[i].path;
+	for (size_t i = 0; i < NR_CHANNELS; i++)
+		document->has_gaps |= machine->coverage.channels[i].nr_gaps;
 }
 
 static void compose(const struct report_request *request, struct input *input,
@@ -81,6 +127,9 @@ static void compose(const struct report_request *request, struct input *input,
 	report.machine = machine;
 	report.begin = MAX(input->begin, request->window.from);
 	report.end = MAX(MIN(input->end, request->window.to), report.begin);
+	/* A few events lie just outside the trace, since starting and stopping take time. */
+	report.from = report.begin > input->begin ? report.begin : ALWAYS;
+	input->stop = report.end < input->end ? report.end : NEVER;
 	*document = (struct document){
 		.path = input->sources->recording->nr_parts > 1 ?
 				input->sources->recording->path :
@@ -90,23 +139,29 @@ static void compose(const struct report_request *request, struct input *input,
 		.architecture = machine->architecture,
 		.command = machine->command,
 		.scoped = machine->scoped,
+		.stated = machine->stated,
 		.begin_date = input_date(input, report.begin),
 		.end_date = input_date(input, report.end),
 		.duration = report.end - report.begin,
 		.top = request->top,
 	};
-	report.timeline = timeline_new(report.begin, report.end, document->begin_date);
+	if (request->form == REPORT_HTML)
+		report.timeline = timeline_new(report.begin, report.end, document->begin_date);
 
-	accounts_begin(machine);
+	machine->observer = (struct observer){ cpu_add_run, wakeups_add_wait, add_hole,
+					       accounts_end_thread, &report };
 	analyse(input, &report, document);
+	describe_flaws(machine, document);
+	document->has_gaps |= report.cut_short;
+	document->lossy |= report.holes[HOLE_LOSS];
 	for (size_t i = 0; analyses[i]; i++) {
 		struct section section = {};
 
-		write_section(&report, analyses[i], document->lossy, &section);
+		write_section(&report, analyses[i], &section);
 		if (!request->sections || request->sections & 1U << i)
 			*APPEND(document->sections, document->nr_sections) = section;
 	}
-	if (machine->has_switches)
+	if (has_all_switches(machine))
 		document->timeline = report.timeline;
 }
 

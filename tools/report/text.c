@@ -193,13 +193,15 @@ static void put_overview(const struct terminal *terminal, const struct document 
 		DATE(document->begin_date));
 	fprintf(out, "Events   %s of %s; ", COUNT(document->events),
 		document->scoped ? "the followed tasks" : "the whole system");
-	paint(terminal, document->lossy ? WARNING : PLAIN);
+	paint(terminal, is_complete(document) ? PLAIN : WARNING);
 	if (document->lossy)
 		fprintf(out, "LOST: %s dropped, %s overwritten", COUNT(document->dropped),
 			COUNT(document->overwritten));
 	else
-		fputs("none lost", out);
+		fputs(is_complete(document) ? "none lost" : "some are MISSING", out);
 	put_line(terminal, PLAIN, "", "");
+	for (size_t i = 0; i < document->nr_missing; i++)
+		put_line(terminal, WARNING, "Missing  ", document->missing[i]);
 }
 
 void document_put_text(FILE *out, const struct document *document, bool color)

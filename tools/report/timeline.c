@@ -177,7 +177,7 @@ static bool put_lane(FILE *out, const struct timeline *timeline, int cpu)
 			fprintf(out, "M%d 0h1v%dh-1z", column, LANE_UNITS);
 		lost |= lane[column].lost;
 	}
-	fputs("\"><title>events were lost here</title></path></svg></div>\n", out);
+	fputs("\"><title>events are missing here</title></path></svg></div>\n", out);
 	return lost;
 }
 
@@ -244,7 +244,7 @@ void timeline_put_html(FILE *out, const struct timeline *timeline)
 		fputs("</span>", out);
 	}
 	if (lost)
-		fputs("<span><i style=\"background:var(--bad);opacity:.45\"></i>events lost</span>",
+		fputs("<span><i style=\"background:var(--bad);opacity:.45\"></i>events missing</span>",
 		      out);
 	fputs("</div></section>\n", out);
 }

@@ -1,111 +1,139 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a thread's first wake-up while it is off the CPUs, to the switch that puts it on one. */
 #include <stdlib.h>
-#include <sys/param.h>
 
+#include "tools/model/sched.h"
 #include "tools/report/analysis.h"
 
-struct wait {
+struct long_wait {
 	uint64_t ns;
 	int64_t date;
 	int cpu, tid, waker_tid;
-	char name[THREAD_NAME_SIZE], waker_name[16];
+	char name[THREAD_NAME_SIZE], waker_name[KERNEL_NAME_SIZE];
 	struct holder holders[MAX_HOLDERS];
 };
 
 static struct histogram latencies;
-static struct worst worst;
+static struct worst longest, bounded, unfinished;
 
-static void on_wakeup(const struct event *event)
+static struct long_wait *keep_if_long(struct worst *worst, const struct thread *thread, int64_t end)
 {
-	struct account *account = account_of(event->target);
-	const struct thread *waker = event->thread;
+	struct long_wait *kept = worst_add(worst, end - thread->wait.since, sizeof(*kept));
 
-	if (account->running || account->preempted || account->woken || waker == event->target)
-		return;
-	account->woken = event->time;
-	account->woken_date = event->date;
-	account->waker_cpu = event->cpu;
-	account->waker_tid = waker ? waker->tid : -1;
-	snprintf(account->waker_name, sizeof(account->waker_name), "%s", waker ? waker->name : "");
+	if (!kept)
+		return NULL;
+	kept->date = thread->wait.date;
+	kept->tid = thread->tid;
+	kept->waker_tid = thread->wait.waker_tid;
+	memcpy(kept->name, thread->name, sizeof(kept->name));
+	memcpy(kept->waker_name, thread->wait.waker_name, sizeof(kept->waker_name));
+	return kept;
 }
 
-static void keep_if_bad(const struct event *event, const struct account *account)
+static void add_latency(struct thread *thread, const struct event *event)
 {
-	struct wait *wait = worst_add(&worst, event->time - account->woken, sizeof(*wait));
+	struct long_wait *kept = keep_if_long(&longest, thread, event->time);
+	uint64_t ns = event->time - thread->wait.since;
+	struct account *account = account_of(thread);
 
-	if (!wait)
+	histogram_add(&latencies, ns);
+	account->wakeups++;
+	account->latency_ns += ns;
+	account->worst_latency_ns = MAX(account->worst_latency_ns, ns);
+	if (!kept)
 		return;
-	wait->date = account->woken_date;
-	wait->cpu = event->cpu;
-	wait->tid = event->target->tid;
-	wait->waker_tid = account->waker_tid;
-	memcpy(wait->name, event->target->name, sizeof(wait->name));
-	memcpy(wait->waker_name, account->waker_name, sizeof(wait->waker_name));
-	cpu_holders(event->cpu, account->woken, wait->holders);
+	kept->cpu = event->cpu;
+	cpu_holders(event->cpu, thread->wait.since, event->time, kept->holders);
 }
 
-static void on_switch(const struct report *report, const struct event *event)
+void wakeups_add_wait(void *data, struct thread *thread, const struct event *event, bool unsure)
 {
-	struct account *account = account_of(event->target);
-	struct machine *machine = event->machine;
-	uint64_t ns = event->time - account->woken;
+	const struct report *report = data;
 
-	if (account->woken && event->time >= report->begin && is_in_scope(machine, event->target) &&
-	    machine_is_whole(machine, event->cpu, account->woken) &&
-	    machine_is_whole(machine, account->waker_cpu, account->woken)) {
-		histogram_add(&latencies, ns);
-		account->wakeups++;
-		account->latency_ns += ns;
-		account->worst_latency_ns = MAX(account->worst_latency_ns, ns);
-		keep_if_bad(event, account);
+	if (event->time < report->from)
+		return;
+	if (!unsure)
+		account_of(thread)->waiting_ns += time_within(report, thread->wait.since,
+							      event->time);
+	if (thread->wait.cause != WAIT_WOKEN)
+		return;
+	if (unsure)
+		keep_if_long(&bounded, thread, event->time);
+	else
+		add_latency(thread, event);
+}
+
+void wakeups_add_open_waits(const struct report *report)
+{
+	struct thread **all = threads_list(&report->machine->threads);
+
+	for (struct thread **each = all; *each; each++) {
+		struct thread *thread = *each;
+
+		if (!is_still_waiting(report->machine, thread) ||
+		    thread->wait.since >= report->last)
+			continue;
+		account_of(thread)->waiting_ns += time_within(report, thread->wait.since,
+							      report->last);
+		if (thread->wait.cause == WAIT_WOKEN)
+			keep_if_long(&unfinished, thread, report->last);
 	}
-	account->woken = 0;
+	free(all);
 }
 
-static void step(struct report *report, const struct event *event)
+static struct sheet *add_wait_sheet(struct section *section, const char *key, const char *title,
+				    const char *time_key, const char *time_label)
 {
-	if (!event->target || event->cpu == NO_CPU)
-		return;
-	/* A wake-up that came while the thread still ran, unseen, led to no wait. */
-	if (has_role(event, ROLE_SWITCH) && event->thread->account)
-		event->thread->account->woken = 0;
-	if (has_role(event, ROLE_SWITCH) && event->target->tid)
-		on_switch(report, event);
-	else if (has_role(event, ROLE_WAKEUP) && event->target->tid)
-		on_wakeup(event);
-}
-
-static void list_worst(const struct report *report, struct section *section)
-{
-	static const struct column columns[] = {
+	const struct column columns[] = {
 		{ "time", "woken at", CELL_TIME },
 		{ "thread", "thread", CELL_TEXT },
 		{ "tid", "tid", CELL_ID },
-		{ "latency_ns", "waited", CELL_DURATION },
+		{ time_key, time_label, CELL_DURATION },
 		{ "waker", "woken during", CELL_TEXT },
 		{ "waker_tid", NULL, CELL_ID },
+		{},
+	};
+
+	return section_add_sheet(section, key, title, columns);
+}
+
+static void add_wait(struct sheet *sheet, const struct long_wait *wait)
+{
+	sheet_add_number(sheet, wait->date);
+	sheet_add_name(sheet, wait->name);
+	sheet_add_id(sheet, wait->tid);
+	sheet_add_number(sheet, wait->ns);
+	sheet_add_name(sheet, wait->waker_name);
+	sheet_add_id(sheet, wait->waker_tid);
+}
+
+static void list_longest(const struct report *report, struct section *section)
+{
+	static const struct column columns[] = {
 		{ "cpu", "CPU", CELL_ID },
 		{ "held_by", "held meanwhile by", CELL_HOLDERS },
 		{},
 	};
-	struct sheet *sheet = section_add_sheet(section, "worst", "The longest waits", columns);
+	struct sheet *sheet = add_wait_sheet(section, "worst", "The longest waits", "latency_ns",
+					     "waited");
 
-	for (size_t i = 0; i < worst.count; i++) {
-		const struct wait *wait = worst.items[i];
+	sheet_add_columns(sheet, columns);
+	for (size_t i = 0; i < longest.count; i++) {
+		const struct long_wait *wait = longest.items[i];
 
-		sheet_add_number(sheet, wait->date);
-		sheet_add_text(sheet, wait->name);
-		sheet_add_id(sheet, wait->tid);
-		sheet_add_number(sheet, wait->ns);
-		sheet_add_name(sheet, wait->waker_name);
-		sheet_add_id(sheet, wait->waker_tid);
+		add_wait(sheet, wait);
 		sheet_add_id(sheet, wait->cpu);
 		sheet_add_holders(sheet, wait->holders);
 	}
-	if (report->machine->scoped && worst.count)
+	if (report->machine->scoped && longest.count)
 		sheet->note =
 			"Of several unfollowed threads in a row, only the last is seen to hold the CPU. Record with -a to see all.";
+}
+
+static void list_bounds(struct sheet *sheet, const struct worst *waits)
+{
+	for (size_t i = 0; i < waits->count; i++)
+		add_wait(sheet, waits->items[i]);
 }
 
 static int by_worst_latency(const struct account *a, const struct account *b)
@@ -113,7 +141,7 @@ static int by_worst_latency(const struct account *a, const struct account *b)
 	return DESCENDING(a->worst_latency_ns, b->worst_latency_ns);
 }
 
-static void list_threads(struct section *section)
+static void list_threads(const struct report *report, struct section *section)
 {
 	static const struct column columns[] = {
 		{ "thread", "thread", CELL_TEXT },
@@ -125,14 +153,14 @@ static void list_threads(struct section *section)
 		{},
 	};
 	struct sheet *sheet = section_add_sheet(section, "threads", "By thread", columns);
-	struct account **accounts = accounts_sorted(by_worst_latency);
+	struct account **accounts = accounts_sorted(report->machine, by_worst_latency);
 
 	for (struct account **each = accounts; *each; each++) {
 		const struct account *account = *each;
 
 		if (!account->wakeups)
 			continue;
-		sheet_add_text(sheet, account->name);
+		sheet_add_name(sheet, account->name);
 		sheet_add_id(sheet, account->tid);
 		sheet_add_number(sheet, account->wakeups);
 		sheet_add_number(sheet, account->latency_ns);
@@ -147,7 +175,7 @@ static void finish(struct report *report, struct section *section)
 	static const struct column columns[] = { { "count", "wake-ups", CELL_COUNT }, {} };
 	struct sheet *all = section_add_spread_sheet(section, "all", "All wake-ups", columns);
 
-	section->summary = "No thread was woken and then ran.";
+	section->summary = "No thread was seen to be woken and then to run.";
 	section->histogram = &latencies;
 	section->histogram_title = "Wake-ups by latency";
 	if (latencies.count) {
@@ -159,18 +187,25 @@ static void finish(struct report *report, struct section *section)
 		sheet_add_number(all, latencies.count);
 		sheet_add_spread(all, &latencies);
 	}
-	list_worst(report, section);
-	list_threads(section);
+	list_longest(report, section);
+	list_bounds(add_wait_sheet(section, "unfinished", "Still waiting at the end", "at_least_ns",
+				   "for at least"),
+		    &unfinished);
+	list_bounds(add_wait_sheet(section, "bounded", "Waits that may have ended unseen",
+				   "at_most_ns", "at most"),
+		    &bounded);
+	list_threads(report, section);
+	if (!check_switches(report, section))
+		section_clear_figures(section);
 }
 
 const struct analysis wakeups_analysis = {
 	.key = "wakeups",
 	.title = "Wake-up latency",
-	.events = { "sched_switch", "sched_wak@(ing|eup)" },
+	.events = { "sched_switch", WAKEUP_EVENTS },
 	.needs = "-e sched_switch,sched_waking,sched_wakeup,sched_wakeup_new",
-	.if_lossy =
-		"Unsure: waits during which events were lost are left out, and may be the longest.",
-	.looks_back = true,
-	.step = step,
+	.uses = "@(sched_switch|sched_wakeup_new|" WAKEUP_EVENTS ")",
+	.if_unsure =
+		"Unsure: waits that were not seen whole are not counted, and may be the longest.",
 	.finish = finish,
 };

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -92,10 +91,49 @@ struct spoor_packet survey_head(const char *path, off_t offset)
 	return head;
 }
 
+struct part_file *part_add_file(struct part *part, const char *name)
+{
+	return table_get(&part->files, name, strlen(name), sizeof(struct part_file));
+}
+
+void part_add_packet(struct part *part, const char *name, const struct spoor_packet *head)
+{
+	struct part_file *file = part_add_file(part, name);
+
+	part->records += head->records;
+	if (!strcmp(name, STATE_FILE)) {
+		part->state_time = head->timestamp_begin;
+		return;
+	}
+	if (head->records)
+		part->begin = MIN(part->begin, head->timestamp_begin);
+	part->end = MAX(part->end, head->timestamp_end);
+
+	if (head->records_before > file->next_record)
+		*APPEND(file->cuts, file->nr_cuts) = (struct cut){ file->end,
+								   head->timestamp_begin };
+	file->next_record = head->records_before + head->records;
+	file->begin = file->end ? file->begin : head->timestamp_begin;
+	file->end = head->timestamp_end;
+}
+
+static void release_file(void *file)
+{
+	free(((struct part_file *)file)->cuts);
+}
+
+void part_clear(struct part *part)
+{
+	while (part->nr_streams)
+		free(part->streams[--part->nr_streams].path);
+	free(part->streams);
+	table_clear(&part->files, release_file);
+	free(part->path);
+}
+
 /* Return: the size of the file's whole packets. */
 static off_t check_packets(struct part *part, const char *path, int fd, off_t size)
 {
-	bool is_state = !strcmp(basename(path), STATE_FILE);
 	struct spoor_packet head, previous;
 	off_t offset;
 
@@ -109,14 +147,7 @@ static off_t check_packets(struct part *part, const char *path, int fd, off_t si
 		if (fault)
 			die_in_packet(part, path, offset, fault);
 		previous = head;
-		part->records += head.records;
-		if (is_state) {
-			part->state_time = head.timestamp_begin;
-			continue;
-		}
-		if (head.records)
-			part->begin = MIN(part->begin, head.timestamp_begin);
-		part->end = MAX(part->end, head.timestamp_end);
+		part_add_packet(part, basename(path), &head);
 	}
 	return offset;
 }
@@ -130,6 +161,8 @@ static void check_own_file(struct part *part, int dir, const char *name)
 
 	if (fd < 0 ? errno != ENOENT || is_link(path) : fstat(fd, &status))
 		die_unreadable(path);
+	if (fd >= 0)
+		part_add_file(part, name);
 	if (status.st_size && is_stream_file(dir, name, fd))
 		size = check_packets(part, path, fd, status.st_size);
 	else if (status.st_size && !faccessat(dir, METADATA_FILE, F_OK, 0))
@@ -167,13 +200,30 @@ static void check_files(struct part *part, int dir)
 	free_names(names);
 }
 
-static bool take_number(const char *line, const char *prefix, uint64_t *number)
+static void take_number(const char *line, const char *prefix, uint64_t *number)
 {
 	const char *digits = after_prefix(line, prefix);
 
 	if (digits)
-		*number = strtoull(digits, NULL, 10);
-	return digits;
+		*number = MIN(strtoull(digits, NULL, 10), MAX_PACKET_TIME);
+}
+
+void part_skim_times(struct part *part, FILE *metadata)
+{
+	uint64_t seconds = 0, ns = 0;
+	char *line = NULL;
+	size_t room = 0;
+
+	rewind(metadata);
+	while (getline(&line, &room, metadata) > 0) {
+		take_number(line, "\toffset_s = ", &seconds);
+		take_number(line, "\toffset = ", &ns);
+		take_number(line, "\ttrace_begin = ", &part->trace_begin);
+		take_number(line, "\ttrace_end = ", &part->trace_end);
+		take_number(line, "\trecording_end = ", &part->recording_end);
+	}
+	free(line);
+	part->epoch_offset = seconds * NSEC_PER_SEC + ns;
 }
 
 /* It is a sequence of JSON texts, each behind a record separator, and perhaps in packets. */
@@ -191,7 +241,6 @@ static void skim_metadata(struct part *part)
 {
 	char *path = xasprintf("%s/" METADATA_FILE, part->path), buffer[METADATA_START_SIZE];
 	FILE *file = fopen(path, "re");
-	uint64_t seconds = 0, ns = 0;
 	size_t size;
 
 	if (!file && errno != ENOENT)
@@ -204,14 +253,9 @@ static void skim_metadata(struct part *part)
 		die("'%s' is in CTF 2, and spoor reads only CTF 1.8\nRead it with babeltrace2 2.1 or later.",
 		    part->path);
 	part->spoor = is_own_metadata(buffer, size);
-	rewind(file);
-	while (part->spoor && fgets(buffer, sizeof(buffer), file)) {
-		take_number(buffer, "\toffset_s = ", &seconds);
-		if (take_number(buffer, "\toffset = ", &ns))
-			break;
-	}
+	if (part->spoor)
+		part_skim_times(part, file);
 	fclose(file);
-	part->epoch_offset = seconds * NSEC_PER_SEC + ns;
 }
 
 bool part_check(struct part *part, const char *path)
@@ -228,10 +272,7 @@ bool part_check(struct part *part, const char *path)
 		close(dir);
 	}
 	if (part_is_gone(part)) {
-		while (part->nr_streams)
-			free(part->streams[--part->nr_streams].path);
-		free(part->streams);
-		free(part->path);
+		part_clear(part);
 		return false;
 	}
 	if (part->live)

@@ -3,9 +3,12 @@
 #ifndef SPOOR_TRACE_PART_H
 #define SPOOR_TRACE_PART_H
 
+#include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/types.h>
 
+#include "tools/common/table.h"
 #include "tools/trace/files.h"
 #include "tools/trace/packet.h"
 
@@ -16,6 +19,19 @@ struct part_stream {
 	off_t start; /* of the first packet that is to be read */
 	struct spoor_packet before; /* the head of the packet before that one, or zeroes */
 	int fd;			    /* in a pipe, its temporary file or -1 */
+};
+
+/* A time whose packets were overwritten. */
+struct cut {
+	uint64_t from, to; /* the first is 0 if that was before the file's first packet */
+};
+
+/* What the heads of a file's packets show. */
+struct part_file {
+	uint64_t begin, end; /* both are 0 if it is empty */
+	uint64_t next_record;
+	struct cut *cuts;
+	size_t nr_cuts;
 };
 
 /* A directory with a metadata file. Only in spoor's own traces is more known than the path. */
@@ -30,6 +46,8 @@ struct part {
 	int64_t epoch_offset; /* from its clock to the Epoch */
 	struct part_stream *streams;
 	size_t nr_streams;
+	struct table files; /* struct part_file, by name; the empty ones too */
+	uint64_t trace_begin, trace_end, recording_end; /* as its metadata says, or 0 */
 
 	bool piped;   /* it comes from a spool, and its paths are only for messages */
 	bool growing; /* the spool may add packets and streams */
@@ -40,6 +58,28 @@ static inline bool is_state_file(const struct part_stream *stream)
 {
 	return !strcmp(basename(stream->path), STATE_FILE);
 }
+
+/* The time that a part is about. With a statement, that includes the quiet before and after. */
+static inline uint64_t part_from(const struct part *part)
+{
+	return part->end ? MIN(part->begin, part->trace_begin ?: UINT64_MAX) : part->trace_begin;
+}
+
+/* Is 0 if nothing shows that time. */
+static inline uint64_t part_until(const struct part *part)
+{
+	if (part->recording_end && part->recording_end == part->trace_end)
+		return part->recording_end;
+	return MAX(part->trace_end, part->end);
+}
+
+/* Each of these notes what has been found of a part. */
+struct part_file *part_add_file(struct part *part, const char *name);
+void part_add_packet(struct part *part, const char *name, const struct spoor_packet *head);
+void part_skim_times(struct part *part, FILE *metadata);
+
+/* Frees its path, and the lists of its streams and files. */
+void part_clear(struct part *part);
 
 /**
  * part_check() - check the header of every packet in a trace, or end the program

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <endian.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tools/trace/schema.h"
@@ -75,6 +77,22 @@ int64_t schema_number(const struct schema *schema, const char *key)
 	const struct schema_entry *entry = table_find(&schema->environment, key, strlen(key));
 
 	return entry ? entry->number : 0;
+}
+
+const char *schema_textf(const struct schema *schema, const char *format, ...)
+{
+	va_list arguments;
+	char key[64];
+
+	va_start(arguments, format);
+	vsnprintf(key, sizeof(key), format, arguments);
+	va_end(arguments);
+	return schema_text(schema, key);
+}
+
+bool schema_has(const struct schema *schema, const char *key)
+{
+	return table_find(&schema->environment, key, strlen(key));
 }
 
 struct load load_of(unsigned int skip, unsigned int bits, bool is_signed, bool big_endian)

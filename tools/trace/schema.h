@@ -148,6 +148,9 @@ struct stream_class *schema_stream(const struct schema *schema, uint64_t id);
 /* An entry of the environment; "" or 0 if there is none. */
 const char *schema_text(const struct schema *schema, const char *key);
 int64_t schema_number(const struct schema *schema, const char *key);
+/* The same for a key that is made as by printf(). */
+__printf(2, 3) const char *schema_textf(const struct schema *schema, const char *format, ...);
+bool schema_has(const struct schema *schema, const char *key);
 
 /* For @bits bits that begin @skip bits into a word, counted as CTF does in that byte order. */
 struct load load_of(unsigned int skip, unsigned int bits, bool is_signed, bool big_endian);

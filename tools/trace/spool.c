@@ -43,7 +43,7 @@ struct spooled_part {
  * @channels_absent: how many of those channels have no ring in a continuous trace, or -1
  * @continuous: the horizon of the channels that are sent as they fill
  * @snapshots: the horizon of the others
- * @latest: see spool_latest()
+ * @latest: the end of the latest packet
  */
 struct spool {
 	struct trace_output output;
@@ -103,10 +103,8 @@ static void close_file(int fd)
 
 static const char *channel_name(const struct spool *spool, size_t index)
 {
-	char key[32];
-
-	snprintf(key, sizeof(key), "channel_%" PRIu64, spool->declared.streams[index].id);
-	return schema_text(&spool->declared, key);
+	return schema_textf(&spool->declared, "channel_%" PRIu64,
+			    spool->declared.streams[index].id);
 }
 
 /* Damaged metadata is left for the decoder to tell of. */
@@ -164,6 +162,7 @@ static struct part_stream *add_stream(struct spooled_part *part, const char *nam
 	*APPEND(part->arrivals, count) = *arrivals;
 	stream->path = xasprintf("%s/%s", part->part.path, name);
 	stream->before = arrivals->last;
+	part_add_file(&part->part, name);
 	stream->fd = -1;
 	return stream;
 }
@@ -202,11 +201,16 @@ static struct spooled_part *continue_part(struct spool *spool, struct spooled_pa
 static void take_metadata(struct spool *spool, struct spooled_part *part, int fd)
 {
 	bool is_first = part->part.metadata_fd < 0;
+	FILE *metadata = fdopen(dup(fd), "r");
 
 	if (part->taken)
 		part = continue_part(spool, part);
 	close_file(part->part.metadata_fd);
 	part->part.metadata_fd = fd;
+	if (metadata) {
+		part_skim_times(&part->part, metadata);
+		fclose(metadata);
+	}
 	if (is_first)
 		learn_needs(spool, part);
 }
@@ -217,6 +221,7 @@ static void take_state(struct spooled_part *part, int fd, off_t size)
 	struct spoor_packet head;
 
 	part->lacks_state = false;
+	part_add_file(&part->part, STATE_FILE);
 	if (!size || part->taken || find_stream(&part->part, STATE_FILE) < part->part.nr_streams) {
 		close(fd);
 		return;
@@ -290,9 +295,7 @@ static int add_packet(struct spool *spool, struct spooled_part *part, size_t ind
 		return err;
 	packet_load(head, payload->head);
 	part->arrivals[index].horizon = head->timestamp_end;
-	if (head->records)
-		part->part.begin = MIN(part->part.begin, head->timestamp_begin);
-	part->part.end = MAX(part->part.end, head->timestamp_end);
+	part_add_packet(&part->part, basename(stream->path), head);
 	spool->latest = MAX(spool->latest, head->timestamp_end);
 	note_time(spool, part, head->timestamp_begin);
 	return 0;
@@ -406,9 +409,13 @@ uint64_t spool_horizon(const struct spool *spool)
 	return MIN(arrived_until(spool), spool->due ? spool->due->first : UINT64_MAX);
 }
 
-uint64_t spool_latest(const struct spool *spool)
+uint64_t spool_end(const struct spool *spool)
 {
-	return spool->latest;
+	uint64_t end = 0;
+
+	for (const struct spooled_part *part = spool->parts; part; part = part->next)
+		end = MAX(end, part_until(&part->part));
+	return end;
 }
 
 /* A part is opened with its state, which is given under the time of its first record. */
@@ -442,14 +449,11 @@ void spool_release(struct spool *spool, const struct part *released)
 		link = &(*link)->next;
 	part = *link;
 	*link = part->next;
-	for (size_t i = 0; i < released->nr_streams; i++) {
+	for (size_t i = 0; i < released->nr_streams; i++)
 		close_file(released->streams[i].fd);
-		free(released->streams[i].path);
-	}
 	close_file(released->metadata_fd);
 	close_file(released->symbols_fd);
-	free(released->streams);
-	free(released->path);
+	part_clear(&part->part);
 	free(part->arrivals);
 	free(part);
 }

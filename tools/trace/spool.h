@@ -26,8 +26,8 @@ bool spool_read(struct spool *spool);
  */
 uint64_t spool_horizon(const struct spool *spool);
 
-/* When the latest packet of any ring ended. */
-uint64_t spool_latest(const struct spool *spool);
+/* When the last of the parts that have come ends, or 0. Call it before any is released. */
+uint64_t spool_end(const struct spool *spool);
 
 /* The earliest part that is not yet taken, if it can be opened and begins by @clock; or NULL. */
 const struct part *spool_take(struct spool *spool, uint64_t clock);

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What is known of one thread, and the set of those that are known. */
+#ifndef SPOOR_MODEL_THREAD_H
+#define SPOOR_MODEL_THREAD_H
+
+#include "tools/decode/value.h"
+#include "tools/model/declared.h"
+
+#define THREAD_NAME_SIZE 64
+#define KERNEL_NAME_SIZE 16
+
+/* Beyond this many, the half that has been quiet for longest is forgotten. */
+#define MAX_THREADS (1 << 17)
+
+/* Of a thread of which the context gives only the process or the name. */
+#define NO_TID (-1)
+
+/* A system call that has begun. */
+struct call {
+	const char *name; /* as in struct kind; NULL if there is none */
+	const struct declared *entry;
+	int64_t time, date;
+	uint64_t channel; /* as a set */
+	int number;	  /* or -1 */
+	int fd;		  /* or -1 */
+	bool compat;
+	bool has_path, path_cut;
+	bool unread; /* the entry could not read one of its texts */
+	char *path;
+	size_t path_room;
+
+	/* These are known at its exit. */
+	bool unsure; /* events may be missing since, so the exit may be that of a later call */
+	bool late;   /* the entry was written at the exit, and does not tell when the call began */
+};
+
+enum wait_cause {
+	WAIT_NONE,
+	WAIT_PREEMPTED,
+	WAIT_WOKEN,
+};
+
+/* The time for which a thread is ready to run, and has no CPU. */
+struct wait {
+	enum wait_cause cause;
+	bool was_off; /* it is known not to have been running when the wait began */
+	int64_t since, date;
+	uint64_t wakeups; /* a bit for each kind of event that has told of this wake-up */
+	int waker_tid;	  /* or NO_TID */
+	char waker_name[KERNEL_NAME_SIZE];
+};
+
+enum sharing {
+	SHARING_UNKNOWN,
+	SHARING_NONE,
+	SHARING_PROCESS,
+};
+
+struct thread {
+	int tid;
+	int pid;		     /* or 0 */
+	struct thread *next;	     /* with the same hash */
+	int64_t last_seen;	     /* 0 if only the state has told of it */
+	char name[THREAD_NAME_SIZE]; /* or "" */
+
+	bool followed;		/* known to be in the scope of the recording */
+	bool newborn;		/* it has been made, and has not yet been seen to run */
+	bool exiting;		/* it has called exit(), and no switch will tell of its end */
+	bool may_be_running;	/* it was when the state was read, and has not been seen since */
+	enum sharing clone;	/* what its latest clone() makes */
+	int64_t followed_since; /* ALWAYS unless it may have come into the scope meanwhile */
+	int64_t off_since;	/* it was taken off a CPU, or made; or 0 */
+	struct cpu *cpu;	/* that it is known to be on, or NULL */
+	struct wait wait;
+	struct call call;
+	struct account *account; /* the report's */
+};
+
+/* All zeroes is an empty set. */
+struct threads {
+	struct thread **buckets;
+	size_t nr_buckets, count;
+};
+
+static inline struct thread *threads_find(const struct threads *threads, int tid)
+{
+	struct thread *thread = threads->count ? threads->buckets[tid & (threads->nr_buckets - 1)] :
+						 NULL;
+
+	while (thread && thread->tid != tid)
+		thread = thread->next;
+	return thread;
+}
+
+struct thread *threads_add(struct threads *threads, int tid);
+/* Frees the thread. */
+void threads_remove(struct threads *threads, struct thread *thread);
+/* All of them, the quietest first, with NULL after the last. The caller frees the array. */
+struct thread **threads_list(const struct threads *threads);
+
+/* An empty name changes nothing. */
+static inline void thread_set_name(struct thread *thread, struct text name)
+{
+	size_t length = name.length < THREAD_NAME_SIZE ? name.length : THREAD_NAME_SIZE - 1;
+
+	if (length)
+		*(char *)mempcpy(thread->name, name.bytes, length) = 0;
+}
+
+/* Names it as an exec of @path does, and returns false if the path does not tell the name. */
+bool thread_name_after(struct thread *thread, struct text path);
+
+#endif
