@@ -21,7 +21,7 @@
 
 static bool is_wanted(const struct recording *recording, unsigned int cpu)
 {
-	const struct options *options = &recording->options;
+	const struct record_options *options = &recording->options;
 
 	for (size_t i = 0; i < options->nr_cpus; i++)
 		if (options->cpus[i] == cpu)
@@ -116,7 +116,7 @@ static _Noreturn void die_of_channel(const struct recording *recording,
  */
 void channels_create(struct recording *recording)
 {
-	struct options *options = &recording->options;
+	struct record_options *options = &recording->options;
 	size_t cpus_size = howmany(recording->machine.nr_cpus, 8);
 	uint8_t *cpus = xcalloc(cpus_size, 1);
 	bool *wanted = xcalloc(recording->machine.nr_cpus, sizeof(*wanted));

@@ -36,7 +36,7 @@ void gap_report(struct channel *channel, const char *format, ...)
 }
 
 /* Return: how many of the CPUs that -C names are @online. */
-static size_t count_online(const struct options *options, const bool *online)
+static size_t count_online(const struct record_options *options, const bool *online)
 {
 	size_t count = 0;
 
@@ -51,7 +51,7 @@ static size_t count_online(const struct options *options, const bool *online)
  */
 void gaps_begin(struct recording *recording)
 {
-	const struct options *options = &recording->options;
+	const struct record_options *options = &recording->options;
 	size_t offline = options->nr_cpus - count_online(options, recording->machine.was_online);
 
 	if (offline)
@@ -84,7 +84,7 @@ void gaps_end(struct recording *recording)
 /* A CPU that was online in between has left events in some channel, or had none to show. */
 static bool had_no_cpu(const struct recording *recording)
 {
-	const struct options *options = &recording->options;
+	const struct record_options *options = &recording->options;
 	bool *online = machine_online(&recording->machine);
 	bool none = options->nr_cpus && !count_online(options, recording->machine.was_online) &&
 		    !count_online(options, online);

@@ -218,7 +218,7 @@ static void step(struct loop *loop, int signals)
  */
 bool loop_run(struct recording *recording, int signals)
 {
-	const struct options *options = &recording->options;
+	const struct record_options *options = &recording->options;
 	struct loop loop = {
 		.recording = recording,
 		.deadlines = {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The command line of "spoor record". Times are in nanoseconds, and 0 means none or the default. */
+/* What is to be recorded, and how. Times are in nanoseconds, and 0 means none or the default. */
 #ifndef SPOOR_RECORD_OPTIONS_H
 #define SPOOR_RECORD_OPTIONS_H
 
@@ -26,7 +26,7 @@ struct channel_options {
 	bool overwrite;
 };
 
-struct options {
+struct record_options {
 	const char *output;
 	const char *summary;
 	char **command;
@@ -55,14 +55,12 @@ struct options {
 	bool quiet;
 
 	/* What follows from the above */
-	bool streams; /* to standard output */
+	bool to_stdout;
 	bool follows_command;
 	bool rotates;
 	bool has_triggers;
 	bool has_snapshots;  /* some channel overwrites */
 	bool has_continuous; /* some channel does not */
 };
-
-void options_parse(struct options *options, int argc, char **argv);
 
 #endif

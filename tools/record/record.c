@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "tools/catalog/device.h"
-#include "tools/cmd/commands.h"
+#include "tools/record/record.h"
 #include "tools/record/recording.h"
 #include "tools/record/watchdog.h"
 #include "tools/record/service.h"
@@ -84,11 +84,11 @@ void recording_fail(struct recording *recording, const char *format, ...)
  */
 bool check_output(struct recording *recording, int err)
 {
-	const struct options *options = &recording->options;
+	const struct record_options *options = &recording->options;
 
 	if (err)
 		recording_fail(recording, "cannot write to %s: %s%s",
-			       options->streams ? "standard output" : options->output,
+			       options->to_stdout ? "standard output" : options->output,
 			       strerror(-err), remedy_for(-err));
 	return !err;
 }
@@ -110,7 +110,7 @@ static void note_command(struct recording *recording)
 	spoor_metadata_add_note(recording->metadata, line, "command");
 }
 
-static bool watches_modules(const struct options *options)
+static bool watches_modules(const struct record_options *options)
 {
 	for (size_t i = 0; i < options->nr_channels; i++) {
 		const struct channel_options *channel = &options->channels[i];
@@ -159,7 +159,7 @@ static void share_out_files(struct recording *recording, uint64_t limit, unsigne
 	spare = limit - next - FILES_IN_RESERVE;
 
 	/* Frames go out one at a time. */
-	recording->max_consumers = recording->options.streams ? 1 : MIN(nr_cpus, MAX_CONSUMERS);
+	recording->max_consumers = recording->options.to_stdout ? 1 : MIN(nr_cpus, MAX_CONSUMERS);
 	recording->max_consumers = MIN(recording->max_consumers, recording->nr_streams);
 	recording->max_consumers = MIN(recording->max_consumers, spare / FILES_OF_CONSUMER);
 	spare -= recording->max_consumers * FILES_OF_CONSUMER;
@@ -203,13 +203,13 @@ static void prepare(struct recording *recording)
 
 static bool open_output(struct recording *recording)
 {
-	const struct options *options = &recording->options;
+	const struct record_options *options = &recording->options;
 
-	recording->output = options->streams ? frames_open(STDOUT_FILENO, "standard output") :
-					       directory_open(options->output);
+	recording->output = options->to_stdout ? frames_open(STDOUT_FILENO, "standard output") :
+						 directory_open(options->output);
 	if (!recording->output)
 		return false;
-	if (!options->streams && !realpath(options->output, recording->notice->directory))
+	if (!options->to_stdout && !realpath(options->output, recording->notice->directory))
 		recording->notice->directory[0] = '\0';
 	if (summary_open(recording))
 		return true;
@@ -219,7 +219,7 @@ static bool open_output(struct recording *recording)
 
 static void announce(const struct recording *recording)
 {
-	const struct options *options = &recording->options;
+	const struct record_options *options = &recording->options;
 
 	if (options->quiet || recording->failed)
 		return;
@@ -265,16 +265,17 @@ static void stop_tracing(struct recording *recording)
 	summary_print(recording);
 }
 
-int cmd_record(int argc, char **argv)
+int record_run(const struct record_options *given)
 {
 	/* It lasts until the exit, which closes the session and frees the rings. */
 	static struct recording recording;
-	struct options *options = &recording.options;
+	struct record_options *options = &recording.options;
 	bool interrupted;
 	int signals;
 
-	options_parse(options, argc, argv);
-	if (options->command && !child_fork(&recording.child, options->command, !options->streams))
+	*options = *given;
+	if (options->command &&
+	    !child_fork(&recording.child, options->command, !options->to_stdout))
 		return recording.child.status;
 	signals = signals_take();
 	if (signals < 0)

@@ -121,7 +121,7 @@ struct symbols {
 };
 
 struct recording {
-	struct options options;
+	struct record_options options;
 	struct machine machine;
 	struct pidns pidns;
 	struct child child;

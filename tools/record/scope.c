@@ -92,7 +92,7 @@ static void note_process(const struct recording *recording, pid_t pid, const cha
 
 static void note_followed_pids(const struct recording *recording)
 {
-	const struct options *options = &recording->options;
+	const struct record_options *options = &recording->options;
 	char *list = xcalloc(options->nr_pids + 1, sizeof(" -2147483648")), *end = list;
 
 	for (size_t i = 0; i < options->nr_pids; i++) {
@@ -108,7 +108,7 @@ static void note_followed_pids(const struct recording *recording)
 
 static void note_scope(const struct recording *recording)
 {
-	const struct options *options = &recording->options;
+	const struct record_options *options = &recording->options;
 	struct spoor_metadata *metadata = recording->metadata;
 
 	spoor_metadata_add_note(metadata, options->all ? "all" : "tasks", "scope");
@@ -131,7 +131,7 @@ static void note_scope(const struct recording *recording)
  */
 void scope_set(struct recording *recording)
 {
-	const struct options *options = &recording->options;
+	const struct record_options *options = &recording->options;
 	int err = 0;
 
 	for (size_t i = 0; i < options->nr_cgroups; i++)

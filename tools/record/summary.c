@@ -114,7 +114,7 @@ static void print_drops(const struct recording *recording, const struct channel 
  */
 void summary_print(const struct recording *recording)
 {
-	const struct options *options = &recording->options;
+	const struct record_options *options = &recording->options;
 	struct counts total = count(recording, NULL);
 	char size[FORMAT_SIZE], overwritten[48] = "", unwritten[48] = "";
 
@@ -129,7 +129,7 @@ void summary_print(const struct recording *recording)
 			total.recorded, total.dropped, overwritten, unwritten,
 			format_size(size, total.bytes),
 			(double)(recording->stopped - recording->started) / NSEC_PER_SEC,
-			options->streams ? "standard output" : options->output);
+			options->to_stdout ? "standard output" : options->output);
 
 	for (size_t id = 0; id < options->nr_channels && !recording->failed; id++)
 		print_drops(recording, &recording->channels[id]);
@@ -232,7 +232,7 @@ void summary_write(struct recording *recording)
 }
 
 /* Babeltrace takes every visible file beside the metadata for a stream. */
-static bool would_spoil_trace(const struct options *options)
+static bool would_spoil_trace(const struct record_options *options)
 {
 	const char *slash = strrchr(options->summary, '/');
 	char *copy = xstrdup(options->summary);
@@ -241,7 +241,7 @@ static bool would_spoil_trace(const struct options *options)
 		      parent.st_dev == trace.st_dev && parent.st_ino == trace.st_ino;
 
 	free(copy);
-	return inside && !options->streams && options->has_continuous && !options->rotates &&
+	return inside && !options->to_stdout && options->has_continuous && !options->rotates &&
 	       *(slash ? slash + 1 : options->summary) != '.';
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads the command line of "spoor record", and refuses all that needs no kernel to be judged. */
+/* spoor record: reads the options, and refuses every mistake that shows without the kernel. */
 #include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
@@ -8,9 +8,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tools/cmd/commands.h"
 #include "tools/common/parse.h"
-#include "tools/record/options.h"
-#include "tools/trace/output.h"
+#include "tools/record/record.h"
+#include "tools/trace/files.h"
 
 #define MIN_PERIOD	(NSEC_PER_SEC / 1000)
 #define MAX_PERIOD	(NSEC_PER_SEC * 3600 * 24 * 3650)
@@ -121,20 +122,20 @@ static const struct option long_options[] = {
 };
 
 /**
- * struct parser - where the command line has got to
+ * struct option_parser - where the command line has got to
  * @options: the result
  * @option: the one in hand
  * @filtered: the last option that a filter could be for, or 0
  * @error: for the parsers of values
  */
-struct parser {
-	struct options *options;
+struct option_parser {
+	struct record_options *options;
 	int option;
 	int filtered;
 	struct spoor_error error;
 };
 
-static const char *option_name(const struct parser *parser)
+static const char *option_name(const struct option_parser *parser)
 {
 	const struct option *option = long_options;
 
@@ -143,13 +144,13 @@ static const char *option_name(const struct parser *parser)
 	return option->name;
 }
 
-static void check(const struct parser *parser, int result)
+static void check(const struct option_parser *parser, int result)
 {
 	if (result)
 		refuse("--%s: %s", option_name(parser), parser->error.text);
 }
 
-static uint64_t take_number(struct parser *parser, uint64_t max)
+static uint64_t take_number(struct option_parser *parser, uint64_t max)
 {
 	uint64_t number;
 
@@ -157,7 +158,7 @@ static uint64_t take_number(struct parser *parser, uint64_t max)
 	return number;
 }
 
-static uint64_t take_size(struct parser *parser, uint64_t min)
+static uint64_t take_size(struct option_parser *parser, uint64_t min)
 {
 	char least[FORMAT_SIZE];
 	uint64_t size;
@@ -169,7 +170,7 @@ static uint64_t take_size(struct parser *parser, uint64_t min)
 	return size;
 }
 
-static uint64_t take_time(struct parser *parser, bool may_be_zero)
+static uint64_t take_time(struct option_parser *parser, bool may_be_zero)
 {
 	uint64_t time;
 
@@ -180,14 +181,15 @@ static uint64_t take_time(struct parser *parser, bool may_be_zero)
 	return time;
 }
 
-static const char *take_text(const struct parser *parser)
+static const char *take_text(const struct option_parser *parser)
 {
 	if (!*optarg)
 		refuse("--%s: the value is empty", option_name(parser));
 	return optarg;
 }
 
-static void take_list(struct parser *parser, unsigned int max, unsigned int **list, size_t *count)
+static void take_list(struct option_parser *parser, unsigned int max, unsigned int **list,
+		      size_t *count)
 {
 	unsigned int *numbers;
 	size_t nr_numbers;
@@ -198,19 +200,19 @@ static void take_list(struct parser *parser, unsigned int max, unsigned int **li
 	free(numbers);
 }
 
-static struct channel_options *last_channel(const struct options *options)
+static struct channel_options *last_channel(const struct record_options *options)
 {
 	return &options->channels[options->nr_channels - 1];
 }
 
-static void take_selection(struct parser *parser, enum spoor_probe_id probe)
+static void take_selection(struct option_parser *parser, enum spoor_probe_id probe)
 {
 	check(parser, spoor_selection_add(&last_channel(parser->options)->selection, probe, optarg,
 					  &parser->error));
 	parser->filtered = parser->option;
 }
 
-static void take_filter(struct parser *parser)
+static void take_filter(struct option_parser *parser)
 {
 	struct channel_options *channel = last_channel(parser->options);
 	struct trigger_options *trigger;
@@ -229,9 +231,9 @@ static void take_filter(struct parser *parser)
 	free(earlier);
 }
 
-static void take_channel(struct parser *parser)
+static void take_channel(struct option_parser *parser)
 {
-	struct options *options = parser->options;
+	struct record_options *options = parser->options;
 
 	if (!is_plain_name(optarg) || strlen(optarg) > MAX_CHANNEL_NAME ||
 	    !strcmp(optarg, STATE_FILE))
@@ -241,7 +243,7 @@ static void take_channel(struct parser *parser)
 	parser->filtered = 0;
 }
 
-static bool take_channel_option(struct parser *parser)
+static bool take_channel_option(struct option_parser *parser)
 {
 	struct channel_options *channel = last_channel(parser->options);
 
@@ -283,9 +285,9 @@ static bool take_channel_option(struct parser *parser)
 	return true;
 }
 
-static bool take_global_option(struct parser *parser)
+static bool take_global_option(struct option_parser *parser)
 {
-	struct options *options = parser->options;
+	struct record_options *options = parser->options;
 
 	switch (parser->option) {
 	case 'a':
@@ -346,7 +348,7 @@ static bool take_global_option(struct parser *parser)
 }
 
 /* With no events before the first --channel, what stands there is the default of them all. */
-static void fold_first_channel(struct options *options)
+static void fold_first_channel(struct record_options *options)
 {
 	struct channel_options first = options->channels[0];
 
@@ -380,7 +382,7 @@ static void select_default_events(struct channel_options *channel)
 	channel->default_events = true;
 }
 
-static void settle_channels(struct options *options)
+static void check_channels(struct record_options *options)
 {
 	fold_first_channel(options);
 	if (options->nr_channels > MAX_CHANNELS)
@@ -420,13 +422,13 @@ static const char *default_output(void)
 	return name;
 }
 
-static void settle(struct options *options)
+static void complete_options(struct record_options *options)
 {
 	bool narrowed = options->nr_pids || options->nr_cgroups;
 
-	settle_channels(options);
+	check_channels(options);
 	options->output = options->output ?: default_output();
-	options->streams = !strcmp(options->output, "-");
+	options->to_stdout = !strcmp(options->output, "-");
 	options->rotates = options->rotate_size || options->rotate_time;
 	options->follows_command = options->command && !options->all && !narrowed;
 
@@ -436,22 +438,17 @@ static void settle(struct options *options)
 		refuse("--overwrite writes snapshots, so there is nothing to rotate; bound them with --keep");
 	if (options->keep && !options->rotates && !options->has_snapshots)
 		refuse("--keep counts chunks or snapshots; add --rotate-size, --rotate-time or --overwrite");
-	if (options->streams && options->summary && !strcmp(options->summary, "-"))
+	if (options->to_stdout && options->summary && !strcmp(options->summary, "-"))
 		refuse("the trace and the summary cannot share standard output; give --summary a file");
 	options->all = !narrowed && !options->follows_command;
 }
 
-/**
- * options_parse() - read the command line, or exit with a message
- * @options: the result
- * @argc: as main() has it, less "spoor"
- * @argv: likewise
- */
-void options_parse(struct options *options, int argc, char **argv)
+static void parse_options(struct record_options *options, int argc, char **argv)
 {
-	struct parser parser = { .options = options };
+	struct option_parser parser = { .options = options };
 
-	*options = (struct options){ .flush = NSEC_PER_SEC, .snapshot_interval = NSEC_PER_SEC };
+	*options = (struct record_options){ .flush = NSEC_PER_SEC,
+					    .snapshot_interval = NSEC_PER_SEC };
 	APPEND(options->channels, options->nr_channels)->name = "channel0";
 
 	while ((parser.option = getopt_long(argc, argv, "+:aC:e:f:hk:o:p:qs:x:", long_options,
@@ -465,5 +462,14 @@ void options_parse(struct options *options, int argc, char **argv)
 	}
 	if (optind < argc)
 		options->command = argv + optind;
-	settle(options);
+	complete_options(options);
+}
+
+int cmd_record(int argc, char **argv)
+{
+	/* The recorder's threads use these until the exit. */
+	static struct record_options options;
+
+	parse_options(&options, argc, argv);
+	return record_run(&options);
 }
