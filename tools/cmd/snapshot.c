@@ -14,7 +14,7 @@
 #include "tools/common/parse.h"
 #include "tools/common/text.h"
 #include "tools/cmd/commands.h"
-#include "tools/record/notice.h"
+#include "tools/record/snapshot_status.h"
 #include "tools/trace/output.h"
 
 #define POLL_MS 10
@@ -26,16 +26,16 @@ static const char usage[] =
 	"\n"
 	"  -n, --no-wait   only ask for it, as SIGUSR1 does\n";
 
-/* Another user's process is taken only by its number: anyone can put up a notice. */
+/* Another user's process is taken only by its number: anyone can pose as a recorder. */
 static bool is_own_flight_recorder(int proc, const char *name, int pid)
 {
-	const struct notice *notice;
-	struct stat status;
+	const struct snapshot_status *status;
+	struct stat file;
 
-	if (pid <= 0 || fstatat(proc, name, &status, 0) || status.st_uid != geteuid())
+	if (pid <= 0 || fstatat(proc, name, &file, 0) || file.st_uid != geteuid())
 		return false;
-	notice = notice_find(pid);
-	return notice && notice->has_snapshots;
+	status = snapshot_status_find(pid);
+	return status && status->has_snapshots;
 }
 
 static int find_only_recorder(void)
@@ -66,43 +66,43 @@ static int find_only_recorder(void)
 	return found;
 }
 
-static const struct notice *notice_of(int pid)
+static const struct snapshot_status *status_of(int pid)
 {
-	const struct notice *notice = notice_find(pid);
+	const struct snapshot_status *status = snapshot_status_find(pid);
 
-	if (!notice && errno == ENOENT)
+	if (!status && errno == ENOENT)
 		die("there is no process %d; leave the number out to find the recorder", pid);
-	if (!notice && errno == ENOMSG)
+	if (!status && errno == ENOMSG)
 		die("process %d is not a recorder; leave the number out to find one", pid);
-	if (!notice)
+	if (!status)
 		die("cannot reach process %d: %m; try sudo", pid);
-	if (!notice->has_snapshots)
+	if (!status->has_snapshots)
 		die("recorder %d writes all the time and takes no snapshots; those need --overwrite",
 		    pid);
-	return notice;
+	return status;
 }
 
-static void await(const struct notice *notice, int pidfd, uint32_t number)
+static void await(const struct snapshot_status *status, int pidfd, uint32_t number)
 {
 	struct pollfd recorder = { .fd = pidfd, .events = POLLIN };
 	bool ended = false;
 
-	while (notice->written < number) {
+	while (status->written < number) {
 		if (ended)
 			die("the recorder ended without writing the snapshot; see its messages");
 		ended = poll(&recorder, 1, POLL_MS) > 0;
 	}
 }
 
-static int print_directory(const struct notice *notice, uint32_t number)
+static int print_directory(const struct snapshot_status *status, uint32_t number)
 {
 	struct trace_dir snapshot = { .kind = TRACE_SNAPSHOT, .number = number };
-	size_t length = strnlen(notice->directory, sizeof(notice->directory));
+	size_t length = strnlen(status->directory, sizeof(status->directory));
 	char name[TRACE_NAME_SIZE];
 
-	if (notice_is_empty(notice, number))
-		notice_tell_empty(trace_name(&snapshot, name), number);
-	put_safe(stdout, notice->directory, length);
+	if (snapshot_status_is_empty(status, number))
+		warn_of_empty_snapshot(trace_name(&snapshot, name), number);
+	put_safe(stdout, status->directory, length);
 	printf("%s%s\n", length ? "/" : "", trace_name(&snapshot, name));
 	return finish_output();
 }
@@ -111,15 +111,15 @@ static int ask(int pid, bool waits)
 {
 	/* Opened first, so that the signal cannot go to a later owner of the number. */
 	int pidfd = syscall(SYS_pidfd_open, pid, 0);
-	const struct notice *notice = notice_of(pid);
-	uint32_t number = notice->begun + 1;
+	const struct snapshot_status *status = status_of(pid);
+	uint32_t number = status->begun + 1;
 
 	if (pidfd < 0 || syscall(SYS_pidfd_send_signal, pidfd, SIGUSR1, NULL, 0))
 		die("cannot signal recorder %d: %m", pid);
 	if (!waits)
 		return EXIT_SUCCESS;
-	await(notice, pidfd, number);
-	return print_directory(notice, number);
+	await(status, pidfd, number);
+	return print_directory(status, number);
 }
 
 int cmd_snapshot(int argc, char **argv)

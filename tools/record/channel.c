@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes the channels, with rings that fit the machine, and opens their streams. */
+/* Makes the channels, with rings that fit the machine. */
 #include <errno.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,9 @@
 #include <unistd.h>
 
 #include "tools/common/parse.h"
-#include "tools/record/recording.h"
+#include "tools/record/channel.h"
+#include "tools/record/failure.h"
+#include "tools/record/progress.h"
 
 #define DEFAULT_SUBBUF_SIZE (256 << 10)
 #define DEFAULT_SUBBUFS	    16
@@ -19,26 +22,16 @@
 /* Default buffers take at most one part in this many of the free memory. */
 #define MEMORY_SHARE 16
 
-static bool is_wanted(const struct recording *recording, unsigned int cpu)
+static void check_cpus(const struct session *session)
 {
-	const struct record_options *options = &recording->options;
+	const struct host *host = &session->host;
 
-	for (size_t i = 0; i < options->nr_cpus; i++)
-		if (options->cpus[i] == cpu)
-			return true;
-	return !options->nr_cpus && recording->machine.possible[cpu];
-}
+	for (size_t i = 0; i < session->options->nr_cpus; i++) {
+		unsigned int cpu = session->options->cpus[i];
 
-static void check_cpus(const struct recording *recording)
-{
-	const struct machine *machine = &recording->machine;
-
-	for (size_t i = 0; i < recording->options.nr_cpus; i++) {
-		unsigned int cpu = recording->options.cpus[i];
-
-		if (cpu >= machine->nr_cpus || !machine->possible[cpu])
+		if (cpu >= host->nr_cpus || !host->possible[cpu])
 			die("--cpus: this machine has no CPU %u; give numbers from 0 to %u", cpu,
-			    machine->nr_cpus - 1);
+			    host->nr_cpus - 1);
 	}
 }
 
@@ -85,22 +78,21 @@ static void choose_geometry(struct channel *channel, const struct spoor_info *in
 	}
 }
 
-static unsigned int count_rings(const struct recording *recording)
+static unsigned int count_rings(const struct session *session)
 {
-	bool *online = machine_online(&recording->machine);
+	bool *online = host_online(&session->host);
 	unsigned int count = 0;
 
-	for (unsigned int cpu = 0; cpu < recording->machine.nr_cpus; cpu++)
-		count += online[cpu] && is_wanted(recording, cpu);
+	for (unsigned int cpu = 0; cpu < session->host.nr_cpus; cpu++)
+		count += online[cpu] && session_records_cpu(session, cpu);
 	free(online);
 	return MAX(count, 1);
 }
 
-static _Noreturn void die_of_channel(const struct recording *recording,
-				     const struct channel *channel, int err)
+static _Noreturn void die_of_channel(const struct channel *channel, int err)
 {
 	char total[FORMAT_SIZE], each[FORMAT_SIZE];
-	unsigned int rings = count_rings(recording);
+	unsigned int rings = count_rings(channel->session);
 
 	if (err == -ENOMEM)
 		die("not enough memory for channel %s: %s, in %u sub-buffers of %s on each of %u CPUs, must fit any cgroup limit and leave the machine a reserve; free some memory, lower --subbuf-size or --subbufs, or choose CPUs with -C",
@@ -111,72 +103,82 @@ static _Noreturn void die_of_channel(const struct recording *recording,
 }
 
 /**
- * channels_create() - make every channel, with its context and its events
- * @recording: which has its session
+ * channels_create() - make every channel with its rings, or exit with a message
+ * @channels: the result
+ * @session: not yet started
  */
-void channels_create(struct recording *recording)
+void channels_create(struct channels *channels, const struct session *session)
 {
-	struct record_options *options = &recording->options;
-	size_t cpus_size = howmany(recording->machine.nr_cpus, 8);
+	const struct record_options *options = session->options;
+	size_t cpus_size = howmany(session->host.nr_cpus, 8);
 	uint8_t *cpus = xcalloc(cpus_size, 1);
-	bool *wanted = xcalloc(recording->machine.nr_cpus, sizeof(*wanted));
-	struct spoor_error error;
+	bool *wanted = xcalloc(session->host.nr_cpus, sizeof(*wanted));
 	uint64_t budget;
 
-	check_cpus(recording);
-	for (unsigned int cpu = 0; cpu < recording->machine.nr_cpus; cpu++) {
-		wanted[cpu] = is_wanted(recording, cpu);
+	check_cpus(session);
+	for (unsigned int cpu = 0; cpu < session->host.nr_cpus; cpu++) {
+		wanted[cpu] = session_records_cpu(session, cpu);
 		cpus[cpu / 8] |= wanted[cpu] << cpu % 8;
 	}
-	spoor_metadata_add_cpus(recording->metadata, wanted, "cpus");
+	spoor_metadata_add_cpus(session->metadata, wanted, "cpus");
 	free(wanted);
-	budget = machine_free_memory() / MEMORY_SHARE / options->nr_channels /
-		 count_rings(recording);
+	budget = host_free_memory() / MEMORY_SHARE / options->nr_channels / count_rings(session);
 
-	recording->channels = xcalloc(options->nr_channels, sizeof(*recording->channels));
+	channels->count = options->nr_channels;
+	channels->list = xcalloc(channels->count, sizeof(*channels->list));
 	for (unsigned int id = 0; id < options->nr_channels; id++) {
-		struct channel *channel = &recording->channels[id];
+		struct channel *channel = &channels->list[id];
 
 		channel->options = &options->channels[id];
-		channel->metadata = recording->metadata;
+		channel->session = session;
 		channel->id = id;
-		choose_geometry(channel, &recording->info, budget);
+		choose_geometry(channel, &session->info, budget);
 		channel->fd = spoor_create_channel(
-			recording->session, id, channel->subbuf_size, channel->nr_subbufs, cpus,
-			cpus_size, channel->options->overwrite ? SPOOR_CHANNEL_OVERWRITE : 0);
+			session->fd, id, channel->subbuf_size, channel->nr_subbufs, cpus, cpus_size,
+			channel->options->overwrite ? SPOOR_CHANNEL_OVERWRITE : 0);
 		if (channel->fd < 0)
-			die_of_channel(recording, channel, channel->fd);
-		contexts_add(recording, channel);
-		if (events_add(recording, channel, false, &error))
-			die("%s", error.text);
+			die_of_channel(channel, channel->fd);
 	}
 	free(cpus);
 }
 
-static void stream_open(struct recording *recording, struct channel *channel, unsigned int cpu)
+/**
+ * channel_open_stream() - open the reading end of a ring, or exit with a message
+ * @channel: the ring's channel
+ * @cpu: its CPU
+ * @flags: SPOOR_STREAM_*
+ *
+ * Return: the descriptor.
+ */
+int channel_open_stream(const struct channel *channel, unsigned int cpu, unsigned int flags)
 {
-	struct stream *stream = APPEND(recording->streams, recording->nr_streams);
-	bool isolated = recording->machine.isolated[cpu];
-	bool silent = isolated || channel->options->overwrite;
+	int fd = spoor_open_stream(channel->fd, cpu, flags);
 
-	stream->channel = channel;
-	stream->cpu = cpu;
-	stream->isolated = isolated;
-	stream->file.fd = -1;
-	stream_file_name(channel->options->name, cpu, stream->file.name);
-	stream->fd = spoor_open_stream(channel->fd, cpu, silent ? SPOOR_STREAM_NO_WAKEUPS : 0);
-	if (stream->fd < 0)
-		die_of_channel(recording, channel, stream->fd);
+	if (fd < 0)
+		die_of_channel(channel, fd);
+	return fd;
 }
 
 /**
- * streams_open() - open a stream for each channel on each CPU that may ever record
- * @recording: which has its channels
+ * channel_report_gap() - tell the user of a gap, and keep it for the metadata and the summary
+ * @channel: which has it
+ * @format: the cause and the remedy, as for printf()
  */
-void streams_open(struct recording *recording)
+void channel_report_gap(struct channel *channel, const char *format, ...)
 {
-	for (size_t id = 0; id < recording->options.nr_channels; id++)
-		for (unsigned int cpu = 0; cpu < recording->machine.nr_cpus; cpu++)
-			if (is_wanted(recording, cpu))
-				stream_open(recording, &recording->channels[id], cpu);
+	struct spoor_error cause;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(cause.text, sizeof(cause.text), format, arguments);
+	va_end(arguments);
+	progress_clear();
+	message("%s has a gap: %s", channel->options->name, cause.text);
+
+	for (size_t i = 0; i < channel->nr_gaps; i++)
+		if (!strcmp(channel->gaps[i], cause.text))
+			return;
+	spoor_metadata_add_note(channel->session->metadata, cause.text, "gap_%u_%zu", channel->id,
+				channel->nr_gaps);
+	*APPEND(channel->gaps, channel->nr_gaps) = xstrdup(cause.text);
 }

@@ -155,17 +155,17 @@ bool child_reap(struct child *child)
 	return true;
 }
 
-/* Return: false if @patience ran out, or a signal says to stop waiting. */
-static bool wait_for_end(struct child *child, const struct timespec *patience)
+/* Return: false if @timeout ran out, or a signal says to stop waiting. */
+static bool wait_for_end(struct child *child, const struct timespec *timeout)
 {
 	sigset_t signals;
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
-	if (!patience)
+	if (!timeout)
 		sigaddset(&signals, SIGTERM);
 	while (!child_reap(child)) {
-		int number = sigtimedwait(&signals, NULL, patience);
+		int number = sigtimedwait(&signals, NULL, timeout);
 
 		if (number == SIGTERM || (number < 0 && errno == EAGAIN))
 			return false;

@@ -15,7 +15,9 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "tools/record/recording.h"
+#include "tools/record/consumer.h"
+#include "tools/record/failure.h"
+#include "tools/record/wakeup.h"
 
 /* A turn is short, so that one busy ring cannot starve the others. */
 #define PACKETS_IN_TURN	 4
@@ -25,7 +27,8 @@
 
 /**
  * struct consumers - the threads
- * @recording: what they work for
+ * @streams: what they drain
+ * @splice: they may move packets with splice()
  * @epoll: has the streams, @timer and @quit
  * @timer: says when to look at the isolated CPUs, which raise no wake-up; or -1
  * @quit: an eventfd that stays readable once they are to end
@@ -38,7 +41,8 @@
  * @first_to_resume: goes round the streams, so that each in turn is first in a new chunk
  */
 struct consumers {
-	struct recording *recording;
+	const struct stream_set *streams;
+	bool splice;
 	int epoll;
 	int timer;
 	int quit;
@@ -67,15 +71,14 @@ static int arm(struct consumers *all, int operation, int fd, void *what)
 
 static enum drained take_turn(struct consumer *self, struct stream *stream, unsigned int packets)
 {
-	struct recording *recording = self->all->recording;
 	enum drained drained;
 
 	pthread_rwlock_rdlock(&self->all->turns);
-	drained = stream_drain(recording, stream, &self->mover, stream->end.packets + packets);
+	drained = stream_drain(stream, &self->mover, stream->end.packets + packets);
 	if (drained == DRAINED_CHUNK_FULL) {
-		stream->parked = !stream->isolated;
-		if (!atomic_exchange(&recording->chunk_full, true))
-			ring_bell(recording);
+		stream->awaits_chunk = !stream->isolated;
+		if (!atomic_exchange(&stream->writer->full, true))
+			wake_main_thread();
 	}
 	pthread_rwlock_unlock(&self->all->turns);
 	return drained;
@@ -99,8 +102,8 @@ static void serve_isolated(struct consumer *self)
 	eventfd_t expirations;
 
 	eventfd_read(all->timer, &expirations);
-	for_each_stream(stream, all->recording)
-		if (stream->isolated && !stream_overwrites(stream))
+	for_each_stream(stream, all->streams)
+		if (stream->isolated)
 			take_turn(self, stream, stream->channel->nr_subbufs);
 	arm(all, EPOLL_CTL_MOD, all->timer, &all->timer);
 }
@@ -122,7 +125,7 @@ static void *consume(void *argument)
 {
 	struct consumer *self = argument;
 	struct consumers *all = self->all;
-	int patience = IDLE_MS;
+	int timeout = IDLE_MS;
 
 	pthread_setname_np(pthread_self(), "spoor-consumer");
 	for (;;) {
@@ -130,9 +133,9 @@ static void *consume(void *argument)
 		int ready;
 
 		all->nr_idle++;
-		ready = epoll_wait(all->epoll, &event, 1, patience);
+		ready = epoll_wait(all->epoll, &event, 1, timeout);
 		all->nr_idle--;
-		patience = ready ? IDLE_MS : -1;
+		timeout = ready ? IDLE_MS : -1;
 
 		if (ready < 0)
 			continue;
@@ -160,7 +163,7 @@ static int spawn(struct consumers *all)
 	if (!consumer)
 		return -ENOMEM;
 	consumer->all = all;
-	err = mover_init(&consumer->mover, !all->recording->options.no_splice);
+	err = mover_init(&consumer->mover, all->splice);
 	if (!err) {
 		pthread_attr_init(&attributes);
 		pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
@@ -209,9 +212,7 @@ static int watch(struct consumers *all)
 	if (all->epoll < 0 || all->quit < 0 ||
 	    epoll_ctl(all->epoll, EPOLL_CTL_ADD, all->quit, &quit))
 		return -errno;
-	for_each_stream(stream, all->recording) {
-		if (stream_overwrites(stream))
-			continue;
+	for_each_stream(stream, all->streams) {
 		if (stream->isolated ? watch_isolated(all) :
 				       arm(all, EPOLL_CTL_ADD, stream->fd, stream))
 			return -errno;
@@ -221,18 +222,23 @@ static int watch(struct consumers *all)
 
 /**
  * consumers_start() - start draining
- * @recording: whose continuous trace has begun; it is marked if this fails
+ * @streams: of the continuous trace, which has begun
+ * @max_threads: how many threads there may be
+ * @splice: they may move packets with splice()
+ *
+ * Return: the consumers, even if they could not start and have failed the recording.
  */
-void consumers_start(struct recording *recording)
+struct consumers *consumers_start(const struct stream_set *streams, unsigned int max_threads,
+				  bool splice)
 {
 	struct consumers *all = xcalloc(1, sizeof(*all));
 	pthread_rwlockattr_t attributes;
 	int err;
 
-	recording->consumers = all;
-	all->recording = recording;
+	all->streams = streams;
+	all->splice = splice;
 	all->timer = -1;
-	all->max_threads = recording->max_consumers;
+	all->max_threads = max_threads;
 	pthread_mutex_init(&all->lock, NULL);
 	pthread_cond_init(&all->gone, NULL);
 	pthread_rwlockattr_init(&attributes);
@@ -241,46 +247,44 @@ void consumers_start(struct recording *recording)
 
 	err = watch(all) ?: add_thread(all);
 	if (err)
-		recording_fail(recording, "cannot start a consumer thread: %s%s", strerror(-err),
+		fail_recording("cannot start a consumer thread: %s%s", strerror(-err),
 			       remedy_for(-err));
+	return all;
 }
 
 /**
  * consumers_pause() - take the continuous streams from their threads, between packets
- * @recording: the recording
+ * @all: the consumers
  */
-void consumers_pause(struct recording *recording)
+void consumers_pause(struct consumers *all)
 {
-	pthread_rwlock_wrlock(&recording->consumers->turns);
+	pthread_rwlock_wrlock(&all->turns);
 }
 
 /**
  * consumers_resume() - give them back, with those that were waiting for a new chunk
- * @recording: the recording
+ * @all: the consumers
  */
-void consumers_resume(struct recording *recording)
+void consumers_resume(struct consumers *all)
 {
-	struct consumers *all = recording->consumers;
 	size_t first = all->first_to_resume++;
 
-	for (size_t i = 0; i < recording->nr_streams; i++) {
-		struct stream *stream = &recording->streams[(first + i) % recording->nr_streams];
+	for (size_t i = 0; i < all->streams->count; i++) {
+		struct stream *stream = all->streams->list[(first + i) % all->streams->count];
 
-		if (stream->parked)
+		if (stream->awaits_chunk)
 			arm(all, EPOLL_CTL_MOD, stream->fd, stream);
-		stream->parked = false;
+		stream->awaits_chunk = false;
 	}
 	pthread_rwlock_unlock(&all->turns);
 }
 
 /**
  * consumers_stop() - end the threads, if there are any, and leave the rest to the caller
- * @recording: the recording
+ * @all: the consumers
  */
-void consumers_stop(struct recording *recording)
+void consumers_stop(struct consumers *all)
 {
-	struct consumers *all = recording->consumers;
-
 	if (!all)
 		return;
 	eventfd_write(all->quit, 1);

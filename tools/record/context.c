@@ -8,7 +8,7 @@
 
 #include "tools/common/parse.h"
 #include "tools/common/text.h"
-#include "tools/record/recording.h"
+#include "tools/record/context.h"
 
 #define DEFAULT_CONTEXT "tid"
 #define PERF_PREFIX	"perf:"
@@ -162,13 +162,13 @@ static struct spoor_field describe(const struct spoor_event *offered, const char
 
 /**
  * contexts_add() - give a channel its context fields, and declare its stream class
- * @recording: the recording
  * @channel: which has no events yet
  */
-void contexts_add(struct recording *recording, struct channel *channel)
+void contexts_add(struct channel *channel)
 {
-	const struct spoor_event *offered = spoor_catalog_contexts(recording->catalog);
-	struct spoor_field *fields = xcalloc(recording->info.max_contexts, sizeof(*fields));
+	const struct session *session = channel->session;
+	const struct spoor_event *offered = spoor_catalog_contexts(session->catalog);
+	struct spoor_field *fields = xcalloc(session->info.max_contexts, sizeof(*fields));
 	char *names = xstrdup(channel->options->contexts ?: DEFAULT_CONTEXT), *rest = names;
 	struct spoor_event added = { .fields = fields };
 
@@ -181,7 +181,7 @@ void contexts_add(struct recording *recording, struct channel *channel)
 		field = describe(offered, name, &index);
 		if (spoor_find_field(&added, field.name) >= 0)
 			continue;
-		if (added.nr_fields == recording->info.max_contexts)
+		if (added.nr_fields == session->info.max_contexts)
 			die("--context: too many fields; the limit is %u for a channel",
 			    added.nr_fields);
 		if (index < 0)
@@ -193,9 +193,9 @@ void contexts_add(struct recording *recording, struct channel *channel)
 		if (err)
 			die("--context: cannot add %s: %s", name, strerror(-err));
 		fields[added.nr_fields++] = field;
-		recording->options.symbols |= !strcmp(name, "stack");
+		channel->has_stack |= !strcmp(name, "stack");
 	}
-	spoor_metadata_add_stream(recording->metadata, channel->id, channel->options->name, fields,
+	spoor_metadata_add_stream(session->metadata, channel->id, channel->options->name, fields,
 				  added.nr_fields);
 	free(fields);
 	free(names);

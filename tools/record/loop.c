@@ -3,13 +3,16 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/eventfd.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "tools/common/parse.h"
-#include "tools/record/recording.h"
+#include "tools/record/failure.h"
+#include "tools/record/loop.h"
+#include "tools/record/progress.h"
+#include "tools/record/sources.h"
+#include "tools/record/wakeup.h"
 
 #define NEVER		UINT64_MAX
 #define PROGRESS_PERIOD (NSEC_PER_SEC / 2)
@@ -24,7 +27,7 @@ enum deadline {
 };
 enum watched {
 	SIGNALS,
-	BELL,
+	WAKEUP,
 	SESSION,
 	PROCESS,
 	SWITCHES,
@@ -33,13 +36,15 @@ enum watched {
 
 /**
  * struct loop - its state
- * @recording: the recording
+ * @recorder: what it serves
+ * @options: the recorder's
  * @deadlines: when each thing is next due
  * @done: recording is to stop
  * @interrupted: by the terminal, which has signalled the command as well
  */
 struct loop {
-	struct recording *recording;
+	struct recorder *recorder;
+	const struct record_options *options;
 	uint64_t deadlines[NR_DEADLINES];
 	bool done;
 	bool interrupted;
@@ -89,78 +94,91 @@ static uint64_t after(uint64_t period)
 /* Only a snapshot that a trigger caused starts the wait that limits their rate. */
 static void snapshot(struct loop *loop, bool triggered)
 {
-	struct recording *recording = loop->recording;
+	struct recorder *recorder = loop->recorder;
 
 	progress_clear();
-	traces_snapshot(recording);
+	traces_snapshot(&recorder->traces);
 	if (triggered)
-		loop->deadlines[ARM] = spoor_clock_now() + recording->options.snapshot_interval;
-	else if (recording->options.has_triggers && loop->deadlines[ARM] == NEVER)
-		spoor_set_trigger(recording->session, SPOOR_TRIGGER_ARMED);
+		loop->deadlines[ARM] = spoor_clock_now() + loop->options->snapshot_interval;
+	else if (loop->options->has_triggers && loop->deadlines[ARM] == NEVER)
+		spoor_set_trigger(recorder->session.fd, SPOOR_TRIGGER_ARMED);
 }
 
 static void rotate(struct loop *loop)
 {
-	loop->deadlines[ROTATE] = after(loop->recording->options.rotate_time);
-	traces_rotate(loop->recording);
+	loop->deadlines[ROTATE] = after(loop->options->rotate_time);
+	traces_rotate(&loop->recorder->traces);
 }
 
 static void handle_signals(struct loop *loop, int fd)
 {
-	struct recording *recording = loop->recording;
+	struct recorder *recorder = loop->recorder;
 	struct signalfd_siginfo signals[8];
 	ssize_t size = read(fd, signals, sizeof(signals));
 
 	for (ssize_t i = 0; i < size / (ssize_t)sizeof(*signals); i++) {
 		if (signals[i].ssi_signo == SIGCHLD) {
-			loop->done |= child_reap(&recording->child);
+			loop->done |= child_reap(&recorder->child);
 		} else if (signals[i].ssi_signo != SIGUSR1) {
 			loop->done = true;
 			loop->interrupted |= signals[i].ssi_signo == SIGINT &&
 					     signals[i].ssi_code == SI_KERNEL;
-		} else if (recording->options.has_snapshots) {
+		} else if (loop->options->has_snapshots) {
 			snapshot(loop, false);
 		} else {
-			traces_flush(recording);
+			traces_flush(&recorder->traces);
 		}
 	}
 }
 
 static void handle_session(struct loop *loop)
 {
-	struct recording *recording = loop->recording;
+	struct recorder *recorder = loop->recorder;
 	struct spoor_session_status status = {};
 
-	spoor_get_session_status(recording->session, &status);
+	spoor_get_session_status(recorder->session.fd, &status);
 	if (status.state & SPOOR_SESSION_NEW_MODULES) {
 		progress_clear();
-		events_add_new_modules(recording);
-		spoor_ack_modules(recording->session, status.modules);
+		sources_add_new_modules(&recorder->channels, &recorder->traces.continuous);
+		spoor_ack_modules(recorder->session.fd, status.modules);
 	}
 	if (status.state & SPOOR_SESSION_FIRED)
 		snapshot(loop, true);
 }
 
+static void show_progress(const struct recorder *recorder)
+{
+	uint64_t events = 0, dropped = 0;
+
+	for_each_stream(stream, &recorder->streams) {
+		struct spoor_stream_status status = stream_status(stream);
+
+		events += status.written;
+		dropped += status.dropped;
+	}
+	progress_show(spoor_clock_now() - recorder->session.started, events, dropped);
+}
+
 static void handle_deadlines(struct loop *loop)
 {
-	struct recording *recording = loop->recording;
+	struct recorder *recorder = loop->recorder;
 	uint64_t *deadlines = loop->deadlines, now = spoor_clock_now();
 
 	loop->done |= now >= deadlines[STOP];
-	if (loop->done || recording->failed)
+	if (loop->done || recording_failed())
 		return;
-	if (now >= deadlines[ROTATE] || recording->chunk_full)
+	if (now >= deadlines[ROTATE] || recorder->traces.continuous.writer.full)
 		rotate(loop);
 	if (now >= deadlines[FLUSH]) {
-		traces_flush(recording);
-		deadlines[FLUSH] = after(recording->options.flush);
+		traces_flush(&recorder->traces);
+		deadlines[FLUSH] = after(loop->options->flush);
 	}
 	if (now >= deadlines[ARM]) {
-		spoor_set_trigger(recording->session, SPOOR_TRIGGER_ARMED);
+		spoor_set_trigger(recorder->session.fd, SPOOR_TRIGGER_ARMED);
 		deadlines[ARM] = NEVER;
 	}
 	if (now >= deadlines[PROGRESS]) {
-		progress_show(recording);
+		show_progress(recorder);
 		deadlines[PROGRESS] = after(PROGRESS_PERIOD);
 	}
 }
@@ -175,62 +193,62 @@ static void sleep_on(struct loop *loop, struct pollfd *watched)
 	timeout.tv_sec = (next - now) / NSEC_PER_SEC;
 	timeout.tv_nsec = (next - now) % NSEC_PER_SEC;
 	if (ppoll(watched, NR_WATCHED, next == NEVER ? NULL : &timeout, NULL) < 0 && errno != EINTR)
-		recording_fail(loop->recording, "cannot wait for events: %m");
+		fail_recording("cannot wait for events: %m");
 }
 
 static void step(struct loop *loop, int signals)
 {
-	struct recording *recording = loop->recording;
+	struct recorder *recorder = loop->recorder;
+	struct scope *scope = &recorder->scope;
 	/* Without a command, the end of the last -p process is the end. Any order will do. */
-	bool awaits = recording->nr_pidfds && !recording->options.command &&
-		      !recording->options.nr_cgroups;
+	bool awaits = scope->nr_pidfds && !loop->options->command && !loop->options->nr_cgroups;
 	struct pollfd watched[NR_WATCHED] = {
 		[SIGNALS] = { signals, POLLIN },
-		[BELL] = { recording->bell, POLLIN },
-		[SESSION] = { recording->session, POLLIN },
-		[PROCESS] = { awaits ? recording->pidfds[recording->nr_pidfds - 1] : -1, POLLIN },
-		[SWITCHES] = { recording->switches.inotify, POLLIN },
+		[WAKEUP] = { wakeup_fd(), POLLIN },
+		[SESSION] = { recorder->session.fd, POLLIN },
+		[PROCESS] = { awaits ? scope->pidfds[scope->nr_pidfds - 1] : -1, POLLIN },
+		[SWITCHES] = { recorder->switches.inotify, POLLIN },
 	};
-	eventfd_t rings;
 
 	sleep_on(loop, watched);
-	if (watched[BELL].revents)
-		eventfd_read(recording->bell, &rings);
+	if (watched[WAKEUP].revents)
+		wakeup_clear();
 	if (watched[SESSION].revents)
 		handle_session(loop);
 	if (watched[SWITCHES].revents)
-		switches_check(recording);
+		switches_check(&recorder->switches);
 	if (watched[SESSION].revents || watched[SWITCHES].revents)
-		traces_update_metadata(recording);
+		series_put_metadata(&recorder->traces.continuous);
 	if (watched[SIGNALS].revents)
 		handle_signals(loop, signals);
 	if (watched[PROCESS].revents)
-		loop->done |= !--recording->nr_pidfds;
+		loop->done |= !--scope->nr_pidfds;
 	handle_deadlines(loop);
 }
 
 /**
  * loop_run() - see to a recording until it is time to stop
- * @recording: which has started
+ * @recorder: which has started
  * @signals: from signals_take()
  *
  * Return: true if the terminal interrupted it.
  */
-bool loop_run(struct recording *recording, int signals)
+bool loop_run(struct recorder *recorder, int signals)
 {
-	const struct record_options *options = &recording->options;
+	const struct record_options *options = recorder->session.options;
 	struct loop loop = {
-		.recording = recording,
+		.recorder = recorder,
+		.options = options,
 		.deadlines = {
 			[STOP] = after(options->duration),
 			[FLUSH] = after(options->has_continuous ? options->flush : 0),
 			[ROTATE] = after(options->rotate_time),
 			[ARM] = NEVER,
-			[PROGRESS] = after(progress_wanted(recording) ? PROGRESS_PERIOD : 0),
+			[PROGRESS] = after(!options->quiet && progress_can_show() ? PROGRESS_PERIOD : 0),
 		},
 	};
 
-	while (!loop.done && !recording->failed)
+	while (!loop.done && !recording_failed())
 		step(&loop, signals);
 	progress_clear();
 	return loop.interrupted;

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "tools/common/parse.h"
-#include "tools/record/recording.h"
+#include "tools/record/progress.h"
 
 /*
  * The line keeps to the right edge and leaves the cursor where it was, since a
@@ -19,16 +19,15 @@
 static int shown;
 
 /**
- * progress_wanted() - whether there is a terminal to show progress on
- * @recording: the recording
+ * progress_can_show() - whether there is a terminal to show progress on
  *
  * Return: true if so.
  */
-bool progress_wanted(const struct recording *recording)
+bool progress_can_show(void)
 {
 	const char *type = getenv("TERM");
 
-	return !recording->options.quiet && isatty(STDERR_FILENO) && strcmp(type ?: "", "dumb");
+	return isatty(STDERR_FILENO) && strcmp(type ?: "", "dumb");
 }
 
 /* Not from the background, and not over an editor or a pager. */
@@ -51,27 +50,22 @@ static void draw(const char *text)
 
 /**
  * progress_show() - draw the line
- * @recording: the recording
+ * @elapsed: nanoseconds since tracing began
+ * @events: written to the rings so far
+ * @dropped: so far
  */
-void progress_show(const struct recording *recording)
+void progress_show(uint64_t elapsed, uint64_t events, uint64_t dropped)
 {
-	uint64_t seconds = (spoor_clock_now() - recording->started) / NSEC_PER_SEC;
-	uint64_t events = 0, dropped = 0;
+	uint64_t seconds = elapsed / NSEC_PER_SEC;
 	char text[96];
 
-	for_each_stream(stream, recording) {
-		struct spoor_stream_status status = stream_status(stream);
-
-		events += status.written;
-		dropped += status.dropped;
-	}
 	snprintf(text, sizeof(text), "[%" PRIu64 " s, %" PRIu64 " events, %" PRIu64 " dropped]",
 		 seconds, events, dropped);
 	draw(text);
 }
 
 /**
- * progress_clear() - rub the line out, if it is there
+ * progress_clear() - erase the line, if it is there
  */
 void progress_clear(void)
 {

@@ -10,7 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "tools/record/recording.h"
+#include "tools/record/failure.h"
+#include "tools/record/scope.h"
 
 /* How /proc/PID/cgroup starts the line of cgroup v2. */
 #define UNIFIED_PREFIX "0::"
@@ -34,7 +35,7 @@ static int open_cgroup(const char *name)
 
 	if (fd >= 0)
 		return fd;
-	root = machine_cgroup_root();
+	root = host_cgroup_root();
 	if (!root)
 		die("--cgroup: no cgroup v2 file system is mounted; mount one, or use -p");
 	name = after_prefix(name, UNIFIED_PREFIX) ?: name;
@@ -48,16 +49,16 @@ static int open_cgroup(const char *name)
 	return fd;
 }
 
-static void follow_cgroup(struct recording *recording, const char *name)
+static void follow_cgroup(const struct session *session, const char *name)
 {
 	int fd = open_cgroup(name);
-	int err = spoor_follow(recording->session, fd, SPOOR_FOLLOW_CGROUP | SPOOR_FOLLOW_PATH);
+	int err = spoor_follow(session->fd, fd, SPOOR_FOLLOW_CGROUP | SPOOR_FOLLOW_PATH);
 
 	if (err == -EOPNOTSUPP || err == -ENAMETOOLONG) {
 		const char *why = err == -EOPNOTSUPP ? "the loaded module is too old for that" :
 						       "its path is too long for that";
 
-		err = spoor_follow(recording->session, fd, SPOOR_FOLLOW_CGROUP);
+		err = spoor_follow(session->fd, fd, SPOOR_FOLLOW_CGROUP);
 		if (!err)
 			message("--cgroup: %s will not be followed if it is removed and made again: %s",
 				name, why);
@@ -68,10 +69,10 @@ static void follow_cgroup(struct recording *recording, const char *name)
 	close(fd);
 }
 
-static void follow_process(struct recording *recording, pid_t pid)
+static void follow_process(struct scope *scope, const struct session *session, pid_t pid)
 {
 	int fd = syscall(SYS_pidfd_open, pid, 0);
-	int err = fd < 0 ? -errno : spoor_follow(recording->session, pid, 0);
+	int err = fd < 0 ? -errno : spoor_follow(session->fd, pid, 0);
 
 	if (err == -ESRCH || !pid)
 		die("--pid: there is no process %d; see ps for those that run", pid);
@@ -80,80 +81,81 @@ static void follow_process(struct recording *recording, pid_t pid)
 		    pid, pid, pid);
 	if (err)
 		die("--pid: cannot follow %d: %s%s", pid, strerror(-err), remedy_for(-err));
-	*APPEND(recording->pidfds, recording->nr_pidfds) = fd;
+	*APPEND(scope->pidfds, scope->nr_pidfds) = fd;
 }
 
-static void note_process(const struct recording *recording, pid_t pid, const char *key)
+static void note_process(const struct session *session, pid_t pid, const char *key)
 {
-	pid = pidns_kernel_pid(&recording->pidns, pid);
+	pid = pidns_kernel_pid(&session->pidns, pid);
 	if (pid)
-		spoor_metadata_add_number(recording->metadata, pid, "%s", key);
+		spoor_metadata_add_number(session->metadata, pid, "%s", key);
 }
 
-static void note_followed_pids(const struct recording *recording)
+static void note_followed_pids(const struct session *session)
 {
-	const struct record_options *options = &recording->options;
+	const struct record_options *options = session->options;
 	char *list = xcalloc(options->nr_pids + 1, sizeof(" -2147483648")), *end = list;
 
 	for (size_t i = 0; i < options->nr_pids; i++) {
-		pid_t pid = pidns_kernel_pid(&recording->pidns, options->pids[i]);
+		pid_t pid = pidns_kernel_pid(&session->pidns, options->pids[i]);
 
 		if (pid)
 			end += sprintf(end, " %d", pid);
 	}
 	if (*list)
-		spoor_metadata_add_note(recording->metadata, list + 1, "scope_pids");
+		spoor_metadata_add_note(session->metadata, list + 1, "scope_pids");
 	free(list);
 }
 
-static void note_scope(const struct recording *recording)
+static void note_scope(const struct session *session, pid_t command)
 {
-	const struct record_options *options = &recording->options;
-	struct spoor_metadata *metadata = recording->metadata;
+	const struct record_options *options = session->options;
+	struct spoor_metadata *metadata = session->metadata;
 
 	spoor_metadata_add_note(metadata, options->all ? "all" : "tasks", "scope");
 	if (options->follows_command)
-		note_process(recording, recording->child.pid, "scope_command");
-	note_followed_pids(recording);
+		note_process(session, command, "scope_command");
+	note_followed_pids(session);
 	for (size_t i = 0; i < options->nr_cgroups; i++)
 		spoor_metadata_add_note(metadata, options->cgroups[i], "scope_cgroup_%zu", i);
 	if (!options->own_calls)
-		note_process(recording, getpid(), "ignored_pid");
-	if (!recording->pidns.inode)
+		note_process(session, getpid(), "ignored_pid");
+	if (!session->pidns.inode)
 		return;
-	spoor_metadata_add_number(metadata, recording->pidns.inode, "pid_namespace");
-	spoor_metadata_add_number(metadata, recording->pidns.initial, "pid_namespace_initial");
+	spoor_metadata_add_number(metadata, session->pidns.inode, "pid_namespace");
+	spoor_metadata_add_number(metadata, session->pidns.initial, "pid_namespace_initial");
 }
 
 /**
  * scope_set() - narrow the session as the options say
- * @recording: not yet started, and with its command still short of its exec
+ * @scope: zeroed
+ * @session: not yet started
+ * @command: the process of the command, if any, still short of its exec
  */
-void scope_set(struct recording *recording)
+void scope_set(struct scope *scope, const struct session *session, pid_t command)
 {
-	const struct record_options *options = &recording->options;
+	const struct record_options *options = session->options;
 	int err = 0;
 
 	for (size_t i = 0; i < options->nr_cgroups; i++)
-		follow_cgroup(recording, options->cgroups[i]);
+		follow_cgroup(session, options->cgroups[i]);
 	for (size_t i = 0; i < options->nr_pids; i++)
-		follow_process(recording, options->pids[i]);
+		follow_process(scope, session, options->pids[i]);
 	if (options->follows_command)
-		err = spoor_follow(recording->session, recording->child.pid,
-				   SPOOR_FOLLOW_FROM_EXEC);
+		err = spoor_follow(session->fd, command, SPOOR_FOLLOW_FROM_EXEC);
 	if (err)
 		die("cannot follow the command: %s", strerror(-err));
-	note_scope(recording);
+	note_scope(session, command);
 }
 
 /**
  * scope_has() - whether a process is among those recorded
- * @recording: the recording
+ * @session: the session
  * @pid: the process
  *
  * Return: true if it is.
  */
-bool scope_has(const struct recording *recording, pid_t pid)
+bool scope_has(const struct session *session, pid_t pid)
 {
-	return recording->options.all || !spoor_follow(recording->session, pid, SPOOR_FOLLOW_QUERY);
+	return session->options->all || !spoor_follow(session->fd, pid, SPOOR_FOLLOW_QUERY);
 }

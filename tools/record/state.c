@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The state that events take for granted: threads, their open files, and the
+ * The state stream lists what exists when a trace begins: threads, their open files, and the
  * names of block devices and interrupts. It is read from /proc and /sys, where
  * anything may vanish at any moment, into packets like those of a ring.
  */
@@ -8,12 +8,16 @@
 #include <dirent.h>
 #include <endian.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/record/recording.h"
+#include "tools/record/failure.h"
+#include "tools/record/scope.h"
+#include "tools/record/state.h"
+#include "tools/trace/files.h"
 
 #if BYTE_ORDER == BIG_ENDIAN
 #define ESCAPE (SPOOR_ID_EXTENDED << (16 - SPOOR_ID_BITS))
@@ -82,16 +86,16 @@ static const struct spoor_event events[] = {
 };
 
 /* Those of one event, which has one text or two, each shorter than PATH_MAX. */
-struct values {
+struct state_values {
 	int32_t numbers[3];
 	const char *texts[2];
 };
 
-#define MAX_FIELDS_SIZE (sizeof(struct values) + 2 * PATH_MAX)
+#define MAX_FIELDS_SIZE (sizeof(struct state_values) + 2 * PATH_MAX)
 
 /**
  * struct capture - the stream being made
- * @recording: what it is for
+ * @session: what it is for
  * @out: takes the finished packets
  * @pid: the kernel's id of the process being read
  * @packet: the header of the one being filled
@@ -99,7 +103,7 @@ struct values {
  * @records: its records
  */
 struct capture {
-	struct recording *recording;
+	const struct session *session;
 	FILE *out;
 	pid_t pid;
 	struct spoor_packet packet;
@@ -135,7 +139,7 @@ static const char *never_empty(const char *text)
 }
 
 /* Every record has the time at which the capture began. */
-static void add_record(struct capture *capture, int id, struct values values)
+static void add_record(struct capture *capture, int id, struct state_values values)
 {
 	struct spoor_extended_header header = {
 		.escape = ESCAPE,
@@ -211,10 +215,10 @@ static void visit_thread(struct capture *capture, int dir, const char *name)
 	end[0] = '\0';
 	end[3] = '\0';
 	ids.ppid = number_in(end + 4);
-	if (pidns_translate(&capture->recording->pidns, &ids))
+	if (pidns_translate(&capture->session->pidns, &ids))
 		add_record(capture, STATE_THREAD,
-			   (struct values){ { ids.tid, ids.pid, ids.ppid },
-					    { start + 1, end + 2 } });
+			   (struct state_values){ { ids.tid, ids.pid, ids.ppid },
+						  { start + 1, end + 2 } });
 }
 
 static void visit_file(struct capture *capture, int dir, const char *name)
@@ -226,16 +230,16 @@ static void visit_file(struct capture *capture, int dir, const char *name)
 		return;
 	path[length] = '\0';
 	add_record(capture, STATE_FILE_EVENT,
-		   (struct values){ { capture->pid, number_in(name) }, { path } });
+		   (struct state_values){ { capture->pid, number_in(name) }, { path } });
 }
 
 static void visit_process(struct capture *capture, int dir, const char *name)
 {
 	char path[NAME_MAX + 16];
 
-	if (!isdigit((unsigned char)*name) || !scope_has(capture->recording, number_in(name)))
+	if (!isdigit((unsigned char)*name) || !scope_has(capture->session, number_in(name)))
 		return;
-	capture->pid = pidns_kernel_pid(&capture->recording->pidns, number_in(name));
+	capture->pid = pidns_kernel_pid(&capture->session->pidns, number_in(name));
 	if (!capture->pid)
 		return;
 	snprintf(path, sizeof(path), "%s/task", name);
@@ -251,10 +255,10 @@ static void visit_block_device(struct capture *capture, int dir, const char *nam
 
 	if (!read_in(dir, name, "dev", numbers, sizeof(numbers)))
 		return;
-	dev = strtoul(numbers, &minor, 10) << capture->recording->info.dev_minor_bits;
+	dev = strtoul(numbers, &minor, 10) << capture->session->info.dev_minor_bits;
 	if (*minor == ':')
 		add_record(capture, STATE_BLOCK_DEVICE,
-			   (struct values){ { dev | number_in(minor + 1) }, { name } });
+			   (struct state_values){ { dev | number_in(minor + 1) }, { name } });
 }
 
 static void visit_irq(struct capture *capture, int dir, const char *name)
@@ -262,50 +266,52 @@ static void visit_irq(struct capture *capture, int dir, const char *name)
 	char actions[PATH_MAX];
 
 	if (read_in(dir, name, "actions", actions, sizeof(actions)))
-		add_record(capture, STATE_IRQ, (struct values){ { number_in(name) }, { actions } });
+		add_record(capture, STATE_IRQ,
+			   (struct state_values){ { number_in(name) }, { actions } });
 }
 
 /**
  * state_declare() - describe the state's stream in the metadata
- * @recording: the recording
+ * @session: the session
  */
-void state_declare(struct recording *recording)
+void state_declare(const struct session *session)
 {
-	unsigned int stream_id = recording->options.nr_channels;
+	unsigned int stream_id = session->options->nr_channels;
 
-	spoor_metadata_add_stream(recording->metadata, stream_id, STATE_FILE, NULL, 0);
+	spoor_metadata_add_stream(session->metadata, stream_id, STATE_FILE, NULL, 0);
 	for (unsigned int id = 0; id < ARRAY_SIZE(events); id++)
-		spoor_metadata_add_event(recording->metadata, stream_id, id, &events[id]);
+		spoor_metadata_add_event(session->metadata, stream_id, id, &events[id]);
 }
 
 /**
  * state_capture() - read the state as it is now, with only the tasks that are in scope
- * @recording: whose state is replaced; it is marked if this fails
+ * @dump: is replaced; if there is no memory for that, the recording fails
+ * @session: the session
  */
-void state_capture(struct recording *recording)
+void state_capture(struct state_dump *dump, const struct session *session)
 {
 	struct capture *capture = xcalloc(1, sizeof(*capture));
 	uint64_t now = spoor_clock_now();
 
-	free(recording->state.data);
-	recording->state = (struct blob){};
-	capture->recording = recording;
+	free(dump->data);
+	*dump = (struct state_dump){};
+	capture->session = session;
 	capture->packet = (struct spoor_packet){
 		.magic = SPOOR_PACKET_MAGIC,
-		.stream_id = recording->options.nr_channels,
+		.stream_id = session->options->nr_channels,
 		.timestamp_begin = now,
 		.timestamp_end = now,
 	};
-	capture->out = open_memstream(&recording->state.data, &recording->state.size);
+	capture->out = open_memstream(&dump->data, &dump->size);
 	if (capture->out) {
-		if (recording->pidns.owns_proc)
+		if (session->pidns.owns_proc)
 			walk(capture, AT_FDCWD, "/proc", visit_process);
 		walk(capture, AT_FDCWD, "/sys/class/block", visit_block_device);
 		walk(capture, AT_FDCWD, "/sys/kernel/irq", visit_irq);
 		close_packet(capture);
 	}
 	if (!capture->out || (ferror(capture->out) | fclose(capture->out)))
-		recording_fail(recording, "no memory for the state of the tasks; try --no-state");
-	recording->state_expires = now + (spoor_clock_now() - now) * TIME_SHARE;
+		fail_recording("no memory for the state of the tasks; try --no-state");
+	dump->expires = now + (spoor_clock_now() - now) * TIME_SHARE;
 	free(capture);
 }

@@ -9,11 +9,41 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "tools/record/recording.h"
+#include "tools/record/failure.h"
+#include "tools/record/stream.h"
 
-static struct trace_dir *trace_of(struct recording *recording, const struct stream *stream)
+void stream_set_add(struct stream_set *set, struct stream *stream)
 {
-	return stream_overwrites(stream) ? &recording->snapshot : &recording->continuous;
+	set->list = xreallocarray(set->list, set->count + 2, sizeof(struct stream *));
+	set->list[set->count++] = stream;
+	set->list[set->count] = NULL;
+}
+
+static struct stream *stream_open(const struct channel *channel, unsigned int cpu)
+{
+	struct stream *stream = xcalloc(1, sizeof(*stream));
+	bool isolated = channel->session->host.isolated[cpu];
+	bool silent = isolated || channel->options->overwrite;
+
+	stream->channel = channel;
+	stream->cpu = cpu;
+	stream->isolated = isolated;
+	stream->file.fd = -1;
+	stream_file_name(channel->options->name, cpu, stream->file.name);
+	stream->fd = channel_open_stream(channel, cpu, silent ? SPOOR_STREAM_NO_WAKEUPS : 0);
+	return stream;
+}
+
+/**
+ * streams_open() - open a channel's stream on each CPU that may ever record
+ * @streams: gains them
+ * @channel: the channel
+ */
+void streams_open(struct stream_set *streams, const struct channel *channel)
+{
+	for (unsigned int cpu = 0; cpu < channel->session->host.nr_cpus; cpu++)
+		if (session_records_cpu(channel->session, cpu))
+			stream_set_add(streams, stream_open(channel, cpu));
 }
 
 /**
@@ -30,44 +60,42 @@ struct spoor_stream_status stream_status(const struct stream *stream)
 	return status;
 }
 
-static bool append(struct recording *recording, struct stream *stream, struct mover *mover,
-		   const struct payload *payload)
-{
-	struct trace_output *output = recording->output;
-
-	return check_output(recording, output->append(output, trace_of(recording, stream),
-						      &stream->file, payload, mover));
-}
-
 /**
  * stream_begin_trace() - count from here, in a new file
- * @recording: the recording
  * @stream: whose trace has just begun
  * @online: its CPU is; if not, the file waits for a packet
  */
-void stream_begin_trace(struct recording *recording, struct stream *stream, bool online)
+void stream_begin_trace(struct stream *stream, bool online)
 {
+	uint64_t started = stream->channel->session->started;
+
 	stream->origin = stream->end;
 	stream->begun = false;
 	stream->listed = online;
 	stream->overwritten = false;
-	stream->end_time = stream->end_time ?: recording->started;
-	stream->window_end = stream->window_end ?: recording->started;
+	stream->end_time = stream->end_time ?: started;
+	stream->window_end = stream->window_end ?: started;
 	stream->window_begin = stream->window_end;
 }
 
 /**
  * stream_create_file() - make the file that a trace lists, even if no packet ever comes
- * @recording: the recording
  * @stream: whose trace has its metadata
+ * @mover: the calling thread's
  */
-void stream_create_file(struct recording *recording, struct stream *stream)
+void stream_create_file(struct stream *stream, struct mover *mover)
 {
-	if (stream->listed && append(recording, stream, &recording->mover, &(struct payload){}))
-		check_output(recording, stream_file_close(&stream->file));
+	if (stream->listed &&
+	    writer_append(stream->writer, &stream->file, &(struct payload){}, mover))
+		stream_close_file(stream);
 }
 
-static bool write_packet(struct recording *recording, struct stream *stream, struct mover *mover,
+void stream_close_file(struct stream *stream)
+{
+	writer_check(stream->writer, stream_file_close(&stream->file));
+}
+
+static bool write_packet(struct stream *stream, struct mover *mover,
 			 const struct spoor_packet *packet)
 {
 	struct payload payload = {
@@ -77,7 +105,7 @@ static bool write_packet(struct recording *recording, struct stream *stream, str
 		.rest = packet->packet_size / 8 - sizeof(*packet),
 	};
 
-	if (!append(recording, stream, mover, &payload))
+	if (!writer_append(stream->writer, &stream->file, &payload, mover))
 		return false;
 	stream->packets++;
 	stream->bytes += packet->packet_size / 8;
@@ -86,45 +114,45 @@ static bool write_packet(struct recording *recording, struct stream *stream, str
 }
 
 /* Babeltrace counts drops only from one packet to the next, so a first packet must have none. */
-static bool needs_lead(const struct stream *stream)
+static bool needs_empty_packet(const struct stream *stream)
 {
 	return !stream->begun && stream->packet.events_discarded != stream->origin.dropped;
 }
 
-static bool write_lead(struct recording *recording, struct stream *stream, struct mover *mover)
+static bool write_empty_packet(struct stream *stream, struct mover *mover)
 {
 	uint64_t time = MIN(stream->end_time, stream->packet.timestamp_begin);
-	struct spoor_packet lead = {
+	struct spoor_packet empty = {
 		.magic = SPOOR_PACKET_MAGIC,
 		.stream_id = stream->packet.stream_id,
 		.timestamp_begin = time,
 		.timestamp_end = time,
-		.content_size = sizeof(lead) * 8,
-		.packet_size = sizeof(lead) * 8,
+		.content_size = sizeof(empty) * 8,
+		.packet_size = sizeof(empty) * 8,
 		.cpu_id = stream->cpu,
 	};
 
 	/* It takes the number 0, so the others move up. */
 	stream->origin.packets--;
-	return write_packet(recording, stream, mover, &lead);
+	return write_packet(stream, mover, &empty);
 }
 
 /* Drops less than a lap of the ring apart are one burst, which a larger ring had to hold whole. */
-static void weigh_drops(struct stream *stream)
+static void measure_burst(struct stream *stream)
 {
 	uint64_t dropped = stream->packet.events_discarded - stream->end.dropped;
 
 	if (!dropped) {
-		if (++stream->calm > stream->channel->nr_subbufs)
+		if (++stream->packets_since_drop > stream->channel->nr_subbufs)
 			stream->shortfall = 0;
 		return;
 	}
-	stream->calm = 0;
+	stream->packets_since_drop = 0;
 	stream->shortfall += dropped * stream_record_size(stream);
 	stream->worst_shortfall = MAX(stream->worst_shortfall, stream->shortfall);
 }
 
-static bool move_packet(struct recording *recording, struct stream *stream, struct mover *mover)
+static bool move_packet(struct stream *stream, struct mover *mover)
 {
 	const struct spoor_packet *packet = &stream->packet;
 	struct spoor_packet restated = *packet;
@@ -133,16 +161,16 @@ static bool move_packet(struct recording *recording, struct stream *stream, stru
 		stream->overwritten = true;
 		stream->window_begin = MAX(stream->window_begin, packet->timestamp_begin);
 	}
-	if (needs_lead(stream) && !write_lead(recording, stream, mover))
+	if (needs_empty_packet(stream) && !write_empty_packet(stream, mover))
 		return false;
 	restated.packet_seq_num -= stream->origin.packets;
 	restated.records_before -= stream->origin.records;
 	restated.events_discarded -= stream->origin.dropped;
-	if (!write_packet(recording, stream, mover, &restated))
+	if (!write_packet(stream, mover, &restated))
 		return false;
 
-	weigh_drops(stream);
-	stream->end = (struct position){
+	measure_burst(stream);
+	stream->end = (struct ring_position){
 		.packets = packet->packet_seq_num + 1,
 		.records = packet->records_before + packet->records,
 		.dropped = packet->events_discarded,
@@ -154,29 +182,18 @@ static bool move_packet(struct recording *recording, struct stream *stream, stru
 	return true;
 }
 
-/* An empty chunk takes a packet of any size. */
-static bool find_room(struct recording *recording, const struct stream *stream)
+static bool reserve_room(const struct stream *stream)
 {
-	uint64_t limit = recording->options.rotate_size;
 	uint64_t size = stream->packet.packet_size / 8;
-	unsigned long long used;
 
-	if (!limit || stream_overwrites(stream))
-		return true;
-	if (needs_lead(stream))
+	if (needs_empty_packet(stream))
 		size += sizeof(stream->packet);
-	used = recording->chunk_bytes;
-	do {
-		if (used && used + size > limit)
-			return false;
-	} while (!atomic_compare_exchange_weak(&recording->chunk_bytes, &used, used + size));
-	return true;
+	return writer_reserve(stream->writer, size);
 }
 
-static enum drained drain(struct recording *recording, struct stream *stream, struct mover *mover,
-			  uint64_t limit)
+static enum drained drain(struct stream *stream, struct mover *mover, uint64_t limit)
 {
-	while (!recording->failed) {
+	while (!recording_failed()) {
 		if (stream->end.packets >= limit)
 			return DRAINED_SOME;
 		if (!stream->has_packet) {
@@ -187,15 +204,14 @@ static enum drained drain(struct recording *recording, struct stream *stream, st
 			if (got < 0 && errno == EAGAIN)
 				return DRAINED_ALL;
 			if (got < 0)
-				recording_fail(recording, "cannot read the ring %s: %m",
-					       stream->file.name);
+				fail_recording("cannot read the ring %s: %m", stream->file.name);
 			if (got <= 0)
 				break;
 			stream->has_packet = true;
 		}
-		if (!find_room(recording, stream))
+		if (!reserve_room(stream))
 			return DRAINED_CHUNK_FULL;
-		if (!move_packet(recording, stream, mover))
+		if (!move_packet(stream, mover))
 			break;
 	}
 	return DRAINED_END;
@@ -203,19 +219,17 @@ static enum drained drain(struct recording *recording, struct stream *stream, st
 
 /**
  * stream_drain() - write the packets that are ready
- * @recording: the recording
  * @stream: which no other thread is draining
  * @mover: the calling thread's
  * @limit: the number, in the ring's own count, of the first packet to leave
  *
  * Return: why it stopped.
  */
-enum drained stream_drain(struct recording *recording, struct stream *stream, struct mover *mover,
-			  uint64_t limit)
+enum drained stream_drain(struct stream *stream, struct mover *mover, uint64_t limit)
 {
-	enum drained drained = drain(recording, stream, mover, limit);
+	enum drained drained = drain(stream, mover, limit);
 
-	if (recording->frugal || stream_overwrites(stream))
-		check_output(recording, stream_file_close(&stream->file));
+	if (stream->writer->reopen_files)
+		stream_close_file(stream);
 	return drained;
 }

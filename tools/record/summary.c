@@ -10,10 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tools/common/private.h"
 #include "tools/common/parse.h"
+#include "tools/common/private.h"
 #include "tools/common/text.h"
-#include "tools/record/recording.h"
+#include "tools/record/failure.h"
+#include "tools/record/summary.h"
 
 struct counts {
 	uint64_t recorded;
@@ -42,11 +43,11 @@ static void add_stream(struct counts *counts, const struct stream *stream)
 }
 
 /* Of one channel, or with NULL of them all. */
-static struct counts count(const struct recording *recording, const struct channel *channel)
+static struct counts count(const struct recorder *recorder, const struct channel *channel)
 {
 	struct counts counts = {};
 
-	for_each_stream(stream, recording)
+	for_each_stream(stream, &recorder->streams)
 		if (!channel || stream->channel == channel)
 			add_stream(&counts, stream);
 	return counts;
@@ -64,18 +65,18 @@ static uint64_t worst_shortfall(const struct stream *stream)
 }
 
 /* A ring that would have held the worst burst, and at least twice this one. */
-static struct geometry advise(const struct recording *recording, const struct channel *channel)
+static struct geometry advise(const struct recorder *recorder, const struct channel *channel)
 {
 	struct geometry advice = { channel->subbuf_size, channel->nr_subbufs };
 	uint64_t ring = advice.subbuf_size * advice.nr_subbufs, needed = 2 * ring;
 
-	for_each_stream(stream, recording)
+	for_each_stream(stream, &recorder->streams)
 		if (stream->channel == channel)
 			needed = MAX(needed, ring + worst_shortfall(stream));
 	while (advice.subbuf_size * advice.nr_subbufs < needed) {
-		if (advice.subbuf_size * 2 <= recording->info.max_subbuf_size)
+		if (advice.subbuf_size * 2 <= recorder->session.info.max_subbuf_size)
 			advice.subbuf_size *= 2;
-		else if (advice.nr_subbufs * 2 <= recording->info.max_subbufs)
+		else if (advice.nr_subbufs * 2 <= recorder->session.info.max_subbufs)
 			advice.nr_subbufs *= 2;
 		else
 			break;
@@ -83,11 +84,11 @@ static struct geometry advise(const struct recording *recording, const struct ch
 	return advice;
 }
 
-static void print_drops(const struct recording *recording, const struct channel *channel)
+static void print_drops(const struct recorder *recorder, const struct channel *channel)
 {
-	struct counts counts = count(recording, channel);
+	struct counts counts = count(recorder, channel);
 	uint64_t dropped = counts.dropped - counts.missed;
-	struct geometry advice = advise(recording, channel);
+	struct geometry advice = advise(recorder, channel);
 	bool in_mebibytes = !(advice.subbuf_size % (1 << 20));
 
 	if (counts.missed)
@@ -110,12 +111,12 @@ static void print_drops(const struct recording *recording, const struct channel 
 
 /**
  * summary_print() - tell what was recorded and what was lost
- * @recording: which has ended
+ * @recorder: which has stopped
  */
-void summary_print(const struct recording *recording)
+void summary_print(const struct recorder *recorder)
 {
-	const struct record_options *options = &recording->options;
-	struct counts total = count(recording, NULL);
+	const struct record_options *options = recorder->session.options;
+	struct counts total = count(recorder, NULL);
 	char size[FORMAT_SIZE], overwritten[48] = "", unwritten[48] = "";
 
 	if (options->has_snapshots)
@@ -124,15 +125,18 @@ void summary_print(const struct recording *recording)
 	if (total.unwritten)
 		snprintf(unwritten, sizeof(unwritten), ", %" PRIu64 " not written",
 			 total.unwritten);
-	if (!options->quiet || recording->failed)
+	if (!options->quiet || recording_failed())
 		message("%" PRIu64 " events recorded, %" PRIu64 " dropped%s%s; %s in %.1f s to %s",
 			total.recorded, total.dropped, overwritten, unwritten,
 			format_size(size, total.bytes),
-			(double)(recording->stopped - recording->started) / NSEC_PER_SEC,
+			(double)(recorder->session.stopped - recorder->session.started) /
+				NSEC_PER_SEC,
 			options->to_stdout ? "standard output" : options->output);
 
-	for (size_t id = 0; id < options->nr_channels && !recording->failed; id++)
-		print_drops(recording, &recording->channels[id]);
+	if (recording_failed())
+		return;
+	for_each_channel(channel, &recorder->channels)
+		print_drops(recorder, channel);
 }
 
 static void put_string(FILE *out, const char *key, const char *value)
@@ -154,10 +158,10 @@ static void put_counts(FILE *out, const struct counts *counts, const char *separ
 	fprintf(out, "\"bytes\": %" PRIu64, counts->bytes);
 }
 
-static void put_channel(FILE *out, const struct recording *recording, const struct channel *channel)
+static void put_channel(FILE *out, const struct recorder *recorder, const struct channel *channel)
 {
-	struct counts counts = count(recording, channel);
-	struct geometry advice = advise(recording, channel);
+	struct counts counts = count(recorder, channel);
+	struct geometry advice = advise(recorder, channel);
 
 	fputs(channel->id ? ",\n    { " : "\n    { ", out);
 	put_string(out, "name", channel->options->name);
@@ -191,44 +195,46 @@ static void put_stream(FILE *out, const struct stream *stream, bool first)
 	fprintf(out, ", \"packets\": %" PRIu64 " }", stream->packets);
 }
 
-static void put_summary(FILE *out, const struct recording *recording)
+static void put_summary(FILE *out, const struct recorder *recorder)
 {
-	struct counts total = count(recording, NULL);
+	struct counts total = count(recorder, NULL);
 
 	fputs("{\n  ", out);
 	put_counts(out, &total, "\n  ");
 	fprintf(out,
 		",\n  \"duration_ns\": %" PRIu64 ",\n  \"chunks\": %u,\n  \"snapshots\": %u,\n  ",
-		recording->stopped - recording->started, recording->continuous.number,
-		recording->snapshot.number);
-	put_string(out, "output", recording->options.output);
+		recorder->session.stopped - recorder->session.started,
+		recorder->traces.continuous.writer.dir.number,
+		recorder->traces.snapshots.writer.dir.number);
+	put_string(out, "output", recorder->session.options->output);
 	fputs(",\n  ", out);
-	put_string(out, "error", recording->failed ? recording->failure.text : NULL);
+	put_string(out, "error", failure_cause());
 	fputs(",\n  \"channels\": [", out);
-	for (size_t id = 0; id < recording->options.nr_channels; id++)
-		put_channel(out, recording, &recording->channels[id]);
+	for_each_channel(channel, &recorder->channels)
+		put_channel(out, recorder, channel);
 	fputs("\n  ],\n  \"streams\": [", out);
-	for_each_stream(stream, recording)
-		put_stream(out, stream, stream == recording->streams);
+	for_each_stream(stream, &recorder->streams)
+		put_stream(out, stream, stream == recorder->streams.list[0]);
 	fputs("\n  ]\n}\n", out);
 }
 
 /**
  * summary_write() - write the --summary file, if there is one
- * @recording: which has ended; it is marked if this fails
+ * @recorder: which has stopped
+ * @fd: from summary_open()
  */
-void summary_write(struct recording *recording)
+void summary_write(const struct recorder *recorder, int fd)
 {
 	FILE *out;
 
-	if (!recording->options.summary)
+	if (!recorder->session.options->summary)
 		return;
-	out = fdopen(recording->summary, "w");
+	out = fdopen(fd, "w");
 	if (out)
-		put_summary(out, recording);
+		put_summary(out, recorder);
 	if (!out || (ferror(out) | fclose(out)))
-		recording_fail(recording, "cannot write the summary to %s: %m",
-			       recording->options.summary);
+		fail_recording("cannot write the summary to %s: %m",
+			       recorder->session.options->summary);
 }
 
 /* Babeltrace takes every visible file beside the metadata for a stream. */
@@ -247,29 +253,29 @@ static bool would_spoil_trace(const struct record_options *options)
 
 /**
  * summary_open() - open the --summary file now, so that a bad name costs no recording
- * @recording: which has its output
+ * @options: whose output has been made
  *
- * Return: false after a message.
+ * Return: a descriptor for summary_write(), or -1 after a message.
  */
-bool summary_open(struct recording *recording)
+int summary_open(const struct record_options *options)
 {
-	const char *path = recording->options.summary;
+	const char *path = options->summary;
+	int fd;
 
-	recording->summary = STDOUT_FILENO;
 	if (!path || !strcmp(path, "-"))
-		return true;
-	if (would_spoil_trace(&recording->options)) {
+		return STDOUT_FILENO;
+	if (would_spoil_trace(options)) {
 		message("--summary: readers would take %s for a part of the trace; put it elsewhere, or start its name with a dot",
 			path);
-		return false;
+		return -1;
 	}
-	recording->summary = create_private(AT_FDCWD, path);
-	if (recording->summary == -EEXIST)
-		recording->summary = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-	else if (recording->summary < 0)
-		errno = -recording->summary;
-	if (recording->summary < 0)
-		message("--summary: cannot write %s: %m; name a file in a directory that exists",
-			path);
-	return recording->summary >= 0;
+	fd = create_private(AT_FDCWD, path);
+	if (fd == -EEXIST)
+		fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+	else if (fd < 0)
+		errno = -fd;
+	if (fd >= 0)
+		return fd;
+	message("--summary: cannot write %s: %m; name a file in a directory that exists", path);
+	return -1;
 }

@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 #include "tools/common/mount.h"
-#include "tools/record/recording.h"
+#include "tools/record/progress.h"
+#include "tools/record/switches.h"
 
 #define DEBUGFS		"/sys/kernel/debug"
 #define KPROBES_ENABLED "kprobes/enabled"
@@ -93,18 +94,17 @@ static bool matters(const struct kernel_switch *kind, const struct channel *chan
 	return false;
 }
 
-static void read_switch(struct recording *recording, struct watched_switch *watched)
+static void read_switch(struct switches *switches, struct watched_switch *watched)
 {
 	const struct kernel_switch *kind = watched->kind;
 	bool was_off = watched->off;
 
 	watched->off = is_off(watched->fd);
 	if (watched->off && !was_off) {
-		for (size_t id = 0; id < recording->options.nr_channels; id++)
-			if (matters(kind, &recording->channels[id]))
-				gap_report(&recording->channels[id],
-					   "%s are muted while %s is 0; run: %s", kind->events,
-					   kind->name, kind->remedy);
+		for_each_channel(channel, switches->channels)
+			if (matters(kind, channel))
+				channel_report_gap(channel, "%s are muted while %s is 0; run: %s",
+						   kind->events, kind->name, kind->remedy);
 	} else if (!watched->off && (was_off || watched->written)) {
 		progress_clear();
 		if (was_off)
@@ -116,9 +116,8 @@ static void read_switch(struct recording *recording, struct watched_switch *watc
 	watched->written = false;
 }
 
-static void add_watch(struct recording *recording, const struct kernel_switch *kind)
+static void add_watch(struct switches *switches, const struct kernel_switch *kind)
 {
-	struct switches *switches = &recording->switches;
 	struct watched_switch watched = { kind, kind->open(), -1 };
 	char *path;
 
@@ -133,34 +132,34 @@ static void add_watch(struct recording *recording, const struct kernel_switch *k
 		message("cannot watch %s, so it is read only at the start and the end: %m",
 			kind->name);
 	free(path);
-	read_switch(recording, &watched);
+	read_switch(switches, &watched);
 	*APPEND(switches->list, switches->count) = watched;
 }
 
 /**
  * switches_watch() - begin to watch the switches that matter, and report those that are off
- * @recording: which has its events
+ * @switches: the result
+ * @channels: which have their events
  */
-void switches_watch(struct recording *recording)
+void switches_watch(struct switches *switches, const struct channels *channels)
 {
-	recording->switches.inotify = -1;
+	*switches = (struct switches){ .channels = channels, .inotify = -1 };
 	for (size_t i = 0; i < ARRAY_SIZE(kernel_switches); i++) {
 		bool needed = false;
 
-		for (size_t id = 0; id < recording->options.nr_channels; id++)
-			needed |= matters(&kernel_switches[i], &recording->channels[id]);
+		for_each_channel(channel, switches->channels)
+			needed |= matters(&kernel_switches[i], channel);
 		if (needed)
-			add_watch(recording, &kernel_switches[i]);
+			add_watch(switches, &kernel_switches[i]);
 	}
 }
 
 /**
  * switches_check() - report what has been done to the switches since the last look
- * @recording: the recording
+ * @switches: the switches
  */
-void switches_check(struct recording *recording)
+void switches_check(struct switches *switches)
 {
-	struct switches *switches = &recording->switches;
 	struct inotify_event event;
 
 	/* The events of a watched file have no name, so each read gives just one. */
@@ -168,7 +167,7 @@ void switches_check(struct recording *recording)
 		for (size_t i = 0; i < switches->count; i++)
 			switches->list[i].written |= switches->list[i].watch == event.wd;
 	for (size_t i = 0; i < switches->count; i++)
-		read_switch(recording, &switches->list[i]);
+		read_switch(switches, &switches->list[i]);
 }
 
 /**

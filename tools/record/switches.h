@@ -3,20 +3,18 @@
 #ifndef SPOOR_RECORD_SWITCHES_H
 #define SPOOR_RECORD_SWITCHES_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
-struct recording;
+#include "tools/record/channel.h"
 
 /* @inotify becomes readable when one has been written to. It is -1 if none matters. */
 struct switches {
+	const struct channels *channels;
 	int inotify;
 	struct watched_switch *list;
 	size_t count;
 };
 
-void switches_watch(struct recording *recording);
-void switches_check(struct recording *recording);
+void switches_watch(struct switches *switches, const struct channels *channels);
+void switches_check(struct switches *switches);
 const char *switches_why_no_kprobes(void);
 
 #endif

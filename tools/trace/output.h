@@ -18,22 +18,12 @@
  * @number: its place there, from 1
  * @open: between begin and finish; kept by the caller
  * @fd: the directory, if there is one
- * @clock_offset: by which the recorder dates it
- * @metadata: the recorder's, while it is open
- * @metadata_size: how much of that has been written
- * @begin: of its window
- * @end: of its window, or until it is cut that of the trace before it
  */
 struct trace_dir {
 	enum trace_kind kind;
 	uint32_t number;
 	bool open;
 	int fd;
-	uint64_t clock_offset;
-	struct spoor_metadata *metadata;
-	size_t metadata_size;
-	uint64_t begin;
-	uint64_t end;
 };
 
 static inline const char *trace_name(const struct trace_dir *trace, char name[TRACE_NAME_SIZE])

@@ -9,12 +9,12 @@
 #include <unistd.h>
 
 #include "tools/common/parse.h"
-#include "tools/record/machine.h"
+#include "tools/record/host.h"
 
 #define CPU_DIRECTORY "/sys/devices/system/cpu"
 
 /* Return: false if the file is missing or lists none, as "(null)" does. */
-static bool mark_cpus(const struct machine *machine, const char *path, bool *marks)
+static bool mark_cpus(const struct host *host, const char *path, bool *marks)
 {
 	struct spoor_error error;
 	unsigned int *cpus;
@@ -24,27 +24,27 @@ static bool mark_cpus(const struct machine *machine, const char *path, bool *mar
 	if (read_line(path, line, sizeof(line)) ||
 	    parse_list(line, UINT16_MAX, &cpus, &count, &error))
 		return false;
-	for (size_t i = 0; i < count && cpus[i] < machine->nr_cpus; i++)
+	for (size_t i = 0; i < count && cpus[i] < host->nr_cpus; i++)
 		marks[cpus[i]] = true;
 	free(cpus);
 	return true;
 }
 
-static bool *cpus_or_all(const struct machine *machine, const char *path)
+static bool *cpus_or_all(const struct host *host, const char *path)
 {
-	bool *marks = xcalloc(machine->nr_cpus, sizeof(*marks));
+	bool *marks = xcalloc(host->nr_cpus, sizeof(*marks));
 
-	if (!mark_cpus(machine, path, marks))
-		memset(marks, true, machine->nr_cpus);
+	if (!mark_cpus(host, path, marks))
+		memset(marks, true, host->nr_cpus);
 	return marks;
 }
 
 /**
- * machine_cgroup_root() - find the cgroup v2 file system
+ * host_cgroup_root() - find the cgroup v2 file system
  *
  * Return: where it is mounted, for free(), or NULL.
  */
-char *machine_cgroup_root(void)
+char *host_cgroup_root(void)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	struct mntent *mount;
@@ -60,53 +60,53 @@ char *machine_cgroup_root(void)
 }
 
 /**
- * machine_init() - learn about the CPUs
- * @machine: the result
+ * host_init() - learn about the CPUs
+ * @host: the result
  * @nr_cpus: as the module has it
  */
-void machine_init(struct machine *machine, unsigned int nr_cpus)
+void host_init(struct host *host, unsigned int nr_cpus)
 {
-	machine->nr_cpus = nr_cpus;
-	machine->possible = cpus_or_all(machine, CPU_DIRECTORY "/possible");
-	machine->was_online = machine_online(machine);
-	machine->isolated = xcalloc(nr_cpus, sizeof(bool));
-	mark_cpus(machine, CPU_DIRECTORY "/isolated", machine->isolated);
-	mark_cpus(machine, CPU_DIRECTORY "/nohz_full", machine->isolated);
-	mark_cpus(machine, "/sys/fs/cgroup/cpuset.cpus.isolated", machine->isolated);
+	host->nr_cpus = nr_cpus;
+	host->possible = cpus_or_all(host, CPU_DIRECTORY "/possible");
+	host->was_online = host_online(host);
+	host->isolated = xcalloc(nr_cpus, sizeof(bool));
+	mark_cpus(host, CPU_DIRECTORY "/isolated", host->isolated);
+	mark_cpus(host, CPU_DIRECTORY "/nohz_full", host->isolated);
+	mark_cpus(host, "/sys/fs/cgroup/cpuset.cpus.isolated", host->isolated);
 }
 
 /**
- * machine_online() - see which CPUs are online now
- * @machine: the machine
+ * host_online() - see which CPUs are online now
+ * @host: the machine
  *
- * Return: an array like those of @machine, for free().
+ * Return: an array like those of @host, for free().
  */
-bool *machine_online(const struct machine *machine)
+bool *host_online(const struct host *host)
 {
-	return cpus_or_all(machine, CPU_DIRECTORY "/online");
+	return cpus_or_all(host, CPU_DIRECTORY "/online");
 }
 
 /**
- * machine_avoid_isolated() - keep this thread, and those that it makes, off isolated CPUs
- * @machine: the machine
+ * host_avoid_isolated() - keep this thread, and those that it makes, off isolated CPUs
+ * @host: the machine
  *
  * Return: how many CPUs that leaves them.
  */
-unsigned int machine_avoid_isolated(const struct machine *machine)
+unsigned int host_avoid_isolated(const struct host *host)
 {
-	unsigned int room = MAX(machine->nr_cpus, CPU_SETSIZE), count;
+	unsigned int room = MAX(host->nr_cpus, CPU_SETSIZE), count;
 	size_t size = CPU_ALLOC_SIZE(room);
 	cpu_set_t *set = xcalloc(1, size);
 
 	sched_getaffinity(0, size, set);
-	if (memchr(machine->isolated, true, machine->nr_cpus)) {
-		for (unsigned int cpu = 0; cpu < machine->nr_cpus; cpu++)
-			if (machine->isolated[cpu])
+	if (memchr(host->isolated, true, host->nr_cpus)) {
+		for (unsigned int cpu = 0; cpu < host->nr_cpus; cpu++)
+			if (host->isolated[cpu])
 				CPU_CLR_S(cpu, size, set);
 		/* "taskset -c 3 spoor record -- COMMAND" is meant for the command. */
 		if (!CPU_COUNT_S(size, set))
-			for (unsigned int cpu = 0; cpu < machine->nr_cpus; cpu++)
-				if (!machine->isolated[cpu])
+			for (unsigned int cpu = 0; cpu < host->nr_cpus; cpu++)
+				if (!host->isolated[cpu])
 					CPU_SET_S(cpu, size, set);
 		if (sched_setaffinity(0, size, set))
 			message("cannot keep off the isolated CPUs: %m; start spoor outside their cpuset");
@@ -120,7 +120,7 @@ unsigned int machine_avoid_isolated(const struct machine *machine)
 /* The tightest limit on our cgroup and those above it, since the buffers are charged there. */
 static uint64_t cgroup_memory_limit(void)
 {
-	char *root = machine_cgroup_root(), *group = read_keyed_line("/proc/self/cgroup", "0::");
+	char *root = host_cgroup_root(), *group = read_keyed_line("/proc/self/cgroup", "0::");
 	uint64_t least = UINT64_MAX;
 
 	while (root && group) {
@@ -141,11 +141,11 @@ static uint64_t cgroup_memory_limit(void)
 }
 
 /**
- * machine_free_memory() - estimate what this process could have
+ * host_free_memory() - estimate what this process could have
  *
  * Return: the bytes.
  */
-uint64_t machine_free_memory(void)
+uint64_t host_free_memory(void)
 {
 	char *kibibytes = read_keyed_line("/proc/meminfo", "MemAvailable:");
 	uint64_t available = kibibytes ? strtoull(kibibytes, NULL, 10) * 1024 :

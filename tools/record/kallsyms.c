@@ -4,7 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/record/recording.h"
+#include "tools/common/message.h"
+#include "tools/record/kallsyms.h"
+
+struct blob {
+	char *data;
+	size_t size;
+};
 
 /* Return: false if the file cannot be read. */
 static bool collect(const char *path, void (*take)(char *line, FILE *out), struct blob *blob)
@@ -40,12 +46,12 @@ static void take_text_symbol(char *line, FILE *out)
 }
 
 /**
- * symbols_update() - read the symbols, unless the same modules are loaded as last time
+ * kallsyms_update() - read the symbols, unless the same modules are loaded as last time
  * @symbols: zeroed at first
  *
  * Return: true if they were read.
  */
-bool symbols_update(struct symbols *symbols)
+bool kallsyms_update(struct kallsyms *symbols)
 {
 	struct blob modules = {}, text = {};
 	bool first = !symbols->modules;
@@ -65,7 +71,8 @@ bool symbols_update(struct symbols *symbols)
 		free(text.data);
 		return false;
 	}
-	free(symbols->text.data);
-	symbols->text = text;
+	free(symbols->text);
+	symbols->text = text.data;
+	symbols->size = text.size;
 	return true;
 }

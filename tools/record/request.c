@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/record/wishes.h"
+#include "tools/record/request.h"
 
 static void *pointer(uint64_t address)
 {
@@ -62,66 +62,67 @@ static void program_append(struct spoor_program *program, const struct spoor_pro
 }
 
 /**
- * wish_to_record() - ask for a source's events
- * @wishes: the channel's, which lack that source
+ * request_source() - ask for a source's events
+ * @requests: the channel's, which lack that source
  * @source: the source
  * @filter: which of its events; it is copied
  */
-void wish_to_record(struct wishes *wishes, const struct spoor_source *source,
+void request_source(struct event_requests *requests, const struct spoor_source *source,
 		    const struct spoor_filter *filter)
 {
-	struct wish *wish = APPEND(wishes->list, wishes->count);
+	struct event_request *request = APPEND(requests->list, requests->count);
 
-	wish->source = source;
-	wish->filter.text = filter->text ? xstrdup(filter->text) : NULL;
+	request->source = source;
+	request->filter.text = filter->text ? xstrdup(filter->text) : NULL;
 	for (int part = 0; part < SPOOR_MAX_PARTS; part++)
-		program_append(&wish->filter.programs[part], &filter->programs[part]);
+		program_append(&request->filter.programs[part], &filter->programs[part]);
 }
 
-static void record_also(struct wishes *wishes, const struct spoor_source *source,
+static void record_also(struct event_requests *requests, const struct spoor_source *source,
 			const struct spoor_filter *filter)
 {
-	struct wish *wish = wishes->list, *end = wish + wishes->count;
+	struct event_request *request = requests->list, *end = request + requests->count;
 	char *text;
 
-	while (wish != end && (wish->source != source || wish->trigger))
-		wish++;
-	if (wish == end) {
-		wish_to_record(wishes, source, filter);
+	while (request != end && (request->source != source || request->trigger))
+		request++;
+	if (request == end) {
+		request_source(requests, source, filter);
 		return;
 	}
 	for (int part = 0; part < SPOOR_MAX_PARTS; part++) {
-		struct spoor_program *program = &wish->filter.programs[part];
+		struct spoor_program *program = &request->filter.programs[part];
 
 		if (program->nr_tests && filter->programs[part].nr_tests)
 			program_append(program, &filter->programs[part]);
 		else
 			program_clear(program);
 	}
-	text = wish->filter.text;
-	wish->filter.text = text && filter->text ? xasprintf("(%s) || (%s)", text, filter->text) :
-						   NULL;
+	text = request->filter.text;
+	request->filter.text = text && filter->text ?
+				       xasprintf("(%s) || (%s)", text, filter->text) :
+				       NULL;
 	free(text);
 }
 
 /* The kernel fires at the last part that has a filter, so an exit may need one that passes all. */
-static void add_trigger(struct wishes *wishes, const struct trigger_options *trigger,
+static void add_trigger(struct event_requests *requests, const struct trigger_options *trigger,
 			const struct spoor_choice *choice, bool at_exit)
 {
 	static const struct spoor_test always = { .if_true = SPOOR_TEST_ACCEPT,
 						  .if_false = SPOOR_TEST_ACCEPT };
 	struct spoor_program pass = { .tests = (uintptr_t)&always, .nr_tests = 1 };
-	struct wish *wish;
+	struct event_request *request;
 
-	record_also(wishes, choice->source, &choice->filter);
-	wish_to_record(wishes, choice->source, &choice->filter);
-	wish = &wishes->list[wishes->count - 1];
-	wish->trigger = trigger;
-	if (at_exit && !wish->filter.programs[1].nr_tests)
-		program_append(&wish->filter.programs[1], &pass);
+	record_also(requests, choice->source, &choice->filter);
+	request_source(requests, choice->source, &choice->filter);
+	request = &requests->list[requests->count - 1];
+	request->trigger = trigger;
+	if (at_exit && !request->filter.programs[1].nr_tests)
+		program_append(&request->filter.programs[1], &pass);
 }
 
-static int trigger_on_marks(struct wishes *wishes, const struct trigger_options *trigger,
+static int trigger_on_marks(struct event_requests *requests, const struct trigger_options *trigger,
 			    struct spoor_catalog *catalog, bool again, struct spoor_error *error)
 {
 	struct spoor_choice choice = { spoor_catalog_find(catalog, SPOOR_PROBE_MARK, "mark") };
@@ -138,7 +139,7 @@ static int trigger_on_marks(struct wishes *wishes, const struct trigger_options 
 	if (ret > 0 && !again)
 		message("%s", error->text);
 	if (ret >= 0)
-		add_trigger(wishes, trigger, &choice, false);
+		add_trigger(requests, trigger, &choice, false);
 	spoor_filter_free(&choice.filter);
 	return ret < 0 ? -1 : 0;
 }
@@ -158,7 +159,7 @@ static const struct spelling {
 };
 
 /* Return: how many sources the trigger has under this spelling, or -1. */
-static int try_spelling(struct wishes *wishes, const struct trigger_options *trigger,
+static int try_spelling(struct event_requests *requests, const struct trigger_options *trigger,
 			const struct spelling *spelling, struct spoor_catalog *catalog,
 			unsigned int flags, struct spoor_error *error)
 {
@@ -173,7 +174,7 @@ static int try_spelling(struct wishes *wishes, const struct trigger_options *tri
 	    !(trigger->filter && spoor_selection_filter(&selection, trigger->filter, error)))
 		count = spoor_selection_resolve(&selection, catalog, flags, &choices, error);
 	for (int i = 0; i < count; i++)
-		add_trigger(wishes, trigger, &choices[i], spelling->at_exit);
+		add_trigger(requests, trigger, &choices[i], spelling->at_exit);
 	if (count >= 0)
 		spoor_choices_free(choices, count);
 	spoor_selection_free(&selection);
@@ -181,8 +182,8 @@ static int try_spelling(struct wishes *wishes, const struct trigger_options *tri
 }
 
 /**
- * wish_to_trigger() - ask for snapshots at an event, after every wish_to_record()
- * @wishes: the channel's
+ * request_trigger() - ask for snapshots at an event, after every request_source()
+ * @requests: the channel's
  * @trigger: the option
  * @catalog: what there is
  * @again: modules have come or gone, so the event need not be there
@@ -190,15 +191,15 @@ static int try_spelling(struct wishes *wishes, const struct trigger_options *tri
  *
  * Return: 0 or -1.
  */
-int wish_to_trigger(struct wishes *wishes, const struct trigger_options *trigger,
+int request_trigger(struct event_requests *requests, const struct trigger_options *trigger,
 		    struct spoor_catalog *catalog, bool again, struct spoor_error *error)
 {
 	unsigned int flags = again ? SPOOR_SELECT_AGAIN : SPOOR_SELECT_OPTIONAL;
 
 	if (!strcmp(trigger->event, "mark"))
-		return trigger_on_marks(wishes, trigger, catalog, again, error);
+		return trigger_on_marks(requests, trigger, catalog, again, error);
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
-		int count = try_spelling(wishes, trigger, &spellings[i], catalog, flags, error);
+		int count = try_spelling(requests, trigger, &spellings[i], catalog, flags, error);
 
 		if (count)
 			return count < 0 ? -1 : 0;
@@ -208,26 +209,27 @@ int wish_to_trigger(struct wishes *wishes, const struct trigger_options *trigger
 }
 
 /**
- * wishes_check() - see that the filters which triggers have widened are still within the limits
- * @wishes: the channel's, complete
+ * requests_check() - see that the filters which triggers have widened are still within the limits
+ * @requests: the channel's, complete
  * @info: the module's limits
  * @error: why not
  *
  * Return: 0 or -1.
  */
-int wishes_check(const struct wishes *wishes, const struct spoor_info *info,
-		 struct spoor_error *error)
+int requests_check(const struct event_requests *requests, const struct spoor_info *info,
+		   struct spoor_error *error)
 {
-	for (const struct wish *wish = wishes->list; wish < wishes->list + wishes->count; wish++) {
+	for (const struct event_request *request = requests->list;
+	     request < requests->list + requests->count; request++) {
 		for (int part = 0; part < SPOOR_MAX_PARTS; part++) {
-			const struct spoor_program *program = &wish->filter.programs[part];
+			const struct spoor_program *program = &request->filter.programs[part];
 			bool by_tests = program->nr_tests > info->max_filter_tests;
 
 			if (by_tests || program->text_size > info->max_filter_text)
 				return spoor_fail(
 					error,
 					"bad filter for %s: joined with those of --snapshot-on, it has %u %s, and may have %u at most; use ranges or patterns",
-					wish->source->name,
+					request->source->name,
 					by_tests ? program->nr_tests : program->text_size,
 					by_tests ? "comparisons" : "bytes of strings",
 					by_tests ? info->max_filter_tests : info->max_filter_text);
@@ -237,12 +239,12 @@ int wishes_check(const struct wishes *wishes, const struct spoor_info *info,
 }
 
 /**
- * wishes_free() - release a list
- * @wishes: the list
+ * requests_free() - release a list
+ * @requests: the list
  */
-void wishes_free(struct wishes *wishes)
+void requests_free(struct event_requests *requests)
 {
-	for (size_t i = 0; i < wishes->count; i++)
-		spoor_filter_free(&wishes->list[i].filter);
-	free(wishes->list);
+	for (size_t i = 0; i < requests->count; i++)
+		spoor_filter_free(&requests->list[i].filter);
+	free(requests->list);
 }

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SPOOR_RECORD_REQUEST_H
+#define SPOOR_RECORD_REQUEST_H
+
+#include "tools/record/options.h"
+
+/* One SPOOR_ADD_EVENT that is to be made. */
+struct event_request {
+	const struct spoor_source *source;
+	struct spoor_filter filter;
+	/* NULL for a source that is recorded. */
+	const struct trigger_options *trigger;
+	unsigned int id;
+};
+
+struct event_requests {
+	struct event_request *list;
+	size_t count;
+};
+
+void request_source(struct event_requests *requests, const struct spoor_source *source,
+		    const struct spoor_filter *filter);
+int request_trigger(struct event_requests *requests, const struct trigger_options *trigger,
+		    struct spoor_catalog *catalog, bool again, struct spoor_error *error);
+int requests_check(const struct event_requests *requests, const struct spoor_info *info,
+		   struct spoor_error *error);
+void requests_free(struct event_requests *requests);
+
+#endif

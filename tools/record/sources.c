@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Gives a channel's sources their ids, declares them, and only then has the kernel record them. */
+#include <errno.h>
+#include <string.h>
+
+#include "tools/record/failure.h"
+#include "tools/record/request.h"
+#include "tools/record/sources.h"
+#include "tools/record/switches.h"
+
+static int gather(struct channel *channel, bool again, struct event_requests *requests,
+		  struct spoor_error *error)
+{
+	struct spoor_catalog *catalog = channel->session->catalog;
+	struct channel_options *options = channel->options;
+	unsigned int flags = options->default_events ? SPOOR_SELECT_OPTIONAL : 0;
+	struct spoor_choice *choices;
+	int count;
+
+	if (!channel->id) {
+		const struct spoor_source *mark = spoor_catalog_find(catalog, SPOOR_PROBE_MARK,
+								     "mark");
+
+		if (!mark)
+			return spoor_fail(error, "the module does not describe marks: %m");
+		request_source(requests, mark, &(struct spoor_filter){});
+	}
+
+	count = spoor_selection_resolve(&options->selection, catalog,
+					again ? SPOOR_SELECT_AGAIN : flags, &choices, error);
+	if (count < 0)
+		return -1;
+	channel->has_matched |= count > 0;
+	for (int i = 0; i < count; i++)
+		request_source(requests, choices[i].source, &choices[i].filter);
+	spoor_choices_free(choices, count);
+
+	for (size_t i = 0; i < options->nr_triggers; i++)
+		if (request_trigger(requests, &options->triggers[i], catalog, again, error))
+			return -1;
+	return requests_check(requests, &channel->session->info, error);
+}
+
+/* Gives @request the id that it had in an earlier round, if any. */
+static bool reuse_id(const struct channel *channel, size_t nr_known, struct event_request *request)
+{
+	for (const struct channel_source *known = channel->sources; nr_known--; known++) {
+		if (known->source == request->source && known->trigger == request->trigger) {
+			request->id = known->id;
+			return true;
+		}
+	}
+	return false;
+}
+
+static int declare(struct channel *channel, struct event_request *request,
+		   struct spoor_error *error)
+{
+	unsigned int id = channel->next_id, first_filtered = 0;
+
+	if (id + request->source->nr_parts > SPOOR_EVENT_ID_MAX + 1)
+		return spoor_fail(error,
+				  "channel %s has more than %d events; spread them over channels",
+				  channel->options->name, SPOOR_EVENT_ID_MAX + 1);
+	*APPEND(channel->sources, channel->nr_sources) =
+		(struct channel_source){ request->source, request->trigger, id };
+	request->id = id;
+	channel->next_id += request->source->nr_parts;
+	while (first_filtered < SPOOR_MAX_PARTS &&
+	       !request->filter.programs[first_filtered].nr_tests)
+		first_filtered++;
+	if (!request->trigger)
+		spoor_metadata_add_source(channel->session->metadata, channel->id, id,
+					  request->source, request->filter.text, first_filtered);
+	return 0;
+}
+
+static const char *why_no_kprobe(int err)
+{
+	switch (err) {
+	case EINVAL:
+		return "the kernel allows no probe there; choose a function that calls it, or that it calls";
+	case EADDRNOTAVAIL:
+		return "several functions have that name; MODULE:SYMBOL picks the one in a module";
+	case ENOMEM:
+		return "memory is short; probe fewer functions, or lower --subbuf-size or --subbufs";
+	case ENODEV:
+		return switches_why_no_kprobes();
+	case EOPNOTSUPP:
+		return "this kernel has no kprobes; use a tracepoint from \"spoor list\"";
+	default:
+		return NULL;
+	}
+}
+
+static int attach(struct channel *channel, const struct event_request *request,
+		  struct spoor_error *error)
+{
+	const struct spoor_source *source = request->source;
+	unsigned int flags = channel->session->options->own_calls ? 0 : SPOOR_EVENT_IGNORE_CALLER;
+	int err;
+
+	if (request->trigger)
+		flags |= SPOOR_EVENT_TRIGGER | SPOOR_EVENT_SILENT;
+	err = spoor_add_event(channel->fd, source->probe, source->name, request->id,
+			      request->filter.programs, flags);
+
+	channel->nr_attached += !err;
+	/* A tracepoint may be live from an earlier round, or have just left with its module. */
+	if (!err || (source->probe == SPOOR_PROBE_TRACEPOINT && (err == -EEXIST || err == -ENOENT)))
+		return 0;
+	if (err == -EOPNOTSUPP && source->probe != SPOOR_PROBE_KPROBE &&
+	    request->filter.programs[0].nr_tests + request->filter.programs[1].nr_tests)
+		return spoor_fail(
+			error,
+			"cannot filter %s: this kernel does not give one of the context fields that the filter tests; leave that test out",
+			source->name);
+	if (source->probe == SPOOR_PROBE_KPROBE && err == -ENOENT)
+		return spoor_no_such_function(source->name, error);
+	if (source->probe == SPOOR_PROBE_KPROBE && why_no_kprobe(-err))
+		return spoor_fail(error, "cannot probe %s: %s", source->name, why_no_kprobe(-err));
+	return spoor_fail(error, "cannot record %s: %s%s", source->name, strerror(-err),
+			  remedy_for(-err));
+}
+
+static int declare_new(struct channel *channel, struct event_requests *requests,
+		       struct spoor_error *error)
+{
+	size_t nr_known = channel->nr_sources;
+
+	for (size_t i = 0; i < requests->count; i++)
+		if (!reuse_id(channel, nr_known, &requests->list[i]) &&
+		    declare(channel, &requests->list[i], error))
+			return -1;
+	return 0;
+}
+
+/**
+ * sources_add() - record all that a channel's options select, or exit with a message
+ * @channel: which has its context, in a session that has not started
+ */
+void sources_add(struct channel *channel)
+{
+	struct event_requests requests = {};
+	struct spoor_error error;
+
+	if (gather(channel, false, &requests, &error) || declare_new(channel, &requests, &error))
+		die("%s", error.text);
+	for (size_t i = 0; i < requests.count; i++)
+		if (attach(channel, &requests.list[i], &error))
+			die("%s", error.text);
+	requests_free(&requests);
+}
+
+/* The metadata is written first, so that no trace ever has a record that it does not describe. */
+static int add_again(struct channel *channel, struct series *continuous, struct spoor_error *error)
+{
+	struct event_requests requests = {};
+	int err = gather(channel, true, &requests, error) ?: declare_new(channel, &requests, error);
+
+	if (!err)
+		series_put_metadata(continuous);
+	for (size_t i = 0; !err && i < requests.count && !recording_failed(); i++) {
+		const struct event_request *request = &requests.list[i];
+
+		if (request->source->probe == SPOOR_PROBE_TRACEPOINT &&
+		    attach(channel, request, error))
+			channel_report_gap(channel, "%s", error->text);
+	}
+	requests_free(&requests);
+	return err;
+}
+
+static bool module_ran_early(const struct session *session)
+{
+	struct spoor_session_status status = {};
+
+	spoor_get_session_status(session->fd, &status);
+	return status.late;
+}
+
+/**
+ * sources_add_new_modules() - pick up the tracepoints of modules that have come
+ * @channels: which go on without them if this fails
+ * @continuous: whose open trace must declare them
+ */
+void sources_add_new_modules(const struct channels *channels, struct series *continuous)
+{
+	const struct session *session = continuous->session;
+	struct spoor_error error;
+	int err = spoor_catalog_refresh(session->catalog, &error);
+
+	for_each_channel(channel, channels) {
+		size_t before = channel->nr_attached;
+
+		if (err || add_again(channel, continuous, &error))
+			channel_report_gap(channel, "a new module's events are left out: %s",
+					   error.text);
+		else if (channel->nr_attached != before && module_ran_early(session))
+			channel_report_gap(
+				channel,
+				"a new module ran before its events were added, since the recorder was stopped or stalled");
+	}
+}
+
+/**
+ * sources_report_lost() - report the kprobes that did not come back with their modules
+ * @channels: of a session that is about to stop
+ */
+void sources_report_lost(const struct channels *channels)
+{
+	for_each_channel(channel, channels) {
+		for (size_t i = 0; i < channel->nr_sources; i++) {
+			const struct channel_source *known = &channel->sources[i];
+			const char *why;
+			int err;
+
+			if (known->source->probe != SPOOR_PROBE_KPROBE)
+				continue;
+			err = spoor_enable_event(channel->fd, known->id, true);
+			if (!err || err == -EBUSY)
+				continue;
+			why = err == -ENODEV ? "kprobes were switched off" : why_no_kprobe(-err);
+			channel_report_gap(channel,
+					   "%s was not probed again when its module came back: %s",
+					   known->source->name, why ?: strerror(-err));
+		}
+	}
+}

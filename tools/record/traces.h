@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SPOOR_RECORD_TRACES_H
+#define SPOOR_RECORD_TRACES_H
+
+#include "tools/record/consumer.h"
+#include "tools/record/kallsyms.h"
+#include "tools/record/series.h"
+#include "tools/record/snapshot_status.h"
+#include "tools/record/state.h"
+
+/**
+ * struct traces - all that a recording writes
+ * @session: of the recording
+ * @output: the directory or the pipe
+ * @mover: the main thread's
+ * @continuous: takes the channels that discard when they are full
+ * @snapshots: takes the channels that overwrite
+ * @consumers: drain @continuous, once it has begun
+ * @max_consumers: how many threads they may have
+ * @state: goes into each trace, unless --no-state was given
+ * @with_symbols: so does @symbols
+ * @symbols: the kernel's
+ * @status: tells "spoor snapshot" of @snapshots
+ */
+struct traces {
+	const struct session *session;
+	struct trace_output *output;
+	struct mover mover;
+	struct series continuous;
+	struct series snapshots;
+	struct consumers *consumers;
+	unsigned int max_consumers;
+	struct state_dump state;
+	bool with_symbols;
+	struct kallsyms symbols;
+	struct snapshot_status *status;
+};
+
+void traces_init(struct traces *traces, const struct session *session,
+		 const struct stream_set *streams, struct snapshot_status *status);
+void traces_budget_files(struct traces *traces, uint64_t limit, unsigned int nr_cpus);
+bool traces_open_output(struct traces *traces);
+void traces_close_output(struct traces *traces);
+
+void traces_begin(struct traces *traces);
+void traces_flush(struct traces *traces);
+void traces_rotate(struct traces *traces);
+void traces_snapshot(struct traces *traces);
+void traces_end(struct traces *traces);
+
+#endif
