@@ -1,165 +1,104 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Tracepoints are named by tracefs and system calls by the module. The module describes both, which
- * is asked of it only for the sources that somebody wants.
+ * Each kind of probe lists its sources. The module describes them, and is asked to do so only for
+ * the sources that somebody wants.
  */
 #include <errno.h>
-#include <fcntl.h>
-#include <linux/magic.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/common/mount.h"
 #include "tools/catalog/catalog.h"
-#include "tools/trace/style.h"
+#include "tools/catalog/dynamic.h"
+#include "tools/catalog/printfmt.h"
+#include "tools/catalog/probes.h"
+#include "tools/catalog/syscall_names.h"
+#include "tools/catalog/tracefs.h"
 
-#define TRACEFS	     "/sys/kernel/tracing"
 #define USUAL_FIELDS 32
 
-struct names {
-	char **names;
-	size_t count;
-};
-
-struct syscall {
-	char *name;
-	unsigned int number;
-};
-
-struct syscalls {
-	struct syscall *calls;
-	size_t count;
-};
-
 /* @generation is the catalogue's when the module last agreed with @source. */
-struct known {
+struct catalog_entry {
 	struct spoor_source source;
 	unsigned int generation;
-	struct known *next;
+	struct catalog_entry *next;
 };
 
 struct spoor_catalog {
-	int device;
-	int tracefs;
+	struct probe_env env;
 	struct spoor_info info;
 	struct spoor_event contexts;
-	struct names tracepoints;
-	struct syscalls native, compat;
+	struct source_names names[NR_PROBES];
 	unsigned int generation;
-	struct known *entries; /* all there have been */
-	void *current;	       /* a tsearch() tree of the newest for each name */
+	struct catalog_entry *entries; /* all there have been */
+	void *current;		       /* a tsearch() tree of the newest for each name */
 	void *tables;
 };
 
-/* Returns a whole file for free(), or NULL with errno. */
-static char *read_tracefs(const struct spoor_catalog *catalog, const char *path)
-{
-	int fd = openat(catalog->tracefs, path, O_RDONLY | O_CLOEXEC);
-	size_t size = 0, capacity = 0;
-	char *text = NULL;
-	ssize_t got;
-
-	if (fd < 0)
-		return NULL;
-	do {
-		if (capacity - size < 4096) {
-			capacity = 2 * capacity + 8192;
-			text = xreallocarray(text, capacity, 1);
-		}
-		got = TEMP_FAILURE_RETRY(read(fd, text + size, capacity - size - 1));
-		size += got > 0 ? got : 0;
-	} while (got > 0);
-	close(fd);
-	text[size] = '\0';
-	if (!got)
-		return text;
-	free(text);
-	return NULL;
-}
-
-char *spoor_catalog_dynamic_events(const struct spoor_catalog *catalog)
-{
-	return read_tracefs(catalog, "dynamic_events") ?: xstrdup("");
-}
-
 static int compare_names(const void *a, const void *b)
 {
-	return strcmp(*(char *const *)a, *(char *const *)b);
+	const struct source_name *left = a, *right = b;
+
+	return strcmp(left->name, right->name);
 }
 
-static void free_names(struct names *names)
+static void free_names(struct source_names *names)
 {
 	while (names->count)
-		free(names->names[--names->count]);
-	free(names->names);
-	names->names = NULL;
+		free(names->list[--names->count].name);
+	free(names->list);
+	names->list = NULL;
 }
 
 /* Two modules may give their events one name. */
-static void sort_without_repeats(struct names *names)
+static void sort_without_repeats(struct source_names *names)
 {
 	size_t kept = 0;
 
 	if (!names->count)
 		return;
-	qsort(names->names, names->count, sizeof(*names->names), compare_names);
+	qsort(names->list, names->count, sizeof(*names->list), compare_names);
 	for (size_t i = 1; i < names->count; i++) {
-		if (strcmp(names->names[i], names->names[kept]))
-			names->names[++kept] = names->names[i];
+		if (compare_names(&names->list[i], &names->list[kept]))
+			names->list[++kept] = names->list[i];
 		else
-			free(names->names[i]);
+			free(names->list[i].name);
 	}
 	names->count = kept + 1;
 }
 
-int spoor_catalog_refresh(struct spoor_catalog *catalog, struct spoor_error *error)
+static const struct source_name *find_name(const struct source_names *names, const char *name)
 {
-	char *text = read_tracefs(catalog, "available_events"), *rest = text, *line;
-	struct names *names = &catalog->tracepoints;
+	struct source_name key = { (char *)name };
 
-	if (!text)
-		return spoor_fail(error,
-				  "cannot read tracefs's available_events: %m; run spoor as root");
-	free_names(names);
-	while ((line = strtok_r(rest, "\n", &rest)))
-		*APPEND(names->names, names->count) = xstrdup(line);
-	sort_without_repeats(names);
-	free(text);
+	if (!names->count)
+		return NULL;
+	return bsearch(&key, names->list, names->count, sizeof(key), compare_names);
+}
+
+static int read_names(struct spoor_catalog *catalog, bool again, struct spoor_error *error)
+{
+	for (enum spoor_probe_id probe = 0; probe < NR_PROBES; probe++) {
+		const struct probe_ops *ops = probe_ops(probe);
+		struct source_names names = {};
+
+		if (!ops->list || (again && !ops->follows_modules))
+			continue;
+		if (ops->list(&catalog->env, probe, &names, error))
+			return -1;
+		sort_without_repeats(&names);
+		free_names(&catalog->names[probe]);
+		catalog->names[probe] = names;
+	}
 	catalog->generation++;
 	return 0;
 }
 
-static void read_syscalls(struct syscalls *table, int device, enum spoor_probe_id probe)
+int spoor_catalog_refresh(struct spoor_catalog *catalog, struct spoor_error *error)
 {
-	char name[SPOOR_NAME_SIZE];
-	int number = -1;
-
-	while ((number = spoor_next_syscall(device, probe, number + 1, name)) >= 0)
-		*APPEND(table->calls, table->count) = (struct syscall){ xstrdup(name), number };
-	if (!table->count)
-		return;
-	*APPEND(table->calls, table->count) = (struct syscall){ xstrdup("unknown"), -1 };
-	qsort(table->calls, table->count, sizeof(*table->calls), compare_names);
-}
-
-static const struct syscalls *syscalls_of(const struct spoor_catalog *catalog,
-					  enum spoor_probe_id probe)
-{
-	static const struct syscalls none;
-
-	if (probe == SPOOR_PROBE_SYSCALL)
-		return &catalog->native;
-	return probe == SPOOR_PROBE_COMPAT_SYSCALL ? &catalog->compat : &none;
-}
-
-static const struct syscall *find_syscall(const struct syscalls *table, const char *name)
-{
-	if (!table->count)
-		return NULL;
-	return bsearch(&name, table->calls, table->count, sizeof(*table->calls), compare_names);
+	return read_names(catalog, true, error);
 }
 
 static void read_contexts(struct spoor_event *contexts, int device)
@@ -177,26 +116,20 @@ struct spoor_catalog *spoor_catalog_open(int device, struct spoor_error *error)
 	struct spoor_catalog *catalog = xcalloc(1, sizeof(*catalog));
 	int ret = spoor_get_info(device, &catalog->info);
 
-	catalog->device = device;
-	catalog->tracefs = open_kernel_fs("tracefs", TRACEFS, TRACEFS_MAGIC);
-	if (catalog->tracefs < 0)
-		ret = spoor_fail(error,
-				 "cannot reach tracefs, which names the kernel's events: %m\n"
-				 "Mount it: mount -t tracefs nodev " TRACEFS);
-	else if (ret)
+	catalog->env.device = device;
+	catalog->env.tracefs = tracefs_open(error);
+	if (catalog->env.tracefs >= 0 && ret)
 		spoor_fail(error, "the module does not answer: %s; try 'spoor status'",
 			   strerror(-ret));
-	if (ret || spoor_catalog_refresh(catalog, error)) {
+	if (catalog->env.tracefs < 0 || ret || read_names(catalog, false, error)) {
 		spoor_catalog_close(catalog);
 		return NULL;
 	}
-	read_syscalls(&catalog->native, device, SPOOR_PROBE_SYSCALL);
-	read_syscalls(&catalog->compat, device, SPOOR_PROBE_COMPAT_SYSCALL);
 	read_contexts(&catalog->contexts, device);
 	return catalog;
 }
 
-static void free_entry(struct known *entry)
+static void free_entry(struct catalog_entry *entry)
 {
 	for (unsigned int i = 0; i < SPOOR_MAX_PARTS; i++) {
 		free((void *)entry->source.parts[i].name);
@@ -206,13 +139,6 @@ static void free_entry(struct known *entry)
 	}
 	free((void *)entry->source.name);
 	free(entry);
-}
-
-static void free_syscalls(struct syscalls *table)
-{
-	while (table->count)
-		free(table->calls[--table->count].name);
-	free(table->calls);
 }
 
 static void keep(void *node)
@@ -225,18 +151,17 @@ void spoor_catalog_close(struct spoor_catalog *catalog)
 		return;
 	tdestroy(catalog->current, keep);
 	while (catalog->entries) {
-		struct known *entry = catalog->entries;
+		struct catalog_entry *entry = catalog->entries;
 
 		catalog->entries = entry->next;
 		free_entry(entry);
 	}
 	spoor_free_tables(catalog->tables);
-	free_syscalls(&catalog->native);
-	free_syscalls(&catalog->compat);
-	free_names(&catalog->tracepoints);
+	for (enum spoor_probe_id probe = 0; probe < NR_PROBES; probe++)
+		free_names(&catalog->names[probe]);
 	free((void *)catalog->contexts.fields);
-	if (catalog->tracefs >= 0)
-		close(catalog->tracefs);
+	if (catalog->env.tracefs >= 0)
+		close(catalog->env.tracefs);
 	free(catalog);
 }
 
@@ -253,24 +178,22 @@ const struct spoor_event *spoor_catalog_contexts(const struct spoor_catalog *cat
 const char *spoor_catalog_name(const struct spoor_catalog *catalog, enum spoor_probe_id probe,
 			       size_t index)
 {
-	const struct syscalls *table = syscalls_of(catalog, probe);
+	const struct source_names *names = &catalog->names[probe];
 
-	if (probe == SPOOR_PROBE_TRACEPOINT)
-		return index < catalog->tracepoints.count ? catalog->tracepoints.names[index] :
-							    NULL;
-	return index < table->count ? table->calls[index].name : NULL;
+	return index < names->count ? names->list[index].name : NULL;
 }
 
 const char *spoor_catalog_syscall_of(const struct spoor_catalog *catalog, const char *name)
 {
-	const struct syscall *call;
+	const struct source_names *calls = &catalog->names[SPOOR_PROBE_SYSCALL];
+	const struct source_name *call;
 	char function[SPOOR_NAME_SIZE];
 
 	if (sscanf(name, "syscalls:sys_enter_%127s", function) != 1 &&
 	    sscanf(name, "syscalls:sys_exit_%127s", function) != 1)
 		return NULL;
-	call = find_syscall(&catalog->native, spoor_syscall_of_function(function));
-	call = call ?: find_syscall(&catalog->native, function);
+	call = find_name(calls, spoor_syscall_of_function(function));
+	call = call ?: find_name(calls, function);
 	return call ? call->name : NULL;
 }
 
@@ -294,7 +217,7 @@ static int describe_part(const struct spoor_catalog *catalog, struct spoor_sourc
 		answer.fields = (uintptr_t)fields;
 		answer.roles = (uintptr_t)roles;
 		answer.nr_fields = room;
-		count = spoor_describe_source(catalog->device, &answer);
+		count = spoor_describe_source(catalog->env.device, &answer);
 	} while (count > room);
 	if (count < 0) {
 		free(fields);
@@ -310,13 +233,14 @@ static int describe_part(const struct spoor_catalog *catalog, struct spoor_sourc
 	return 0;
 }
 
-static void style_tracepoint(struct spoor_catalog *catalog, const char *name,
-			     const struct spoor_event *event, struct spoor_style *styles)
+/* This is no operation of the probe's, since the readers link those and need no libtraceevent. */
+static void style_by_print_format(struct spoor_catalog *catalog, const char *name,
+				  const struct spoor_event *event, struct spoor_style *styles)
 {
 	static const char label[] = "\nprint fmt: ";
 	int system = strcspn(name, ":");
 	char *path = xasprintf("events/%.*s/%s/format", system, name, event->name);
-	char *text = read_tracefs(catalog, path);
+	char *text = tracefs_read(catalog->env.tracefs, path);
 	const char *format = text ? strstr(text, label) : NULL;
 
 	if (format)
@@ -329,16 +253,14 @@ static void style_part(struct spoor_catalog *catalog, const struct spoor_source 
 		       struct spoor_event *event)
 {
 	struct spoor_style *styles = xcalloc(event->nr_fields, sizeof(*styles));
+	const struct probe_ops *ops = probe_ops(source->probe);
 
-	for (unsigned int i = 0; i < event->nr_fields; i++) {
+	for (unsigned int i = 0; i < event->nr_fields; i++)
 		styles[i] = spoor_style_by_type(&event->fields[i]);
-		if (source->probe != SPOOR_PROBE_KPROBE)
-			spoor_style_by_name(&styles[i], source->name, event->fields[i].name);
-		else
-			styles[i].base = 16;
-	}
-	if (source->probe == SPOOR_PROBE_TRACEPOINT)
-		style_tracepoint(catalog, source->name, event, styles);
+	if (ops->style)
+		ops->style(source, event, styles);
+	if (ops->has_print_format)
+		style_by_print_format(catalog, source->name, event, styles);
 	event->styles = styles;
 }
 
@@ -362,16 +284,16 @@ static int compare_entries(const void *a, const void *b)
 	return (int)left->probe - (int)right->probe ?: strcmp(left->name, right->name);
 }
 
-static struct known *describe(struct spoor_catalog *catalog, enum spoor_probe_id probe,
-			      const char *name)
+static struct catalog_entry *describe(struct spoor_catalog *catalog, enum spoor_probe_id probe,
+				      const char *name)
 {
-	const struct syscall *call = find_syscall(syscalls_of(catalog, probe), name);
-	struct known *entry = xcalloc(1, sizeof(*entry));
+	const struct source_name *listed = find_name(&catalog->names[probe], name);
+	struct catalog_entry *entry = xcalloc(1, sizeof(*entry));
 
 	entry->source = (struct spoor_source){
 		.probe = probe,
 		.name = xstrdup(name),
-		.number = call ? (int)call->number : -1,
+		.number = listed ? listed->number : -1,
 		.nr_parts = 1,
 	};
 	for (unsigned int part = 0; part < entry->source.nr_parts; part++) {
@@ -389,10 +311,11 @@ static struct known *describe(struct spoor_catalog *catalog, enum spoor_probe_id
 const struct spoor_source *spoor_catalog_find(struct spoor_catalog *catalog,
 					      enum spoor_probe_id probe, const char *name)
 {
-	struct known key = { .source = { .probe = probe, .name = name } }, *entry;
-	struct known **slot = tfind(&key, &catalog->current, compare_entries);
+	struct catalog_entry key = { .source = { .probe = probe, .name = name } }, *entry;
+	struct catalog_entry **slot = tfind(&key, &catalog->current, compare_entries);
 
-	if (slot && (probe != SPOOR_PROBE_TRACEPOINT || (*slot)->generation == catalog->generation))
+	if (slot &&
+	    (!probe_ops(probe)->follows_modules || (*slot)->generation == catalog->generation))
 		return &(*slot)->source;
 	entry = describe(catalog, probe, name);
 	if (!entry)
@@ -412,4 +335,18 @@ const struct spoor_source *spoor_catalog_find(struct spoor_catalog *catalog,
 	}
 	(*slot)->generation = catalog->generation;
 	return &(*slot)->source;
+}
+
+bool spoor_catalog_explain_refusal(const struct spoor_catalog *catalog, enum spoor_probe_id probe,
+				   const char *name, int err, struct spoor_error *error)
+{
+	const struct probe_ops *ops = probe_ops(probe);
+
+	return ops->explain_refusal && ops->explain_refusal(&catalog->env, name, err, error);
+}
+
+void spoor_catalog_explain_dynamic(const struct spoor_catalog *catalog, const char *name,
+				   struct spoor_error *error)
+{
+	explain_dynamic_event(catalog->env.tracefs, name, error);
 }

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/trace/style.h"
+#include "tools/catalog/printfmt.h"
 
 struct span {
 	const char *start;
@@ -21,7 +21,7 @@ struct span {
 };
 
 /* @names is NULL if @text, a list of entries in braces, could not be understood. */
-struct table {
+struct name_table {
 	char *text;
 	struct spoor_name *names;
 };
@@ -253,12 +253,12 @@ static struct spoor_name *parse_entries(struct span list, uint64_t mask)
 
 static int compare_tables(const void *a, const void *b)
 {
-	return strcmp(((const struct table *)a)->text, ((const struct table *)b)->text);
+	return strcmp(((const struct name_table *)a)->text, ((const struct name_table *)b)->text);
 }
 
 static void free_table(void *node)
 {
-	struct table *table = node;
+	struct name_table *table = node;
 
 	for (struct spoor_name *name = table->names; name && name->name; name++)
 		free((char *)name->name);
@@ -275,7 +275,7 @@ void spoor_free_tables(void *tables)
 static const struct spoor_name *table_for(const struct finding *finding, void **tables)
 {
 	struct span entries = { finding->entries, strchr(finding->entries, '\0') };
-	struct table *table = xcalloc(1, sizeof(*table)), **found;
+	struct name_table *table = xcalloc(1, sizeof(*table)), **found;
 
 	table->text = xasprintf("%llx %s", (unsigned long long)finding->mask, finding->entries);
 	found = tsearch(table, tables, compare_tables);

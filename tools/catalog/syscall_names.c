@@ -21,8 +21,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "tools/catalog/catalog.h"
-#include "tools/trace/style.h"
+#include "tools/catalog/syscall_names.h"
 
 /* The kernel's <linux/fcntl.h> is used because libc's hides O_LARGEFILE; it lacks this name. */
 #define O_ASYNC FASYNC
@@ -196,13 +195,6 @@ static const struct spoor_name shutdowns[] = {
 	NAME(SHUT_RD), NAME(SHUT_WR), NAME(SHUT_RDWR), {},
 };
 
-const struct spoor_name spoor_family_names[] = {
-	NAME(AF_UNSPEC), NAME(AF_UNIX), NAME(AF_INET), NAME(AF_BRIDGE), NAME(AF_INET6),
-	NAME(AF_KEY), NAME(AF_NETLINK), NAME(AF_PACKET), NAME(AF_RDS), NAME(AF_LLC), NAME(AF_IB),
-	NAME(AF_MPLS), NAME(AF_CAN), NAME(AF_TIPC), NAME(AF_BLUETOOTH), NAME(AF_RXRPC),
-	NAME(AF_ALG), NAME(AF_NFC), NAME(AF_VSOCK), NAME(AF_SMC), NAME(AF_XDP), {},
-};
-
 /* For filters alone. */
 static const struct spoor_name masks[] = {
 	NAME(O_ACCMODE), NAME(MAP_TYPE), NAME(CSIGNAL), NAME(S_IFMT), NAME(S_IFSOCK),
@@ -287,7 +279,7 @@ static bool has_word(const char *list, const char *word)
 }
 
 /* @source is a system call's name, or a tracepoint's "system:event". */
-void spoor_style_by_name(struct spoor_style *style, const char *source, const char *field)
+static void style_by_name(struct spoor_style *style, const char *source, const char *field)
 {
 	bool is_call = !strchr(source, ':');
 
@@ -301,6 +293,13 @@ void spoor_style_by_name(struct spoor_style *style, const char *source, const ch
 			style->base = rule->base;
 		return;
 	}
+}
+
+void spoor_style_by_names(const struct spoor_source *source, const struct spoor_event *event,
+			  struct spoor_style *styles)
+{
+	for (unsigned int i = 0; i < event->nr_fields; i++)
+		style_by_name(&styles[i], source->name, event->fields[i].name);
 }
 
 static bool find_name(const struct spoor_name *names, const char *name, uint64_t *value)

@@ -9,7 +9,8 @@
 
 #include "tools/common/text.h"
 #include "tools/catalog/device.h"
-#include "tools/select/select.h"
+#include "tools/select/misspelt.h"
+#include "tools/select/pattern.h"
 #include "tools/trace/style.h"
 #include "tools/cmd/commands.h"
 

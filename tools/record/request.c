@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "tools/record/request.h"
+#include "tools/select/misspelt.h"
 
 static void *pointer(uint64_t address)
 {

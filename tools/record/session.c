@@ -23,7 +23,7 @@ static bool watches_modules(const struct record_options *options)
 		const struct channel_options *channel = &options->channels[i];
 
 		if (channel->nr_triggers || (!channel->default_events &&
-					     spoor_selection_has_tracepoints(&channel->selection)))
+					     spoor_selection_follows_modules(&channel->selection)))
 			return true;
 	}
 	return false;

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <string.h>
 
+#include "tools/catalog/probes.h"
 #include "tools/record/failure.h"
 #include "tools/record/request.h"
 #include "tools/record/sources.h"
-#include "tools/record/switches.h"
 
 static int gather(struct channel *channel, bool again, struct event_requests *requests,
 		  struct spoor_error *error)
@@ -75,28 +75,11 @@ static int declare(struct channel *channel, struct event_request *request,
 	return 0;
 }
 
-static const char *why_no_kprobe(int err)
-{
-	switch (err) {
-	case EINVAL:
-		return "the kernel allows no probe there; choose a function that calls it, or that it calls";
-	case EADDRNOTAVAIL:
-		return "several functions have that name; MODULE:SYMBOL picks the one in a module";
-	case ENOMEM:
-		return "memory is short; probe fewer functions, or lower --subbuf-size or --subbufs";
-	case ENODEV:
-		return switches_why_no_kprobes();
-	case EOPNOTSUPP:
-		return "this kernel has no kprobes; use a tracepoint from \"spoor list\"";
-	default:
-		return NULL;
-	}
-}
-
 static int attach(struct channel *channel, const struct event_request *request,
 		  struct spoor_error *error)
 {
 	const struct spoor_source *source = request->source;
+	const struct probe_ops *ops = probe_ops(source->probe);
 	unsigned int flags = channel->session->options->own_calls ? 0 : SPOOR_EVENT_IGNORE_CALLER;
 	int err;
 
@@ -106,19 +89,17 @@ static int attach(struct channel *channel, const struct event_request *request,
 			      request->filter.programs, flags);
 
 	channel->nr_attached += !err;
-	/* A tracepoint may be live from an earlier round, or have just left with its module. */
-	if (!err || (source->probe == SPOOR_PROBE_TRACEPOINT && (err == -EEXIST || err == -ENOENT)))
+	/* It may be attached from an earlier round, or have just left with its module. */
+	if (!err || (ops->follows_modules && (err == -EEXIST || err == -ENOENT)))
 		return 0;
-	if (err == -EOPNOTSUPP && source->probe != SPOOR_PROBE_KPROBE &&
+	if (ops->explain_failure && ops->explain_failure(source->name, -err, error))
+		return -1;
+	if (err == -EOPNOTSUPP &&
 	    request->filter.programs[0].nr_tests + request->filter.programs[1].nr_tests)
 		return spoor_fail(
 			error,
 			"cannot filter %s: this kernel does not give one of the context fields that the filter tests; leave that test out",
 			source->name);
-	if (source->probe == SPOOR_PROBE_KPROBE && err == -ENOENT)
-		return spoor_no_such_function(source->name, error);
-	if (source->probe == SPOOR_PROBE_KPROBE && why_no_kprobe(-err))
-		return spoor_fail(error, "cannot probe %s: %s", source->name, why_no_kprobe(-err));
 	return spoor_fail(error, "cannot record %s: %s%s", source->name, strerror(-err),
 			  remedy_for(-err));
 }
@@ -163,7 +144,7 @@ static int add_again(struct channel *channel, struct series *continuous, struct 
 	for (size_t i = 0; !err && i < requests.count && !recording_failed(); i++) {
 		const struct event_request *request = &requests.list[i];
 
-		if (request->source->probe == SPOOR_PROBE_TRACEPOINT &&
+		if (probe_ops(request->source->probe)->follows_modules &&
 		    attach(channel, request, error))
 			channel_report_gap(channel, "%s", error->text);
 	}
@@ -212,18 +193,17 @@ void sources_report_lost(const struct channels *channels)
 	for_each_channel(channel, channels) {
 		for (size_t i = 0; i < channel->nr_sources; i++) {
 			const struct channel_source *known = &channel->sources[i];
-			const char *why;
+			const struct probe_ops *ops = probe_ops(known->source->probe);
 			int err;
 
-			if (known->source->probe != SPOOR_PROBE_KPROBE)
+			if (!ops->why_lost)
 				continue;
 			err = spoor_enable_event(channel->fd, known->id, true);
 			if (!err || err == -EBUSY)
 				continue;
-			why = err == -ENODEV ? "kprobes were switched off" : why_no_kprobe(-err);
 			channel_report_gap(channel,
 					   "%s was not probed again when its module came back: %s",
-					   known->source->name, why ?: strerror(-err));
+					   known->source->name, ops->why_lost(-err));
 		}
 	}
 }

@@ -3,20 +3,16 @@
  * Each switch is a file that reads "0" while it is off. The kernel tells nobody when one is turned,
  * but inotify tells of the write. kernel.ftrace_enabled is not here: the module keeps that on.
  */
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include "tools/catalog/kprobe.h"
 #include "tools/common/mount.h"
 #include "tools/record/progress.h"
 #include "tools/record/switches.h"
-
-#define DEBUGFS		"/sys/kernel/debug"
-#define KPROBES_ENABLED "kprobes/enabled"
-#define ARM_KPROBES	"echo 1 >" DEBUGFS "/" KPROBES_ENABLED
 
 /**
  * struct kernel_switch - one of them
@@ -168,21 +164,4 @@ void switches_check(struct switches *switches)
 			switches->list[i].written |= switches->list[i].watch == event.wd;
 	for (size_t i = 0; i < switches->count; i++)
 		read_switch(switches, &switches->list[i]);
-}
-
-/**
- * switches_why_no_kprobes() - explain the module's ENODEV for a kprobe
- *
- * Return: the cause and the remedy.
- */
-const char *switches_why_no_kprobes(void)
-{
-	char value[8];
-	int err = read_line("/proc/sys/kernel/ftrace_enabled", value, sizeof(value));
-
-	if (!err && *value == '0')
-		return "kprobes need ftrace, which is switched off; run: sysctl kernel.ftrace_enabled=1";
-	if (err == -ENODEV)
-		return "kprobes need ftrace, which has shut itself down until the next boot; see dmesg";
-	return "all kprobes are switched off; run: " ARM_KPROBES;
 }

@@ -15,6 +15,5 @@ struct switches {
 
 void switches_watch(struct switches *switches, const struct channels *channels);
 void switches_check(struct switches *switches);
-const char *switches_why_no_kprobes(void);
 
 #endif

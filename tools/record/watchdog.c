@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "tools/common/parse.h"
+#include "tools/libspoor/spoor.h"
 #include "tools/trace/metadata.h"
 #include "tools/record/watchdog.h"
 

@@ -24,7 +24,7 @@ struct range {
 	uint64_t high;
 };
 
-struct analysis {
+struct filter_analysis {
 	const struct spoor_test *tests;
 	unsigned int nr_tests;
 	const char *text;
@@ -38,7 +38,7 @@ static bool is_text_test(const struct spoor_test *test)
 	return test->op == SPOOR_OP_TEXT_EQ || test->op == SPOOR_OP_TEXT_GLOB;
 }
 
-static const struct spoor_field *field_of(const struct analysis *analysis,
+static const struct spoor_field *field_of(const struct filter_analysis *analysis,
 					  const struct spoor_test *test)
 {
 	bool in_context = test->operand == SPOOR_OPERAND_CONTEXT;
@@ -59,7 +59,7 @@ static bool is_task_name(const struct spoor_field *field)
 }
 
 /* An array need not have a NUL, but a task's name always has one, in whatever field it is kept. */
-static size_t longest_text(const struct analysis *analysis, const struct spoor_field *field)
+static size_t longest_text(const struct filter_analysis *analysis, const struct spoor_field *field)
 {
 	int procname = spoor_find_field(analysis->contexts, "procname");
 	size_t size = field->flags & SPOOR_FIELD_DYNAMIC ? SIZE_MAX : field->count;
@@ -90,7 +90,7 @@ static size_t shortest_match(const char *pattern)
 	return length;
 }
 
-static bool text_fits(const struct analysis *analysis, const struct spoor_test *test)
+static bool text_fits(const struct filter_analysis *analysis, const struct spoor_test *test)
 {
 	const char *text = analysis->text + test->value;
 	size_t length = test->op == SPOOR_OP_TEXT_GLOB ? shortest_match(text) : strlen(text);
@@ -99,7 +99,8 @@ static bool text_fits(const struct analysis *analysis, const struct spoor_test *
 }
 
 /* A string stands for a number of its own: the offset at which it first comes in the filter. */
-static uint64_t number_of_text(const struct analysis *analysis, const struct spoor_test *test)
+static uint64_t number_of_text(const struct filter_analysis *analysis,
+			       const struct spoor_test *test)
 {
 	const char *first = analysis->text;
 
@@ -108,7 +109,8 @@ static uint64_t number_of_text(const struct analysis *analysis, const struct spo
 	return first - analysis->text;
 }
 
-static struct range whole_range(const struct analysis *analysis, const struct spoor_test *test)
+static struct range whole_range(const struct filter_analysis *analysis,
+				const struct spoor_test *test)
 {
 	const struct spoor_field *field = field_of(analysis, test);
 	uint64_t mask = is_text_test(test) ? UINT64_MAX : spoor_field_mask(field);
@@ -147,7 +149,7 @@ static struct range joined(struct range a, struct range b)
 }
 
 /* Return: the part of @range for which the test can have this @outcome. */
-static struct range narrowed(const struct analysis *analysis, const struct spoor_test *test,
+static struct range narrowed(const struct filter_analysis *analysis, const struct spoor_test *test,
 			     struct range range, bool outcome)
 {
 	uint64_t value = test->value ^ bias_of(field_of(analysis, test));
@@ -171,13 +173,14 @@ static struct range narrowed(const struct analysis *analysis, const struct spoor
 	}
 }
 
-static bool can_be(const struct analysis *analysis, const struct spoor_test *test, bool outcome)
+static bool can_be(const struct filter_analysis *analysis, const struct spoor_test *test,
+		   bool outcome)
 {
 	return narrowed(analysis, test, whole_range(analysis, test), outcome).any;
 }
 
 /* Return: whether some value of the field that @subject tests can lead to acceptance. */
-static bool can_accept(const struct analysis *analysis, const struct spoor_test *subject)
+static bool can_accept(const struct filter_analysis *analysis, const struct spoor_test *subject)
 {
 	struct range *ranges = xcalloc(analysis->nr_tests, sizeof(*ranges));
 	bool accepts = false;
@@ -203,7 +206,8 @@ static bool can_accept(const struct analysis *analysis, const struct spoor_test 
 	return accepts;
 }
 
-static bool is_first_of_its_field(const struct analysis *analysis, const struct spoor_test *test)
+static bool is_first_of_its_field(const struct filter_analysis *analysis,
+				  const struct spoor_test *test)
 {
 	const struct spoor_test *first = analysis->tests;
 
@@ -213,7 +217,7 @@ static bool is_first_of_its_field(const struct analysis *analysis, const struct 
 }
 
 /* Return: a test of a field that no value of can pass, or NULL. */
-static const struct spoor_test *find_contradiction(const struct analysis *analysis)
+static const struct spoor_test *find_contradiction(const struct filter_analysis *analysis)
 {
 	for (unsigned int i = 0; i < analysis->nr_tests; i++) {
 		const struct spoor_test *test = &analysis->tests[i];
@@ -225,7 +229,7 @@ static const struct spoor_test *find_contradiction(const struct analysis *analys
 }
 
 /* Return: a test that has only one outcome, or NULL. */
-static const struct spoor_test *find_constant(const struct analysis *analysis)
+static const struct spoor_test *find_constant(const struct filter_analysis *analysis)
 {
 	for (unsigned int i = 0; i < analysis->nr_tests; i++) {
 		const struct spoor_test *test = &analysis->tests[i];
@@ -245,7 +249,7 @@ static bool is_plain(const char *text, size_t length)
 	return true;
 }
 
-static void explain_text(const struct analysis *analysis, const struct spoor_test *test,
+static void explain_text(const struct filter_analysis *analysis, const struct spoor_test *test,
 			 struct spoor_error *error)
 {
 	const struct spoor_field *field = field_of(analysis, test);
@@ -260,7 +264,7 @@ static void explain_text(const struct analysis *analysis, const struct spoor_tes
 		spoor_fail_more(error, "match only its first %zu", longest);
 }
 
-static void explain_constant(const struct analysis *analysis, const struct spoor_test *test,
+static void explain_constant(const struct filter_analysis *analysis, const struct spoor_test *test,
 			     struct spoor_error *error)
 {
 	const struct spoor_field *field = field_of(analysis, test);
@@ -289,7 +293,7 @@ int spoor_filter_analyse(const struct spoor_filter *filter, const struct spoor_s
 
 	for (unsigned int part = 0; part < source->nr_parts && ret >= 0; part++) {
 		const struct spoor_program *program = &filter->programs[part];
-		const struct analysis analysis = {
+		const struct filter_analysis analysis = {
 			.tests = (void *)(uintptr_t)program->tests,
 			.nr_tests = program->nr_tests,
 			.text = (void *)(uintptr_t)program->text,

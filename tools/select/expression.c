@@ -20,7 +20,7 @@
 #define SPACES " \t\r\n\v\f"
 #define MARGIN 36 /* bytes shown on either side of an error */
 
-struct parser {
+struct expr_parser {
 	const char *text;
 	const char *at;
 	unsigned int depth;
@@ -72,20 +72,20 @@ int expr_point(struct spoor_error *error, const char *text, struct expr_word pla
 	return spoor_fail_more(error, "%s\n%*s^", *to ? "..." : "", column, "");
 }
 
-static void *fail(struct parser *parser, const char *what)
+static void *fail(struct expr_parser *parser, const char *what)
 {
 	spoor_fail(parser->error, "bad filter: %s", what);
 	expr_point(parser->error, parser->text, (struct expr_word){ parser->at });
 	return NULL;
 }
 
-static bool sees(struct parser *parser, const char *token)
+static bool sees(struct expr_parser *parser, const char *token)
 {
 	parser->at += strspn(parser->at, SPACES);
 	return starts_with(parser->at, token);
 }
 
-static bool takes(struct parser *parser, const char *token)
+static bool takes(struct expr_parser *parser, const char *token)
 {
 	if (!sees(parser, token))
 		return false;
@@ -93,7 +93,7 @@ static bool takes(struct parser *parser, const char *token)
 	return true;
 }
 
-static bool take_string(struct parser *parser)
+static bool take_string(struct expr_parser *parser)
 {
 	const char *at = parser->at + 1;
 
@@ -105,7 +105,7 @@ static bool take_string(struct parser *parser)
 	return true;
 }
 
-static bool take_words(struct parser *parser, struct expr_word *value)
+static bool take_words(struct expr_parser *parser, struct expr_word *value)
 {
 	value->start = parser->at + strspn(parser->at, SPACES);
 	do {
@@ -123,7 +123,7 @@ static bool take_words(struct parser *parser, struct expr_word *value)
 	return true;
 }
 
-static bool take_value(struct parser *parser, struct expr_word *value)
+static bool take_value(struct expr_parser *parser, struct expr_word *value)
 {
 	bool enclosed = takes(parser, "(");
 
@@ -138,7 +138,7 @@ static bool take_value(struct parser *parser, struct expr_word *value)
 	return !enclosed || takes(parser, ")") || fail(parser, "')' should come here");
 }
 
-static bool take_operator(struct parser *parser, struct expr *test)
+static bool take_operator(struct expr_parser *parser, struct expr *test)
 {
 	for (size_t i = 0; !sees(parser, "&&") && i < ARRAY_SIZE(operators); i++) {
 		const char *start = parser->at;
@@ -157,7 +157,7 @@ static bool take_operator(struct parser *parser, struct expr *test)
 	return fail(parser, "one of == != < <= > >= & ~ !~ should come here");
 }
 
-static bool take_masked_comparison(struct parser *parser, struct expr *test)
+static bool take_masked_comparison(struct expr_parser *parser, struct expr *test)
 {
 	if (test->kind != EXPR_TEST || test->comparison != EXPR_ANY_BIT || test->negated ||
 	    !(sees(parser, "==") || sees(parser, "!=")))
@@ -166,7 +166,7 @@ static bool take_masked_comparison(struct parser *parser, struct expr *test)
 	return take_operator(parser, test) && take_value(parser, &test->value);
 }
 
-static bool take_test(struct parser *parser, struct expr *test)
+static bool take_test(struct expr_parser *parser, struct expr *test)
 {
 	const char *at = parser->at;
 
@@ -179,9 +179,9 @@ static bool take_test(struct parser *parser, struct expr *test)
 	return take_operator(parser, test) && take_value(parser, &test->value);
 }
 
-static struct expr *parse_list(struct parser *parser, enum expr_kind kind);
+static struct expr *parse_list(struct expr_parser *parser, enum expr_kind kind);
 
-static struct expr *parse_one(struct parser *parser)
+static struct expr *parse_one(struct expr_parser *parser)
 {
 	bool negated = false, good;
 	struct expr *expr;
@@ -213,7 +213,7 @@ static struct expr *parse_one(struct parser *parser)
 	return expr;
 }
 
-static struct expr *parse_list(struct parser *parser, enum expr_kind kind)
+static struct expr *parse_list(struct expr_parser *parser, enum expr_kind kind)
 {
 	struct expr *first = NULL, **tail = &first, *list;
 
@@ -236,7 +236,7 @@ static struct expr *parse_list(struct parser *parser, enum expr_kind kind)
 
 struct expr *expr_parse(const char *text, struct spoor_error *error)
 {
-	struct parser parser = { .text = text, .at = text, .error = error };
+	struct expr_parser parser = { .text = text, .at = text, .error = error };
 	struct expr *expr;
 
 	if (strnlen(text, SPOOR_FILTER_MAX_LENGTH + 1) > SPOOR_FILTER_MAX_LENGTH) {

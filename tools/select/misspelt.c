@@ -3,10 +3,9 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "tools/common/text.h"
-#include "tools/select/pattern.h"
+#include "tools/select/misspelt.h"
 
 static const char *event_of(const char *name)
 {
@@ -97,35 +96,6 @@ static const char *call_of(const char *word)
 		if (starts_with(word, prefixes[i]))
 			return word + strlen(prefixes[i]);
 	return word;
-}
-
-static bool is_loaded_module(const char *name, int length)
-{
-	char *path = xasprintf("/sys/module/%.*s/initstate", length, name);
-	bool loaded = !access(path, F_OK);
-
-	free(path);
-	return loaded;
-}
-
-int spoor_no_such_function(const char *name, struct spoor_error *error)
-{
-	int length = strcspn(name, ":");
-
-	spoor_fail(error, "cannot probe %s: ", name);
-	if (!name[length])
-		return spoor_fail_more(
-			error,
-			"the kernel has no such function; look in /proc/kallsyms, and load its module first");
-	if (is_loaded_module(name, length))
-		return spoor_fail_more(
-			error, "the module %.*s has no such function; look in /proc/kallsyms",
-			length, name);
-	return spoor_fail_more(
-		error,
-		"no kernel module called %.*s is loaded\n"
-		"-k takes a kernel function, as SYMBOL or MODULE:SYMBOL. It cannot probe a program or a library.",
-		length, name);
 }
 
 int spoor_no_such_event(const struct spoor_catalog *catalog, enum spoor_probe_id probe,

@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/catalog/probes.h"
+#include "tools/catalog/syscall_names.h"
 #include "tools/common/text.h"
 #include "tools/select/operand.h"
-#include "tools/trace/style.h"
 
 #define CONTEXT_PREFIX "ctx."
 
@@ -102,7 +103,7 @@ char *operand_text(struct expr_word value, bool glob)
 
 static bool is_call_result(const struct filter_scope *scope, const struct operand *operand)
 {
-	return scope->source->probe != SPOOR_PROBE_KPROBE &&
+	return probe_ops(scope->source->probe)->returns_errno &&
 	       operand->event == &scope->source->parts[1] && !strcmp(operand->field->name, "ret");
 }
 

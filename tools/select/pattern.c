@@ -7,7 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/catalog/probes.h"
+#include "tools/catalog/syscall_names.h"
 #include "tools/common/text.h"
+#include "tools/select/filter.h"
 #include "tools/select/pattern.h"
 
 #define MAX_FILE_SIZE (1 << 20)
@@ -32,7 +35,7 @@ enum spoor_fit spoor_pattern_fit(const struct spoor_pattern *pattern, const char
 	char system[SPOOR_NAME_SIZE];
 
 	/* In a function's name, a colon ends that of its module. */
-	if (!colon || colon - name >= SPOOR_NAME_SIZE || pattern->probe == SPOOR_PROBE_KPROBE)
+	if (!colon || colon - name >= SPOOR_NAME_SIZE || !probe_ops(pattern->probe)->has_systems)
 		return glob(pattern->name, name) ? fit : SPOOR_FIT_NONE;
 	*(char *)mempcpy(system, name, colon - name) = '\0';
 	if (pattern->system && !glob(pattern->system, system))
@@ -73,7 +76,7 @@ static int add_pattern(struct spoor_selection *selection, enum spoor_probe_id pr
 {
 	bool negated = *word == '!';
 	const char *text = word + negated;
-	const char *colon = probe == SPOOR_PROBE_TRACEPOINT ? strpbrk(text, ":/") : NULL;
+	const char *colon = probe_ops(probe)->has_systems ? strpbrk(text, ":/") : NULL;
 	struct spoor_pattern *pattern;
 
 	if (!*text)
@@ -82,7 +85,7 @@ static int add_pattern(struct spoor_selection *selection, enum spoor_probe_id pr
 		return spoor_fail(error,
 				  "'%.40s...' is too long for a name, which has %d bytes at most",
 				  text, SPOOR_NAME_SIZE - 1);
-	if (probe == SPOOR_PROBE_KPROBE && (negated || is_wild(text)))
+	if (!probe_ops(probe)->list && (negated || is_wild(text)))
 		return spoor_fail(error,
 				  "-k takes the names of functions, and no patterns like '%s'",
 				  word);
@@ -277,10 +280,10 @@ const char *spoor_selection_unmatched(const struct spoor_selection *selection)
 	return NULL;
 }
 
-bool spoor_selection_has_tracepoints(const struct spoor_selection *selection)
+bool spoor_selection_follows_modules(const struct spoor_selection *selection)
 {
 	for (size_t i = 0; i < selection->nr_patterns; i++)
-		if (selection->patterns[i].probe == SPOOR_PROBE_TRACEPOINT)
+		if (probe_ops(selection->patterns[i].probe)->follows_modules)
 			return true;
 	return false;
 }

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One pattern of a selection: pattern.c reads and matches them, select.c decides by them. */
+/*
+ * Patterns, and a selection of them: the -e, -s and -k options of one channel with their filters.
+ * Functions that can fail return 0 or -1.
+ */
 #ifndef SPOOR_SELECT_PATTERN_H
 #define SPOOR_SELECT_PATTERN_H
 
-#include "tools/select/select.h"
+#include "tools/trace/source.h"
 
 /**
  * struct spoor_pattern - a name or a wildcard
@@ -47,12 +50,39 @@ bool spoor_pattern_means_syscalls(const struct spoor_pattern *pattern);
 /* How a pattern of -e fits a system call, by either of tracefs's names for it. */
 enum spoor_fit spoor_pattern_fit_call(const struct spoor_pattern *pattern, const char *call);
 
-/* In misspelt.c. Returns whether it added a suggestion to @error. */
-bool spoor_suggest_for_wildcard(const struct spoor_catalog *catalog, const char *pattern,
-				struct spoor_error *error);
+/* Zeroed, it is empty. */
+struct spoor_selection {
+	struct spoor_pattern *patterns;
+	size_t nr_patterns;
+	unsigned int nr_options;
+};
 
-/* In dynamic.c. Adds to @error what the event made through tracefs is, and what to record instead. */
-int spoor_explain_dynamic_event(const struct spoor_catalog *catalog, const char *name,
-				struct spoor_error *error);
+/*
+ * Adds one option's value, reading any @FILE now. @probe is SPOOR_PROBE_TRACEPOINT for -e,
+ * SPOOR_PROBE_SYSCALL for -s (which covers 32-bit calls too) or SPOOR_PROBE_KPROBE for -k.
+ */
+int spoor_selection_add(struct spoor_selection *selection, enum spoor_probe_id probe,
+			const char *patterns, struct spoor_error *error);
+
+/* Gives the option added last a filter, whose syntax is checked now. A second is joined by &&. */
+int spoor_selection_filter(struct spoor_selection *selection, const char *text,
+			   struct spoor_error *error);
+
+/* A pattern that has matched nothing in any spoor_selection_resolve() so far, or NULL. */
+const char *spoor_selection_unmatched(const struct spoor_selection *selection);
+
+/* Whether a module loaded later could add to the selection. */
+bool spoor_selection_follows_modules(const struct spoor_selection *selection);
+
+/* Whether it takes this line of available_events, whatever serves it. For "spoor list". */
+bool spoor_selection_matches(struct spoor_selection *selection, const char *name);
+
+/* Whether one of its patterns is just this word. */
+bool spoor_selection_names(const struct spoor_selection *selection, const char *word);
+
+/* Whether one of its patterns, other than those that take away, has this in it. */
+bool spoor_selection_mentions(const struct spoor_selection *selection, const char *part);
+
+void spoor_selection_free(struct spoor_selection *selection);
 
 #endif

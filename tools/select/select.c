@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/select/pattern.h"
+#include "tools/catalog/probes.h"
+#include "tools/select/misspelt.h"
+#include "tools/select/select.h"
 
 #define EXAMPLES 3
 
@@ -29,9 +31,9 @@ struct left_out {
  * How one option's filter has fared. @why is the error for one that it does not fit, and @warning
  * tells of the first test that was found to give only one answer.
  */
-struct tally {
+struct filter_tally {
 	unsigned int fits;
-	struct left_out misfits;
+	struct left_out unfit;
 	char *why;
 	char *warning;
 };
@@ -44,7 +46,7 @@ struct resolver {
 	struct spoor_error *error;
 	struct spoor_choice *choices;
 	size_t nr_choices;
-	struct tally *tallies;
+	struct filter_tally *tallies;
 	const char **dynamic;
 	struct left_out refused;
 	int refusal;
@@ -70,14 +72,14 @@ static enum spoor_fit fit_of(const struct spoor_catalog *catalog,
 			     const struct spoor_pattern *pattern, enum spoor_probe_id probe,
 			     const char *name)
 {
-	if (probe == SPOOR_PROBE_COMPAT_SYSCALL)
-		probe = SPOOR_PROBE_SYSCALL;
+	probe = probe_ops(probe)->selected_as;
 	if (probe == SPOOR_PROBE_SYSCALL && pattern->probe == SPOOR_PROBE_TRACEPOINT)
 		return fit_as_tracepoint(catalog, pattern, name);
 	return pattern->probe == probe ? spoor_pattern_fit(pattern, name) : SPOOR_FIT_NONE;
 }
 
-static void weigh(struct verdict *verdict, const struct spoor_pattern *pattern, enum spoor_fit fit)
+static void apply_pattern(struct verdict *verdict, const struct spoor_pattern *pattern,
+			  enum spoor_fit fit)
 {
 	char *old = verdict->filter;
 
@@ -101,11 +103,12 @@ static void weigh(struct verdict *verdict, const struct spoor_pattern *pattern, 
 /* Tracefs lists these among the tracepoints, and the module knows nothing of them. */
 static bool is_dynamic(struct spoor_catalog *catalog, enum spoor_probe_id probe, const char *name)
 {
-	return probe == SPOOR_PROBE_TRACEPOINT && !spoor_catalog_find(catalog, probe, name) &&
+	return probe_ops(probe)->follows_modules && !spoor_catalog_find(catalog, probe, name) &&
 	       errno == ENOENT;
 }
 
-static struct verdict judge(struct resolver *resolver, enum spoor_probe_id probe, const char *name)
+static struct verdict match_patterns(struct resolver *resolver, enum spoor_probe_id probe,
+				     const char *name)
 {
 	struct verdict verdict = {};
 
@@ -120,7 +123,7 @@ static struct verdict judge(struct resolver *resolver, enum spoor_probe_id probe
 			resolver->dynamic[i] = name;
 		else
 			pattern->matched = true;
-		weigh(&verdict, pattern, fit);
+		apply_pattern(&verdict, pattern, fit);
 	}
 	return verdict;
 }
@@ -147,22 +150,14 @@ static int explain_refusal(const struct resolver *resolver, enum spoor_probe_id 
 {
 	struct spoor_error *error = resolver->error;
 
-	if (probe == SPOOR_PROBE_KPROBE && code == ENOENT)
-		return spoor_no_such_function(name, error);
-	if (probe == SPOOR_PROBE_KPROBE)
-		return spoor_fail(error,
-				  "the function '%s' cannot be probed: %s; try one that calls it",
-				  name, strerror(code));
-	if (code == ENOENT) {
-		spoor_fail(error, "'%s' is no tracepoint, but an event made through tracefs", name);
-		return spoor_explain_dynamic_event(resolver->catalog, name, error);
-	}
+	if (spoor_catalog_explain_refusal(resolver->catalog, probe, name, code, error))
+		return -1;
 	return spoor_fail(error, "'%s' cannot be recorded on this kernel: %s; try 'spoor status'",
 			  name, why_refused(code));
 }
 
-static int refused(struct resolver *resolver, enum spoor_probe_id probe, const char *name,
-		   const struct verdict *verdict, int code)
+static int handle_refusal(struct resolver *resolver, enum spoor_probe_id probe, const char *name,
+			  const struct verdict *verdict, int code)
 {
 	if (verdict->fit == SPOOR_FIT_EXACT && !resolver->flags)
 		return explain_refusal(resolver, probe, name, code);
@@ -173,13 +168,14 @@ static int refused(struct resolver *resolver, enum spoor_probe_id probe, const c
 	return 0;
 }
 
-static int misfit(struct resolver *resolver, const struct spoor_source *source,
-		  const struct verdict *verdict)
+static int handle_unfit_filter(struct resolver *resolver, const struct spoor_source *source,
+			       const struct verdict *verdict)
 {
-	struct tally *tally = &resolver->tallies[verdict->by->option];
-	bool compat = source->probe == SPOOR_PROBE_COMPAT_SYSCALL;
+	struct filter_tally *tally = &resolver->tallies[verdict->by->option];
+	/* A 32-bit call comes with its native namesake, and need not have the same fields. */
+	bool named = probe_ops(source->probe)->selected_as == source->probe;
 
-	if (verdict->fit == SPOOR_FIT_EXACT && !compat && !(resolver->flags & SPOOR_SELECT_AGAIN))
+	if (verdict->fit == SPOOR_FIT_EXACT && named && !(resolver->flags & SPOOR_SELECT_AGAIN))
 		return -1;
 	/* Of many events, the one with a field that is nearly right has the most helpful error. */
 	if (!tally->why || (!strstr(tally->why, SPOOR_FILTER_HINT) &&
@@ -187,8 +183,8 @@ static int misfit(struct resolver *resolver, const struct spoor_source *source,
 		free(tally->why);
 		tally->why = xstrdup(resolver->error->text);
 	}
-	if (!compat)
-		leave_out(&tally->misfits, source->name);
+	if (named)
+		leave_out(&tally->unfit, source->name);
 	return 0;
 }
 
@@ -197,7 +193,7 @@ static int make_filter(struct resolver *resolver, struct spoor_choice *choice,
 {
 	const struct spoor_event *contexts = spoor_catalog_contexts(resolver->catalog);
 	const struct spoor_info *info = spoor_catalog_info(resolver->catalog);
-	struct tally *tally = &resolver->tallies[verdict->by->option];
+	struct filter_tally *tally = &resolver->tallies[verdict->by->option];
 	struct spoor_error *error = resolver->error;
 	int ret;
 
@@ -221,9 +217,9 @@ static int choose(struct resolver *resolver, enum spoor_probe_id probe, const ch
 	struct spoor_choice choice = { spoor_catalog_find(catalog, probe, name) };
 
 	if (!choice.source)
-		return refused(resolver, probe, name, verdict, errno);
+		return handle_refusal(resolver, probe, name, verdict, errno);
 	if (verdict->filter && make_filter(resolver, &choice, verdict))
-		return misfit(resolver, choice.source, verdict);
+		return handle_unfit_filter(resolver, choice.source, verdict);
 	resolver->tallies[verdict->by->option].fits++;
 	*APPEND(resolver->choices, resolver->nr_choices) = choice;
 	return 0;
@@ -231,36 +227,56 @@ static int choose(struct resolver *resolver, enum spoor_probe_id probe, const ch
 
 static int consider(struct resolver *resolver, enum spoor_probe_id probe, const char *name)
 {
-	struct verdict verdict = judge(resolver, probe, name);
+	struct verdict verdict = match_patterns(resolver, probe, name);
 	int ret = verdict.fit ? choose(resolver, probe, name, &verdict) : 0;
 
 	free(verdict.filter);
 	return ret;
 }
 
-static int consider_kprobes(struct resolver *resolver)
+static int consider_named(struct resolver *resolver, enum spoor_probe_id probe)
 {
 	const struct spoor_selection *selection = resolver->selection;
 
 	for (size_t i = 0; i < selection->nr_patterns; i++) {
 		const struct spoor_pattern *pattern = &selection->patterns[i];
-		bool skip = pattern->probe != SPOOR_PROBE_KPROBE;
+		bool skip = pattern->probe != probe;
 
 		for (size_t j = 0; !skip && j < resolver->nr_choices; j++)
-			skip = !strcmp(resolver->choices[j].source->name, pattern->name);
-		if (!skip && consider(resolver, SPOOR_PROBE_KPROBE, pattern->name))
+			skip = resolver->choices[j].source->probe == probe &&
+			       !strcmp(resolver->choices[j].source->name, pattern->name);
+		if (!skip && consider(resolver, probe, pattern->name))
 			return -1;
 	}
 	return 0;
 }
 
-static int consider_all(struct resolver *resolver, enum spoor_probe_id probe)
+static int consider_listed(struct resolver *resolver, enum spoor_probe_id probe)
 {
 	const char *name;
 
 	for (size_t i = 0; (name = spoor_catalog_name(resolver->catalog, probe, i)); i++)
 		if (!starts_with(name, "syscalls:") && consider(resolver, probe, name))
 			return -1;
+	return 0;
+}
+
+static int consider_all(struct resolver *resolver)
+{
+	static const enum spoor_probe_id in_order_of_ids[] = {
+		SPOOR_PROBE_KPROBE,
+		SPOOR_PROBE_TRACEPOINT,
+		SPOOR_PROBE_SYSCALL,
+		SPOOR_PROBE_COMPAT_SYSCALL,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(in_order_of_ids); i++) {
+		enum spoor_probe_id probe = in_order_of_ids[i];
+
+		if (probe_ops(probe)->list ? consider_listed(resolver, probe) :
+					     consider_named(resolver, probe))
+			return -1;
+	}
 	return 0;
 }
 
@@ -274,7 +290,7 @@ static int check_patterns(struct resolver *resolver)
 
 		if (pattern->matched || resolver->dynamic[i])
 			continue;
-		if (!pattern->wild || pattern->probe != SPOOR_PROBE_TRACEPOINT ||
+		if (!pattern->wild || !probe_ops(pattern->probe)->follows_modules ||
 		    spoor_pattern_means_syscalls(pattern))
 			return spoor_no_such_event(resolver->catalog, pattern->probe, pattern->text,
 						   error);
@@ -295,7 +311,7 @@ static bool awaits_module(const struct resolver *resolver)
 	for (size_t i = 0; i < selection->nr_patterns; i++) {
 		const struct spoor_pattern *pattern = &selection->patterns[i];
 
-		if (pattern->probe == SPOOR_PROBE_TRACEPOINT && pattern->wild &&
+		if (probe_ops(pattern->probe)->follows_modules && pattern->wild &&
 		    !pattern->negated && (pattern->matched || !resolver->dynamic[i]))
 			return true;
 	}
@@ -314,7 +330,7 @@ static int check_dynamic_events(struct resolver *resolver)
 			continue;
 		spoor_fail(error, "'%s' matches no tracepoint, only an event made through tracefs",
 			   selection->patterns[i].text);
-		spoor_explain_dynamic_event(resolver->catalog, resolver->dynamic[i], error);
+		spoor_catalog_explain_dynamic(resolver->catalog, resolver->dynamic[i], error);
 		if (!resolver->nr_choices && !awaits_module(resolver))
 			return -1;
 		message("%s", error->text);
@@ -339,7 +355,7 @@ static int check_not_empty(struct resolver *resolver)
 static int check_filters(struct resolver *resolver)
 {
 	for (unsigned int option = 0; option <= resolver->selection->nr_options; option++) {
-		const struct tally *tally = &resolver->tallies[option];
+		const struct filter_tally *tally = &resolver->tallies[option];
 
 		if (tally->warning && !(resolver->flags & SPOOR_SELECT_AGAIN))
 			message("%s", tally->warning);
@@ -347,9 +363,9 @@ static int check_filters(struct resolver *resolver)
 			continue;
 		if (!tally->fits && !(resolver->flags & SPOOR_SELECT_AGAIN))
 			return spoor_fail(resolver->error, "%s", tally->why);
-		if (tally->misfits.count)
+		if (tally->unfit.count)
 			message("the filter does not fit %u of the events that it is for, which are left out: %s\n(%.*s)",
-				tally->misfits.count, tally->misfits.examples,
+				tally->unfit.count, tally->unfit.examples,
 				(int)strcspn(tally->why, "\n"), tally->why);
 	}
 	return 0;
@@ -364,9 +380,7 @@ int spoor_selection_resolve(struct spoor_selection *selection, struct spoor_cata
 
 	resolver.tallies = xcalloc(selection->nr_options + 1, sizeof(*resolver.tallies));
 	resolver.dynamic = xcalloc(selection->nr_patterns + 1, sizeof(*resolver.dynamic));
-	ret = consider_kprobes(&resolver) || consider_all(&resolver, SPOOR_PROBE_TRACEPOINT) ||
-	      consider_all(&resolver, SPOOR_PROBE_SYSCALL) ||
-	      consider_all(&resolver, SPOOR_PROBE_COMPAT_SYSCALL) || check_patterns(&resolver) ||
+	ret = consider_all(&resolver) || check_patterns(&resolver) ||
 	      check_dynamic_events(&resolver) || check_filters(&resolver) ||
 	      check_not_empty(&resolver);
 	for (unsigned int option = 0; option <= selection->nr_options; option++) {

@@ -8,7 +8,7 @@
 
 #include <sys/utsname.h>
 
-#include "tools/catalog/catalog.h"
+#include "tools/trace/source.h"
 
 struct spoor_metadata;
 

@@ -2,6 +2,7 @@
 /* What a field's C type says about how to show it. */
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
 
 #include "tools/trace/style.h"
 
@@ -14,6 +15,17 @@ static const struct spoor_name read_names[] = {
 	{ "none", SPOOR_READ_NONE },
 	{},
 };
+
+/* clang-format off */
+#define NAME(name) { #name, name }
+
+const struct spoor_name spoor_family_names[] = {
+	NAME(AF_UNSPEC), NAME(AF_UNIX), NAME(AF_INET), NAME(AF_BRIDGE), NAME(AF_INET6),
+	NAME(AF_KEY), NAME(AF_NETLINK), NAME(AF_PACKET), NAME(AF_RDS), NAME(AF_LLC), NAME(AF_IB),
+	NAME(AF_MPLS), NAME(AF_CAN), NAME(AF_TIPC), NAME(AF_BLUETOOTH), NAME(AF_RXRPC),
+	NAME(AF_ALG), NAME(AF_NFC), NAME(AF_VSOCK), NAME(AF_SMC), NAME(AF_XDP), {},
+};
+/* clang-format on */
 
 static const char *bare_type(const struct spoor_field *field)
 {
@@ -77,14 +89,6 @@ struct spoor_style spoor_style_by_type(const struct spoor_field *field)
 struct spoor_style spoor_style_of(const struct spoor_event *event, unsigned int index)
 {
 	return event->styles ? event->styles[index] : spoor_style_by_type(&event->fields[index]);
-}
-
-int spoor_find_field(const struct spoor_event *event, const char *name)
-{
-	for (unsigned int i = 0; i < event->nr_fields; i++)
-		if (!strcmp(event->fields[i].name, name))
-			return i;
-	return -1;
 }
 
 int spoor_find_sibling(const struct spoor_event *event, const char *name, const char *less,

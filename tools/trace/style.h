@@ -6,7 +6,7 @@
 #ifndef SPOOR_TRACE_STYLE_H
 #define SPOOR_TRACE_STYLE_H
 
-#include "tools/catalog/catalog.h"
+#include "tools/trace/source.h"
 
 /* With a @mask, the name is for one value of those bits. */
 struct spoor_name {
@@ -64,7 +64,8 @@ static inline uint64_t spoor_field_widen(const struct spoor_field *field, uint64
 	return field->flags & SPOOR_FIELD_SIGNED && value > mask >> 1 ? value | ~mask : value;
 }
 
-/* style.c */
+extern const struct spoor_name spoor_family_names[];
+
 bool spoor_is_dev(const struct spoor_field *field);
 struct spoor_style spoor_style_by_type(const struct spoor_field *field);
 struct spoor_style spoor_style_of(const struct spoor_event *event, unsigned int index);
@@ -73,16 +74,5 @@ void spoor_style_name(struct spoor_style *style, enum spoor_naming naming,
 /* The index of the field that is called @name less @less and then @more, or -1. */
 int spoor_find_sibling(const struct spoor_event *event, const char *name, const char *less,
 		       const char *more);
-
-/* names.c: the system's constants */
-extern const struct spoor_name spoor_family_names[];
-void spoor_style_by_name(struct spoor_style *style, const char *source, const char *field);
-bool spoor_find_errno(const char *name, uint64_t *value);
-bool spoor_find_constant(const char *name, uint64_t *value);
-
-/* printfmt.c: @tables is a tsearch() tree that owns the names; start it as NULL. */
-void spoor_style_by_format(struct spoor_style *styles, const struct spoor_event *event,
-			   const char *format, void **tables);
-void spoor_free_tables(void *tables);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is learnt from a tracepoint's print format, and that nothing false is. */
 #include "expect.h"
-#include "tools/trace/style.h"
+#include "tools/catalog/printfmt.h"
 
 static const struct spoor_field fields[] = {
 	{ "a", "int", SPOOR_FIELD_SIGNED, 4, 1 },

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/select/pattern.h"
+#include "tools/catalog/dynamic.h"
+#include "tools/catalog/tracefs.h"
 
 /* User events alone are listed without their system. */
 static bool defines(const char *definition, const char *name)
@@ -68,10 +69,9 @@ static void explain(char kind, const char *target, struct spoor_error *error)
 	}
 }
 
-int spoor_explain_dynamic_event(const struct spoor_catalog *catalog, const char *name,
-				struct spoor_error *error)
+void explain_dynamic_event(int tracefs, const char *name, struct spoor_error *error)
 {
-	char *text = spoor_catalog_dynamic_events(catalog), *rest = text, *line;
+	char *text = tracefs_read(tracefs, "dynamic_events") ?: xstrdup(""), *rest = text, *line;
 	const char *target = NULL;
 	char kind = '\0';
 
@@ -86,5 +86,4 @@ int spoor_explain_dynamic_event(const struct spoor_catalog *catalog, const char 
 	spoor_fail_more(error, ", which spoor does not record\n%s ", name);
 	explain(kind, target ?: "", error);
 	free(text);
-	return -1;
 }

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Kernel functions. Nothing lists those that can be probed, so the module is asked about each. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tools/catalog/kprobe.h"
+
+/* The arguments and the result are registers, of which no type is known. */
+static void style(const struct spoor_source *source, const struct spoor_event *event,
+		  struct spoor_style *styles)
+{
+	for (unsigned int i = 0; i < event->nr_fields; i++)
+		styles[i].base = 16;
+}
+
+static bool is_loaded_module(const char *name, int length)
+{
+	char *path = xasprintf("/sys/module/%.*s/initstate", length, name);
+	bool loaded = !access(path, F_OK);
+
+	free(path);
+	return loaded;
+}
+
+static int no_such_function(const char *name, struct spoor_error *error)
+{
+	int length = strcspn(name, ":");
+
+	spoor_fail(error, "cannot probe %s: ", name);
+	if (!name[length])
+		return spoor_fail_more(
+			error,
+			"the kernel has no such function; look in /proc/kallsyms, and load its module first");
+	if (is_loaded_module(name, length))
+		return spoor_fail_more(
+			error, "the module %.*s has no such function; look in /proc/kallsyms",
+			length, name);
+	return spoor_fail_more(
+		error,
+		"no kernel module called %.*s is loaded\n"
+		"-k takes a kernel function, as SYMBOL or MODULE:SYMBOL. It cannot probe a program or a library.",
+		length, name);
+}
+
+static const char *why_switched_off(void)
+{
+	char value[8];
+	int err = read_line("/proc/sys/kernel/ftrace_enabled", value, sizeof(value));
+
+	if (!err && *value == '0')
+		return "kprobes need ftrace, which is switched off; run: sysctl kernel.ftrace_enabled=1";
+	if (err == -ENODEV)
+		return "kprobes need ftrace, which has shut itself down until the next boot; see dmesg";
+	return "all kprobes are switched off; run: " ARM_KPROBES;
+}
+
+static const char *why_not_probed(int err)
+{
+	switch (err) {
+	case EINVAL:
+		return "the kernel allows no probe there; choose a function that calls it, or that it calls";
+	case EADDRNOTAVAIL:
+		return "several functions have that name; MODULE:SYMBOL picks the one in a module";
+	case ENOMEM:
+		return "memory is short; probe fewer functions, or lower --subbuf-size or --subbufs";
+	case ENODEV:
+		return why_switched_off();
+	case EOPNOTSUPP:
+		return "this kernel has no kprobes; use a tracepoint from \"spoor list\"";
+	default:
+		return NULL;
+	}
+}
+
+static bool explain_refusal(const struct probe_env *env, const char *name, int err,
+			    struct spoor_error *error)
+{
+	if (err == ENOENT)
+		no_such_function(name, error);
+	else
+		spoor_fail(error, "the function '%s' cannot be probed: %s; try one that calls it",
+			   name, strerror(err));
+	return true;
+}
+
+static bool explain_failure(const char *name, int err, struct spoor_error *error)
+{
+	const char *why = why_not_probed(err);
+
+	if (err == ENOENT)
+		no_such_function(name, error);
+	else if (why)
+		spoor_fail(error, "cannot probe %s: %s", name, why);
+	return err == ENOENT || why;
+}
+
+static const char *why_lost(int err)
+{
+	if (err == ENODEV)
+		return "kprobes were switched off";
+	return why_not_probed(err) ?: strerror(err);
+}
+
+const struct probe_ops kprobe_ops = {
+	.selected_as = SPOOR_PROBE_KPROBE,
+	.style = style,
+	.explain_refusal = explain_refusal,
+	.explain_failure = explain_failure,
+	.why_lost = why_lost,
+};
