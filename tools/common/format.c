@@ -8,13 +8,19 @@
 
 #include "tools/common/format.h"
 
+#define TENS(d) d "0" d "1" d "2" d "3" d "4" d "5" d "6" d "7" d "8" d "9"
+
 /* Writes backwards from @end, at least @width digits, and returns where they begin. */
-static char *digits(char *end, uint64_t number, int width)
+static inline char *digits(char *end, uint64_t number, int width)
 {
-	do {
-		*--end = '0' + number % 10;
-		number /= 10;
-	} while (--width > 0 || number);
+	static const char pairs[] = TENS("0") TENS("1") TENS("2") TENS("3") TENS("4") TENS("5")
+		TENS("6") TENS("7") TENS("8") TENS("9");
+
+	for (; number >= 100 || width > 2; number /= 100, width -= 2)
+		end = memcpy(end - 2, &pairs[number % 100 * 2], 2);
+	if (number >= 10 || width == 2)
+		return memcpy(end - 2, &pairs[number * 2], 2);
+	*--end = '0' + number;
 	return end;
 }
 
@@ -30,6 +36,19 @@ char *format_unsigned(char buffer[FORMAT_SIZE], uint64_t number)
 	return digits(end_with(buffer, ""), number, 1);
 }
 
+char *format_hex(char buffer[FORMAT_SIZE], uint64_t number)
+{
+	char *text = end_with(buffer, "");
+
+	do {
+		*--text = "0123456789abcdef"[number % 16];
+		number /= 16;
+	} while (number);
+	*--text = 'x';
+	*--text = '0';
+	return text;
+}
+
 char *format_count(char buffer[FORMAT_SIZE], uint64_t number)
 {
 	char *text = end_with(buffer, "");
@@ -43,23 +62,22 @@ char *format_count(char buffer[FORMAT_SIZE], uint64_t number)
 
 char *format_duration(char buffer[FORMAT_SIZE], uint64_t ns)
 {
-	static const char *const units[] = { " us", " ms", " s" };
-	unsigned int power = 0, decimals;
-	uint64_t scale = 10;
+	unsigned int power = 0;
 	char *text;
 
 	if (ns < 1000)
 		return digits(end_with(buffer, " ns"), ns, 1);
-	for (; power < 8 && (ns + scale / 2) / scale >= 1000; scale *= 10)
+	/* One digit more than is shown is kept for the rounding. */
+	for (; power < 8 && ns >= 9995; ns /= 10)
 		power++;
-	ns = (ns + scale / 2) / scale;
-	text = end_with(buffer, units[power / 3]);
-	decimals = 2 - power % 3;
-	if (decimals) {
-		scale = decimals == 2 ? 100 : 10;
-		text = digits(text, ns % scale, decimals);
-		*--text = '.';
-		ns /= scale;
+	ns = (ns + 5) / 10;
+	text = power < 3 ? end_with(buffer, " us") :
+	       power < 6 ? end_with(buffer, " ms") :
+			   end_with(buffer, " s");
+	for (unsigned int decimals = 2 - power % 3; decimals--; ns /= 10) {
+		*--text = '0' + ns % 10;
+		if (!decimals)
+			*--text = '.';
 	}
 	return digits(text, ns, 1);
 }
@@ -73,7 +91,8 @@ struct calendar {
 	char text[FORMAT_SIZE];
 };
 
-static char *format_moment(char *buffer, int64_t time, struct calendar *last, const char *tail)
+static inline char *format_moment(char *buffer, int64_t time, struct calendar *last,
+				  const char *tail)
 {
 	int64_t ns = time % (int64_t)NSEC_PER_SEC;
 	time_t second = time / (int64_t)NSEC_PER_SEC - (ns < 0);
@@ -130,10 +149,9 @@ void put_signed(FILE *out, int64_t number)
 
 void put_hex(FILE *out, uint64_t number)
 {
-	putc_unlocked('0', out);
-	putc_unlocked('x', out);
-	for (int shift = (63 - __builtin_clzll(number | 1)) & ~3; shift >= 0; shift -= 4)
-		putc_unlocked("0123456789abcdef"[number >> shift & 15], out);
+	char buffer[FORMAT_SIZE];
+
+	fputs_unlocked(format_hex(buffer, number), out);
 }
 
 void put_spaces(FILE *out, int count)

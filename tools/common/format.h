@@ -13,6 +13,8 @@
 
 /* Each of these returns its text, which lies somewhere in @buffer. */
 char *format_unsigned(char buffer[FORMAT_SIZE], uint64_t number);
+/* "0x1f" */
+char *format_hex(char buffer[FORMAT_SIZE], uint64_t number);
 /* "1,234,567" */
 char *format_count(char buffer[FORMAT_SIZE], uint64_t number);
 /* "870 ns", "12.3 us", "1.50 s", with three digits, or all of them from 1000 s on */
@@ -23,6 +25,12 @@ char *format_clock(char buffer[FORMAT_SIZE], int64_t time);
 char *format_date(char buffer[FORMAT_SIZE], int64_t time);
 /* "2024-02-29T12:05:09.123456789Z" */
 char *format_iso(char buffer[FORMAT_SIZE], int64_t time);
+
+/* All but format_date() end their text where the buffer ends, which tells its length. */
+static inline size_t formatted_length(const char buffer[FORMAT_SIZE], const char *text)
+{
+	return buffer + FORMAT_SIZE - 1 - text;
+}
 
 struct temporary {
 	char text[FORMAT_SIZE];

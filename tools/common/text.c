@@ -46,8 +46,13 @@ static size_t plain_run(const char *text, size_t length, bool quoted)
 
 	while (run < length) {
 		uint32_t code;
-		size_t size = decode(text + run, length - run, &code);
+		size_t size;
 
+		if (is_plain_ascii(text[run])) {
+			run++;
+			continue;
+		}
+		size = decode(text + run, length - run, &code);
 		if (!is_harmless(code) || (quoted && (code == '"' || code == '\\')))
 			break;
 		run += size;
@@ -87,7 +92,7 @@ static void put_escaped(FILE *out, const char *text, size_t length, bool quoted)
 	while (text < end) {
 		size_t run = plain_run(text, end - text, quoted);
 
-		fwrite(text, 1, run, out);
+		fwrite_unlocked(text, 1, run, out);
 		text += run;
 		if (text < end)
 			fputs(escape(*text++, buffer), out);
@@ -156,7 +161,7 @@ void put_json(FILE *out, const char *text, size_t length)
 		const char *escaped;
 		uint32_t code;
 
-		fwrite(text, 1, run, out);
+		fwrite_unlocked(text, 1, run, out);
 		text += run;
 		if (text == end)
 			break;

@@ -8,6 +8,22 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Whether every function here passes the byte on as it is. */
+static inline bool is_plain_ascii(char c)
+{
+	return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+}
+
+/* How many such bytes a string begins with. */
+static inline size_t plain_ascii_length(const char *text)
+{
+	size_t length = 0;
+
+	while (is_plain_ascii(text[length]))
+		length++;
+	return length;
+}
+
 /*
  * For a terminal. Valid UTF-8 passes; control characters, marks that turn the direction of
  * writing and stray bytes become \n, \t, \r or \xNN.

@@ -35,10 +35,9 @@ void names_parse(struct names *names, const char *list)
 
 const char *names_find(const struct names *names, uint64_t value)
 {
-	for (size_t i = 0; i < names->count; i++)
-		if ((value & names->items[i].mask) == names->items[i].value)
-			return names->items[i].text;
-	return NULL;
+	const struct name *name = names_match(names, value);
+
+	return name ? name->text : NULL;
 }
 
 bool names_spell(FILE *out, const struct names *names, uint64_t value)

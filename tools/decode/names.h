@@ -46,6 +46,15 @@ void names_parse(struct names *names, const char *list);
  */
 const char *names_find(const struct names *names, uint64_t value);
 
+/* The first name that applies to a value, or NULL. */
+static inline const struct name *names_match(const struct names *names, uint64_t value)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if ((value & names->items[i].mask) == names->items[i].value)
+			return &names->items[i];
+	return NULL;
+}
+
 /**
  * names_spell() - write a number as names, with any other bits in hexadecimal
  * @out: where

@@ -5,7 +5,7 @@
 
 #include "tools/model/machine.h"
 
-void line_put_heading(int64_t time, bool color);
+void line_put_heading(const struct event *event, bool color);
 void line_put_step(int64_t step);
 void line_put_text(const struct event *event, uint64_t gap, bool color);
 void line_put_json(const struct event *event, uint64_t gap);

@@ -1,102 +1,125 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "tools/common/format.h"
-#include "tools/print/line.h"
 #include "tools/model/value.h"
+#include "tools/print/line.h"
+#include "tools/print/line_buffer.h"
 
 static struct scratch spelling;
 
-static void put(const char *text)
+static inline __attribute__((always_inline)) void put_key(const char *key)
 {
-	fputs_unlocked(text, stdout);
+	add(",\"");
+	add(key);
+	add("\":");
 }
 
-static void put_key(const char *key)
-{
-	put(",\"");
-	put(key);
-	put("\":");
-}
-
-static void put_number(const char *key, bool known, int64_t number)
+static inline void put_number(const char *key, bool known, int64_t number)
 {
 	put_key(key);
 	if (known)
-		put_signed(stdout, number);
+		add_signed(number);
 	else
-		put("null");
+		add("null");
 }
 
-static void put_string(const char *key, const char *text)
+static inline void put_string(const char *key, const char *text)
 {
 	put_key(key);
 	if (!text) {
-		put("null");
+		add("null");
 		return;
 	}
-	put_json_text(stdout, text);
-	put_json_hex(stdout, key, text, strlen(text));
+	add_json_text(text);
+	if (text[plain_ascii_length(text)])
+		put_json_hex(line_flush(), key, text, strlen(text));
 }
 
-static void put_member(const char **separator, const struct field *field)
+static void put_word(const struct word *word)
 {
-	put(*separator);
-	*separator = ",";
-	put_json_text(stdout, field->name);
-	put(":");
+	if (!word->length) {
+		add_json_text(word->text);
+		return;
+	}
+	add("\"");
+	add_word(word);
+	add("\"");
 }
 
-static void put_fields(const char *key, const struct event *event, const struct fields *fields)
+static void put_member(bool *is_first, const struct word *name)
 {
-	const char *separator = "";
+	if (!*is_first)
+		add(",");
+	*is_first = false;
+	put_word(name);
+	add(":");
+}
+
+static void put_fields(const char *key, const struct event *event, const struct fields *fields,
+		       const struct word *names)
+{
+	bool is_first = true;
 	const struct field *field;
 
 	put_key(key);
-	put("{");
+	add("{");
 	for_each_field(field, fields) {
-		struct value value = field_value(event, field);
+		struct value value = line_value(event, field);
 
 		if (field->style == STYLE_LENGTH)
 			continue;
-		put_member(&separator, field);
-		value_put_json(stdout, value);
+		put_member(&is_first, &names[field - fields->items]);
+		if (value_is(value, TYPE_INTEGER))
+			add_decimal(&value);
+		else
+			value_put_json(line_flush(), value);
 		if (value_is(value, TYPE_TEXT))
-			put_json_hex(stdout, field->name, value.bytes, value.length);
+			put_json_hex(line_flush(), field->name, value.bytes, value.length);
 	}
-	put("}");
+	add("}");
 }
 
 static void put_frames(const struct event *event, const struct field *field, struct value stack)
 {
-	put("[");
+	add("[");
 	for (uint64_t i = 0; i < stack.length; i++) {
-		put(i ? "," : "");
+		add(i ? "," : "");
 		value_put(scratch_begin(&spelling), event, field, value_item(stack, i));
-		put_json_text(stdout, scratch_end(&spelling));
+		add_json_text(scratch_end(&spelling));
 	}
-	put("]");
+	add("]");
 }
 
-static bool may_have_meaning(const struct field *field, struct value value)
+static const char *meaning_of(const struct event *event, const struct field *field,
+			      struct value value)
 {
-	return field->names || (value.type && value.type->nr_labels) ||
-	       (field->style != STYLE_PLAIN && field->style != STYLE_TEXT);
+	const char *name;
+
+	if (value_is(value, TYPE_TEXT))
+		return NULL;
+	if (find_simple_name(field, &value, &name) && !(name && name[plain_ascii_length(name)]))
+		return name;
+	if (!value_spell(scratch_begin(&spelling), event, field, value))
+		return NULL;
+	return scratch_end(&spelling);
 }
 
-static void put_meanings(const char **separator, const struct event *event,
-			 const struct fields *fields)
+static void put_meanings(bool *is_first, const struct event *event, const struct fields *fields,
+			 const struct word *names)
 {
 	const struct field *field;
 
 	for_each_field(field, fields) {
-		struct value value = field_value(event, field);
+		struct value value = line_value(event, field);
+		const char *name;
 
 		if (field->style == STYLE_SYMBOL && value_is(value, TYPE_ARRAY)) {
-			put_member(separator, field);
+			put_member(is_first, &names[field - fields->items]);
 			put_frames(event, field, value);
-		} else if (may_have_meaning(field, value) &&
-			   value_spell(scratch_begin(&spelling), event, field, value)) {
-			put_member(separator, field);
-			put_json_text(stdout, scratch_end(&spelling));
+			continue;
+		}
+		name = meaning_of(event, field, value);
+		if (name) {
+			put_member(is_first, &names[field - fields->items]);
+			add_json_text(name);
 		}
 	}
 }
@@ -116,19 +139,25 @@ static void put_exit(const struct event *event)
 
 static void put_record(const struct event *event)
 {
+	const struct kind_words *words = words_of(event->kind);
 	const struct thread *thread = event->thread;
-	const char *separator = "";
+	bool is_first = true;
 
 	put_number("tid", thread && thread->tid != NO_TID, thread ? thread->tid : 0);
 	put_string("thread", thread && *thread->name ? thread->name : NULL);
-	put_string("event", event->kind->name);
-	put_fields("fields", event, &event->kind->payload);
-	put_fields("context", event, &event->kind->context);
+	if (words->name.length) {
+		put_key("event");
+		put_word(&words->name);
+	} else {
+		put_string("event", event->kind->name);
+	}
+	put_fields("fields", event, &event->kind->payload, words->payload);
+	put_fields("context", event, &event->kind->context, words->context);
 	put_key("decoded");
-	put("{");
-	put_meanings(&separator, event, &event->kind->payload);
-	put_meanings(&separator, event, &event->kind->context);
-	put("}");
+	add("{");
+	put_meanings(&is_first, event, &event->kind->payload, words->payload);
+	put_meanings(&is_first, event, &event->kind->context, words->context);
+	add("}");
 	if (event->kind->role == ROLE_CALL_EXIT)
 		put_exit(event);
 }
@@ -141,11 +170,15 @@ void line_put_json(const struct event *event, uint64_t gap)
 		[EVENT_MISSING] = "missing",
 	};
 
-	put("{\"time\":\"");
-	put(ISO(event->date));
-	put("\"");
-	put_number("clock_ns", true, event->clock);
-	put_number("gap_ns", true, gap);
+	if (event->undated) {
+		add("{\"time\":null");
+	} else {
+		add("{\"time\":\"");
+		add(ISO(event->date));
+		add("\"");
+	}
+	put_number("clock_ns", !event->undated, event->clock);
+	put_number("gap_ns", !event->undated, gap);
 	put_number("cpu", event->cpu != NO_CPU, event->cpu);
 	if (event->type == EVENT_RECORD) {
 		put_record(event);
@@ -155,5 +188,6 @@ void line_put_json(const struct event *event, uint64_t gap)
 		if (event->type == EVENT_MISSING)
 			put_string("file", event->file);
 	}
-	put("}\n");
+	add("}\n");
+	line_flush();
 }

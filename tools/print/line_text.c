@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "tools/common/format.h"
-#include "tools/print/line.h"
 #include "tools/model/value.h"
+#include "tools/print/line.h"
+#include "tools/print/line_buffer.h"
 
+#define CLOCK_WIDTH  18
 #define GAP_WIDTH    7
 #define CPU_WIDTH    3
 #define THREAD_WIDTH 23
@@ -22,131 +23,177 @@
 
 static bool colored;
 
-static void put(const char *text)
-{
-	fputs_unlocked(text, stdout);
-}
-
-static void paint(const char *color)
+static inline void paint(const char *color)
 {
 	if (colored)
-		put(color);
+		add(color);
 }
 
-static void put_right(const char *text, int width)
+static inline void add_right(const char buffer[FORMAT_SIZE], const char *text, int width)
 {
-	put_spaces(stdout, width - strlen(text));
-	put(text);
+	add_spaces(width - formatted_length(buffer, text));
+	add_formatted(text);
 }
 
-void line_put_heading(int64_t time, bool color)
+static void end_line(void)
 {
-	const char *date = DATE(time);
+	add("\n");
+	line_flush();
+}
+
+void line_put_heading(const struct event *event, bool color)
+{
+	const char *date = DATE(event->date);
 
 	colored = color;
 	paint(FAINT);
-	printf("# %.10s %-6s since above  CPU  %-*s event", date, strrchr(date, ' ') + 1,
-	       THREAD_WIDTH, "thread");
+	if (event->undated)
+		fprintf(line_flush(), "# %-*s", CLOCK_WIDTH - 1, "no clock");
+	else
+		fprintf(line_flush(), "# %.10s %-6s", date, strrchr(date, ' ') + 1);
+	printf(" since above  CPU  %-*s event", THREAD_WIDTH, "thread");
 	paint(PLAIN);
-	put("\n");
+	end_line();
 }
 
 void line_put_step(int64_t step)
 {
 	paint(FAINT);
-	printf("# the dates below go by a wall clock that is %s %s: a step, or a suspend",
-	       DURATION(llabs(step)), step < 0 ? "behind" : "ahead");
+	fprintf(line_flush(),
+		"# the dates below go by a wall clock that is %s %s: a step, or a suspend",
+		DURATION(llabs(step)), step < 0 ? "behind" : "ahead");
 	paint(PLAIN);
-	put("\n");
+	end_line();
+}
+
+static void put_time(int64_t date, uint64_t gap)
+{
+	char buffer[FORMAT_SIZE];
+
+	add_formatted(format_clock(buffer, date));
+	paint(FAINT);
+	add("  gap ");
+	add_right(buffer, format_duration(buffer, gap), GAP_WIDTH);
+	paint(PLAIN);
 }
 
 static void put_place(const struct event *event, uint64_t gap)
 {
 	char buffer[FORMAT_SIZE];
 
-	put(format_clock(buffer, event->date));
-	paint(FAINT);
-	put("  gap ");
-	put_right(format_duration(buffer, gap), GAP_WIDTH);
-	paint(PLAIN);
-	put("  ");
-	put_right(event->cpu == NO_CPU ? "-" : format_unsigned(buffer, event->cpu), CPU_WIDTH);
-	put("  ");
+	if (event->undated)
+		fprintf(line_flush(), "%-*s      %*s", CLOCK_WIDTH, "-", GAP_WIDTH, "-");
+	else
+		put_time(event->date, gap);
+	add("  ");
+	if (event->cpu == NO_CPU)
+		add("  -");
+	else
+		add_right(buffer, format_unsigned(buffer, event->cpu), CPU_WIDTH);
+	add("  ");
+}
+
+/* Returns the columns that it takes. */
+static int put_thread_name(const char name[THREAD_NAME_SIZE])
+{
+	size_t length = plain_ascii_length(name);
+	char safe[4 * THREAD_NAME_SIZE];
+
+	if (!name[length] && length <= PIECE_SIZE) {
+		add_piece(name, length);
+		return length;
+	}
+	add(safe_text(safe, sizeof(safe), name, strlen(name)));
+	return text_width(safe);
 }
 
 static void put_thread(const struct thread *thread)
 {
-	char name[4 * THREAD_NAME_SIZE], buffer[FORMAT_SIZE];
+	char buffer[FORMAT_SIZE];
 	const char *tid;
+	int width;
 
 	if (!thread) {
-		put("-");
-		put_spaces(stdout, THREAD_WIDTH);
+		add("-");
+		add_spaces(THREAD_WIDTH);
 		return;
 	}
-	safe_text(name, sizeof(name), thread->name, strlen(thread->name));
 	tid = thread->tid == NO_TID ? "-" : format_unsigned(buffer, thread->tid);
 	if (thread->tid == NO_TID && thread->pid) {
 		snprintf(buffer, sizeof(buffer), "pid %d", thread->pid);
 		tid = buffer;
 	}
 	paint(CYAN);
-	put(name);
-	put("[");
-	put(tid);
-	put("]");
+	width = put_thread_name(thread->name) + strlen("[]");
+	add("[");
+	width += add_formatted(tid);
+	add("]");
 	paint(PLAIN);
-	put_spaces(stdout, THREAD_WIDTH - text_width(name) - strlen(tid) - strlen("[]"));
-	put(" ");
+	add_spaces(THREAD_WIDTH - width);
+	add(" ");
 }
 
-static void put_label(const char *name)
+static inline void put_label(const struct word *name)
 {
-	put(" ");
+	add(" ");
 	paint(FAINT);
-	put_text(stdout, name);
-	put("=");
+	add_word(name);
+	add("=");
 	paint(PLAIN);
 }
 
-static void put_field(const struct event *event, const struct field *field)
+static void put_error(int64_t result, const char *error)
 {
-	struct value value = field_value(event, field);
-	const char *error = NULL;
-
-	put_label(field->name);
-	if (field->style == STYLE_RESULT)
-		error = dictionary_error(event->trace->abi, value.number);
-	if (!error) {
-		value_put(stdout, event, field, value);
-		return;
-	}
 	paint(RED);
-	put_signed(stdout, value.number);
-	put(" ");
-	put(error);
+	add_signed(result);
+	add(" ");
+	add_text(error);
 	paint(PLAIN);
+}
+
+static void put_field(const struct event *event, const struct field *field,
+		      const struct word *label)
+{
+	struct value value = line_value(event, field);
+	const char *name = NULL;
+
+	put_label(label);
+	if (field->style == STYLE_RESULT)
+		name = dictionary_error(event->trace->abi, value.number);
+	if (name)
+		put_error(value.number, name);
+	else if (!find_simple_name(field, &value, &name) || value.type->base == 8)
+		value_put(line_flush(), event, field, value);
+	else if (name)
+		add_text(name);
+	else if (value.type->base == 16)
+		add_hex(value_bits(value));
+	else
+		add_decimal(&value);
 }
 
 /* The path is repeated from the entry, so that a search for an error finds the file too. */
-static void put_call(const struct event *event)
+static void put_call(const struct event *event, const struct word *labels)
 {
 	const struct call *call = event->call;
 	const struct field *path = event->kind->path;
+	char buffer[FORMAT_SIZE];
 
 	if (call->has_path && path && !field_is_telling(event, path)) {
-		put_label(path->name);
-		put_quoted(stdout, call->path, strlen(call->path));
+		put_label(&labels[path - event->kind->payload.items]);
+		put_quoted(line_flush(), call->path, strlen(call->path));
 	}
 	if (call->late)
 		return;
 	paint(BOLD);
-	put(call->unsure ? " took at most " : " took ");
-	put(DURATION(event->time - call->time));
+	add(" took ");
+	if (call->unsure)
+		add("at most ");
+	add_formatted(format_duration(buffer, event->time - call->time));
 	paint(PLAIN);
 }
 
-static void put_context(const struct event *event)
+static void put_context(const struct event *event, const struct word *labels)
 {
 	const struct kind *kind = event->kind;
 	struct value stack = {};
@@ -159,18 +206,18 @@ static void put_context(const struct event *event)
 			stack = field_value(event, field);
 		} else if (field != kind->tid && !(field == kind->procname && event->thread) &&
 			   field->style != STYLE_LENGTH) {
-			put(opening);
+			add(opening);
 			opening = "";
-			put_field(event, field);
+			put_field(event, field, &labels[field - kind->context.items]);
 		}
 	}
 	if (!value_is(stack, TYPE_ARRAY))
 		return;
 	for (uint64_t i = 0; i < stack.length; i++) {
-		put("\n");
-		put_spaces(stdout, EVENT_COLUMN);
-		put("<- ");
-		value_put(stdout, event, frames, value_item(stack, i));
+		add("\n");
+		add_spaces(EVENT_COLUMN);
+		add("<- ");
+		value_put(line_flush(), event, frames, value_item(stack, i));
 	}
 }
 
@@ -185,24 +232,28 @@ static const char *color_of(const struct kind *kind)
 
 static void put_record(const struct event *event)
 {
+	const struct kind *kind = event->kind;
+	const struct kind_words *words = words_of(kind);
 	const struct field *field;
 
 	put_thread(event->thread);
-	paint(color_of(event->kind));
-	put_text(stdout, event->kind->name);
+	if (colored)
+		add(color_of(kind));
+	add_word(&words->name);
 	paint(PLAIN);
-	for_each_field(field, &event->kind->payload)
-		if (field_is_telling(event, field))
-			put_field(event, field);
+	for_each_field(field, &kind->payload)
+		if ((field->style == STYLE_PLAIN && !field->status) ||
+		    field_is_telling(event, field))
+			put_field(event, field, &words->payload[field - kind->payload.items]);
 	if (event->call)
-		put_call(event);
-	put_context(event);
+		put_call(event, words->payload);
+	put_context(event, words->context);
 }
 
 static void put_missing(const char *path)
 {
-	put("LOST a stream: its file is missing: ");
-	put_quoted(stdout, path, strlen(path));
+	add("LOST a stream: its file is missing: ");
+	put_quoted(line_flush(), path, strlen(path));
 }
 
 static void put_loss(const struct event *event)
@@ -211,6 +262,7 @@ static void put_loss(const struct event *event)
 
 	put_thread(NULL);
 	paint(event->type == EVENT_EARLIER ? FAINT : RED);
+	line_flush();
 	if (event->type == EVENT_DROPPED)
 		printf("LOST %s event%s: dropped, with no room in the ring", count, s);
 	else if (event->type == EVENT_OVERWRITTEN)
@@ -232,5 +284,5 @@ void line_put_text(const struct event *event, uint64_t gap, bool color)
 		put_record(event);
 	else
 		put_loss(event);
-	put("\n");
+	end_line();
 }

@@ -13,7 +13,7 @@
 static void print_event(const struct print_request *request, const struct event *event,
 			const struct event *last)
 {
-	int64_t gap = last->machine ? event->date - last->date : 0, step = 0;
+	int64_t gap = last->machine && !last->undated ? event->date - last->date : 0, step = 0;
 
 	if (event->machine == last->machine) {
 		step = gap - (event->time - last->time);
@@ -25,8 +25,8 @@ static void print_event(const struct print_request *request, const struct event 
 	}
 	if (step)
 		line_put_step(step);
-	if (step || !last->machine)
-		line_put_heading(event->date, request->color);
+	if (step || !last->machine || event->undated != last->undated)
+		line_put_heading(event, request->color);
 	line_put_text(event, MAX(gap, 0), request->color);
 }
 
@@ -39,6 +39,9 @@ static void print_events(const struct print_request *request, struct input *inpu
 	while (!ferror(stdout) && (event = input_next(input))) {
 		int64_t position = input_position(input, event);
 
+		if (event->undated && (request->window.from_text || request->window.to_text))
+			die("'%s' has no clock, so --from and --to cannot select from it",
+			    event->trace->part->path);
 		if (position > request->window.to && !goes_back)
 			break;
 		if (position < request->window.from || position > request->window.to ||

@@ -313,10 +313,10 @@ static int spool_append(struct trace_output *output, const struct trace_dir *tra
 
 	if (is_new)
 		add_stream(part, file->name, &(struct arrivals){});
+	if (is_new && !payload->head_size)
+		return 0;
 	if (payload->head_size) {
 		err = add_packet(spool, part, index, payload, mover);
-	} else if (is_new) {
-		return 0;
 	} else {
 		/* The ring is idle. The recorder says so only once it has sent what symbols it has. */
 		part->arrivals[index].horizon = spool->latest;

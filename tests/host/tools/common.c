@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sizes, times and lists as people type them, and text that must stay text. */
 #include "expect.h"
+#include "tools/common/format.h"
 #include "tools/common/parse.h"
 #include "tools/common/text.h"
 
@@ -31,6 +32,27 @@ TEST(sizes)
 	}
 	ASSERT_EQ(-1, parse_size("16777216T", &value, &error));
 	EXPECT_CONTAINS(error.text, "too large");
+}
+
+TEST(durations_round_to_three_digits)
+{
+	static const struct sample samples[] = {
+		{ "0 ns", 0 },
+		{ "999 ns", 999 },
+		{ "1.00 us", 1004 },
+		{ "1.01 us", 1005 },
+		{ "9.99 us", 9994 },
+		{ "10.0 us", 9995 },
+		{ "10.0 us", 10049 },
+		{ "999 us", 999499 },
+		{ "1.00 ms", 999500 },
+		{ "1.50 s", 1500000000 },
+		{ "1000 s", 999500000000 },
+		{ "18446744074 s", UINT64_MAX },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(samples); i++)
+		EXPECT_STREQ(samples[i].text, DURATION(samples[i].value));
 }
 
 TEST(times)
