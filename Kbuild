@@ -72,13 +72,14 @@ ifneq ($(origin SPOOR_HEADERS),file)
 $(foreach h,$(filter-out $(spoor-found),$(SPOOR_HEADERS)),$(warning this kernel has no event header $(h).h))
 endif
 spoor-events := $(spoor-found:%=probes/tracepoint/events_%)
-spoor-syscalls := $(addprefix probes/syscall/, argv.o describe.o fields.o roles.o source.o \
-	syscall.o thread.o)
+spoor-syscalls := $(addprefix probes/syscall/, argv.o describe.o fields.o hooks.o roles.o \
+	source.o thread.o)
 
 obj-m := spoor.o
 spoor-y := lib/ringbuffer/ring.o
-spoor-y += $(addprefix module/, main.o channel.o clock.o device.o filter.o glob.o hook.o ioctl.o \
-	layout.o record.o scope.o scratch.o session.o source.o wakeup.o watch.o)
+spoor-y += $(addprefix module/, main.o callout.o channel.o clock.o device.o filter.o glob.o \
+	hook.o ioctl.o layout.o miss.o record.o registry.o reserve.o scope.o scratch.o session.o \
+	source.o trigger.o wakeup.o watch.o)
 spoor-y += $(addprefix module/buffer/, buffer.o stream.o subbuf.o)
 spoor-y += $(addprefix module/context/, context.o provider.o)
 spoor-$(CONFIG_PERF_EVENTS) += module/context/counter.o
@@ -93,6 +94,7 @@ spoor-y += $(addprefix probes/tracepoint/, bridge.o perf_buffer.o subject.o warn
 ccflags-y += -DHAVE_BRIDGE
 endif
 CFLAGS_module/main.o := -DSPOOR_VERSION='"$(SPOOR_VERSION)"'
+CFLAGS_module/device.o := $(CFLAGS_module/main.o)
 CFLAGS_probes/tracepoint/compiled.o := -D'SPOOR_HEADERS(X)=$(patsubst %,X(%),$(spoor-found))'
 
 # What differs between kernels is found in their headers, here, and never by version.

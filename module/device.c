@@ -11,6 +11,7 @@
 #include "ioctl.h"
 #include "layout.h"
 #include "lib/ringbuffer/ring.h"
+#include "registry.h"
 #include "session.h"
 #include "source.h"
 
@@ -33,7 +34,7 @@ static int get_info(struct file *file, union spoor_argument *arg)
 		.max_filter_tests = SPOOR_MAX_FILTER_TESTS,
 		.max_filter_text = SPOOR_MAX_FILTER_TEXT,
 	};
-	strscpy(info->release, spoor_release, sizeof(info->release));
+	strscpy(info->release, SPOOR_VERSION, sizeof(info->release));
 
 	if (IS_ENABLED(CONFIG_PERF_EVENTS))
 		info->features |= SPOOR_FEATURE_PERF_COUNTERS;

@@ -10,37 +10,16 @@
 #include "clock.h"
 #include "device.h"
 #include "probes/probes.h"
+#include "registry.h"
 #include "watch.h"
 
-const char spoor_release[] = SPOOR_VERSION;
-
-const struct spoor_probe *const spoor_probes[SPOOR_NR_PROBES] = {
+static const struct spoor_probe *const probes[SPOOR_NR_PROBES] __initconst = {
 	[SPOOR_PROBE_TRACEPOINT] = &spoor_tracepoint_probe,
 	[SPOOR_PROBE_SYSCALL] = &spoor_syscall_probe,
 	[SPOOR_PROBE_COMPAT_SYSCALL] = &spoor_compat_syscall_probe,
 	[SPOOR_PROBE_KPROBE] = &spoor_kprobe_probe,
 	[SPOOR_PROBE_MARK] = &spoor_mark_probe,
 };
-
-static void probes_exit(int count)
-{
-	while (count--)
-		if (spoor_probes[count]->exit)
-			spoor_probes[count]->exit();
-}
-
-static int __init probes_init(void)
-{
-	for (int i = 0; i < SPOOR_NR_PROBES; i++) {
-		int err = spoor_probes[i]->init ? spoor_probes[i]->init() : 0;
-
-		if (err) {
-			probes_exit(i);
-			return err;
-		}
-	}
-	return 0;
-}
 
 static int __init spoor_init(void)
 {
@@ -62,7 +41,7 @@ static int __init spoor_init(void)
 	err = spoor_watch_init();
 	if (err)
 		goto err_buffers;
-	err = probes_init();
+	err = spoor_probes_register(probes);
 	if (err)
 		goto err_watch;
 	err = spoor_device_init();
@@ -71,7 +50,7 @@ static int __init spoor_init(void)
 	return 0;
 
 err_probes:
-	probes_exit(SPOOR_NR_PROBES);
+	spoor_probes_unregister();
 err_watch:
 	spoor_watch_exit();
 err_buffers:
@@ -84,7 +63,7 @@ err_clock:
 static void __exit spoor_exit(void)
 {
 	spoor_device_exit();
-	probes_exit(SPOOR_NR_PROBES);
+	spoor_probes_unregister();
 	spoor_watch_exit();
 	spoor_buffers_exit();
 	spoor_clock_exit();

@@ -6,26 +6,10 @@
  * The usual record calls nothing, and so saves no register. Whatever is less
  * usual is a function of its own that is reached by a jump.
  */
-#include "callout.h"
 #include "channel.h"
 #include "filter.h"
 #include "reserve.h"
 #include "session.h"
-
-DEFINE_PER_CPU(u8, spoor_callouts);
-
-/* For spoor_reserve_at(), whose @size has grown by the context. */
-noinline void *spoor_reserve_slow(const struct spoor_event *event, size_t size, u64 now)
-{
-	void *to = ring_reserve_slow(this_cpu_ptr(event->rings), event->id, size, now);
-
-	return to ? spoor_put_tid(event, to) : NULL;
-}
-
-noinline void *spoor_reserve_by_kernel_clock(const struct spoor_event *event, size_t size)
-{
-	return spoor_reserve_at(event, this_cpu_ptr(event->rings), size, spoor_clock_read_kernel());
-}
 
 static __always_inline void *reserve_in_ring(const struct spoor_event *event, size_t size)
 {
@@ -157,33 +141,17 @@ noinline void spoor_write(const struct spoor_event *event, const void *fields, s
 		spoor_copy(to, fields, size);
 		ring_commit(this_cpu_ptr(event->rings));
 	}
-	if (unlikely(event->extras & SPOOR_EXTRA_TRIGGER))
-		spoor_session_fire(event->channel->session);
+	if (unlikely(event->extras & SPOOR_EXTRA_TRIGGER)) {
+		struct spoor_session *session = event->channel->session;
+
+		spoor_trigger_fire(&session->trigger, &session->wakeup);
+	}
 }
 
 void spoor_emit(const struct spoor_event *event, void *fields, size_t size)
 {
 	if (spoor_passes(event, fields))
 		spoor_write(event, fields, size);
-}
-
-/**
- * spoor_miss() - count records that were wanted but could not be made
- * @event: whose
- * @records: how many
- *
- * From any context. A CPU that is not the channel's charges one that is.
- */
-void spoor_miss(const struct spoor_event *event, u64 records)
-{
-	const struct cpumask *cpus = event->channel->cpus;
-	unsigned int cpu = raw_smp_processor_id();
-
-	if (event->extras & SPOOR_EXTRA_SILENT)
-		return;
-	if (!cpumask_test_cpu(cpu, cpus))
-		cpu = cpumask_first(cpus);
-	ring_miss(per_cpu_ptr(event->rings, cpu), records);
 }
 
 /**

@@ -16,23 +16,6 @@
 #include "session.h"
 #include "source.h"
 
-/**
- * spoor_session_fire() - a trigger event has happened; from a probe
- * @session: the event's
- */
-void spoor_session_fire(struct spoor_session *session)
-{
-	int old = atomic_read(&session->trigger);
-
-	/* A second try is for one who came just as the session was held or let go. */
-	for (int tries = 0; tries < 2 && (old == SPOOR_ARMED || old == SPOOR_HELD_ARMED); tries++) {
-		if (atomic_try_cmpxchg(&session->trigger, &old, SPOOR_FIRED)) {
-			spoor_wakeup_raise(&session->wakeup);
-			return;
-		}
-	}
-}
-
 static void enter_phase(struct spoor_session *session, enum spoor_phase phase)
 {
 	struct spoor_channel *channel;
@@ -67,7 +50,7 @@ static void stop_tracing(struct spoor_session *session)
 		spoor_synchronize();
 
 	flush_all(session);
-	/* END: pairs with spoor_session_ended(). */
+	/* END: pairs with session_ended(). */
 	smp_store_release(&session->ended, true);
 	list_for_each_entry(channel, &session->channels, node)
 		spoor_buffers_wake(channel);

@@ -6,6 +6,7 @@
 #include <linux/mutex.h>
 
 #include "scope.h"
+#include "trigger.h"
 #include "wakeup.h"
 #include "watch.h"
 
@@ -13,15 +14,6 @@ enum spoor_phase {
 	SPOOR_NEW,
 	SPOOR_RUNNING,
 	SPOOR_STOPPED,
-};
-
-/* One word, so that a probe can change it. The rings hold on to their packets while it is > 0. */
-enum spoor_trigger {
-	SPOOR_ARMED = -1,
-	SPOOR_IDLE,
-	SPOOR_HELD,
-	SPOOR_HELD_ARMED,
-	SPOOR_FIRED,
 };
 
 /**
@@ -49,13 +41,5 @@ struct spoor_session {
 };
 
 int spoor_session_create(u32 flags);
-void spoor_session_fire(struct spoor_session *session);
-
-/* Once this is true, what the rings have published is all that there will be. */
-static inline bool spoor_session_ended(const struct spoor_session *session)
-{
-	/* END: pairs with stop_tracing(). */
-	return smp_load_acquire(&session->ended);
-}
 
 #endif

@@ -8,9 +8,9 @@
 #include <linux/slab.h>
 
 #include "channel.h"
-#include "device.h"
 #include "filter.h"
 #include "layout.h"
+#include "registry.h"
 #include "session.h"
 #include "source.h"
 

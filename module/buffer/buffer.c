@@ -247,7 +247,7 @@ static int reclaim_spare(struct spoor_buffer *buffer)
 /**
  * spoor_buffer_take() - for the reader, who is done with the packet before
  * @buffer: the ring
- * @ended: what spoor_session_ended() said before this call
+ * @ended: what session_ended() said before this call
  *
  * Return: the next packet; NULL after the last; ERR_PTR(-EAGAIN) if there is
  * none yet; or ERR_PTR(-ENOMEM).

@@ -25,6 +25,13 @@ struct spoor_stream {
 	struct mutex lock; /* makes one reader of many threads */
 };
 
+/* Once this is true, what the rings have published is all that there will be. */
+static bool session_ended(const struct spoor_session *session)
+{
+	/* END: pairs with stop_tracing(). */
+	return smp_load_acquire(&session->ended);
+}
+
 /* Return: the bytes left in the current packet or the next; 0 at the end; or an errno. */
 static ssize_t bytes_ready(struct spoor_stream *stream)
 {
@@ -34,7 +41,7 @@ static ssize_t bytes_ready(struct spoor_stream *stream)
 	if (!buffer->packet) {
 		struct spoor_subbuf *next;
 
-		next = spoor_buffer_take(buffer, spoor_session_ended(stream->session));
+		next = spoor_buffer_take(buffer, session_ended(stream->session));
 		if (IS_ERR_OR_NULL(next))
 			return PTR_ERR(next);
 		WRITE_ONCE(buffer->packet, next);
@@ -127,7 +134,7 @@ static __poll_t stream_poll(struct file *file, poll_table *table)
 	bool ended;
 
 	poll_wait(file, &buffer->wakeup.queue, table);
-	ended = spoor_session_ended(stream->session);
+	ended = session_ended(stream->session);
 	if (ended)
 		events |= EPOLLHUP;
 	if (READ_ONCE(buffer->packet) || ring_produced(ring) != READ_ONCE(ring->next) ||

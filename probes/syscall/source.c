@@ -8,6 +8,7 @@
 
 #include "probes/probes.h"
 #include "syscall.h"
+#include "thread.h"
 
 static struct syscall calls[SYSCALL_ABIS][SYSCALL_NUMBERS + 1];
 static struct tracepoint *sys_enter, *sys_exit;

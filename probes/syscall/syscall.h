@@ -2,7 +2,7 @@
 /*
  * What the files of the system call probe share.
  *
- *   syscall.c   follows a call from its entry to its exit
+ *   hooks.c     follows a call from its entry to its exit
  *   source.c    offers calls as sources, and selects them
  *   describe.c  turns a prototype into fields, and a plan to fill them
  *   roles.c     says what those fields mean
@@ -14,7 +14,6 @@
 #define SPOOR_SYSCALL_H
 
 #include <linux/bitops.h>
-#include <linux/hash.h>
 #include <linux/nospec.h>
 #include <linux/sched.h>
 
@@ -205,72 +204,5 @@ size_t syscall_fill_entry(const struct syscall_plan *plan, struct syscall_state 
 			  char *fields);
 size_t syscall_fill_exit(const struct syscall_plan *plan, const struct syscall_state *state,
 			 char *fields);
-
-/**
- * struct syscall_note - what an entry leaves for its exit, in the few cases that need it
- * @state: as the entry saw it
- * @call: which it was
- * @pid: the thread's id then, which an exec can change
- * @exec_id: tells whether there was an exec since
- */
-struct syscall_note {
-	struct syscall_state state;
-	const struct syscall *call;
-	pid_t pid;
-	u32 exec_id;
-};
-
-#define SYSCALL_BUCKET_BITS 9
-#define SYSCALL_BUCKET_SIZE 7
-
-/* A thread touches no note but its own, so @used is all that threads contend for. */
-struct syscall_bucket {
-	unsigned long used;
-	const struct task_struct *owners[SYSCALL_BUCKET_SIZE];
-} ____cacheline_aligned;
-
-extern struct syscall_bucket syscall_buckets[1 << SYSCALL_BUCKET_BITS];
-
-static __always_inline u32 syscall_bucket_index(void)
-{
-	return hash_32((unsigned long)current, SYSCALL_BUCKET_BITS);
-}
-
-static __always_inline bool syscall_note_possible(void)
-{
-	return READ_ONCE(syscall_buckets[syscall_bucket_index()].used);
-}
-
-struct syscall_note *syscall_note_make(void);
-bool syscall_note_take(struct syscall_note *note);
-void syscall_notes_clear(void);
-
-/**
- * struct syscall_verdicts - for each thread, whether its present call passed a filter
- * @passed: a bit for each pid
- * @channel: whose sources share it, one of each call
- * @users: how many those are
- * @list: of all bitmaps
- */
-struct syscall_verdicts {
-	unsigned long *passed;
-	const struct spoor_channel *channel;
-	unsigned int users;
-	struct list_head list;
-};
-
-struct syscall_verdicts *syscall_verdicts_get(const struct spoor_channel *channel,
-					      const struct syscall_source *others);
-void syscall_verdicts_put(struct syscall_verdicts *verdicts);
-
-/* Only a thread itself changes its bit, so a look can save the atomic operation. */
-static inline bool syscall_verdicts_swap(struct syscall_verdicts *verdicts, pid_t pid, bool passed)
-{
-	bool old = test_bit(pid, verdicts->passed);
-
-	if (old != passed)
-		change_bit(pid, verdicts->passed);
-	return old;
-}
 
 #endif

@@ -12,7 +12,7 @@
 #include <linux/threads.h>
 #include <linux/vmalloc.h>
 
-#include "syscall.h"
+#include "thread.h"
 
 struct syscall_bucket syscall_buckets[1 << SYSCALL_BUCKET_BITS];
 static struct syscall_note notes[1 << SYSCALL_BUCKET_BITS][SYSCALL_BUCKET_SIZE];

@@ -8,13 +8,14 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "tools/common/message.h"
 #include "tools/common/util.h"
 
 static void *checked(void *memory)
 {
-	if (!memory)
-		die("out of memory");
+	if (!memory) {
+		fputs("spoor: out of memory\n", stderr);
+		exit(EXIT_FAILURE);
+	}
 	return memory;
 }
 

@@ -7,45 +7,11 @@
 
 #include "tools/common/parse.h"
 #include "tools/common/text.h"
-#include "tools/trace/ctf1.h"
+#include "tools/trace/ctf1_field.h"
 
 #define FORMAT_VERSION 1
 #define UUID_LENGTH    36
 #define KEY_SIZE       48
-
-void ctf_text_open(struct ctf_text *text)
-{
-	text->file = open_memstream(&text->data, &text->length);
-	if (!text->file)
-		die("out of memory");
-}
-
-void ctf_text_sync(struct ctf_text *text)
-{
-	if (fflush(text->file) || ferror(text->file))
-		die("out of memory");
-}
-
-/* @text->data stays, for the caller to free. */
-void ctf_text_close(struct ctf_text *text)
-{
-	ctf_text_sync(text);
-	fclose(text->file);
-}
-
-/* Readers disagree on numeric escapes, so a control character is spelt out as text. */
-void ctf_put_escaped(FILE *out, const char *text)
-{
-	size_t length = strlen(text), size = 4 * length + 1;
-	char *safe = safe_text(xcalloc(size, 1), size, text, length);
-
-	for (const char *at = safe; *at; at++) {
-		if (*at == '"' || *at == '\\')
-			putc('\\', out);
-		putc(*at, out);
-	}
-	free(safe);
-}
 
 static void put_string(FILE *out, const char *key, const char *value)
 {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/trace/ctf1.h"
+#include "tools/trace/ctf1_field.h"
 
 #define TYPE_SIZE 16
 #define UNNAMED	  "unnamed"

@@ -1,19 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Inside the writer of CTF 1.8: ctf1.c declares the trace and its classes, ctf1_field.c fields. */
-#ifndef SPOOR_TRACE_CTF1_H
-#define SPOOR_TRACE_CTF1_H
+#ifndef SPOOR_TRACE_CTF1_WRITER_H
+#define SPOOR_TRACE_CTF1_WRITER_H
 
-#include <stdio.h>
-
+#include "tools/trace/ctf1_text.h"
 #include "tools/trace/metadata.h"
 #include "tools/trace/style.h"
-
-/* Text that grows. @data and @length are good after ctf_text_sync(). */
-struct ctf_text {
-	FILE *file;
-	char *data;
-	size_t length;
-};
 
 /* A table of names as it was written for one kind of field. */
 struct ctf_table {
@@ -52,19 +44,5 @@ struct spoor_metadata {
 	struct spoor_metadata *parent;
 	size_t inherited;
 };
-
-void ctf_text_open(struct ctf_text *text);
-void ctf_text_sync(struct ctf_text *text);
-void ctf_text_close(struct ctf_text *text);
-
-/* Writes @text as the inside of a string literal. */
-void ctf_put_escaped(FILE *out, const char *text);
-
-/* Returns the members of a structure that has these fields, for free(). Declares their types. */
-char *ctf_members(struct spoor_metadata *metadata, const struct spoor_event *event);
-
-/* Writes the words of an event's entry in the environment that are about its fields. */
-void ctf_put_field_words(struct spoor_metadata *metadata, FILE *out,
-			 const struct spoor_event *event);
 
 #endif

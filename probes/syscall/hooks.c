@@ -16,6 +16,7 @@
 
 #include "module/reserve.h"
 #include "syscall.h"
+#include "thread.h"
 
 struct syscall *syscall_watched[SYSCALL_ABIS][SYSCALL_NUMBERS + 1];
 

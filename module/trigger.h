@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SPOOR_TRIGGER_H
+#define SPOOR_TRIGGER_H
+
+#include <linux/atomic.h>
+
+#include "wakeup.h"
+
+/* One word, so that a probe can change it. The rings hold on to their packets while it is > 0. */
+enum spoor_trigger {
+	SPOOR_ARMED = -1,
+	SPOOR_IDLE,
+	SPOOR_HELD,
+	SPOOR_HELD_ARMED,
+	SPOOR_FIRED,
+};
+
+void spoor_trigger_fire(atomic_t *trigger, struct spoor_wakeup *wakeup);
+
+#endif
