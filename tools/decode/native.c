@@ -14,7 +14,7 @@
 
 #define BLOCK_SIZE 4096
 
-struct stream {
+struct native_stream {
 	struct records records;
 	enum event_type type; /* of what it has to give next */
 	uint64_t dropped;     /* before the packet in hand */
@@ -25,7 +25,7 @@ struct stream {
 
 struct heap_entry {
 	uint64_t time;
-	struct stream *stream;
+	struct native_stream *stream;
 };
 
 struct merge {
@@ -33,13 +33,14 @@ struct merge {
 	struct heap_entry *heap; /* the streams that have more to give, with the earliest on top */
 	size_t heap_size;
 	bool started;
-	struct stream *state; /* while it is being given, ahead of all else */
-	struct stream **streams;
+	struct native_stream *state; /* while it is being given, ahead of all else */
+	struct native_stream **streams;
 	size_t nr_streams;
 	struct kind **kinds; /* by the index of their class; NULL until they occur */
 };
 
-static const struct part_stream *file_of(const struct merge *merge, const struct stream *stream)
+static const struct part_stream *file_of(const struct merge *merge,
+					 const struct native_stream *stream)
 {
 	return &merge->trace.part->streams[stream->index];
 }
@@ -50,7 +51,7 @@ static off_t packet_offset(const struct records *records)
 }
 
 static __attribute__((noreturn)) void die_of_fault(const struct merge *merge,
-						   const struct stream *stream, off_t offset)
+						   const struct native_stream *stream, off_t offset)
 {
 	errno = stream->records.error;
 	if (errno)
@@ -60,7 +61,7 @@ static __attribute__((noreturn)) void die_of_fault(const struct merge *merge,
 }
 
 /* Records that were dropped come first, and have the time at which the packet before ended. */
-static bool begin_packet(const struct merge *merge, struct stream *stream, uint64_t *time)
+static bool begin_packet(const struct merge *merge, struct native_stream *stream, uint64_t *time)
 {
 	const struct part_stream *file = file_of(merge, stream);
 	struct records *records = &stream->records;
@@ -97,7 +98,7 @@ static bool begin_packet(const struct merge *merge, struct stream *stream, uint6
 
 /* Finds what the stream has to give next, and its time. Returns false at the stream's end. */
 static inline __attribute__((always_inline)) bool step(const struct merge *merge,
-						       struct stream *stream, uint64_t *time)
+						       struct native_stream *stream, uint64_t *time)
 {
 	if (stream->type == EVENT_DROPPED)
 		stream->type = EVENT_PACKET;
@@ -110,7 +111,7 @@ static inline __attribute__((always_inline)) bool step(const struct merge *merge
 }
 
 /* At equal times the streams go by channel and CPU. */
-static bool wins_tie(const struct stream *a, const struct stream *b)
+static bool wins_tie(const struct native_stream *a, const struct native_stream *b)
 {
 	const struct spoor_packet *left = &a->records.head, *right = &b->records.head;
 
@@ -152,7 +153,8 @@ static inline void sift_down(struct merge *merge, size_t hole, struct heap_entry
 }
 
 static inline __attribute__((always_inline)) void give(struct merge *merge,
-						       const struct stream *stream, uint64_t time)
+						       const struct native_stream *stream,
+						       uint64_t time)
 {
 	const struct records *records = &stream->records;
 	struct trace *trace = &merge->trace;
@@ -191,7 +193,7 @@ static inline __attribute__((always_inline)) void give(struct merge *merge,
 static bool give_first(struct merge *merge)
 {
 	const struct part *part = merge->trace.part;
-	struct stream *state = merge->state;
+	struct native_stream *state = merge->state;
 	uint64_t time;
 
 	if (state && (state->records.packet_end ? step(merge, state, &time) :
@@ -267,7 +269,7 @@ static bool open_streams(struct merge *merge)
 	while (merge->nr_streams < part->nr_streams) {
 		const struct part_stream *file = &part->streams[merge->nr_streams];
 		int fd = part->piped ? file->fd : open_file(part, file->path);
-		struct stream *stream;
+		struct native_stream *stream;
 
 		if (fd < 0 && !part->piped)
 			return false;

@@ -54,7 +54,7 @@ static const char stream_class[] =
 	"\tevent.context := struct { " LAYOUT_COMMON " };\n"
 	"};\n\n";
 
-struct stream {
+struct lttng_stream {
 	int cpu;
 	FILE *file;
 	struct bytes records;
@@ -67,7 +67,7 @@ struct shape {
 	uint32_t id, older_id;
 };
 
-struct exporter {
+struct lttng_exporter {
 	char *directory;
 	int directory_fd;
 	FILE *metadata;
@@ -80,12 +80,12 @@ struct exporter {
 	struct bytes spare;
 };
 
-static __attribute__((noreturn)) void die_writing(const struct exporter *exporter)
+static __attribute__((noreturn)) void die_writing(const struct lttng_exporter *exporter)
 {
 	die("cannot write in '%s': %m", exporter->directory);
 }
 
-static FILE *create(const struct exporter *exporter, const char *name)
+static FILE *create(const struct lttng_exporter *exporter, const char *name)
 {
 	int fd = create_private(exporter->directory_fd, name);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
@@ -95,13 +95,13 @@ static FILE *create(const struct exporter *exporter, const char *name)
 	return file;
 }
 
-static void finish_file(const struct exporter *exporter, FILE *file)
+static void finish_file(const struct lttng_exporter *exporter, FILE *file)
 {
 	if (ferror(file) || fclose(file))
 		die_writing(exporter);
 }
 
-static void make_directory(struct exporter *exporter, const char *path)
+static void make_directory(struct lttng_exporter *exporter, const char *path)
 {
 	int fd = create_directory(AT_FDCWD, path, 0700);
 	DIR *directory = fd >= 0 ? fdopendir(fd) : fd == -EEXIST ? opendir(path) : NULL;
@@ -134,7 +134,7 @@ static void put_uuid(FILE *out, const unsigned char uuid[BOOT_ID_SIZE])
 	fputs("\";\n", out);
 }
 
-static void begin_metadata(struct exporter *exporter, const struct machine *machine)
+static void begin_metadata(struct lttng_exporter *exporter, const struct machine *machine)
 {
 	FILE *out = create(exporter, "metadata");
 
@@ -155,7 +155,7 @@ static void begin_metadata(struct exporter *exporter, const struct machine *mach
 		MAX(machine->epoch_offset, 0), stream_class);
 }
 
-static void put_structure(struct exporter *exporter, FILE *out, const char *scope,
+static void put_structure(struct lttng_exporter *exporter, FILE *out, const char *scope,
 			  const struct event *event,
 			  void (*walk)(const struct layout *, const struct event *))
 {
@@ -168,7 +168,7 @@ static void put_structure(struct exporter *exporter, FILE *out, const char *scop
 }
 
 /* Chunks each have their own kinds, which come to the same declarations. */
-static uint32_t class_id(struct exporter *exporter, const char *text)
+static uint32_t class_id(struct lttng_exporter *exporter, const char *text)
 {
 	uint32_t *id = table_get(&exporter->classes, text, strlen(text), sizeof(*id));
 
@@ -180,7 +180,8 @@ static uint32_t class_id(struct exporter *exporter, const char *text)
 	return *id;
 }
 
-static uint32_t declare(struct exporter *exporter, const struct event *event, const char *name)
+static uint32_t declare(struct lttng_exporter *exporter, const struct event *event,
+			const char *name)
 {
 	FILE *out = scratch_begin(&exporter->text);
 
@@ -190,7 +191,7 @@ static uint32_t declare(struct exporter *exporter, const struct event *event, co
 	return class_id(exporter, scratch_end(&exporter->text));
 }
 
-static const struct shape *shape_of(struct exporter *exporter, const struct event *event)
+static const struct shape *shape_of(struct lttng_exporter *exporter, const struct event *event)
 {
 	uint64_t key[] = { event->kind->serial, layout_variant(event) };
 	char name[LAYOUT_NAME_SIZE], older_name[LAYOUT_NAME_SIZE];
@@ -208,7 +209,7 @@ static const struct shape *shape_of(struct exporter *exporter, const struct even
 	return shape;
 }
 
-static void write_packet(struct exporter *exporter, struct stream *stream, uint64_t end)
+static void write_packet(struct lttng_exporter *exporter, struct lttng_stream *stream, uint64_t end)
 {
 	uint64_t bits = 8 * (HEAD_SIZE + stream->records.size);
 	const uint64_t context[] = { stream->begin, end, bits, bits, stream->lost };
@@ -233,14 +234,14 @@ static void write_packet(struct exporter *exporter, struct stream *stream, uint6
 	stream->begin = end;
 }
 
-static void add_header(struct stream *stream, uint32_t id, const struct thread *thread)
+static void add_header(struct lttng_stream *stream, uint32_t id, const struct thread *thread)
 {
 	bytes_add_integer(&stream->records, id, sizeof(id));
 	bytes_add_integer(&stream->records, stream->last, sizeof(stream->last));
 	layout_common(&stream->records, thread);
 }
 
-static void add_record(struct stream *stream, const struct event *event, uint32_t id)
+static void add_record(struct lttng_stream *stream, const struct event *event, uint32_t id)
 {
 	struct layout layout = { &stream->records };
 
@@ -250,7 +251,7 @@ static void add_record(struct stream *stream, const struct event *event, uint32_
 }
 
 /* The next packet will count the latest losses. If they come first, a filler goes before them. */
-static void end_packet(struct exporter *exporter, struct stream *stream)
+static void end_packet(struct lttng_exporter *exporter, struct lttng_stream *stream)
 {
 	if (!stream->records.size)
 		add_header(stream, class_id(exporter, "\tname = \"spoor_stream_begin\";\n"), NULL);
@@ -259,20 +260,20 @@ static void end_packet(struct exporter *exporter, struct stream *stream)
 	stream->lost_since = 0;
 }
 
-static struct stream *stream_of(struct exporter *exporter, int cpu)
+static struct lttng_stream *stream_of(struct lttng_exporter *exporter, int cpu)
 {
-	struct stream *stream = table_find(&exporter->streams, &cpu, sizeof(cpu));
+	struct lttng_stream *stream = table_find(&exporter->streams, &cpu, sizeof(cpu));
 
 	if (stream)
 		return stream;
 	stream = table_get(&exporter->streams, &cpu, sizeof(cpu), sizeof(*stream));
-	*stream = (struct stream){ cpu, .begin = exporter->begin, .last = exporter->begin };
+	*stream = (struct lttng_stream){ cpu, .begin = exporter->begin, .last = exporter->begin };
 	return stream;
 }
 
-static void export_event(struct exporter *exporter, const struct event *event)
+static void export_event(struct lttng_exporter *exporter, const struct event *event)
 {
-	struct stream *stream = stream_of(exporter, MAX(event->cpu, 0));
+	struct lttng_stream *stream = stream_of(exporter, MAX(event->cpu, 0));
 	const struct shape *shape;
 
 	if (is_loss(event) || event->type == EVENT_MISSING) {
@@ -291,7 +292,7 @@ static void export_event(struct exporter *exporter, const struct event *event)
 		add_record(stream, event, shape->older_id);
 }
 
-static void finish_stream(struct exporter *exporter, struct stream *stream)
+static void finish_stream(struct lttng_exporter *exporter, struct lttng_stream *stream)
 {
 	if (stream->lost_since)
 		end_packet(exporter, stream);
@@ -304,9 +305,9 @@ static void finish_stream(struct exporter *exporter, struct stream *stream)
 static void write_trace(struct input *input, const char *path)
 {
 	int64_t offset = input->sources->machine.epoch_offset;
-	static struct exporter exporter;
+	static struct lttng_exporter exporter;
 	const struct event *event;
-	struct stream **streams;
+	struct lttng_stream **streams;
 
 	make_directory(&exporter, path);
 	begin_metadata(&exporter, &input->sources->machine);
@@ -317,7 +318,7 @@ static void write_trace(struct input *input, const char *path)
 	input_close(input);
 
 	streams = table_values(&exporter.streams, NULL);
-	for (struct stream **stream = streams; *stream; stream++)
+	for (struct lttng_stream **stream = streams; *stream; stream++)
 		finish_stream(&exporter, *stream);
 	free(streams);
 	finish_file(&exporter, exporter.metadata);
