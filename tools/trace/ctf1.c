@@ -214,7 +214,6 @@ struct spoor_metadata *spoor_metadata_derive(struct spoor_metadata *recording,
 #define SPELL_KEY(spelt, key)                                    \
 	do {                                                     \
 		va_list arguments;                               \
-                                                                 \
 		va_start(arguments, key);                        \
 		vsnprintf(spelt, sizeof(spelt), key, arguments); \
 		va_end(arguments);                               \
