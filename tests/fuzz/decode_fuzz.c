@@ -2,7 +2,7 @@
 /*
  * The input is metadata and then streams, with SEPARATOR between them. The parser and the walk may
  * refuse anything. What they take must decode, in order, to as many records, whose values can be
- * spelt.
+ * spelt. Skipping must lose none from the window on.
  */
 #include <string.h>
 
@@ -74,23 +74,45 @@ static void spell_fields(const struct event *event, const struct fields *fields)
 	}
 }
 
+/* Counts the records from @clock on. With @skip, the decoder may leave out earlier ones. */
+static uint64_t count_from(const struct part *part, uint64_t clock, bool skip)
+{
+	struct trace *trace = trace_open(part, &native_decoder);
+	const struct event *event = &trace->event;
+	uint64_t records = 0;
+
+	trace->wanted_from = skip ? clock : 0;
+	trace->independent = part->records % 2;
+	for (; !trace->ended; trace_advance(trace)) {
+		if (event->type != EVENT_RECORD)
+			continue;
+		if (event->kind->tid)
+			event->kind->weight = WEIGHT_CALL - trace->nr_kinds % 3;
+		records += event->clock >= clock;
+	}
+	trace_close(trace);
+	return records;
+}
+
 static void decode(const struct part *part)
 {
 	struct trace *trace = trace_open(part, &native_decoder);
 	const struct event *event = &trace->event;
-	uint64_t records = 0, clock = 0;
+	uint64_t records = 0, clock = 0, middle = 0;
 
 	for (; !trace->ended; trace_advance(trace)) {
 		MUST(event->clock >= clock);
 		clock = event->clock;
 		if (event->type != EVENT_RECORD)
 			continue;
-		records++;
+		if (records++ <= part->records * 3 / 4)
+			middle = clock;
 		spell_fields(event, &event->kind->context);
 		spell_fields(event, &event->kind->payload);
 	}
 	MUST(records == part->records);
 	trace_close(trace);
+	MUST(count_from(part, middle, true) == count_from(part, middle, false));
 }
 
 static void take_streams(const struct schema *schema, const char *metadata, size_t size,

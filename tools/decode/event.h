@@ -51,6 +51,17 @@ enum call_role {
 	CALL_UNKNOWN, /* its number has no name */
 };
 
+/*
+ * What a record before the window means for those within it. Of a run of records by one thread, of
+ * which none is essential, it is enough to follow the last of each other weight.
+ */
+enum weight {
+	WEIGHT_ESSENTIAL,
+	WEIGHT_SIGHTING, /* it shows that its thread is on its CPU */
+	WEIGHT_IN_SCOPE, /* and that the thread is followed */
+	WEIGHT_CALL,	 /* and which call the thread is in, if any */
+};
+
 enum style {
 	STYLE_PLAIN,
 	STYLE_LENGTH, /* of another field, and of no interest by itself */
@@ -109,6 +120,7 @@ struct kind {
 	const struct field *tid, *pid, *procname, *path, *fd; /* each may be NULL */
 	const struct field *keyed[NR_KEYS];		      /* in the payload, or NULL */
 	struct declared *declared;			      /* for the model */
+	enum weight weight;				      /* is set by the model */
 	enum {
 		UNDECIDED,
 		SELECTED,

@@ -20,6 +20,7 @@ struct native_stream {
 	uint64_t dropped;     /* before the packet in hand */
 	size_t index;	      /* among its part's */
 	bool first_packet;    /* the one in hand has none before it */
+	bool losing;	      /* it has given no record since it told of a loss */
 	bool in_heap;
 };
 
@@ -68,6 +69,8 @@ static bool begin_packet(const struct merge *merge, struct native_stream *stream
 	struct spoor_packet previous = records->head;
 	off_t offset = records->packet_end;
 
+	if (stream->type == EVENT_RECORD)
+		stream->losing = false;
 	if (records->fault)
 		die_of_fault(merge, stream, packet_offset(records));
 	if (merge->trace.part->piped) {
@@ -84,9 +87,15 @@ static bool begin_packet(const struct merge *merge, struct native_stream *stream
 		die_of_fault(merge, stream, offset);
 	stream->type = EVENT_PACKET;
 	*time = records->time;
-	if (records->head.events_discarded == previous.events_discarded)
+	if (records->head.events_discarded == previous.events_discarded) {
+		/* Only a record shows that a loss has ended. */
+		if (merge->trace.independent && !stream->losing && stream != merge->state &&
+		    records->head.timestamp_end < merge->trace.wanted_from)
+			records_skip_packet(records);
 		return true;
+	}
 	stream->type = EVENT_DROPPED;
+	stream->losing = true;
 	/* Some of those that a first packet counts may belong to packets that are not here. */
 	stream->dropped = 0;
 	if (!stream->first_packet) {
@@ -96,10 +105,43 @@ static bool begin_packet(const struct merge *merge, struct native_stream *stream
 	return true;
 }
 
+static enum weight weight_of(const struct merge *merge, const struct records *records)
+{
+	const struct kind *kind = merge->kinds[records->class->index];
+
+	return kind && records->time < merge->trace.wanted_from ? kind->weight : WEIGHT_ESSENTIAL;
+}
+
+/* Within the run that the record in hand begins, moves to the last of the heaviest records. */
+static __attribute__((noinline)) void skip_in_run(const struct merge *merge,
+						  struct records *records)
+{
+	struct records_place here = records_tell(records), target = here;
+	enum weight weight, heaviest = WEIGHT_ESSENTIAL;
+	const struct field *tid;
+	int64_t thread;
+
+	if (!weight_of(merge, records))
+		return;
+	tid = merge->kinds[records->class->index]->tid;
+	thread = load_number(&tid->load, records->context + tid->offset);
+	while (records_look_ahead(records) && (weight = weight_of(merge, records)) &&
+	       load_number(&tid->load, records->context + tid->offset) == thread) {
+		if (weight >= heaviest) {
+			heaviest = weight;
+			target = here;
+		}
+		here = records_tell(records);
+	}
+	records_seek(records, target);
+}
+
 /* Finds what the stream has to give next, and its time. Returns false at the stream's end. */
 static inline __attribute__((always_inline)) bool step(const struct merge *merge,
 						       struct native_stream *stream, uint64_t *time)
 {
+	if (stream->records.time < merge->trace.wanted_from && stream->type == EVENT_RECORD)
+		skip_in_run(merge, &stream->records);
 	if (stream->type == EVENT_DROPPED)
 		stream->type = EVENT_PACKET;
 	else if (records_next(&stream->records))
@@ -278,6 +320,7 @@ static bool open_streams(struct merge *merge)
 		stream->records.fd = fd;
 		stream->records.head = file->before;
 		stream->records.packet_end = file->start;
+		stream->type = EVENT_PACKET;
 		stream->index = merge->nr_streams;
 		merge->heap = xgrow(merge->heap, merge->nr_streams, sizeof(*merge->heap));
 		merge->streams = xgrow(merge->streams, merge->nr_streams, sizeof(void *));
@@ -310,7 +353,7 @@ static struct trace *merge_open(const struct part *part)
 	merge->trace.event.trace = &merge->trace;
 	if (read_metadata(&merge->trace) && open_streams(merge))
 		fill_heap(merge);
-	merge->kinds = xcalloc(merge->trace.schema.nr_classes, sizeof(*merge->kinds));
+	merge->kinds = xcalloc(merge->trace.schema.nr_classes, sizeof(void *));
 	return &merge->trace;
 }
 

@@ -26,6 +26,10 @@ struct trace {
 	const struct spoor_packet *packet;
 	bool first_packet; /* in that file */
 
+	/* A reader may set these, and spoor's own decoder then leaves out what it can. */
+	uint64_t wanted_from; /* by its clock; before that, records go by their weight */
+	bool independent;     /* no record means anything for a later one */
+
 	const struct decoder *decoder;
 	const struct part *part;
 	struct schema schema;

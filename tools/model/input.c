@@ -64,9 +64,29 @@ static struct trace *open_part(const struct part *part)
 	return trace_open(part, part->spoor ? &native_decoder : &babeltrace_decoder);
 }
 
-static void learn_part(struct input *input, struct source *source, const struct trace *trace)
+static void allow_skipping(const struct input *input, struct source *source, struct trace *trace)
+{
+	int64_t offset = input->nr_sources > 1 ? trace->schema.epoch_offset :
+						 source->machine.epoch_offset;
+
+	if (!input->skips || !trace->part->spoor || input->wanted_from <= offset)
+		return;
+	trace->wanted_from = (uint64_t)input->wanted_from - offset;
+	trace->independent = !replay_needs_past(&source->machine, trace);
+}
+
+void input_skip_to(struct input *input, int64_t position)
+{
+	input->skips = position > input->begin;
+	input->wanted_from = position;
+	for (size_t i = 0; i < input->nr_cursors; i++)
+		allow_skipping(input, input->cursors[i].source, input->cursors[i].trace);
+}
+
+static void learn_part(struct input *input, struct source *source, struct trace *trace)
 {
 	machine_learn(&source->machine, trace);
+	allow_skipping(input, source, trace);
 	input->has_missing |= source->nr_missed < source->machine.missing.count;
 }
 

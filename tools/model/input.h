@@ -21,6 +21,8 @@ struct input {
 	/* As positions. The end is known only from spoor's own traces, and else is the beginning. */
 	int64_t begin, end;
 	int64_t stop; /* may be lowered; no event after this position is given, or followed */
+	int64_t wanted_from; /* see input_skip_to() */
+	bool skips;
 	bool stopped; /* such an event was there */
 	bool stepped; /* the parts of some recording go by different wall clocks */
 
@@ -47,6 +49,9 @@ struct input {
  *	is then taken in to its end at once, so that the input's @end is known
  */
 void input_open(struct input *input, char *const paths[], bool one_kernel);
+
+/* Lets input_next() leave out records before @position, if nothing after it depends on them. */
+void input_skip_to(struct input *input, int64_t position);
 
 /**
  * input_next() - read on

@@ -75,11 +75,51 @@ static void note_record(const struct event *event, const struct cpu *cpu)
 			     coverage_set_hole(&machine->coverage, stream, HOLE_NONE, event->time));
 }
 
+/* Whatever on_record() acts on is essential, and so are block requests, which the report follows. */
+static enum weight weigh(const struct kind *kind, const struct declared *declared)
+{
+	if (is_repeated(declared) || kind->call_role)
+		return WEIGHT_ESSENTIAL;
+	switch (kind->role) {
+	case ROLE_CALL_ENTRY:
+	case ROLE_CALL_EXIT:
+		return WEIGHT_CALL;
+	case ROLE_NONE:
+	case ROLE_MARK:
+	case ROLE_IRQ_ENTRY ... ROLE_SOFTIRQ_EXIT:
+		return kind->any_task ? WEIGHT_SIGHTING : WEIGHT_IN_SCOPE;
+	default:
+		return WEIGHT_ESSENTIAL;
+	}
+}
+
+bool replay_needs_past(struct machine *machine, struct trace *trace)
+{
+	const struct event_class *first = NULL;
+	bool needed = false;
+
+	for (size_t i = 0; i < trace->schema.nr_classes && !needed; i++) {
+		const struct event_class *class = trace->schema.classes[i];
+		struct kind *kind = kind_new(trace, class);
+
+		if (!is_state(kind)) {
+			first = first ?: class;
+			/* One channel's context may name the threads of another. */
+			needed = kind->call || class->channel != first->channel ||
+				 !weigh(kind, declared_get(&machine->declared, kind->name));
+		}
+		kind_free(kind);
+	}
+	return needed;
+}
+
 static void bind_kind(struct machine *machine, struct kind *kind)
 {
 	const struct field *field;
 
 	kind->declared = declared_get(&machine->declared, kind->name);
+	if (kind->tid)
+		kind->weight = weigh(kind, kind->declared);
 	for_each_field(field, &kind->payload)
 		if (field->style == STYLE_TEXT)
 			table_get(&kind->declared->texts, field->name, strlen(field->name), 0);

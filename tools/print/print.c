@@ -66,6 +66,7 @@ int print_traces(struct print_request *request, char *const paths[])
 
 	input_open(&input, paths, false);
 	window_resolve(&request->window, "print", &input);
+	input_skip_to(&input, request->window.from);
 	rules_resolve(&request->selection.events, &input);
 	/* On a terminal or in a pager, the lines are their own sign of progress. */
 	input.show_progress &= !fstat(STDOUT_FILENO, &output) && S_ISREG(output.st_mode);

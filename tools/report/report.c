@@ -173,6 +173,7 @@ int report_trace(struct report_request *request, char *const paths[])
 
 	input_open(&input, paths, true);
 	window_resolve(&request->window, "report", &input);
+	input_skip_to(&input, request->window.from);
 	output_open(&output, request->output, &input);
 	compose(request, &input, &document);
 

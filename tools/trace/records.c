@@ -132,6 +132,19 @@ bool records_next_slowly(struct records *records)
 	return true;
 }
 
+bool records_look_ahead_slowly(struct records *records)
+{
+	off_t offset = records->offset;
+	bool found;
+
+	/* The packet seems to end with the buffer, so nothing more is read. */
+	records->offset = records->packet_end;
+	found = records_next_slowly(records);
+	records->offset = offset;
+	records->fault = NULL;
+	return found;
+}
+
 bool records_begin(struct records *records, off_t offset, off_t size,
 		   const struct spoor_packet *previous)
 {

@@ -21,8 +21,9 @@ struct records {
 	const struct event_class *class;
 	const unsigned char *context, *payload;
 
-	const unsigned char *at, *end; /* the bytes of this packet that are read and not yet walked */
-	uint32_t left;		       /* records in this packet */
+	const unsigned char *at,
+		*end;  /* the bytes of this packet that are read and not yet walked */
+	uint32_t left; /* records in this packet */
 	const struct stream_class *stream;
 	const struct schema *schema;
 	struct spoor_packet head;
@@ -50,8 +51,9 @@ bool records_begin(struct records *records, off_t offset, off_t size,
 /* Frees the buffer. The file stays open. */
 void records_clear(struct records *records);
 
-/* records_next() for any record at all. */
+/* records_next() and records_look_ahead() for any record at all. */
 bool records_next_slowly(struct records *records);
+bool records_look_ahead_slowly(struct records *records);
 
 /* Reads the id in a header, and the time that it has if it is compact. */
 static inline uint32_t compact_header(const struct records *records, uint64_t *time)
@@ -68,23 +70,21 @@ static inline uint32_t compact_header(const struct records *records, uint64_t *t
 	return word & SPOOR_ID_EXTENDED;
 }
 
-/*
- * Moves to the next record. Returns false at the end of the packet, or with a fault. Most records
- * have a compact header and a fixed size, and lie whole in the buffer.
- */
-static inline bool records_next(struct records *records)
+/* Most records have a compact header and a fixed size, and lie whole in the buffer. */
+static inline bool records_next_quickly(struct records *records)
 {
 	const struct event_class *class;
 	uint64_t time;
 	uint32_t id = compact_header(records, &time);
 
 	class = id < records->stream->nr_ids ? records->stream->classes[id] : NULL;
-	if (__builtin_expect(!class || id == SPOOR_ID_EXTENDED || class->dynamic || !records->left ||
+	if (__builtin_expect(!class || id == SPOOR_ID_EXTENDED || class->dynamic ||
+				     !records->left ||
 				     COMPACT_HEADER_SIZE + class->size >
 					     (size_t)(records->end - records->at) ||
 				     time > records->head.timestamp_end,
 			     false))
-		return records_next_slowly(records);
+		return false;
 	records->time = time;
 	records->class = class;
 	records->context = records->at + COMPACT_HEADER_SIZE;
@@ -92,6 +92,44 @@ static inline bool records_next(struct records *records)
 	records->at = records->context + class->size;
 	records->left--;
 	return true;
+}
+
+/* Moves to the next record. Returns false at the end of the packet, or with a fault. */
+static inline bool records_next(struct records *records)
+{
+	return records_next_quickly(records) || records_next_slowly(records);
+}
+
+/* A place between two records, which lasts until the buffer is next filled. */
+struct records_place {
+	const unsigned char *at;
+	uint64_t time;
+	uint32_t left;
+};
+
+static inline struct records_place records_tell(const struct records *records)
+{
+	return (struct records_place){ records->at, records->time, records->left };
+}
+
+static inline void records_seek(struct records *records, struct records_place place)
+{
+	records->at = place.at;
+	records->time = place.time;
+	records->left = place.left;
+}
+
+/* As records_next(), but it never fills the buffer, and leaves a fault to be met again. */
+static inline bool records_look_ahead(struct records *records)
+{
+	return records_next_quickly(records) || records_look_ahead_slowly(records);
+}
+
+/* Moves to the end of a packet that has just been begun. */
+static inline void records_skip_packet(struct records *records)
+{
+	records->left = 0;
+	records->offset = records->packet_end;
 }
 
 #endif
