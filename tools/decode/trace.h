@@ -5,7 +5,7 @@
 
 #include "tools/decode/dictionary.h"
 #include "tools/decode/event.h"
-#include "tools/model/symbols.h"
+#include "tools/decode/symbols.h"
 #include "tools/trace/survey.h"
 
 /* Each of these ends the program if the trace cannot be read. */

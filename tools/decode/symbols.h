@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The traced kernel's symbols, from the file .symbols of a trace. */
-#ifndef SPOOR_MODEL_SYMBOLS_H
-#define SPOOR_MODEL_SYMBOLS_H
+#ifndef SPOOR_DECODE_SYMBOLS_H
+#define SPOOR_DECODE_SYMBOLS_H
 
 #include <stdbool.h>
 #include <stdint.h>

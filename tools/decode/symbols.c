@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "tools/common/format.h"
-#include "tools/model/symbols.h"
+#include "tools/decode/symbols.h"
 
 /* The file gives no sizes. An address this far past a symbol is in something that it lacks. */
 #define MAX_FUNCTION_SIZE (128 << 10)
