@@ -9,8 +9,10 @@ events that the workload made.
 import json
 import re
 import resource
+import struct
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 PEERS = ("ftrace", "perf", "lttng")
@@ -150,10 +152,10 @@ def start(rows):
            for t, r in rows["all"].items()])
 
 
-def cost(*command: object) -> tuple[float, float]:
-    """The least CPU time of five runs, or of as many as begin within 5 s, and the peak in MiB."""
+def cost(*command: object, runs: int = 5) -> tuple[float, float]:
+    """The least CPU time of the runs, or of as many as begin within 5 s, and the peak in MiB."""
     times: list[float] = []
-    while len(times) < 5 and sum(times) < 5:
+    while len(times) < runs and sum(times) < 5:
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         done = subprocess.run(["time", "-f", "%M", *map(str, command)], check=True,
                               stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
@@ -178,6 +180,39 @@ def reading_commands(tracer: str, path: Path) -> dict[str, list]:
     return commands
 
 
+def make_up_threads(source: Path, trace: Path, threads: int) -> None:
+    """Write a trace with the metadata of `source`, in which each thread makes one lseek call."""
+    metadata = (source / "metadata").read_text()
+    enter, leave = (number(rf'"syscall_{side}_lseek";\s+id = (\d+)', metadata)
+                    for side in ("entry", "exit"))
+    start, batch = number(r"trace_begin = (\d+)", metadata), 10000
+    (trace / "metadata").write_text(metadata)
+    with open(trace / "channel0_0", "wb") as file:
+        for sequence, first in enumerate(range(0, threads, batch)):
+            begin = start + 2 * first
+            body = b"".join(struct.pack("<IiIqIIiq", (begin + 2 * i) % 2**20 << 12 | enter,
+                                        1000 + first + i, 3, 0, 0,
+                                        (begin + 2 * i + 1) % 2**20 << 12 | leave,
+                                        1000 + first + i, 0) for i in range(batch))
+            bits = 8 * (72 + len(body))
+            file.write(struct.pack("<IIQIIQQQQQQ", 0xc1fc1fc1, 0, 2 * first, 0, 2 * batch, begin,
+                                   begin + 2 * batch, bits, bits, sequence, 0) + body)
+
+
+def dead_threads(source: Path) -> None:
+    lines = []
+    for threads in 200000, 2000000:
+        with tempfile.TemporaryDirectory() as trace:
+            make_up_threads(source, Path(trace), threads)
+            calls = json.loads(output("spoor", "report", "--json", trace))["syscalls"]["calls"]
+            if [call["count"] for call in calls] != [threads]:
+                sys.exit(f"the made-up trace does not hold {threads} calls")
+            lines.append([threads, *(cost("spoor", word, trace, runs=1)[1]
+                                     for word in ("report", "print"))])
+    table("Peak memory with threads that leave no exit event",
+          ["Threads", "`spoor report`, MiB", "`spoor print`, MiB"], lines)
+
+
 def reading(rows: dict) -> None:
     for name, row in rows.items():
         costs = {label: (result["events"], *cost(*command)) for tracer, result in row.items()
@@ -187,6 +222,8 @@ def reading(rows: dict) -> None:
               ["Command", "events", "CPU time, ms", "times faster", "peak, MiB"],
               [[label, events, 1000 * seconds, f"{base[1] / seconds:.1f}" if base else "", peak]
                for label, (events, seconds, peak) in costs.items()])
+    if "spoor" in rows.get("calls", {}):
+        dead_threads(rows["calls"]["spoor"]["path"] / "trace")
 
 
 def main():
