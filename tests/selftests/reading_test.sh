@@ -5,46 +5,8 @@
 # bounds that the workload sets or measures itself, so the load on the machine does not matter.
 # shellcheck disable=SC2016
 
-work=$(mktemp -d)
-cd "$work" || exit
-number=0 status=0
-
-# check NAME COMMAND...
-check()
-{
-	local name=$1
-
-	shift
-	number=$((number + 1))
-	if "$@" >log 2>&1; then
-		echo "ok $number $name"
-	else
-		head -c 4000 log | sed 's/^/# /'
-		printf '\nnot ok %d %s\n' $number "$name"
-		status=1
-	fi
-}
-
-# holds FILE PATH CONDITION: the part of the JSON file at PATH meets the condition.
-holds()
-{
-	jq -c "[$2]" "$1" && jq -e "[$2] | length > 0 and all($3)" "$1"
-}
-
-record()
-{
-	local trace=$1
-
-	shift
-	spoor record -o "$trace" --summary "$trace.summary" "$@" >"$trace.out" 2>"$trace.log" ||
-		sed 's/^/# /' "$trace.log"
-	spoor report --json "$trace" >"$trace.json"
-}
-
-measured()
-{
-	sed -n "s/^$2 //p" "$1.out"
-}
+# shellcheck source=tests/selftests/lib/reading.sh
+. "$(dirname "$0")/lib/reading.sh"
 
 # numbers_run_on TRACE COUNT: every numbered call is there, in order, and no time goes back.
 numbers_run_on()
@@ -178,5 +140,4 @@ check "overwritten events are shown, and add up" \
 check "snapshots read as one trace" holds snapshots.json . \
 	".trace.events == $(jq .recorded snapshots.summary) and .trace.overwritten > 0"
 
-cd / && rm -r "$work"
-exit $status
+finish

@@ -87,7 +87,6 @@ static void learn_part(struct input *input, struct source *source, struct trace 
 {
 	machine_learn(&source->machine, trace);
 	allow_skipping(input, source, trace);
-	input->has_missing |= source->nr_missed < source->machine.missing.count;
 }
 
 static void open_next_part(struct input *input, struct source *source)
@@ -148,10 +147,13 @@ static void widen(struct input *input, int64_t begin, int64_t end)
 static void add_source(struct input *input, const struct recording *recording)
 {
 	struct source *source = &input->sources[input->nr_sources++];
+	struct machine *machine = &source->machine;
 	size_t nr_cursors = input->nr_cursors;
 
 	source->recording = recording;
 	open_next_part(input, source);
+	statement_read_all(&machine->coverage, recording, machine->epoch_offset, &machine->missing);
+	input->has_missing |= machine->missing.count;
 	if (input->nr_cursors > nr_cursors && !recording->parts->spoor)
 		widen(input, time_of(&input->cursors[nr_cursors]), 0);
 	for (size_t i = 0; i < recording->nr_parts; i++) {
@@ -442,9 +444,9 @@ static const struct event *next_missing(struct input *input)
 		if (source->nr_missed == machine->missing.count)
 			continue;
 		file = &machine->missing.items[source->nr_missed++];
-		event.clock = file->clock;
-		event.time = file->clock + machine->epoch_offset;
-		event.date = file->date;
+		event.clock = input->begin - machine->epoch_offset;
+		event.time = input->begin;
+		event.date = input_date(input, input->begin);
 		event.cpu = file->cpu;
 		event.file = file->path;
 		event.machine = machine;
@@ -481,7 +483,7 @@ const struct event *input_next(struct input *input)
 		replay_event(&cursor->source->machine, event);
 		return event;
 	}
-	return next_missing(input);
+	return NULL;
 }
 
 void input_close(struct input *input)

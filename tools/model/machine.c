@@ -32,7 +32,9 @@ void machine_learn(struct machine *machine, const struct trace *trace)
 	declared_learn(declared, &trace->schema);
 	if (!trace->part->spoor)
 		return;
-	statement_read(&machine->coverage, trace, machine->epoch_offset, &machine->missing);
+	if (trace->part->piped)
+		statement_read(&machine->coverage, trace->part, &trace->schema,
+			       machine->epoch_offset, &machine->missing);
 	machine->switches = declared_unfiltered(declared, "sched_switch");
 	machine->wakeups = declared_unfiltered(declared, "sched_wak@(ing|eup)");
 	machine->forks = declared_unfiltered(declared, "@(sched_process_fork|task_newtask)");

@@ -197,6 +197,10 @@ void sched_wakeup(struct event *event)
 	    !coverage_find(&machine->coverage, channel_index(event->kind->channel),
 			   event_number(event, KEY(target_cpu))))
 		check_target_cpu(event);
+	/* Whether it or its parent brought this event into the scope, a new thread is followed. */
+	if (thread && !is_in_scope(machine, thread) && !machine->by_cgroup &&
+	    !strcmp(event->kind->name, "sched_wakeup_new"))
+		machine_follow(machine, thread, event->time);
 	if (!thread || !thread->tid || thread == waker ||
 	    (thread->cpu && is_in_scope(machine, thread)))
 		return;

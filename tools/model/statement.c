@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tools/common/parse.h"
 #include "tools/model/statement.h"
+#include "tools/trace/parser.h"
 
 #define KEY_SIZE 48
 
@@ -30,6 +33,12 @@ static void add_cpus(struct cpu_set *set, const char *list)
 	while (count)
 		set->has[cpus[--count]] = true;
 	free(cpus);
+}
+
+/* A part that was finished only after its packets were surveyed is not read whole. */
+static bool is_finished(const struct part *part)
+{
+	return part->trace_end && !part->live;
 }
 
 static int64_t on_timeline(const struct reading *reading, uint64_t clock)
@@ -75,17 +84,22 @@ static void add_spans(const struct reading *reading, struct stream_coverage *str
 
 static void add_missing(const struct reading *reading, const char *name, int cpu)
 {
-	uint64_t clock = part_from(reading->part);
+	const struct part *part = reading->part;
 
-	*APPEND(reading->missing->items, reading->missing->count) =
-		(struct missing_file){ xasprintf("%s/%s", reading->part->path, name), cpu, clock,
-				       clock + reading->schema->epoch_offset };
+	if (is_finished(part) && !part->piped)
+		*APPEND(reading->missing->items, reading->missing->count) =
+			(struct missing_file){ xasprintf("%s/%s", part->path, name), cpu };
 }
 
-/* The rest of a pipe's part is still to come, and input.c gives no event before its time. */
-static void add_growing_stream(const struct reading *reading, struct stream_coverage *stream)
+/* A pipe has every chunk, and input.c gives no event before all that are earlier have come. */
+static bool add_piped_stream(const struct reading *reading, struct stream_coverage *stream)
 {
+	const struct part *part = reading->part;
+
+	if (!part->piped || parse_trace_dir_name(basename(part->path), NULL) == TRACE_SNAPSHOT)
+		return false;
 	coverage_add_span(reading->coverage, stream, ALWAYS, NEVER);
+	return true;
 }
 
 /* All CPUs start and stop at once, so the events just outside a recording have no hole beside them. */
@@ -98,13 +112,10 @@ static void add_stated_stream(const struct reading *reading, int cpu)
 	const struct part_file *file = file_of(reading, cpu, name);
 	uint64_t clock;
 
-	if (reading->part->growing) {
-		add_growing_stream(reading, stream);
+	if (add_piped_stream(reading, stream))
 		return;
-	}
 	if (!file) {
-		if (schema_has(schema, "trace_end"))
-			add_missing(reading, name, cpu);
+		add_missing(reading, name, cpu);
 		return;
 	}
 	if (!find_edge(reading, "begin", cpu, &clock))
@@ -112,7 +123,7 @@ static void add_stated_stream(const struct reading *reading, int cpu)
 	else if (clock > (uint64_t)schema_number(schema, "recording_begin"))
 		begin = on_timeline(reading, clock);
 
-	if (!find_edge(reading, "end", cpu, &clock))
+	if (!is_finished(reading->part) || !find_edge(reading, "end", cpu, &clock))
 		end = file->end ? on_timeline(reading, file->end) : ALWAYS;
 	else if (!schema_has(schema, "recording_end") ||
 		 clock < (uint64_t)schema_number(schema, "recording_end"))
@@ -168,10 +179,8 @@ static void add_found_stream(const struct reading *reading, const struct part_fi
 	const struct part *part = reading->part;
 	int64_t begin = on_timeline(reading, part->begin);
 
-	if (part->growing) {
-		add_growing_stream(reading, stream);
+	if (add_piped_stream(reading, stream))
 		return;
-	}
 	if (last && (part->after_gap || (file->nr_cuts && !file->cuts->from))) {
 		last->end = MAX(last->begin, MIN(last->end, stream->packets_end));
 		reading->coverage->next_edge = ALWAYS;
@@ -203,18 +212,16 @@ static void add_found_channel(const struct reading *reading)
 	}
 }
 
-void statement_read(struct coverage *coverage, const struct trace *trace, int64_t offset,
-		    struct missing_files *missing)
+void statement_read(struct coverage *coverage, const struct part *part, const struct schema *schema,
+		    int64_t offset, struct missing_files *missing)
 {
-	struct reading reading = { coverage, &trace->schema, trace->part, offset, 0, missing };
-	const struct schema *schema = &trace->schema;
+	struct reading reading = { coverage, schema, part, offset, 0, missing };
 
 	for (; reading.channel <= NR_CHANNELS; reading.channel++) {
 		const char *name = schema_textf(schema, "channel_%u", reading.channel);
 
 		if (!strcmp(name, STATE_FILE)) {
-			if (schema_has(schema, "trace_end") &&
-			    !table_find(&trace->part->files, name, strlen(name)))
+			if (!table_find(&part->files, name, strlen(name)))
 				add_missing(&reading, name, NO_CPU);
 			continue;
 		}
@@ -227,4 +234,35 @@ void statement_read(struct coverage *coverage, const struct trace *trace, int64_
 		else
 			add_found_channel(&reading);
 	}
+}
+
+static int by_path(const void *a, const void *b)
+{
+	return strverscmp((*(const struct part *const *)a)->path,
+			  (*(const struct part *const *)b)->path);
+}
+
+void statement_read_all(struct coverage *coverage, const struct recording *recording,
+			int64_t offset, struct missing_files *missing)
+{
+	const struct part **parts = xcalloc(recording->nr_parts, sizeof(void *));
+
+	for (size_t i = 0; i < recording->nr_parts; i++)
+		parts[i] = &recording->parts[i];
+	qsort(parts, recording->nr_parts, sizeof(void *), by_path);
+	for (size_t i = 0; i < recording->nr_parts; i++) {
+		char *path = xasprintf("%s/" METADATA_FILE, parts[i]->path);
+		int fd = parts[i]->spoor ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+		struct schema schema = {};
+		struct spoor_error error;
+
+		/* The decoder tells of a part that is damaged, or has been removed. */
+		if (fd >= 0 && !schema_read(&schema, fd, &error))
+			statement_read(coverage, parts[i], &schema, offset, missing);
+		if (fd >= 0)
+			close(fd);
+		schema_clear(&schema);
+		free(path);
+	}
+	free(parts);
 }

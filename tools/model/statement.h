@@ -9,9 +9,7 @@
 /* A stream's file that should be there and is not. */
 struct missing_file {
 	char *path;
-	int cpu;	/* NO_CPU for the state */
-	uint64_t clock; /* when its part begins */
-	int64_t date;
+	int cpu; /* NO_CPU for the state */
 };
 
 struct missing_files {
@@ -27,11 +25,19 @@ static inline bool has_statement(const struct schema *schema)
 /**
  * statement_read() - add the streams of one of spoor's parts to a recording's coverage
  * @coverage: has had the earlier parts
- * @trace: the part
+ * @part: which
+ * @schema: its metadata
  * @offset: from its clock to the recording's timeline
  * @missing: gains the files that the part has lost
  */
-void statement_read(struct coverage *coverage, const struct trace *trace, int64_t offset,
-		    struct missing_files *missing);
+void statement_read(struct coverage *coverage, const struct part *part, const struct schema *schema,
+		    int64_t offset, struct missing_files *missing);
+
+/*
+ * The same for all the parts of a recording in a directory. An idle stream may lag several chunks
+ * behind, so this must come before any event.
+ */
+void statement_read_all(struct coverage *coverage, const struct recording *recording,
+			int64_t offset, struct missing_files *missing);
 
 #endif

@@ -39,6 +39,8 @@ static void print_events(const struct print_request *request, struct input *inpu
 	while (!ferror(stdout) && (event = input_next(input))) {
 		int64_t position = input_position(input, event);
 
+		if (event->type == EVENT_MISSING)
+			position = MIN(MAX(position, request->window.from), request->window.to);
 		if (event->undated && (request->window.from_text || request->window.to_text))
 			die("'%s' has no clock, so --from and --to cannot select from it",
 			    event->trace->part->path);

@@ -15,10 +15,13 @@
 struct report {
 	struct machine *machine;
 	int64_t begin, end;
+	int64_t trace_begin;
 	int64_t last; /* the end; or the last event, if the trace does not say when it stopped */
 	int64_t from; /* the beginning; or ALWAYS, if that is the trace's own */
 	struct timeline *timeline; /* or NULL */
 	uint64_t holes[NR_HOLES];  /* the channels that have had each in the window */
+	uint64_t earlier_holes;	   /* those that had one between the trace's beginning and that */
+	bool others_ran;	   /* threads that are not known to be followed */
 	bool cut_short;		   /* it came from a pipe that ended too soon */
 };
 
@@ -34,6 +37,7 @@ struct analysis {
 	const char *if_unsure; /* what it does to its figures if some of those are missing */
 	unsigned int roles;    /* a ROLE_BIT() for the records that it is given */
 	bool looks_back;       /* it is also given those before the window */
+	bool reaches_back;     /* its figures rest on those, if only through the model */
 	void (*step)(struct report *report, const struct event *event);
 	void (*finish)(struct report *report, struct section *section);
 };

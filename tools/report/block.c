@@ -77,11 +77,13 @@ static struct queue *queue_of(const struct request_key *request)
 /* The earliest request with a key, after dropping those that may have completed unseen. */
 static struct request *find_sure(const struct event *event, const struct request_key *key)
 {
-	int64_t since = whole_since(&event->machine->coverage, channel_of(event));
+	int64_t since = whole_since(&event->machine->coverage, event->kind->declared->channels);
 	struct request *request;
 
-	while ((request = requests_find(key)) && request->time < since)
+	while ((request = requests_find(key)) && request->time < since && !request->requeued)
 		requests_remove(key, request);
+	if (request && request->time < since)
+		request->untimed = true;
 	return request;
 }
 
@@ -93,10 +95,12 @@ static void begin_request(const struct event *event, const struct request_key *k
 	for (struct request *each = earlier; each; each = each->next) {
 		if (each->requeued) {
 			each->requeued = false;
+			each->time = each->untimed ? event->time : each->time;
 			return;
 		}
 	}
 	if (earlier && recorded.partial) {
+		request.untimed = !key->is_bio && !recorded.requeues;
 		requests_remove(key, earlier);
 	} else if (earlier && !key->is_bio && !recorded.requeues) {
 		nr_reissues++;
@@ -116,6 +120,10 @@ static void on_requeue(const struct event *event, const struct request_key *key,
 		latest = request->requeued ? latest : request;
 	if (latest)
 		latest->requeued = true;
+	else
+		requests_add(key,
+			     &(struct request){ event->time, event_number(event, KEY(nr_sector)),
+						.requeued = true, .untimed = true });
 	if (inside) {
 		queue_of(key)->requeues++;
 		nr_requeues++;
@@ -130,7 +138,7 @@ static void count_request(const struct request_key *key, const struct request *r
 	queue->bytes += request->bytes;
 	queue->errors += request->failed;
 	nr_completed++;
-	if (request->time != NEVER)
+	if (!request->untimed)
 		histogram_add(&queue->durations, end - request->time);
 }
 
@@ -153,7 +161,8 @@ static void on_completion(const struct event *event, struct request_key *key, bo
 {
 	uint64_t sectors = event_number(event, KEY(nr_sector));
 	struct request *found = find_completed(event, key, sectors);
-	struct request request = found ? *found : (struct request){ NEVER, sectors };
+	struct request request = found ? *found :
+					 (struct request){ event->time, sectors, .untimed = true };
 
 	/* The parts of a split bio complete too, and so does a write again after its flush. */
 	if (!found && (key->is_bio || !sectors))
@@ -342,6 +351,7 @@ const struct analysis block_analysis = {
 		"Unsure: counts and totals may be too low, and a request that was not seen whole is not timed.",
 	.roles = ROLE_BIT(ROLE_BIO_COMPLETE + 1) - ROLE_BIT(ROLE_BLOCK_ISSUE),
 	.looks_back = true,
+	.reaches_back = true,
 	.step = step,
 	.finish = finish,
 };

@@ -9,6 +9,7 @@
 struct tally {
 	const char *name;
 	uint64_t count, errors;
+	struct failure *latest_failure; /* or NULL */
 	struct histogram durations;
 };
 
@@ -42,12 +43,16 @@ const char *error_text(const struct report *report, int64_t result)
 	return name ?: buffer;
 }
 
-static void count_failure(const char *name, int64_t result)
+static void count_failure(struct tally *tally, int64_t result)
 {
-	uint64_t key[] = { (uintptr_t)name, result };
-	struct failure *failure = table_get(&failures, key, sizeof(key), sizeof(*failure));
+	uint64_t key[] = { (uintptr_t)tally->name, result };
+	struct failure *failure = tally->latest_failure;
 
-	*failure = (struct failure){ name, result, failure->count + 1 };
+	if (!failure || failure->result != result)
+		failure = table_get(&failures, key, sizeof(key), sizeof(*failure));
+	*failure = (struct failure){ tally->name, result, failure->count + 1 };
+	tally->latest_failure = failure;
+	tally->errors++;
 }
 
 static void keep_if_slow(struct worst *worst, const struct thread *thread, const struct call *call,
@@ -89,10 +94,8 @@ static void step(struct report *report, const struct event *event)
 		return;
 	tally = tally_of(event);
 	tally->count++;
-	if (is_error(result)) {
-		tally->errors++;
-		count_failure(tally->name, result);
-	}
+	if (is_error(result))
+		count_failure(tally, result);
 	if (!call) {
 		nr_threadless += !has_tid(event);
 		return;
@@ -284,6 +287,7 @@ const struct analysis calls_analysis = {
 	.if_unsure =
 		"Unsure: counts and totals may be too low, and a call that was not seen whole is not timed.",
 	.roles = ROLE_BIT(ROLE_CALL_EXIT),
+	.reaches_back = true,
 	.step = step,
 	.finish = finish,
 };

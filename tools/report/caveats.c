@@ -26,7 +26,7 @@ static uint64_t absent_channels(const struct coverage *coverage)
 static uint64_t flawed_channels(const struct report *report)
 {
 	const struct coverage *coverage = &report->machine->coverage;
-	uint64_t channels = absent_channels(coverage);
+	uint64_t channels = absent_channels(coverage) | report->earlier_holes;
 
 	for (enum hole hole = 0; hole < NR_HOLES; hole++)
 		channels |= report->holes[hole];
@@ -126,12 +126,34 @@ void explain_missing(const struct report *report, const struct analysis *analysi
 		section_add_doubt(section, "Events were lost.");
 	if (causes.channels & report->holes[HOLE_UNCOVERED])
 		section_add_doubt(section, "Some CPUs' streams do not cover all of this time.");
+	if (analysis->reaches_back && causes.channels & report->earlier_holes)
+		section_add_doubt(
+			section,
+			"Events are missing from before this time, so what began then may not be seen whole.");
 	if (causes.channels & report->holes[HOLE_UNRECORDED])
 		explain_unrecorded(machine, causes.channels & report->holes[HOLE_UNRECORDED],
 				   section);
 	explain_channels(&machine->coverage, causes.channels, section);
 	if (causes.filtered)
 		explain_filter(&causes, section);
+}
+
+static void check_scope(const struct report *report, struct section *section)
+{
+	const struct machine *machine = report->machine;
+
+	if (report->others_ran && !machine->forks &&
+	    (machine->by_cgroup || !declared_unfiltered(&machine->declared, "sched_wakeup_new")))
+		section_add_doubt(
+			section,
+			"New threads may have been taken for unfollowed ones at first. Record sched_process_fork to be sure.");
+	if (machine->stated && machine->nr_cut_runs)
+		section_add_doubt(section,
+				  "Threads came into the scope at times that were not recorded.");
+	if (machine->by_cgroup)
+		section_add_caveat(
+			section,
+			"A thread that is moved out of the cgroup is not seen to leave it.");
 }
 
 bool check_switches(const struct report *report, struct section *section)
@@ -158,5 +180,6 @@ bool check_switches(const struct report *report, struct section *section)
 			section,
 			"There were more than %s threads, so %s quiet ones were taken to have ended.",
 			COUNT(MAX_THREADS), COUNT(machine->nr_forgotten));
+	check_scope(report, section);
 	return true;
 }

@@ -21,7 +21,6 @@ struct cpu_usage {
 };
 
 static struct cpu_usage *usages[MAX_CPUS];
-static bool others_ran; /* threads that are not known to be followed */
 
 static struct cpu_usage *usage_of(int cpu)
 {
@@ -43,7 +42,7 @@ static void remember(const struct machine *machine, struct cpu_usage *usage, con
 
 void cpu_add_run(void *data, const struct run *run)
 {
-	const struct report *report = data;
+	struct report *report = data;
 	uint64_t ns = time_within(report, run->from, run->to);
 	struct cpu_usage *usage = usage_of(run->cpu);
 	struct thread *thread = run->thread;
@@ -54,7 +53,7 @@ void cpu_add_run(void *data, const struct run *run)
 	if (run->to < report->begin || run->from > report->end)
 		return;
 	usage->known_ns += ns;
-	others_ran |= thread && thread->tid && !counted;
+	report->others_ran |= thread && thread->tid && !counted;
 	if (report->timeline)
 		timeline_add_run(report->timeline, run->cpu, counted ? thread->tid : 0,
 				 MAX(run->from, report->begin), run->to);
@@ -99,7 +98,7 @@ void cpu_holders(int cpu, int64_t since, int64_t until, struct holder holders[MA
 			break;
 		holder = table_get(&all, &run->tid, sizeof(run->tid), sizeof(*holder));
 		holder->tid = run->tid;
-		holder->at_most |= !run->in_scope;
+		holder->bystander |= !run->in_scope;
 		holder->ns += run->to - MAX(run->from, since);
 		memcpy(holder->name, run->name, sizeof(holder->name));
 	}
@@ -216,21 +215,6 @@ static void list_cpus(const struct report *report, struct section *section, stru
 	summarise(report, section, busy, switches);
 }
 
-static void check_scope(const struct machine *machine, struct section *section)
-{
-	if (others_ran && !machine->forks)
-		section_add_doubt(
-			section,
-			"The first runs of new threads may have been taken for others'. Record sched_process_fork to be sure.");
-	if (machine->stated && machine->nr_cut_runs)
-		section_add_doubt(section,
-				  "Threads came into the scope at times that were not recorded.");
-	if (machine->by_cgroup)
-		section_add_caveat(
-			section,
-			"A thread that is moved out of the cgroup is not seen to leave it.");
-}
-
 static void finish(struct report *report, struct section *section)
 {
 	struct sheet *threads = section_add_sheet(section, "threads", "By thread", thread_columns);
@@ -238,7 +222,6 @@ static void finish(struct report *report, struct section *section)
 
 	if (!check_switches(report, section))
 		return;
-	check_scope(report->machine, section);
 	list_threads(report, threads);
 	list_cpus(report, section, cpus);
 }
@@ -252,6 +235,7 @@ const struct analysis cpu_analysis = {
 	.if_unsure =
 		"Unsure: times and counts may be too low, since what was not seen is counted for no thread.",
 	.roles = ROLE_BIT(ROLE_SWITCH) | ROLE_BIT(ROLE_MARK),
+	.reaches_back = true,
 	.step = step,
 	.finish = finish,
 };

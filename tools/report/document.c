@@ -161,7 +161,8 @@ static void put_holders(FILE *out, const struct holder *holders)
 		} else {
 			fputs(holders[i].tid ? "others" : "idle", out);
 		}
-		fprintf(out, " %s%s", holders[i].at_most ? "up to " : "", DURATION(holders[i].ns));
+		fprintf(out, " %s%s", holders[i].bystander ? "or others " : "",
+			DURATION(holders[i].ns));
 	}
 }
 

@@ -35,7 +35,7 @@ struct holder {
 	int tid;
 	char name[16];
 	uint64_t ns;
-	bool at_most; /* threads that were not followed may have had some of that time */
+	bool bystander; /* it is only the last of the unfollowed threads that shared that time */
 };
 
 struct cell {

@@ -162,6 +162,7 @@ const struct analysis files_analysis = {
 	.uses = "?(compat_)syscall_*",
 	.if_unsure = "Unsure: counts may be too low, and files may be missing.",
 	.roles = ROLE_BIT(ROLE_CALL_EXIT),
+	.reaches_back = true,
 	.step = step,
 	.finish = finish,
 };

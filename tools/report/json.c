@@ -37,8 +37,8 @@ static void put_holders(FILE *out, const struct holder *holders)
 			fprintf(out, "\"tid\":%d,\"thread\":", holders[i].tid);
 			put_exact(out, "thread", holders[i].name);
 		}
-		fprintf(out, ",\"held_ns\":%" PRIu64 ",\"at_most\":%s}", holders[i].ns,
-			holders[i].at_most ? "true" : "false");
+		fprintf(out, ",\"held_ns\":%" PRIu64 ",\"bystander\":%s}", holders[i].ns,
+			holders[i].bystander ? "true" : "false");
 	}
 	putc(']', out);
 }

@@ -43,6 +43,8 @@ static void add_hole(void *data, const struct stream_coverage *stream, enum hole
 {
 	struct report *report = data;
 
+	if (to <= report->from && to > report->trace_begin)
+		report->earlier_holes |= 1ULL << stream->channel;
 	if (hole == HOLE_LOSS ? to < report->from : !time_within(report, from, to))
 		return;
 	report->holes[hole] |= 1ULL << stream->channel;
@@ -125,6 +127,7 @@ static void compose(const struct report_request *request, struct input *input,
 	static struct report report;
 
 	report.machine = machine;
+	report.trace_begin = input->begin;
 	report.begin = MAX(input->begin, request->window.from);
 	report.end = MAX(MIN(input->end, request->window.to), report.begin);
 	/* A few events lie just outside the trace, since starting and stopping take time. */

@@ -21,6 +21,7 @@ struct request {
 	uint64_t sectors; /* that have yet to complete */
 	uint64_t bytes;	  /* that have */
 	bool requeued;	  /* it waits to be issued again */
+	bool untimed;	  /* it may have been issued before @time */
 	bool failed;
 	struct request *next; /* a later one with the same key */
 };

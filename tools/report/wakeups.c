@@ -207,5 +207,6 @@ const struct analysis wakeups_analysis = {
 	.uses = "@(sched_switch|sched_wakeup_new|" WAKEUP_EVENTS ")",
 	.if_unsure =
 		"Unsure: waits that were not seen whole are not counted, and may be the longest.",
+	.reaches_back = true,
 	.finish = finish,
 };

@@ -9,7 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/sendfile.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -26,6 +28,12 @@ static long long now(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &time);
 	return time.tv_sec * 1000 * MS + time.tv_nsec;
+}
+
+static void spin(long long ns)
+{
+	for (long long end = now() + ns; now() < end;)
+		;
 }
 
 static void mark(const char *text)
@@ -83,23 +91,34 @@ static void *be_hostile(void *unused)
 	return NULL;
 }
 
-static void hostile(void)
+static void run_thread(void *(*function)(void *))
 {
 	pthread_t thread;
 
-	if (pthread_create(&thread, NULL, be_hostile, NULL) || pthread_join(thread, NULL))
+	if (pthread_create(&thread, NULL, function, NULL) || pthread_join(thread, NULL))
 		errx(1, "cannot run a thread");
+}
+
+static void hostile(void)
+{
+	run_thread(be_hostile);
+}
+
+static void move_to(int cpu)
+{
+	cpu_set_t only;
+
+	CPU_ZERO(&only);
+	CPU_SET(cpu, &only);
+	if (sched_setaffinity(0, sizeof(only), &only))
+		err(1, "cannot move to CPU %d", cpu);
 }
 
 static void become(const char *name, int priority)
 {
-	cpu_set_t first;
-
-	CPU_ZERO(&first);
-	CPU_SET(0, &first);
 	prctl(PR_SET_NAME, name);
-	if (sched_setaffinity(0, sizeof(first), &first) ||
-	    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ priority }))
+	move_to(0);
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ priority }))
 		err(1, "cannot run as %s", name);
 }
 
@@ -135,8 +154,7 @@ static void hog(void)
 		woken = now();
 		if (write(wake[1], &woken, sizeof(woken)) < 0)
 			_exit(1);
-		for (woken = now(); now() < woken + 150 * MS;)
-			;
+		spin(150 * MS);
 		_exit(0);
 	}
 	if (read(wake[0], &woken, sizeof(woken)) != sizeof(woken))
@@ -172,20 +190,122 @@ static void disk(const char *path)
 	close(fd);
 }
 
+/* One call leaves CPU 0 and a later one comes back, so that CPU sees an entry and then an exit. */
+static void hop(void)
+{
+	move_to(0);
+	move_to(1);
+	usleep(300000);
+	move_to(0);
+}
+
+static void compute(void)
+{
+	spin(1000 * MS);
+}
+
+/* Two children share one CPU. What the kernel has counted for them is read when they are zombies. */
+static void contend(void)
+{
+	pid_t children[2];
+	siginfo_t info;
+
+	for (int i = 0; i < 2; i++) {
+		children[i] = fork();
+		if (children[i])
+			continue;
+		move_to(0);
+		spin(3000 * MS);
+		_exit(0);
+	}
+	for (int i = 0; i < 2; i++)
+		waitid(P_PID, children[i], &info, WEXITED | WNOWAIT);
+	sleep(1);
+	for (int i = 0; i < 2; i++) {
+		long long ran, waited, runs;
+		char path[32];
+		FILE *file;
+
+		snprintf(path, sizeof(path), "/proc/%d/schedstat", children[i]);
+		file = fopen(path, "r");
+		if (!file || fscanf(file, "%lld %lld %lld", &ran, &waited, &runs) != 3)
+			err(1, "cannot read %s", path);
+		fclose(file);
+		printf("child%d [%d, %lld, %lld, %lld]\n", i, children[i], ran, waited, runs);
+	}
+}
+
+static void *return_at_once(void *unused)
+{
+	return NULL;
+}
+
+static void threads(void)
+{
+	for (int i = 0; i < 5; i++)
+		run_thread(return_at_once);
+}
+
+static void exec_by_descriptor(void)
+{
+	int file = open("/bin/true", O_RDONLY), copy = memfd_create("copy-of-true", 0);
+
+	if (sendfile(copy, file, NULL, 1 << 24) <= 0)
+		err(1, "cannot copy a program");
+	fexecve(copy, (char *[]){ "true", NULL }, environ);
+	err(1, "cannot run the copy");
+}
+
+static void *exec_true(void *unused)
+{
+	execl("/bin/true", "true", NULL);
+	err(1, "cannot run true");
+}
+
+static void exec_in_thread(void)
+{
+	run_thread(exec_true);
+}
+
+/* The first two take paths under unusual names, and the last takes the name of a file system. */
+static void paths(void)
+{
+	syscall(SYS_umount2, "/no/such/mount", 0);
+	syscall(SYS_acct, "/no/such/log");
+	syscall(SYS_fsopen, "nosuchfs", 0);
+}
+
+static const struct workload {
+	const char *name;
+	void (*run)(void);
+} workloads[] = {
+	{ "calls", make_calls },
+	{ "hostile", hostile },
+	{ "late", late },
+	{ "hop", hop },
+	{ "compute", compute },
+	{ "contend", contend },
+	{ "threads", threads },
+	{ "fexecve", exec_by_descriptor },
+	{ "thread-exec", exec_in_thread },
+	{ "paths", paths },
+	{},
+};
+
 int main(int argc, char **argv)
 {
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	for (int i = 1; i < argc; i++) {
-		if (!strcmp(argv[i], "calls"))
-			make_calls();
-		else if (!strcmp(argv[i], "hostile"))
-			hostile();
-		else if (!strcmp(argv[i], "late"))
-			late();
+		const struct workload *workload = workloads;
+
+		while (workload->name && strcmp(workload->name, argv[i]))
+			workload++;
+		if (workload->name)
+			workload->run();
 		else if (!strncmp(argv[i], "/dev/loop", strlen("/dev/loop")))
 			disk(argv[i]);
 		else
-			errx(2, "usage: known calls|hostile|late|/dev/loopN...");
+			errx(2, "'%s' is neither a workload nor a loop device", argv[i]);
 	}
 	return 0;
 }

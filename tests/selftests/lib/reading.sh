@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# For the scripts that record a workload and check what is read from it. Each ends with "finish".
+
+work=$(mktemp -d)
+cd "$work" || exit
+number=0 status=0
+
+# check NAME COMMAND...
+check()
+{
+	local name=$1
+
+	shift
+	number=$((number + 1))
+	if "$@" >log 2>&1; then
+		echo "ok $number $name"
+	else
+		head -c 4000 log | sed 's/^/# /'
+		printf '\nnot ok %d %s\n' $number "$name"
+		status=1
+	fi
+}
+
+# holds FILE PATH CONDITION: the part of the JSON file at PATH meets the condition.
+holds()
+{
+	jq -c "[$2]" "$1" && jq -e "[$2] | length > 0 and all($3)" "$1"
+}
+
+record()
+{
+	local trace=$1
+
+	shift
+	spoor record -o "$trace" --summary "$trace.summary" "$@" >"$trace.out" 2>"$trace.log" ||
+		sed 's/^/# /' "$trace.log"
+	spoor report --json "$trace" >"$trace.json"
+}
+
+measured()
+{
+	sed -n "s/^$2 //p" "$1.out"
+}
+
+finish()
+{
+	cd / && rm -r "$work"
+	exit $status
+}
