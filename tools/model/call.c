@@ -106,6 +106,8 @@ void call_exit(struct event *event, const struct cpu *cpu)
 			take_path(call, event);
 		call->late = entry_was_late(call, event);
 		event->machine->ended_call = *call;
+		if (call->unsure)
+			event->machine->ended_call.file = NULL;
 		event->call = &event->machine->ended_call;
 	}
 	call->name = NULL;

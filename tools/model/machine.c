@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 
-#include "tools/model/machine.h"
+#include "tools/model/descriptors.h"
 
 static void learn_origin(struct machine *machine, const struct trace *trace)
 {
@@ -80,5 +80,6 @@ void machine_end_thread(struct machine *machine, struct thread *thread)
 	}
 	if (machine->observer.thread_end)
 		machine->observer.thread_end(machine->observer.data, thread);
+	descriptors_end_thread(thread);
 	threads_remove(&machine->threads, thread);
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "tools/model/call.h"
+#include "tools/model/descriptors.h"
 #include "tools/model/echo.h"
 #include "tools/model/process.h"
 #include "tools/model/replay.h"
@@ -213,6 +214,7 @@ static void on_call_exit(struct event *event, struct cpu *cpu, bool has_thread)
 	call_exit(event, cpu);
 	if (has_role)
 		process_call_exit(event);
+	descriptors_exit(event);
 }
 
 static void on_record(struct event *event, struct cpu *cpu)
@@ -225,6 +227,8 @@ static void on_record(struct event *event, struct cpu *cpu)
 			call_enter(event);
 		if (has_thread && event->kind->call_role)
 			process_call_entry(event);
+		if (has_thread)
+			descriptors_enter(event);
 		break;
 	case ROLE_CALL_EXIT:
 		on_call_exit(event, cpu, has_thread);
@@ -237,9 +241,11 @@ static void on_record(struct event *event, struct cpu *cpu)
 		break;
 	case ROLE_NEW_TASK:
 		process_new_task(event);
+		descriptors_inherit(event);
 		break;
 	case ROLE_FORK:
 		process_fork(event);
+		descriptors_inherit(event);
 		break;
 	case ROLE_EXEC:
 		process_exec(event, cpu);

@@ -20,9 +20,10 @@ struct call {
 	const char *name; /* as in struct kind; NULL if there is none */
 	const struct declared *entry;
 	int64_t time, date;
-	uint64_t channel; /* as a set */
-	int number;	  /* or -1 */
-	int fd;		  /* or -1 */
+	uint64_t channel;	 /* as a set */
+	int number;		 /* or -1 */
+	int fd;			 /* or -1 */
+	const struct file *file; /* behind that descriptor when the call began, or NULL */
 	bool compat;
 	bool has_path, path_cut;
 	bool unread; /* the entry could not read one of its texts */
@@ -73,6 +74,7 @@ struct thread {
 	struct cpu *cpu;	/* that it is known to be on, or NULL */
 	struct wait wait;
 	struct call call;
+	struct fd_table *fds;	 /* or NULL */
 	struct account *account; /* the report's */
 };
 
