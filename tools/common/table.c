@@ -19,13 +19,23 @@ static struct table_entry *entry_of(const void *value)
 	return (struct table_entry *)value - 1;
 }
 
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+	return hash ^ hash >> 32;
+}
+
 static uint64_t hash_of(const unsigned char *key, size_t size)
 {
-	uint64_t hash = 0xcbf29ce484222325;
+	uint64_t hash = size, word;
 
-	while (size--)
-		hash = (hash ^ *key++) * 0x100000001b3;
-	return hash ^ hash >> 32;
+	for (; size >= sizeof(word); size -= sizeof(word), key += sizeof(word)) {
+		memcpy(&word, key, sizeof(word));
+		hash = mix(hash, word);
+	}
+	for (word = 0; size; size--)
+		word = word << 8 | *key++;
+	return mix(hash, word);
 }
 
 static struct table_entry **bucket_of(const struct table *table, uint64_t hash)
