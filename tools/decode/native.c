@@ -230,7 +230,8 @@ static inline __attribute__((always_inline)) void give(struct merge *merge,
 
 /*
  * The state is read from /proc a little after the start, or at the end of a snapshot. It is given
- * first, so that threads have their names from the first event on.
+ * first, so that threads have their names from the first event on. It must not hold back a loss
+ * that began before the part's first record, while the part before was still being written.
  */
 static bool give_first(struct merge *merge)
 {
@@ -240,7 +241,9 @@ static bool give_first(struct merge *merge)
 
 	if (state && (state->records.packet_end ? step(merge, state, &time) :
 						  begin_packet(merge, state, &time))) {
-		give(merge, state, part->end ? part->begin : time);
+		if (part->end)
+			time = MIN(part->begin, merge->heap_size ? merge->heap->time : UINT64_MAX);
+		give(merge, state, time);
 		return true;
 	}
 	merge->started = true;
