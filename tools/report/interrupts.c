@@ -2,16 +2,10 @@
 /* Time in interrupt handlers. A softirq's includes that of the hard interrupts within it. */
 #include <stdlib.h>
 
+#include "tools/model/interrupt.h"
 #include "tools/report/analysis.h"
 
 #define NAME_SIZE 48
-
-enum level {
-	LEVEL_IRQ,
-	LEVEL_VECTOR,
-	LEVEL_SOFTIRQ,
-	LEVELS
-};
 
 /* With no padding, since it is a key. */
 struct identity {
@@ -28,20 +22,12 @@ struct handler {
 /* What a CPU is in the middle of, at one level. */
 struct activation {
 	struct handler *handler; /* or NULL */
-	int64_t time;
-	uint64_t channel;
+	struct interrupt interrupt;
 };
 
 static struct table handlers;
 static struct activation activations[MAX_CPUS][LEVELS];
 static uint64_t hard_ns, soft_ns;
-
-static int number_of(const struct event *event, enum level level)
-{
-	static const enum key fields[] = { KEY(irq), KEY(vector), KEY(vec) };
-
-	return event_number(event, fields[level]);
-}
 
 static struct handler *find_handler(const struct event *event, struct identity identity)
 {
@@ -63,7 +49,8 @@ static struct handler *find_handler(const struct event *event, struct identity i
 static void enter(const struct event *event, enum level level)
 {
 	static struct handler *recent[LEVELS][UINT8_MAX + 1];
-	struct identity identity = { level, number_of(event, level) };
+	struct interrupt interrupt = interrupt_enter(event);
+	struct identity identity = { level, interrupt.number };
 	struct handler **handler = &recent[level][(uint8_t)identity.number];
 	struct text name = event_text(event, KEY(name));
 
@@ -72,45 +59,27 @@ static void enter(const struct event *event, enum level level)
 	    (*handler)->identity.number != identity.number ||
 	    (level == LEVEL_IRQ && strcmp((*handler)->identity.name, identity.name)))
 		*handler = find_handler(event, identity);
-	activations[event->cpu][level] = (struct activation){ *handler, event->time,
-							      channel_of(event) };
-}
-
-/* With a filter on each end, an exit may belong to a later entry than the one that was recorded. */
-static bool are_parted(const struct declared *entry, const struct declared *exit)
-{
-	return !entry->unfiltered && !exit->unfiltered && strcmp(entry->filter, exit->filter);
-}
-
-static bool is_whole(const struct event *event, uint64_t channel, int64_t since)
-{
-	return since >= whole_on_cpu_since(&event->machine->coverage, channel, event->cpu);
+	activations[event->cpu][level] = (struct activation){ *handler, interrupt };
 }
 
 static void leave(const struct event *event, enum level level)
 {
 	struct activation activation = activations[event->cpu][level];
-	struct handler *handler = activation.handler;
+	uint64_t ns = event->time - activation.interrupt.time;
 
 	activations[event->cpu][level].handler = NULL;
-	if (!handler || handler->identity.number != number_of(event, level) ||
-	    !is_whole(event, activation.channel, activation.time) ||
-	    !is_whole(event, channel_of(event), activation.time) ||
-	    are_parted(handler->entry, event->kind->declared))
+	if (!activation.handler || !ends_interrupt(&activation.interrupt, event))
 		return;
-	histogram_add(&handler->durations, event->time - activation.time);
-	*(level == LEVEL_SOFTIRQ ? &soft_ns : &hard_ns) += event->time - activation.time;
+	histogram_add(&activation.handler->durations, ns);
+	*(level == LEVEL_SOFTIRQ ? &soft_ns : &hard_ns) += ns;
 }
 
 static void step(struct report *report, const struct event *event)
 {
-	/* Each level has two roles, in the order of the levels. */
-	unsigned int index = event->kind->role - ROLE_IRQ_ENTRY;
-
-	if (index % 2)
-		leave(event, index / 2);
+	if (is_interrupt_exit(event->kind))
+		leave(event, interrupt_level(event->kind));
 	else
-		enter(event, index / 2);
+		enter(event, interrupt_level(event->kind));
 }
 
 static int by_total(const void *left, const void *right)
