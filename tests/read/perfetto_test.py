@@ -7,6 +7,7 @@ import collections
 from common import HERE, MACHINES, TRACE, Case, attempt, events, only, spoor
 
 GETPPID = {"x86_64": 110, "aarch64": 173}
+UNKNOWN_TID, UNKNOWN_STATE = 1 << 22, 0x40
 
 
 def parse(text):
@@ -25,9 +26,15 @@ def parse(text):
     return stack[0]
 
 
+def is_added(kind, body):
+    """Whether it is a switch that bounds what is known. In a whole trace, those are at its ends."""
+    return kind == "sched_switch" and (max(body["prev_pid"] + body["next_pid"]) >= UNKNOWN_TID or
+                                       body["prev_state"] == [UNKNOWN_STATE])
+
+
 class Perfetto(Case):
     def export(self, trace):
-        """The packets, and each event as (time, CPU, tid, kind, body)."""
+        """The packets, and each event but the added switches as (time, CPU, tid, kind, body)."""
         spoor("export", "--to", "perfetto", trace, "-o", self.work / "out")
         done = attempt("protoc", "--decode=Trace", f"-I{HERE}", "perfetto.proto",
                        input=(self.work / "out").read_bytes())
@@ -39,7 +46,9 @@ class Perfetto(Case):
                 kind = only(set(event) - {"timestamp", "pid"})
                 flat.append((event["timestamp"][0], bundle["cpu"][0], event["pid"][0], kind,
                              event[kind][0]))
-        return packets, flat
+        kept = [event for event in flat if not is_added(*event[3:])]
+        self.assertLessEqual(len(flat) - len(kept), 3 * len({cpu for _, cpu, *_ in flat}))
+        return packets, kept
 
     def test_every_event_is_there(self):
         for trace in MACHINES:
@@ -87,3 +96,15 @@ class Perfetto(Case):
                        for thread in tree["threads"]])
         self.assertEqual(sum(field["str_value"] == ["/no/such/file"]
                              for *_, body in flat for field in body["field"]), 7)
+
+    def test_a_missing_file_is_told_of(self):
+        trace = self.copy()
+        (trace / "channel0_0").unlink()
+        times = [e["clock_ns"] for e in events(TRACE)]
+        with open(trace / "metadata", "a") as metadata:
+            metadata.write(f'env {{\n\trecording_begin = {times[0]};\n\tstreams_0 = "0-1";\n'
+                           f'\ttrace_end = {times[-1]};\n}};\n')
+        for form in "perfetto", "lttng":
+            done = attempt("spoor", "export", "--to", form, trace, "-o", self.work / form)
+            self.assertEqual(done.returncode, 0)
+            self.assertEqual(done.stderr.count(b"channel0_0' is missing"), 1, done.stderr)

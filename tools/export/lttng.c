@@ -276,6 +276,7 @@ static void export_event(struct lttng_exporter *exporter, const struct event *ev
 	struct lttng_stream *stream = stream_of(exporter, MAX(event->cpu, 0));
 	const struct shape *shape;
 
+	warn_if_missing(event);
 	if (is_loss(event) || event->type == EVENT_MISSING) {
 		stream->lost_since += event->lost ?: 1;
 		exporter->uncounted += !event->lost;

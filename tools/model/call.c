@@ -47,6 +47,8 @@ void call_enter(const struct event *event)
 	call->time = event->time;
 	call->date = event->date;
 	call->channel = channel_of(event);
+	call->cpu = event->cpu;
+	call->tid = event->thread->tid;
 	call->number = kind->call_number;
 	call->fd = kind->fd ? field_number(event, kind->fd) : -1;
 	call->compat = kind->compat;

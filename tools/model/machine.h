@@ -164,4 +164,9 @@ static inline bool switches_look_filtered(const struct machine *machine)
 	return !machine->stated && machine->nr_unchained * 100 > machine->nr_chained;
 }
 
+static inline bool has_all_switches(const struct machine *machine)
+{
+	return machine->switches && !switches_look_filtered(machine);
+}
+
 #endif

@@ -21,6 +21,7 @@ struct call {
 	const struct declared *entry;
 	int64_t time, date;
 	uint64_t channel; /* as a set */
+	int cpu, tid;	  /* of the entry; an exec may leave under another id */
 	int number;	  /* or -1 */
 	int fd;		  /* or -1 */
 	bool compat;

@@ -63,11 +63,6 @@ void explain_missing(const struct report *report, const struct analysis *analysi
 /* Whether the switches show who ran. If they do not, a caveat says so. */
 bool check_switches(const struct report *report, struct section *section);
 
-static inline bool has_all_switches(const struct machine *machine)
-{
-	return machine->switches && !switches_look_filtered(machine);
-}
-
 /* How much of a stretch of time lies in the window. */
 static inline uint64_t time_within(const struct report *report, int64_t from, int64_t to)
 {
