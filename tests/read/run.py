@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Run the tests in this directory whose names hold any argument, or all, and print TAP."""
+"""Run the tests here, or in $SPOOR_TESTS, whose names hold any argument, or all, and print TAP."""
 
 import os
 import sys
@@ -15,7 +15,8 @@ def each_test(suite):
 
 
 def main():
-    found = unittest.defaultTestLoader.discover(os.path.dirname(__file__), "*_test.py")
+    directory = os.environ.get("SPOOR_TESTS", os.path.dirname(__file__))
+    found = unittest.defaultTestLoader.discover(directory, "*_test.py")
     tests = [test for test in each_test(found)
              if any(word in test.id() for word in sys.argv[1:] or [""])]
     failed = False
