@@ -62,7 +62,8 @@ class Recording:
             (event.name not in filtered or keeps(event))
 
     def make_stream(self, channel, cpu):
-        events = [event for event in self.machine.events if event.cpu == cpu and self.selects(event)]
+        events = [event for event in self.machine.events
+                  if event.cpu == cpu and self.selects(event)]
         stream = synthetic.Stream(channel, cpu)
         if "overwritten" in self.cuts and len(events) > 1:
             stream.records = self.dice.randrange(1, len(events) // 2 + 1)
@@ -107,7 +108,8 @@ class Recording:
             self.statement[f"streams_{channel}"] = cpus
             for name in FILTERS[self.filter][0] if self.filter else []:
                 self.statement[f"event_{channel}_{synthetic.IDS[name]}"] = "filter=0"
-            declarations += synthetic.declare_channel(channel, self.names, "no tid" not in self.cuts)
+            declarations += synthetic.declare_channel(channel, self.names,
+                                                      "no tid" not in self.cuts)
             files |= {f"channel{channel}_{cpu}": self.make_stream(channel, cpu) for cpu in self.cpus
                       if (channel, cpu) != missing}
         if "released" not in self.cuts:
@@ -154,8 +156,9 @@ class Truth(Case):
         for number in 1, 2, 3, 4:
             begin, end, last = 100 * number, 100 * number + 100, number == 4
             stream, chunk = synthetic.Stream(0, 0), self.work / f"chunk-000{number}"
-            stream.add_packet(begin, end, [synthetic.record(begin + 10, 7, "syscall_entry_read", [0]),
-                                           synthetic.record(begin + 30, 7, "syscall_exit_read", [0])])
+            stream.add_packet(begin, end, [
+                synthetic.record(begin + 10, 7, "syscall_entry_read", [0]),
+                synthetic.record(begin + 30, 7, "syscall_exit_read", [0])])
             synthetic.write_metadata(chunk, 2, {
                 "channel_0": "c", "streams_0": "0-1", "recording_begin": 100, "trace_begin": begin,
                 "trace_end": end, "begin_0_1": 100, "recording_end" if last else "end_0_1":
@@ -202,8 +205,8 @@ class Truth(Case):
                           if value > true[key]}, {})
 
     def time_within(self, span, begin=None, end=None):
-        return max(min(span.end or math.inf, end or self.end) - max(span.begin, begin or self.begin),
-                   0)
+        begin = max(span.begin, begin or self.begin)
+        return max(min(span.end or math.inf, end or self.end) - begin, 0)
 
     def followed(self, spans):
         return [span for span in spans if self.recording.follows(span.thread)]
@@ -245,7 +248,8 @@ class Truth(Case):
         self.check_sums({row["cpu"]: row["known_ns"] for row in section["cpus"]},
                         {cpu: self.end - self.begin for cpu in range(CPUS)})
         if "scope" not in self.recording.cuts:
-            self.check_sums({row["cpu"]: row["known_ns"] - row["busy_ns"] for row in section["cpus"]},
+            self.check_sums({row["cpu"]: row["known_ns"] - row["busy_ns"]
+                             for row in section["cpus"]},
                             {cpu: self.end - self.begin - by_cpu[cpu] for cpu in range(CPUS)})
         for row in section["threads"]:
             self.assertEqual(row["thread"], threads[row["tid"]].name)
@@ -335,8 +339,9 @@ class Truth(Case):
                         {"8,0": 4096 * len(requests)})
         # Nothing tells a request's second issue from a first, if that is all that the trace has.
         for request in requests:
-            if request.reissue and not self.recording.written & {e.time for e in request.reissue[:2]}:
+            signs = {event.time for event in (request.reissue or [])[:2]}
+            if signs and not signs & self.recording.written:
                 request.begin = request.reissue[2].time
         for row in section["devices"]:
-            self.check_times(row, row["timed"], [request.end - request.begin
-                                                 for request in self.began_recorded(requests)], True)
+            self.check_times(row, row["timed"], [
+                request.end - request.begin for request in self.began_recorded(requests)], True)

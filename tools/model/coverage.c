@@ -39,10 +39,10 @@ static int64_t edge_of(const struct stream_coverage *stream)
 void coverage_add_span(struct coverage *coverage, struct stream_coverage *stream, int64_t begin,
 		       int64_t end)
 {
-	struct time_span *last = stream->nr_spans ? &stream->spans[stream->nr_spans - 1] : NULL;
+	size_t last = stream->nr_spans - 1;
 
-	if (last && begin <= last->end)
-		last->end = MAX(last->end, end);
+	if (stream->nr_spans && begin <= stream->spans[last].end)
+		stream->spans[last].end = MAX(stream->spans[last].end, end);
 	else if (begin <= end)
 		*APPEND(stream->spans, stream->nr_spans) = (struct time_span){ begin, end };
 	coverage->next_edge = MIN(coverage->next_edge, edge_of(stream));

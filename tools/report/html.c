@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "tools/report/document.h"
-#include "tools/report/html.h"
+#include "tools/report/html_text.h"
 #include "tools/report/timeline.h"
 
 /* Rows past the top are folded away, and those past this are left to the JSON. */
@@ -16,19 +16,6 @@
 static const char page_style[] = {
 #include "page.css.h"
 };
-
-void put_html(FILE *out, const char *text)
-{
-	static struct scratch scratch;
-
-	put_text(scratch_begin(&scratch), text);
-	for (text = scratch_end(&scratch); *text; text++) {
-		if (strchr("<>&\"'", *text))
-			fprintf(out, "&#%d;", *text);
-		else
-			putc(*text, out);
-	}
-}
 
 static void put_element(FILE *out, const char *opening, const char *text, const char *closing)
 {

@@ -4,13 +4,13 @@
 #include <sys/param.h>
 
 #include "tools/common/format.h"
-#include "tools/report/html.h"
+#include "tools/report/html_text.h"
 #include "tools/report/timeline.h"
 
 #define COLUMNS		500
 #define THREADS_IN_BIN	4
 #define COLORS		8 /* as in page.css, which has one more for all other threads */
-#define LANE_UNITS	100
+#define ROW_UNITS	100
 #define MAX_MARK_LENGTH 200
 
 /* One CPU during one column. It remembers the threads that ran longest. */
@@ -29,8 +29,8 @@ struct mark {
 
 struct timeline {
 	int64_t begin, span, begin_date;
-	struct bin **lanes; /* by CPU; NULL for one that was never seen */
-	int nr_lanes;
+	struct bin **rows; /* by CPU; NULL for one that was never seen */
+	int nr_rows;
 	struct mark marks[COLUMNS];
 	int tids[COLORS], nr_colors;
 	char *names[COLORS];
@@ -53,13 +53,13 @@ static double place_of(const struct timeline *timeline, int64_t time)
 	return fmax(0, fmin(place, COLUMNS - 1e-9));
 }
 
-static struct bin *lane_of(struct timeline *timeline, int cpu)
+static struct bin *row_of(struct timeline *timeline, int cpu)
 {
-	while (timeline->nr_lanes <= cpu)
-		timeline->lanes = xgrow(timeline->lanes, timeline->nr_lanes++, sizeof(void *));
-	if (!timeline->lanes[cpu])
-		timeline->lanes[cpu] = xcalloc(COLUMNS, sizeof(struct bin));
-	return timeline->lanes[cpu];
+	while (timeline->nr_rows <= cpu)
+		timeline->rows = xgrow(timeline->rows, timeline->nr_rows++, sizeof(void *));
+	if (!timeline->rows[cpu])
+		timeline->rows[cpu] = xcalloc(COLUMNS, sizeof(struct bin));
+	return timeline->rows[cpu];
 }
 
 static void add_share(struct bin *bin, int tid, float share)
@@ -82,18 +82,18 @@ static void add_share(struct bin *bin, int tid, float share)
 void timeline_add_run(struct timeline *timeline, int cpu, int tid, int64_t from, int64_t to)
 {
 	double left = place_of(timeline, from), right = place_of(timeline, to);
-	struct bin *lane = lane_of(timeline, cpu);
+	struct bin *row = row_of(timeline, cpu);
 
 	for (int column = left; tid && column <= (int)right; column++)
-		add_share(&lane[column], tid, fmin(right, column + 1) - fmax(left, column));
+		add_share(&row[column], tid, fmin(right, column + 1) - fmax(left, column));
 }
 
 void timeline_add_loss(struct timeline *timeline, int cpu, int64_t from, int64_t to)
 {
-	struct bin *lane = lane_of(timeline, cpu);
+	struct bin *row = row_of(timeline, cpu);
 
 	for (int column = place_of(timeline, from); column <= (int)place_of(timeline, to); column++)
-		lane[column].lost = true;
+		row[column].lost = true;
 }
 
 void timeline_add_mark(struct timeline *timeline, const struct event *event)
@@ -121,12 +121,12 @@ static int height_below(const struct timeline *timeline, const struct bin *bin, 
 	float share = 0;
 
 	if (color > timeline->nr_colors)
-		return MIN(ceilf(bin->busy * LANE_UNITS), LANE_UNITS);
+		return MIN(ceilf(bin->busy * ROW_UNITS), ROW_UNITS);
 	for (int i = 0; i < color; i++)
 		for (int j = 0; j < THREADS_IN_BIN; j++)
 			if (bin->tids[j] == timeline->tids[i])
 				share += bin->shares[j];
-	return MIN(ceilf(share * LANE_UNITS), LANE_UNITS);
+	return MIN(ceilf(share * ROW_UNITS), ROW_UNITS);
 }
 
 static const char *name_of(const struct timeline *timeline, int color)
@@ -139,19 +139,19 @@ static int shade_of(const struct timeline *timeline, int color)
 	return color < timeline->nr_colors ? color : COLORS;
 }
 
-static void put_layer(FILE *out, const struct timeline *timeline, const struct bin *lane, int color)
+static void put_layer(FILE *out, const struct timeline *timeline, const struct bin *row, int color)
 {
 	fprintf(out, "<path style=\"fill:var(--c%d)\" d=\"", shade_of(timeline, color));
 	for (int column = 0, width; column < COLUMNS; column += width) {
-		int bottom = height_below(timeline, &lane[column], color);
-		int top = height_below(timeline, &lane[column], color + 1);
+		int bottom = height_below(timeline, &row[column], color);
+		int top = height_below(timeline, &row[column], color + 1);
 
 		for (width = 1; column + width < COLUMNS; width++)
-			if (height_below(timeline, &lane[column + width], color) != bottom ||
-			    height_below(timeline, &lane[column + width], color + 1) != top)
+			if (height_below(timeline, &row[column + width], color) != bottom ||
+			    height_below(timeline, &row[column + width], color + 1) != top)
 				break;
 		if (top > bottom)
-			fprintf(out, "M%d %dh%dv%dh-%dz", column, LANE_UNITS - top, width,
+			fprintf(out, "M%d %dh%dv%dh-%dz", column, ROW_UNITS - top, width,
 				top - bottom, width);
 	}
 	fputs("\"><title>", out);
@@ -160,22 +160,22 @@ static void put_layer(FILE *out, const struct timeline *timeline, const struct b
 }
 
 /* Returns whether the CPU lost events. */
-static bool put_lane(FILE *out, const struct timeline *timeline, int cpu)
+static bool put_row(FILE *out, const struct timeline *timeline, int cpu)
 {
-	const struct bin *lane = timeline->lanes[cpu];
-	int height = MAX(16, MIN(64, 384 / timeline->nr_lanes));
+	const struct bin *row = timeline->rows[cpu];
+	int height = MAX(16, MIN(64, 384 / timeline->nr_rows));
 	bool lost = false;
 
-	fprintf(out, "<div class=lane><span>CPU %d</span>", cpu);
+	fprintf(out, "<div class=row><span>CPU %d</span>", cpu);
 	fprintf(out, "<svg height=%d viewBox=\"0 0 %d %d\" preserveAspectRatio=none>\n", height,
-		COLUMNS, LANE_UNITS);
+		COLUMNS, ROW_UNITS);
 	for (int color = 0; color <= timeline->nr_colors; color++)
-		put_layer(out, timeline, lane, color);
+		put_layer(out, timeline, row, color);
 	fputs("<path class=lost d=\"", out);
 	for (int column = 0; column < COLUMNS; column++) {
-		if (lane[column].lost)
-			fprintf(out, "M%d 0h1v%dh-1z", column, LANE_UNITS);
-		lost |= lane[column].lost;
+		if (row[column].lost)
+			fprintf(out, "M%d 0h1v%dh-1z", column, ROW_UNITS);
+		lost |= row[column].lost;
 	}
 	fputs("\"><title>events are missing here</title></path></svg></div>\n", out);
 	return lost;
@@ -190,7 +190,7 @@ static void put_marks(FILE *out, const struct timeline *timeline)
 
 		if (!mark->count)
 			continue;
-		fputs(any ? "" : "<div class=\"lane marks\"><span>marks</span><div>", out);
+		fputs(any ? "" : "<div class=\"row marks\"><span>marks</span><div>", out);
 		any = true;
 		fprintf(out, "<span style=\"left:%.1f%%\" title=\"%s ", 100.0 * column / COLUMNS,
 			CLOCK(mark->date));
@@ -213,7 +213,7 @@ static void put_axis(FILE *out, const struct timeline *timeline)
 		step = i % 3 == 1 ? step / 2 * 5 : step * 2;
 	for (; name < ARRAY_SIZE(units) - 1 && timeline->span >= 1000 * unit; name++)
 		unit *= 1000;
-	fputs("<div class=\"lane axis\"><span></span><div>", out);
+	fputs("<div class=\"row axis\"><span></span><div>", out);
 	for (int64_t tick = 0; tick <= timeline->span; tick += step)
 		fprintf(out, "<span style=\"left:%.2f%%\">%g %s</span>",
 			100.0 * tick / timeline->span, (double)tick / unit, units[name]);
@@ -224,16 +224,16 @@ void timeline_put_html(FILE *out, const struct timeline *timeline)
 {
 	bool lost = false;
 
-	if (!timeline->nr_lanes)
+	if (!timeline->nr_rows)
 		return;
 	fprintf(out,
 		"<section id=timeline><h2>Timeline</h2>\n"
 		"<p class=note>Who had each CPU, from %s on, in columns of %s. To look closer, run the report with <code>--from</code> and <code>--to</code>.</p>\n",
 		CLOCK(timeline->begin_date), DURATION(timeline->span / COLUMNS));
 	put_marks(out, timeline);
-	for (int cpu = 0; cpu < timeline->nr_lanes; cpu++)
-		if (timeline->lanes[cpu])
-			lost |= put_lane(out, timeline, cpu);
+	for (int cpu = 0; cpu < timeline->nr_rows; cpu++)
+		if (timeline->rows[cpu])
+			lost |= put_row(out, timeline, cpu);
 	put_axis(out, timeline);
 
 	fputs("<div class=legend>", out);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef SPOOR_REPORT_HTML_H
-#define SPOOR_REPORT_HTML_H
+#ifndef SPOOR_REPORT_HTML_TEXT_H
+#define SPOOR_REPORT_HTML_TEXT_H
 
 #include <stdio.h>
 
