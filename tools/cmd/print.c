@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <getopt.h>
-#include <limits.h>
 #include <stdlib.h>
 
 #include "tools/cmd/read_commands.h"
@@ -15,17 +14,20 @@ static const char help[] =
 	"\n"
 	"  -e, --event PATTERNS   only these events: sched_switch, irq, openat, '!softirq*', @FILE\n"
 	"  -s, --syscall PATTERNS only these system calls, besides any events of -e\n"
+	"  -f, --filter EXPR      only what passes a filter, as in record: 'duration > 10ms'\n"
 	"      --failed           only the exits of system calls that failed\n"
 	"  -t, --thread LIST      only these threads, by id or name, with their wake-ups\n"
 	"  -p, --pid LIST         only the threads of these processes\n"
 	"  -C, --cpus LIST        only these CPUs\n" WINDOW_HELP
 	"      --state            also the threads, files and devices at the start\n"
+	"      --calls            one line for each system call, with its arguments and result\n"
 	"      --json             one JSON object on a line for each event\n"
 	"      --color WHEN       auto, always or never\n"
 	"  -h, --help             show this help\n";
 
 enum {
 	FAILED = 256,
+	CALLS,
 	FROM,
 	TO,
 	STATE,
@@ -40,6 +42,7 @@ static const struct option options[] = {
 	{ "from", required_argument, NULL, FROM },   { "to", required_argument, NULL, TO },
 	{ "state", no_argument, NULL, STATE },	     { "json", no_argument, NULL, JSON },
 	{ "color", required_argument, NULL, COLOR }, { "colour", required_argument, NULL, COLOR },
+	{ "filter", required_argument, NULL, 'f' },  { "calls", no_argument, NULL, CALLS },
 	{ "help", no_argument, NULL, 'h' },	     {},
 };
 
@@ -53,13 +56,19 @@ static void take_option(struct print_request *request, int option, char **argv)
 		rules_add(&selection->events, optarg, option == 's');
 		break;
 	case 't':
-		selection_add_threads(selection, optarg);
+		choice_add_threads(&selection->threads, "print", optarg);
 		break;
 	case 'p':
-		selection_add_numbers(&selection->pids, "--pid", optarg, INT_MAX);
+		choice_add_processes(&selection->threads, "print", optarg);
 		break;
 	case 'C':
-		selection_add_numbers(&selection->cpus, "--cpus", optarg, MAX_CPUS - 1);
+		numbers_add(&selection->cpus, "print", "--cpus", optarg, MAX_CPUS - 1);
+		break;
+	case 'f':
+		condition_add(&request->condition, optarg);
+		break;
+	case CALLS:
+		request->calls = true;
 		break;
 	case FAILED:
 		selection->failed = true;
@@ -74,10 +83,10 @@ static void take_option(struct print_request *request, int option, char **argv)
 		request->window.to_text = optarg;
 		break;
 	case JSON:
-		request->json = true;
+		request->printer.json = true;
 		break;
 	case COLOR:
-		request->color = wants_color("print", optarg);
+		request->printer.color = wants_color("print", optarg);
 		break;
 	case 'h':
 		fputs(help, stdout);
@@ -92,8 +101,8 @@ int print_main(int argc, char **argv)
 	static struct print_request request;
 	int option;
 
-	request.color = wants_color("print", NULL);
-	while ((option = getopt_long(argc, argv, ":e:s:t:p:C:h", options, NULL)) != -1)
+	request.printer.color = wants_color("print", NULL);
+	while ((option = getopt_long(argc, argv, ":e:s:f:t:p:C:h", options, NULL)) != -1)
 		take_option(&request, option, argv);
 	if (optind == argc)
 		die_usage("print", "name the directory of a trace");

@@ -24,7 +24,8 @@
 	"sched_process_fork,sched_process_exec,sched_process_exit,sched_process_free," \
 	"task_newtask,task_rename,irq_handler_entry,irq_handler_exit,softirq_raise,"   \
 	"softirq_entry,softirq_exit,block_rq_insert,block_rq_issue,"                   \
-	"block_rq_requeue,block_rq_complete"
+	"block_rq_requeue,block_rq_complete,signal_generate,signal_deliver,"           \
+	"mark_victim,cgroup_attach_task"
 
 #define refuse(...) die_usage("record", __VA_ARGS__)
 

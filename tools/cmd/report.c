@@ -11,13 +11,17 @@
 
 static const char help[] =
 	"Usage: spoor report [OPTION...] DIR\n"
-	"Sum a trace up: CPU time, system calls, files, wake-up latency, interrupts and block devices.\n"
+	"Sum a trace up: CPU time, processes, system calls, files, input and output, wake-up latency,\n"
+	"interrupts and block devices.\n"
 	"With - for DIR, read what 'spoor record -o -' sends to standard input.\n"
 	"\n"
 	"      --html             write one self-contained page, with a timeline\n"
 	"      --json             write JSON\n"
 	"  -o, --output FILE      write there; a name that ends in .html or .json picks the form\n"
-	"      --only SECTIONS    of cpu, syscalls, files, wakeups, interrupts, block and events\n"
+	"      --only SECTIONS    of cpu, processes, syscalls, files, io, wakeups, interrupts, block\n"
+	"                         and events\n"
+	"  -t, --thread LIST      only these threads, by id or name\n"
+	"  -p, --pid LIST         only the threads of these processes\n"
 	"      --top N            rows of each table, or 'all' (default 10; in JSON, all)\n" WINDOW_HELP
 	"      --color WHEN       auto, always or never\n"
 	"  -h, --help             show this help\n";
@@ -37,6 +41,8 @@ static const struct option options[] = {
 	{ "json", no_argument, NULL, JSON },
 	{ "output", required_argument, NULL, 'o' },
 	{ "only", required_argument, NULL, ONLY },
+	{ "thread", required_argument, NULL, 't' },
+	{ "pid", required_argument, NULL, 'p' },
 	{ "top", required_argument, NULL, TOP },
 	{ "from", required_argument, NULL, FROM },
 	{ "to", required_argument, NULL, TO },
@@ -54,7 +60,7 @@ static void take_sections(struct report_request *request, char *list)
 		if (!report_add_section(request, word))
 			die_usage(
 				"report",
-				"there is no section '%s'; there are cpu, syscalls, files, wakeups, interrupts, block and events",
+				"there is no section '%s'; there are cpu, processes, syscalls, files, io, wakeups, interrupts, block and events",
 				word);
 	}
 }
@@ -82,6 +88,12 @@ static void take_option(struct report_request *request, int option, char **argv)
 		break;
 	case ONLY:
 		take_sections(request, optarg);
+		break;
+	case 't':
+		choice_add_threads(&request->threads, "report", optarg);
+		break;
+	case 'p':
+		choice_add_processes(&request->threads, "report", optarg);
 		break;
 	case TOP:
 		request->top = SIZE_MAX;
@@ -120,7 +132,7 @@ static void parse_arguments(struct report_request *request, int argc, char **arg
 {
 	int option;
 
-	while ((option = getopt_long(argc, argv, ":o:h", options, NULL)) != -1)
+	while ((option = getopt_long(argc, argv, ":o:t:p:h", options, NULL)) != -1)
 		take_option(request, option, argv);
 	if (optind == argc)
 		die_usage("report", "name the directory of a trace");

@@ -18,7 +18,11 @@ enum role {
 	ROLE_NEW_TASK,
 	ROLE_EXEC,
 	ROLE_RENAME,
+	ROLE_EXIT,
 	ROLE_FREE,
+	ROLE_SIGNAL_GENERATE,
+	ROLE_SIGNAL_DELIVER,
+	ROLE_OOM_VICTIM,
 	ROLE_CGROUP_ATTACH,
 	ROLE_CALL_ENTRY,
 	ROLE_CALL_EXIT,
@@ -35,6 +39,7 @@ enum role {
 	ROLE_BIO_COMPLETE,
 	ROLE_MARK,
 	ROLE_STATE_THREAD,
+	ROLE_STATE_CGROUP,
 	ROLE_STATE_DEVICE,
 	ROLE_STATE_OTHER,
 	NR_ROLES
@@ -121,6 +126,7 @@ struct kind {
 	const struct field *keyed[NR_KEYS];		      /* in the payload, or NULL */
 	struct declared *declared;			      /* for the model */
 	enum weight weight;				      /* is set by the model */
+	struct binding *bindings; /* for condition.c; is freed with the kind */
 	enum {
 		UNDECIDED,
 		SELECTED,

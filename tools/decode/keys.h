@@ -8,15 +8,24 @@
 
 /* clang-format off */
 #define ALL_KEYS(each) \
+	each(argv) \
+	each(bytes) \
 	each(child_comm) \
 	each(child_pid) \
 	each(clone_flags) \
+	each(code) \
 	each(comm) \
 	each(dev) \
+	each(dst_path) \
+	each(dst_root) \
 	each(error) \
+	each(error_code) \
+	each(fd_out) \
 	each(filename) \
 	each(flags) \
+	each(in_fd) \
 	each(irq) \
+	each(level) \
 	each(name) \
 	each(newcomm) \
 	each(next_comm) \
@@ -25,21 +34,28 @@
 	each(nr_sector) \
 	each(old_pid) \
 	each(oldcomm) \
+	each(optname) \
+	each(optval_value) \
 	each(parent_pid) \
+	each(path) \
 	each(pid) \
 	each(ppid) \
 	each(prev_comm) \
 	each(prev_pid) \
 	each(prev_state) \
+	each(result) \
 	each(ret) \
 	each(rwbs) \
+	each(sa_handler) \
 	each(sector) \
+	each(sig) \
 	each(state) \
 	each(target_cpu) \
 	each(text) \
 	each(tid) \
 	each(uservaddr_addr) \
 	each(uservaddr_family) \
+	each(uservaddr_path) \
 	each(uservaddr_port) \
 	each(vec) \
 	each(vector)

@@ -19,9 +19,12 @@ static const struct {
 	{ "sched_wakeup_new", ROLE_WAKEUP, true },
 	{ "sched_process_fork", ROLE_FORK, true },
 	{ "sched_process_exec", ROLE_EXEC },
+	{ "sched_process_exit", ROLE_EXIT, true },
 	{ "sched_process_free", ROLE_FREE, true },
 	{ "sched_*", ROLE_NONE, true },
-	{ "signal_generate", ROLE_NONE, true },
+	{ "signal_generate", ROLE_SIGNAL_GENERATE, true },
+	{ "signal_deliver", ROLE_SIGNAL_DELIVER },
+	{ "mark_victim", ROLE_OOM_VICTIM, true },
 	{ "task_newtask", ROLE_NEW_TASK, true },
 	{ "task_rename", ROLE_RENAME },
 	{ "cgroup_attach_task", ROLE_CGROUP_ATTACH, true },
@@ -36,6 +39,7 @@ static const struct {
 	{ "block_bio_complete", ROLE_BIO_COMPLETE, true },
 	{ "mark", ROLE_MARK, true },
 	{ "state_thread", ROLE_STATE_THREAD, true },
+	{ "state_cgroup", ROLE_STATE_CGROUP, true },
 	{ "state_block_device", ROLE_STATE_DEVICE, true },
 	{ "state_file", ROLE_STATE_OTHER, true },
 	{ "state_irq", ROLE_STATE_OTHER, true },
@@ -278,6 +282,7 @@ struct kind *kind_new(struct trace *trace, const struct event_class *class)
 void kind_free(struct kind *kind)
 {
 	free(kind->system);
+	free(kind->bindings);
 	free(kind->payload.items);
 	free(kind->context.items);
 	free(kind);

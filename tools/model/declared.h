@@ -34,6 +34,8 @@ struct declared {
 
 	/* These are the report's. */
 	uint64_t nr_events;
+	const struct analysis **takers;
+	const struct io_call *io;
 	struct tally *tally;
 };
 

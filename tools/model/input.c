@@ -266,6 +266,11 @@ void input_open(struct input *input, char *const paths[], bool one_kernel)
 	input->show_progress = !input->spool && isatty(STDERR_FILENO);
 }
 
+struct trace *input_trace(const struct input *input, size_t index)
+{
+	return input->cursors[index].trace;
+}
+
 int64_t input_date(const struct input *input, int64_t position)
 {
 	const struct recording *recording = input->sources->recording;

@@ -61,6 +61,9 @@ void input_skip_to(struct input *input, int64_t position);
  */
 const struct event *input_next(struct input *input);
 
+/* One of the @input->nr_cursors traces that are open. */
+struct trace *input_trace(const struct input *input, size_t index);
+
 /* An event's position is its time. Several recordings have only their dates in common. */
 static inline int64_t input_position(const struct input *input, const struct event *event)
 {

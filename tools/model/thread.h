@@ -30,6 +30,7 @@ struct call {
 	bool unread; /* the entry could not read one of its texts */
 	char *path;
 	size_t path_room;
+	struct held_entry *held; /* print's */
 
 	/* These are known at its exit. */
 	bool unsure; /* events may be missing since, so the exit may be that of a later call */

@@ -43,9 +43,11 @@ const struct kind_words *words_of(const struct kind *kind)
 
 FILE *line_flush(void)
 {
-	fwrite_unlocked(line_buffer.bytes, 1, line_buffer.used, stdout);
+	FILE *out = line_buffer.diversion ?: stdout;
+
+	fwrite_unlocked(line_buffer.bytes, 1, line_buffer.used, out);
 	line_buffer.used = 0;
-	return stdout;
+	return out;
 }
 
 void add_unsigned(uint64_t number)

@@ -14,6 +14,7 @@
 #define PIECE_SIZE 32
 
 struct line_buffer {
+	FILE *diversion; /* takes the place of standard output; or NULL */
 	size_t used;
 	char bytes[LINE_BUFFER_SIZE];
 };

@@ -137,14 +137,17 @@ static void put_exit(const struct event *event)
 		put_string("path", call->path);
 }
 
+static void put_thread(const struct thread *thread)
+{
+	put_number("tid", thread && thread->tid != NO_TID, thread ? thread->tid : 0);
+	put_string("thread", thread && *thread->name ? thread->name : NULL);
+}
+
 static void put_record(const struct event *event)
 {
 	const struct kind_words *words = words_of(event->kind);
-	const struct thread *thread = event->thread;
 	bool is_first = true;
 
-	put_number("tid", thread && thread->tid != NO_TID, thread ? thread->tid : 0);
-	put_string("thread", thread && *thread->name ? thread->name : NULL);
 	if (words->name.length) {
 		put_key("event");
 		put_word(&words->name);
@@ -162,14 +165,8 @@ static void put_record(const struct event *event)
 		put_exit(event);
 }
 
-void line_put_json(const struct event *event, uint64_t gap)
+static void put_place(const struct event *event, uint64_t gap)
 {
-	static const char *const losses[] = {
-		[EVENT_DROPPED] = "dropped",	  [EVENT_OVERWRITTEN] = "overwritten",
-		[EVENT_LOST_PACKETS] = "packets", [EVENT_EARLIER] = "earlier",
-		[EVENT_MISSING] = "missing",
-	};
-
 	if (event->undated) {
 		add("{\"time\":null");
 	} else {
@@ -180,7 +177,19 @@ void line_put_json(const struct event *event, uint64_t gap)
 	put_number("clock_ns", !event->undated, event->clock);
 	put_number("gap_ns", !event->undated, gap);
 	put_number("cpu", event->cpu != NO_CPU, event->cpu);
+}
+
+void line_put_json(const struct event *event, uint64_t gap)
+{
+	static const char *const losses[] = {
+		[EVENT_DROPPED] = "dropped",	  [EVENT_OVERWRITTEN] = "overwritten",
+		[EVENT_LOST_PACKETS] = "packets", [EVENT_EARLIER] = "earlier",
+		[EVENT_MISSING] = "missing",
+	};
+
+	put_place(event, gap);
 	if (event->type == EVENT_RECORD) {
+		put_thread(event->thread);
 		put_record(event);
 	} else {
 		put_string("lost", losses[event->type]);
@@ -188,6 +197,32 @@ void line_put_json(const struct event *event, uint64_t gap)
 		if (event->type == EVENT_MISSING)
 			put_string("file", event->file);
 	}
+	add("}\n");
+	line_flush();
+}
+
+void line_put_arguments_json(const struct event *entry)
+{
+	const struct kind_words *words = words_of(entry->kind);
+	bool is_first = true;
+
+	put_fields("arguments", entry, &entry->kind->payload, words->payload);
+	put_key("decoded_arguments");
+	add("{");
+	put_meanings(&is_first, entry, &entry->kind->payload, words->payload);
+	add("}");
+}
+
+void line_put_call_json(const struct event *event, const struct call_line *call, uint64_t gap)
+{
+	put_place(event, gap);
+	put_thread(call->thread);
+	put_string("call", call->name);
+	add(call->arguments ?: ",\"arguments\":null,\"decoded_arguments\":null");
+	put_key("returned");
+	add(call->returned ? "true" : "false");
+	if (call->returned)
+		put_record(event);
 	add("}\n");
 	line_flush();
 }

@@ -133,13 +133,18 @@ static void put_thread(const struct thread *thread)
 	add(" ");
 }
 
-static inline void put_label(const struct word *name)
+static inline void put_name(const struct word *name)
 {
-	add(" ");
 	paint(FAINT);
 	add_word(name);
 	add("=");
 	paint(PLAIN);
+}
+
+static inline void put_label(const struct word *name)
+{
+	add(" ");
+	put_name(name);
 }
 
 static void put_error(int64_t result, const char *error)
@@ -151,13 +156,11 @@ static void put_error(int64_t result, const char *error)
 	paint(PLAIN);
 }
 
-static void put_field(const struct event *event, const struct field *field,
-		      const struct word *label)
+static inline void put_value(const struct event *event, const struct field *field)
 {
 	struct value value = line_value(event, field);
 	const char *name = NULL;
 
-	put_label(label);
 	if (field->style == STYLE_RESULT)
 		name = dictionary_error(event->trace->abi, value.number);
 	if (name)
@@ -172,17 +175,23 @@ static void put_field(const struct event *event, const struct field *field,
 		add_decimal(&value);
 }
 
-/* The path is repeated from the entry, so that a search for an error finds the file too. */
-static void put_call(const struct event *event, const struct word *labels)
+static void put_field(const struct event *event, const struct field *field,
+		      const struct word *label)
+{
+	put_label(label);
+	put_value(event, field);
+}
+
+static inline bool is_shown(const struct event *event, const struct field *field)
+{
+	return (field->style == STYLE_PLAIN && !field->status) || field_is_telling(event, field);
+}
+
+static void put_duration(const struct event *event)
 {
 	const struct call *call = event->call;
-	const struct field *path = event->kind->path;
 	char buffer[FORMAT_SIZE];
 
-	if (call->has_path && path && !field_is_telling(event, path)) {
-		put_label(&labels[path - event->kind->payload.items]);
-		put_quoted(line_flush(), call->path, strlen(call->path));
-	}
 	if (call->late)
 		return;
 	paint(BOLD);
@@ -191,6 +200,19 @@ static void put_call(const struct event *event, const struct word *labels)
 		add("at most ");
 	add_formatted(format_duration(buffer, event->time - call->time));
 	paint(PLAIN);
+}
+
+/* The path is repeated from the entry, so that a search for an error finds the file too. */
+static void put_call(const struct event *event, const struct word *labels)
+{
+	const struct call *call = event->call;
+	const struct field *path = event->kind->path;
+
+	if (call->has_path && path && !field_is_telling(event, path)) {
+		put_label(&labels[path - event->kind->payload.items]);
+		put_quoted(line_flush(), call->path, strlen(call->path));
+	}
+	put_duration(event);
 }
 
 static void put_context(const struct event *event, const struct word *labels)
@@ -242,8 +264,7 @@ static void put_record(const struct event *event)
 	add_word(&words->name);
 	paint(PLAIN);
 	for_each_field(field, &kind->payload)
-		if ((field->style == STYLE_PLAIN && !field->status) ||
-		    field_is_telling(event, field))
+		if (is_shown(event, field))
 			put_field(event, field, &words->payload[field - kind->payload.items]);
 	if (event->call)
 		put_call(event, words->payload);
@@ -284,5 +305,57 @@ void line_put_text(const struct event *event, uint64_t gap, bool color)
 		put_record(event);
 	else
 		put_loss(event);
+	end_line();
+}
+
+void line_put_arguments_text(const struct event *entry, bool color)
+{
+	const struct word *names = words_of(entry->kind)->payload;
+	const struct field *field;
+	const char *separator = "";
+
+	colored = color;
+	for_each_field(field, &entry->kind->payload) {
+		if (!is_shown(entry, field))
+			continue;
+		add(separator);
+		separator = ", ";
+		put_name(&names[field - entry->kind->payload.items]);
+		put_value(entry, field);
+	}
+}
+
+static void put_results(const struct event *event)
+{
+	const struct kind *kind = event->kind;
+	const struct kind_words *words = words_of(kind);
+	const struct field *field, *result = kind->keyed[KEY(ret)];
+
+	if (result)
+		put_value(event, result);
+	for_each_field(field, &kind->payload)
+		if (field != result && is_shown(event, field))
+			put_field(event, field, &words->payload[field - kind->payload.items]);
+	if (event->call)
+		put_duration(event);
+	put_context(event, words->context);
+}
+
+void line_put_call_text(const struct event *event, const struct call_line *call, uint64_t gap,
+			bool color)
+{
+	colored = color;
+	put_place(event, gap);
+	put_thread(call->thread);
+	paint(GREEN);
+	add_text(call->name);
+	paint(PLAIN);
+	add("(");
+	add(call->arguments ?: "...");
+	add(") = ");
+	if (call->returned)
+		put_results(event);
+	else
+		add("?");
 	end_line();
 }

@@ -4,12 +4,16 @@
 #define SPOOR_PRINT_PRINT_H
 
 #include "tools/model/window.h"
+#include "tools/print/condition.h"
+#include "tools/print/printer.h"
 #include "tools/print/selection.h"
 
 struct print_request {
 	struct selection selection;
 	struct window window;
-	bool json, color;
+	struct condition condition;
+	struct printer printer;
+	bool calls; /* an entry and its exit share a line */
 };
 
 /* @paths ends with NULL. Returns the exit status. */

@@ -33,7 +33,8 @@ enum {
 	STATE_THREAD,
 	STATE_FILE_EVENT,
 	STATE_BLOCK_DEVICE,
-	STATE_IRQ
+	STATE_IRQ,
+	STATE_CGROUP
 };
 
 /* clang-format off */
@@ -75,6 +76,15 @@ static const struct spoor_field irq_fields[] = {
 	TEXT("name"),
 };
 
+static const struct spoor_field cgroup_fields[] = {
+	NUMBER("pid", "pid_t"),
+	TEXT("path"),
+};
+
+static const struct spoor_role cgroup_roles[ARRAY_SIZE(cgroup_fields)] = {
+	{ SPOOR_ROLE_PID },
+};
+
 static const struct spoor_event events[] = {
 	[STATE_THREAD] = { "state_thread", thread_fields, ARRAY_SIZE(thread_fields),
 			   .roles = thread_roles },
@@ -83,6 +93,8 @@ static const struct spoor_event events[] = {
 	[STATE_BLOCK_DEVICE] = { "state_block_device", block_device_fields,
 				 ARRAY_SIZE(block_device_fields) },
 	[STATE_IRQ] = { "state_irq", irq_fields, ARRAY_SIZE(irq_fields) },
+	[STATE_CGROUP] = { "state_cgroup", cgroup_fields, ARRAY_SIZE(cgroup_fields),
+			   .roles = cgroup_roles },
 };
 
 /* Those of one event, which has one text or two, each shorter than PATH_MAX. */
@@ -233,6 +245,17 @@ static void visit_file(struct capture *capture, int dir, const char *name)
 		   (struct state_values){ { capture->pid, number_in(name) }, { path } });
 }
 
+static void add_cgroup(struct capture *capture, const char *name)
+{
+	char *file = xasprintf("/proc/%s/cgroup", name), *path = read_keyed_line(file, "0::");
+
+	if (path && strlen(path) < PATH_MAX)
+		add_record(capture, STATE_CGROUP,
+			   (struct state_values){ { capture->pid }, { path } });
+	free(path);
+	free(file);
+}
+
 static void visit_process(struct capture *capture, int dir, const char *name)
 {
 	char path[NAME_MAX + 16];
@@ -244,6 +267,7 @@ static void visit_process(struct capture *capture, int dir, const char *name)
 		return;
 	snprintf(path, sizeof(path), "%s/task", name);
 	walk(capture, dir, path, visit_thread);
+	add_cgroup(capture, name);
 	snprintf(path, sizeof(path), "%s/fd", name);
 	walk(capture, dir, path, visit_file);
 }

@@ -19,6 +19,13 @@ static struct account *settle(const struct machine *machine, const struct thread
 	return account;
 }
 
+static void free_account(struct account *account)
+{
+	if (account)
+		free(account->io);
+	free(account);
+}
+
 static uint64_t weight_of(const void *place)
 {
 	const struct account *account = *(struct account *const *)place;
@@ -37,7 +44,7 @@ static void forget_lesser_half(void)
 	while (nr_ended > MAX_ENDED_THREADS) {
 		nr_forgotten++;
 		forgotten_ns += ended[--nr_ended]->cpu_ns;
-		free(ended[nr_ended]);
+		free_account(ended[nr_ended]);
 	}
 }
 
@@ -45,8 +52,9 @@ void accounts_end_thread(void *data, struct thread *thread)
 {
 	const struct report *report = data;
 
-	if (!thread->account || !settle(report->machine, thread)->in_scope) {
-		free(thread->account);
+	if (!thread->account || !settle(report->machine, thread)->in_scope ||
+	    !(thread->account->runs || thread->account->wakeups)) {
+		free_account(thread->account);
 		return;
 	}
 	if (nr_ended == 2 * MAX_ENDED_THREADS)

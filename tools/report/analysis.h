@@ -4,16 +4,19 @@
 #define SPOOR_REPORT_ANALYSIS_H
 
 #include "tools/model/machine.h"
+#include "tools/model/thread_choice.h"
 #include "tools/report/document.h"
 
 /* Limits that keep memory from growing with the trace; docs/reading.md lists them. */
 #define MAX_WORST	  100
 #define MAX_ENDED_THREADS 2000
 #define MAX_PATH_MEMORY	  (4 << 20)
+#define MAX_TABLE_MEMORY  (32 << 20)
 #define RECENT_RUNS	  1024
 
 struct report {
 	struct machine *machine;
+	const struct thread_choice *threads;
 	int64_t begin, end;
 	int64_t trace_begin;
 	int64_t last; /* the end; or the last event, if the trace does not say when it stopped */
@@ -27,23 +30,22 @@ struct report {
 
 #define WAKEUP_EVENTS "sched_wak@(ing|eup)"
 
-#define ROLE_BIT(role) (1U << (role))
-
 struct analysis {
 	const char *key, *title;
 	const char *events[3]; /* patterns, each of which something recorded must match */
 	const char *needs;     /* the options that record them */
 	const char *uses;      /* a pattern for all the events that its figures rest on */
 	const char *if_unsure; /* what it does to its figures if some of those are missing */
-	unsigned int roles;    /* a ROLE_BIT() for the records that it is given */
-	bool looks_back;       /* it is also given those before the window */
-	bool reaches_back;     /* its figures rest on those, if only through the model */
+	bool (*takes)(const struct kind *kind); /* says which records it is given; or NULL */
+	bool all_threads;  /* it is given those of the threads that are not selected too */
+	bool looks_back;   /* it is also given those before the window */
+	bool reaches_back; /* its figures rest on those, if only through the model */
 	void (*step)(struct report *report, const struct event *event);
 	void (*finish)(struct report *report, struct section *section);
 };
 
 extern const struct analysis cpu_analysis, calls_analysis, files_analysis, wakeups_analysis,
-	interrupts_analysis, block_analysis, events_analysis;
+	processes_analysis, io_analysis, interrupts_analysis, block_analysis, events_analysis;
 
 /* These are told of what the model derives; see struct observer. */
 void cpu_add_run(void *report, const struct run *run);
@@ -52,6 +54,9 @@ void accounts_end_thread(void *report, struct thread *thread);
 
 /* Adds the waits that are under way at the end to their threads' accounts. */
 void wakeups_add_open_waits(const struct report *report);
+
+/* Adds CPU time to a thread's process. */
+void processes_add_run(struct thread *thread, uint64_t ns);
 
 /* Is given whatever is not a record. */
 void events_add_loss(const struct event *event);
@@ -62,6 +67,13 @@ void explain_missing(const struct report *report, const struct analysis *analysi
 
 /* Whether the switches show who ran. If they do not, a caveat says so. */
 bool check_switches(const struct report *report, struct section *section);
+
+/* Whether a thread's runs and waits are to be counted. */
+static inline bool is_counted(const struct report *report, const struct thread *thread)
+{
+	return thread && thread->tid && is_in_scope(report->machine, thread) &&
+	       choice_takes(report->threads, thread);
+}
 
 /* How much of a stretch of time lies in the window. */
 static inline uint64_t time_within(const struct report *report, int64_t from, int64_t to)
@@ -78,6 +90,12 @@ struct account {
 	bool in_scope;
 	uint64_t cpu_ns, runs, preemptions, waiting_ns;
 	uint64_t wakeups, latency_ns, worst_latency_ns;
+
+	struct process *process; /* once that is known */
+	struct process *creator; /* whose thread made this one, if that was seen */
+	int64_t born, born_date; /* or 0 */
+	bool own_cgroup;	 /* it was not made in its creator's */
+	struct io_state *io;	 /* is freed with the account */
 };
 
 static inline struct account *account_of(struct thread *thread)

@@ -183,7 +183,7 @@ static void on_completion(const struct event *event, struct request_key *key, bo
 }
 
 /* Bios are submitted to all disks, and those that become requests are not seen to complete. */
-static bool is_counted(const struct request_key *key)
+static bool is_followed(const struct request_key *key)
 {
 	bool has_requests = table_find(&request_devices, &key->device, sizeof(key->device));
 
@@ -194,6 +194,11 @@ static bool is_counted(const struct request_key *key)
 	return !key->is_bio || !has_requests;
 }
 
+static bool takes(const struct kind *kind)
+{
+	return kind->role >= ROLE_BLOCK_ISSUE && kind->role <= ROLE_BIO_COMPLETE;
+}
+
 static void step(struct report *report, const struct event *event)
 {
 	enum role role = event->kind->role;
@@ -202,7 +207,7 @@ static void step(struct report *report, const struct event *event)
 
 	if (!recorded.known)
 		learn_events(report->machine);
-	if (!is_counted(&key))
+	if (!is_followed(&key))
 		return;
 	if (role == ROLE_BLOCK_ISSUE || role == ROLE_BIO_QUEUE)
 		begin_request(event, &key);
@@ -336,6 +341,10 @@ static void finish(struct report *report, struct section *section)
 		add_queue(report, sheet, *each);
 	free(all);
 	add_caveats(report->machine, section);
+	if (report->threads->narrowed)
+		section_add_caveat(
+			section,
+			"No event says whose a request is, so those of all threads are here.");
 	summarise(section);
 	section->histogram = &durations;
 	section->histogram_title = "All requests by latency";
@@ -349,7 +358,8 @@ const struct analysis block_analysis = {
 	.uses = "@(" REQUEST_EVENTS "|" BIO_EVENTS ")",
 	.if_unsure =
 		"Unsure: counts and totals may be too low, and a request that was not seen whole is not timed.",
-	.roles = ROLE_BIT(ROLE_BIO_COMPLETE + 1) - ROLE_BIT(ROLE_BLOCK_ISSUE),
+	.takes = takes,
+	.all_threads = true,
 	.looks_back = true,
 	.reaches_back = true,
 	.step = step,

@@ -6,8 +6,13 @@
 #include "tools/model/call.h"
 #include "tools/report/analysis.h"
 
+/* In these a thread does nothing but wait: for a time, an event, a child or a client. */
+#define IDLE_CALLS \
+	"@(?(clock_)nanosleep|pause|?(rt_)sig@(suspend|timedwait)|?(p)poll|*select?(6)|epoll_*wait?(2)|wait@(4|id|pid)|accept?(4))?(_time64)"
+
 struct tally {
 	const char *name;
+	bool idle;
 	uint64_t count, errors;
 	struct failure *latest_failure; /* or NULL */
 	struct histogram durations;
@@ -30,7 +35,7 @@ struct slow_call {
 
 static struct table tallies, failures;
 static struct histogram durations;
-static struct worst slowest, bounded, unfinished;
+static struct worst slowest, stalls, sleeps, bounded, unfinished;
 static uint64_t nr_calls, nr_errors, nr_late, nr_threadless;
 
 const char *error_text(const struct report *report, int64_t result)
@@ -55,13 +60,13 @@ static void count_failure(struct tally *tally, int64_t result)
 	tally->errors++;
 }
 
-static void keep_if_slow(struct worst *worst, const struct thread *thread, const struct call *call,
+static bool keep_if_slow(struct worst *worst, const struct thread *thread, const struct call *call,
 			 int64_t end, int64_t result)
 {
 	struct slow_call *slow = worst_add(worst, end - call->time, sizeof(*slow));
 
 	if (!slow)
-		return;
+		return false;
 	slow->date = call->date;
 	slow->result = result;
 	slow->name = call->name;
@@ -70,6 +75,7 @@ static void keep_if_slow(struct worst *worst, const struct thread *thread, const
 	memcpy(slow->thread, thread->name, sizeof(slow->thread));
 	free(slow->path);
 	slow->path = call->has_path ? xstrdup(call->path) : NULL;
+	return true;
 }
 
 static struct tally *tally_of(const struct event *event)
@@ -80,8 +86,14 @@ static struct tally *tally_of(const struct event *event)
 	if (!*last || (*last)->name != name) {
 		*last = table_get(&tallies, name, strlen(name), sizeof(**last));
 		(*last)->name = name;
+		(*last)->idle = like(name, IDLE_CALLS);
 	}
 	return *last;
+}
+
+static bool takes(const struct kind *kind)
+{
+	return kind->role == ROLE_CALL_EXIT;
 }
 
 static void step(struct report *report, const struct event *event)
@@ -104,9 +116,14 @@ static void step(struct report *report, const struct event *event)
 		nr_late++;
 		return;
 	}
-	if (!call->unsure)
-		histogram_add(&tally->durations, event->time - call->time);
-	keep_if_slow(call->unsure ? &bounded : &slowest, event->thread, call, event->time, result);
+	if (call->unsure) {
+		keep_if_slow(&bounded, event->thread, call, event->time, result);
+		return;
+	}
+	histogram_add(&tally->durations, event->time - call->time);
+	/* The slowest of all are among the slowest of their sort. */
+	if (keep_if_slow(tally->idle ? &sleeps : &stalls, event->thread, call, event->time, result))
+		keep_if_slow(&slowest, event->thread, call, event->time, result);
 }
 
 static void find_unfinished(const struct report *report)
@@ -114,7 +131,8 @@ static void find_unfinished(const struct report *report)
 	struct thread **all = threads_list(&report->machine->threads);
 
 	for (struct thread **each = all; *each; each++)
-		if (is_still_in_call(report->machine, *each) && (*each)->call.time < report->last)
+		if (choice_takes(report->threads, *each) &&
+		    is_still_in_call(report->machine, *each) && (*each)->call.time < report->last)
 			keep_if_slow(&unfinished, *each, &(*each)->call, report->last, 0);
 	free(all);
 }
@@ -200,8 +218,9 @@ static void list_slow(const struct report *report, struct sheet *sheet, const st
 	static const struct column file[] = { { "fd", "fd", CELL_ID },
 					      { "path", "path", CELL_TEXT },
 					      {} };
+	bool has_result = calls != &bounded && calls != &unfinished;
 
-	if (calls == &slowest)
+	if (has_result)
 		sheet_add_columns(sheet, result);
 	if (calls != &bounded)
 		sheet_add_columns(sheet, file);
@@ -213,7 +232,7 @@ static void list_slow(const struct report *report, struct sheet *sheet, const st
 		sheet_add_id(sheet, slow->tid);
 		sheet_add_text(sheet, slow->name);
 		sheet_add_number(sheet, slow->ns);
-		if (calls == &slowest)
+		if (has_result)
 			sheet_add_text(sheet, error_text(report, slow->result));
 		if (calls == &bounded)
 			continue;
@@ -255,9 +274,15 @@ static void finish(struct report *report, struct section *section)
 	find_unfinished(report);
 	list_calls(section);
 	list_failures(report, section);
-	list_slow(report,
-		  add_call_sheet(section, "slowest", "The slowest calls", "duration_ns", "took"),
+	list_slow(report, add_call_sheet(section, "slowest", NULL, "duration_ns", "took"),
 		  &slowest);
+	list_slow(report,
+		  add_call_sheet(section, "stalls", "The slowest calls", "duration_ns", "took"),
+		  &stalls);
+	list_slow(report,
+		  add_call_sheet(section, "sleeps", "The longest sleeps and polls", "duration_ns",
+				 "took"),
+		  &sleeps);
 	list_slow(report,
 		  add_call_sheet(section, "unfinished", "Still under way at the end", "at_least_ns",
 				 "for at least"),
@@ -286,7 +311,7 @@ const struct analysis calls_analysis = {
 	.uses = "?(compat_)syscall_*",
 	.if_unsure =
 		"Unsure: counts and totals may be too low, and a call that was not seen whole is not timed.",
-	.roles = ROLE_BIT(ROLE_CALL_EXIT),
+	.takes = takes,
 	.reaches_back = true,
 	.step = step,
 	.finish = finish,

@@ -46,14 +46,14 @@ void cpu_add_run(void *data, const struct run *run)
 	uint64_t ns = time_within(report, run->from, run->to);
 	struct cpu_usage *usage = usage_of(run->cpu);
 	struct thread *thread = run->thread;
-	bool counted = thread && thread->tid && is_in_scope(report->machine, thread);
+	bool counted = is_counted(report, thread);
 
 	if (thread)
 		remember(report->machine, usage, run);
 	if (run->to < report->begin || run->from > report->end)
 		return;
 	usage->known_ns += ns;
-	report->others_ran |= thread && thread->tid && !counted;
+	report->others_ran |= thread && thread->tid && !is_in_scope(report->machine, thread);
 	if (report->timeline)
 		timeline_add_run(report->timeline, run->cpu, counted ? thread->tid : 0,
 				 MAX(run->from, report->begin), run->to);
@@ -62,6 +62,12 @@ void cpu_add_run(void *data, const struct run *run)
 	usage->busy_ns += ns;
 	account_of(thread)->cpu_ns += ns;
 	account_of(thread)->runs++;
+	processes_add_run(thread, ns);
+}
+
+static bool takes(const struct kind *kind)
+{
+	return kind->role == ROLE_SWITCH || kind->role == ROLE_MARK;
 }
 
 static void step(struct report *report, const struct event *event)
@@ -72,8 +78,9 @@ static void step(struct report *report, const struct event *event)
 		timeline_add_mark(report->timeline, event);
 	if (event->kind->role != ROLE_SWITCH || !event->target)
 		return;
-	usage_of(event->cpu)->switches++;
-	if (prev->tid && prev->wait.cause == WAIT_PREEMPTED)
+	usage_of(event->cpu)->switches += choice_takes(report->threads, prev) ||
+					  choice_takes(report->threads, event->target);
+	if (prev->tid && choice_takes(report->threads, prev) && prev->wait.cause == WAIT_PREEMPTED)
 		account_of(prev)->preemptions++;
 }
 
@@ -175,6 +182,13 @@ static bool was_recorded(const struct machine *machine, int cpu)
 	return false;
 }
 
+static const char *whose(const struct report *report)
+{
+	if (report->threads->narrowed)
+		return "The selected threads";
+	return report->machine->scoped ? "The followed threads" : "Threads";
+}
+
 static void summarise(const struct report *report, struct section *section, uint64_t busy,
 		      uint64_t switches)
 {
@@ -183,8 +197,7 @@ static void summarise(const struct report *report, struct section *section, uint
 	section->figure = xasprintf("%s%s", bound, DURATION(busy));
 	section->figure_label = xasprintf("of CPU time, %.2f CPUs on average",
 					  (double)busy / MAX(report->end - report->begin, 1));
-	section->summary = xasprintf("%s used %s %s, with %s context switch%s.",
-				     report->machine->scoped ? "The followed threads" : "Threads",
+	section->summary = xasprintf("%s used %s %s, with %s context switch%s.", whose(report),
 				     section->figure, section->figure_label, COUNT(switches),
 				     switches == 1 ? "" : "es");
 }
@@ -234,7 +247,8 @@ const struct analysis cpu_analysis = {
 	.uses = "@(sched_switch|" WAKEUP_EVENTS ")",
 	.if_unsure =
 		"Unsure: times and counts may be too low, since what was not seen is counted for no thread.",
-	.roles = ROLE_BIT(ROLE_SWITCH) | ROLE_BIT(ROLE_MARK),
+	.takes = takes,
+	.all_threads = true,
 	.reaches_back = true,
 	.step = step,
 	.finish = finish,

@@ -23,7 +23,7 @@ enum cell_type {
 
 /* A list of columns ends with one that is all zeroes. */
 struct column {
-	const char *key;   /* in JSON */
+	const char *key;   /* in JSON, or "" if it is for people alone */
 	const char *label; /* for people, or NULL if it is for JSON alone */
 	enum cell_type type;
 };
@@ -49,7 +49,8 @@ struct cell {
 };
 
 struct sheet {
-	const char *key, *title;
+	const char *key;
+	const char *title; /* or NULL if it is for JSON alone */
 	struct column *columns;
 	size_t nr_columns;
 	struct cell *cells;
@@ -57,7 +58,7 @@ struct sheet {
 	const char *note; /* what it leaves out, or NULL */
 };
 
-#define MAX_SHEETS 5
+#define MAX_SHEETS 7
 
 struct section {
 	const char *key, *title;

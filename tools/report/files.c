@@ -59,6 +59,11 @@ static void count_use(struct uses *uses, struct outcome outcome, const struct ev
 	use->count++;
 }
 
+static bool takes(const struct kind *kind)
+{
+	return kind->role == ROLE_CALL_EXIT && (kind->path || kind->call_role == CALL_OPEN);
+}
+
 static void step(struct report *report, const struct event *event)
 {
 	int64_t result = event_number(event, KEY(ret));
@@ -161,7 +166,7 @@ const struct analysis files_analysis = {
 	.needs = "-s 'open*,creat'",
 	.uses = "?(compat_)syscall_*",
 	.if_unsure = "Unsure: counts may be too low, and files may be missing.",
-	.roles = ROLE_BIT(ROLE_CALL_EXIT),
+	.takes = takes,
 	.reaches_back = true,
 	.step = step,
 	.finish = finish,

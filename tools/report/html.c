@@ -150,7 +150,7 @@ static void put_section(FILE *out, const struct section *section, size_t top)
 	if (section->histogram && section->histogram->count)
 		put_histogram(out, section);
 	for (size_t i = 0; i < section->nr_sheets; i++)
-		if (section->sheets[i].nr_cells)
+		if (section->sheets[i].nr_cells && section->sheets[i].title)
 			put_sheet(out, section, &section->sheets[i], top);
 	fputs("</section>\n", out);
 }

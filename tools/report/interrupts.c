@@ -74,6 +74,11 @@ static void leave(const struct event *event, enum level level)
 	*(level == LEVEL_SOFTIRQ ? &soft_ns : &hard_ns) += ns;
 }
 
+static bool takes(const struct kind *kind)
+{
+	return kind->role >= ROLE_IRQ_ENTRY && kind->role <= ROLE_SOFTIRQ_EXIT;
+}
+
 static void step(struct report *report, const struct event *event)
 {
 	if (is_interrupt_exit(event->kind))
@@ -104,7 +109,9 @@ static void finish(struct report *report, struct section *section)
 
 	section->summary = xasprintf("Hard interrupts took %s, and softirqs %s.", DURATION(hard_ns),
 				     DURATION(soft_ns));
-	if (report->machine->scoped)
+	if (report->threads->narrowed)
+		section_add_caveat(section, "Only what interrupted the selected threads is here.");
+	else if (report->machine->scoped)
 		section_add_caveat(
 			section,
 			"Only what interrupted the followed threads is here. Record with -a to see all.");
@@ -130,7 +137,7 @@ const struct analysis interrupts_analysis = {
 	.needs = "-a -e 'irq:*'",
 	.uses = "@(irq_handler|softirq|local_timer|reschedule|call_function*|irq_work)_@(entry|exit)",
 	.if_unsure = "Unsure: counts and totals may be too low.",
-	.roles = ROLE_BIT(ROLE_SOFTIRQ_EXIT + 1) - ROLE_BIT(ROLE_IRQ_ENTRY),
+	.takes = takes,
 	.step = step,
 	.finish = finish,
 };

@@ -69,6 +69,8 @@ static void put_sheet(FILE *out, const struct sheet *sheet, size_t top)
 	for (size_t row = 0; row < MIN(sheet_rows(sheet), top); row++) {
 		fputs(row ? ",\n   " : "\n   ", out);
 		for (size_t i = 0; i < sheet->nr_columns; i++) {
+			if (!*sheet->columns[i].key)
+				continue;
 			fprintf(out, "%c\"%s\":", i ? ',' : '{', sheet->columns[i].key);
 			put_cell(out, sheet_cell(sheet, row, i), &sheet->columns[i]);
 		}

@@ -7,8 +7,8 @@
 #include "tools/report/timeline.h"
 
 static const struct analysis *const analyses[] = {
-	&cpu_analysis,	      &calls_analysis, &files_analysis,	 &wakeups_analysis,
-	&interrupts_analysis, &block_analysis, &events_analysis, NULL,
+	&cpu_analysis,	   &processes_analysis,	 &calls_analysis, &files_analysis,  &io_analysis,
+	&wakeups_analysis, &interrupts_analysis, &block_analysis, &events_analysis, NULL,
 };
 
 bool report_add_section(struct report_request *request, const char *key)
@@ -22,20 +22,16 @@ bool report_add_section(struct report_request *request, const char *key)
 	return false;
 }
 
-/* Records go only to the analyses that ask for their role. */
-struct takers {
-	const struct analysis *items[ARRAY_SIZE(analyses)];
-};
-
-static void find_takers(struct takers takers[NR_ROLES])
+/* The analyses that ask for a kind of record, with NULL after the last. */
+static const struct analysis **find_takers(const struct kind *kind)
 {
-	for (enum role role = 0; role < NR_ROLES; role++) {
-		const struct analysis **place = takers[role].items;
+	const struct analysis **takers = xcalloc(ARRAY_SIZE(analyses), sizeof(void *)),
+			      **place = takers;
 
-		for (size_t i = 0; analyses[i]; i++)
-			if (analyses[i]->roles & ROLE_BIT(role))
-				*place++ = analyses[i];
-	}
+	for (size_t i = 0; analyses[i]; i++)
+		if (analyses[i]->takes && analyses[i]->takes(kind))
+			*place++ = analyses[i];
+	return takers;
 }
 
 static void add_hole(void *data, const struct stream_coverage *stream, enum hole hole, int64_t from,
@@ -62,30 +58,37 @@ static void count_loss(struct document *document, const struct event *event)
 					 &document->overwritten) += event->lost;
 }
 
+static void take_record(struct report *report, const struct event *event)
+{
+	struct declared *declared = event->kind->declared;
+	bool chosen = choice_takes(report->threads, event->thread);
+	bool inside = event->time >= report->from;
+
+	if (!declared->takers)
+		declared->takers = find_takers(event->kind);
+	if (inside && !is_state(event->kind))
+		declared->nr_events += chosen || choice_takes(report->threads, event->target);
+	for (const struct analysis **taker = declared->takers; *taker; taker++)
+		if ((inside || (*taker)->looks_back) && (chosen || (*taker)->all_threads))
+			(*taker)->step(report, event);
+}
+
 static void analyse(struct input *input, struct report *report, struct document *document)
 {
-	struct takers takers[NR_ROLES] = {};
 	const struct event *event;
 	int64_t last = report->begin;
 
-	find_takers(takers);
 	while ((event = input_next(input))) {
-		const struct kind *kind = event->kind;
-		bool inside = event->time >= report->from;
-
 		if (event->type != EVENT_RECORD) {
-			if (inside)
+			if (event->time >= report->from)
 				count_loss(document, event);
-			continue;
+		} else if (!event->echo) {
+			take_record(report, event);
+			if (is_state(event->kind))
+				continue;
+			last = event->time;
+			document->events += last >= report->from;
 		}
-		if (event->echo || is_state(kind))
-			continue;
-		last = event->time;
-		document->events += inside;
-		kind->declared->nr_events += inside;
-		for (const struct analysis **taker = takers[kind->role].items; *taker; taker++)
-			if (inside || (*taker)->looks_back)
-				(*taker)->step(report, event);
 	}
 	/* Stopping takes time, so a trace's packets may end well after it has stopped. */
 	report->last = report->machine->stated || input->stopped ? report->end :
@@ -127,6 +130,7 @@ static void compose(const struct report_request *request, struct input *input,
 	static struct report report;
 
 	report.machine = machine;
+	report.threads = &request->threads;
 	report.trace_begin = input->begin;
 	report.begin = MAX(input->begin, request->window.from);
 	report.end = MAX(MIN(input->end, request->window.to), report.begin);

@@ -3,6 +3,7 @@
 #ifndef SPOOR_REPORT_REPORT_H
 #define SPOOR_REPORT_REPORT_H
 
+#include "tools/model/thread_choice.h"
 #include "tools/model/window.h"
 
 enum report_form {
@@ -16,6 +17,7 @@ struct report_request {
 	const char *output, *color; /* the values of -o and --color, or NULL */
 	unsigned int sections;	    /* a bit for each analysis, or 0 for all */
 	uint64_t top;
+	struct thread_choice threads;
 	struct window window;
 };
 

@@ -171,7 +171,7 @@ static void put_section(const struct terminal *terminal, const struct section *s
 	for (size_t i = 0; i < section->nr_caveats; i++)
 		put_line(terminal, WARNING, "  ! ", section->caveats[i]);
 	for (size_t i = 0; i < section->nr_sheets; i++)
-		if (section->sheets[i].nr_cells)
+		if (section->sheets[i].nr_cells && section->sheets[i].title)
 			put_sheet(terminal, &section->sheets[i]);
 	if (section->histogram && section->histogram->count)
 		put_histogram(terminal, section);

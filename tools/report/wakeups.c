@@ -50,7 +50,7 @@ void wakeups_add_wait(void *data, struct thread *thread, const struct event *eve
 {
 	const struct report *report = data;
 
-	if (event->time < report->from)
+	if (event->time < report->from || !choice_takes(report->threads, thread))
 		return;
 	if (!unsure)
 		account_of(thread)->waiting_ns += time_within(report, thread->wait.since,
@@ -70,7 +70,7 @@ void wakeups_add_open_waits(const struct report *report)
 	for (struct thread **each = all; *each; each++) {
 		struct thread *thread = *each;
 
-		if (!is_still_waiting(report->machine, thread) ||
+		if (!is_counted(report, thread) || !is_still_waiting(report->machine, thread) ||
 		    thread->wait.since >= report->last)
 			continue;
 		account_of(thread)->waiting_ns += time_within(report, thread->wait.since,

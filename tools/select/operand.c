@@ -34,7 +34,7 @@ static bool find_in(const struct spoor_event *event, const char *name, struct op
 	return index >= 0;
 }
 
-static const char *context_name(const char *name)
+const char *operand_context_name(const char *name)
 {
 	static const char *const ftrace_names[][2] = {
 		{ "common_pid", "tid" }, { "common_comm", "procname" }, { "common_cpu", "cpu" },
@@ -68,7 +68,7 @@ int operand_find(const struct filter_scope *scope, struct expr_word name, struct
 	for (unsigned int part = 0; part < source->nr_parts; part++)
 		if (find_in(&source->parts[part], word, operand))
 			return 0;
-	if (find_in(scope->contexts, context_name(word), operand))
+	if (find_in(scope->contexts, operand_context_name(word), operand))
 		return 0;
 
 	filter_fail(scope, name, "there is no field '%s'", word);

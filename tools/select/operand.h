@@ -36,6 +36,9 @@ int operand_find(const struct filter_scope *scope, struct expr_word name, struct
 int operand_number(const struct filter_scope *scope, const struct operand *operand,
 		   struct expr_word value, struct number *number);
 
+/* The context field that a name means, which may be its name in ftrace. */
+const char *operand_context_name(const char *name);
+
 /* The text of a value without its quotes, for free(). A glob keeps the escapes of its wildcards. */
 char *operand_text(struct expr_word value, bool glob);
 

@@ -3,9 +3,11 @@
 #include <arpa/inet.h>
 #include <err.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -275,6 +277,37 @@ static void paths(void)
 	syscall(SYS_fsopen, "nosuchfs", 0);
 }
 
+static void crash(void)
+{
+	*(volatile char *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
+}
+
+/* connect() says only that the attempt has begun. The port is this program's own. */
+static void connect_later(int port, bool listens)
+{
+	struct sockaddr_in address = { AF_INET, htons(port), { htonl(INADDR_LOOPBACK) } };
+	struct pollfd caller = { socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0), POLLOUT };
+	int owner = socket(AF_INET, SOCK_STREAM, 0), error;
+	socklen_t size = sizeof(error);
+
+	if (bind(owner, (struct sockaddr *)&address, sizeof(address)) ||
+	    (listens && listen(owner, 1)))
+		err(1, "cannot take port %d", port);
+	syscall(SYS_connect, caller.fd, &address, sizeof(address));
+	poll(&caller, 1, -1);
+	if (syscall(SYS_getsockopt, caller.fd, SOL_SOCKET, SO_ERROR, &error, &size) ||
+	    (!error && write(caller.fd, "hello", 5) != 5))
+		err(1, "cannot use port %d", port);
+	close(caller.fd);
+	close(owner);
+}
+
+static void connect_twice(void)
+{
+	connect_later(4242, false);
+	connect_later(4243, true);
+}
+
 static const struct workload {
 	const char *name;
 	void (*run)(void);
@@ -289,6 +322,8 @@ static const struct workload {
 	{ "fexecve", exec_by_descriptor },
 	{ "thread-exec", exec_in_thread },
 	{ "paths", paths },
+	{ "crash", crash },
+	{ "connect", connect_twice },
 	{},
 };
 
