@@ -73,7 +73,7 @@ $(foreach h,$(filter-out $(spoor-found),$(SPOOR_HEADERS)),$(warning this kernel 
 endif
 spoor-events := $(spoor-found:%=probes/tracepoint/events_%)
 spoor-syscalls := $(addprefix probes/syscall/, argv.o describe.o fields.o hooks.o roles.o \
-	source.o thread.o)
+	rules.o sockets.o source.o structures.o thread.o)
 
 obj-m := spoor.o
 spoor-y := lib/ringbuffer/ring.o

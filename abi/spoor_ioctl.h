@@ -36,6 +36,7 @@
 #define SPOOR_NAME_SIZE	      128
 #define SPOOR_FIELD_NAME_SIZE 64
 #define SPOOR_MARK_MAX	      4000
+#define SPOOR_DATA_MAX	      4096
 #define SPOOR_EVENT_ID_MAX    0xffff
 
 /* The size is in the argument, not in the number, so that it can grow. */
@@ -81,6 +82,7 @@ struct spoor_request {
 #define SPOOR_FEATURE_PERF_COUNTERS   (1U << 4)
 #define SPOOR_FEATURE_CGROUPS	      (1U << 5)
 #define SPOOR_FEATURE_ROLES	      (1U << 6) /* struct spoor_role */
+#define SPOOR_FEATURE_DATA	      (1U << 7) /* struct spoor_syscall_params */
 
 /**
  * struct spoor_info - what this module and its kernel are; all output
@@ -158,6 +160,7 @@ struct spoor_field {
 #define SPOOR_ROLE_NANOSECONDS (1U << 8)  /* of such a time */
 #define SPOOR_ROLE_READ_STATUS (1U << 9)  /* an enum spoor_read */
 #define SPOOR_ROLE_FETCHED     (1U << 10) /* read through a pointer, which may have failed */
+#define SPOOR_ROLE_DATA	       (1U << 11) /* bytes that a program read or wrote */
 
 /**
  * struct spoor_role - what a field means
@@ -462,6 +465,11 @@ struct spoor_program {
 	__u32 text_size;
 };
 
+/* For a system call that is no trigger: record so many bytes, up to SPOOR_DATA_MAX, of its data. */
+struct spoor_syscall_params {
+	__u32 data_size;
+};
+
 #define SPOOR_EVENT_DISABLED	  (1U << 0) /* until SPOOR_ENABLE_EVENT */
 #define SPOOR_EVENT_IGNORE_CALLER (1U << 1) /* system calls of this process */
 #define SPOOR_EVENT_TRIGGER	  (1U << 2) /* the last part that has a filter, else the first */
@@ -479,8 +487,8 @@ struct spoor_program {
  * @filters: one for each part. A system call's exit is recorded only if its
  *	entry passed the first.
  * @params: address of what the probe needs to know beside the name, in a form of
- *	its own. A probe that takes none, as is true of all in enum spoor_probe_id,
- *	refuses them with EINVAL.
+ *	its own. System calls take struct spoor_syscall_params; the other probes
+ *	take none, and refuse them with EINVAL.
  * @params_size: bytes at @params; 0 for none
  * @reserved: zero
  *

@@ -2,14 +2,7 @@
 /* Numbers and strings from the current task's memory. */
 #include "user_memory.h"
 
-/**
- * user_peek() - read a few bytes
- * @to: zeroed unless that goes well
- * @from: may be NULL
- * @size: how many
- *
- * Return: how it went.
- */
+/* Read @size bytes from @from, which may be NULL. Unless that goes well, @to is zeroed. */
 enum spoor_read user_peek(void *to, const void __user *from, size_t size)
 {
 	size_t done = 0;
@@ -54,14 +47,7 @@ struct user_text user_read_string_from(char *to, const char __user *from, size_t
 	return (struct user_text){ max, SPOOR_READ_CUT };
 }
 
-/**
- * user_read_string() - read up to a NUL, which need not be copied
- * @to: has room for @max bytes
- * @from: may be NULL
- * @max: a string this long or longer is cut
- *
- * Return: how it went.
- */
+/* Read up to a NUL, which need not be copied. A string of @max bytes or more is cut. */
 struct user_text user_read_string(char *to, const char __user *from, size_t max)
 {
 	return user_copy_string(to, from, max);

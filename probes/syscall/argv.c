@@ -71,7 +71,7 @@ struct user_text syscall_read_argv(const struct syscall_plan *plan, char *to,
 	const void __user *word;
 
 	for (; argv; argv += syscall_pointer_size(plan)) {
-		if (syscall_peek_pointer(plan, &word, argv) != SPOOR_READ_OK)
+		if (syscall_peek_pointer(plan, &word, argv, 0) != SPOOR_READ_OK)
 			return user_text_faulted(line.length);
 		if (!word || !append_word(to, &line, word))
 			break;

@@ -5,16 +5,15 @@
  * The running kernel's syscall_metadata gives the names and types of the
  * arguments. Where there is none, as for most 32-bit entry points, the build
  * took the prototype from the headers. Neither says what a pointer points to:
- * that is left to a few rules, which also fit calls that are yet to come.
+ * that is left to rules.c.
  */
 #include <linux/compat.h>
 #include <linux/limits.h>
-#include <linux/socket.h>
 #include <linux/string.h>
 #include <linux/syscalls.h>
 #include <linux/trace_events.h>
 
-#include "syscall.h"
+#include "rules.h"
 
 #define COUNT_SIZE sizeof(u16)
 
@@ -64,63 +63,27 @@ struct argument {
 	char type[SPOOR_FIELD_NAME_SIZE];
 	const char *name;
 	struct syscall_pointer pointer;
-	const struct rule *rule;
 };
 
-/**
- * struct rule - what some arguments point to; the first rule that fits counts
- * @calls: their calls' names, or NULL for any
- * @types: their types, less a leading const
- * @names: their names, or NULL for any
- * @kind: enum syscall_kind, or negative if they are not followed
- * @constant: only if their type has that const
- *
- * The lists are as syscall_listed() takes them.
- */
-struct rule {
-	const char *calls;
-	const char *types;
-	const char *names;
-	s8 kind;
-	bool constant;
-};
+#define for_each_rule(rule) for (rule = syscall_rules; rule->calls || rule->types; rule++)
 
-#define TIMES                                                 \
-	"struct __kernel_timespec *|struct old_timespec32 *|" \
-	"struct __kernel_old_timeval *|struct old_timeval32 *"
-#define MSGHDRS "struct user_msghdr *|struct compat_msghdr *"
-
-static const struct rule rules[] = {
-	{ "write|pwrite64|mq_timedsend%", "char *", NULL, -1 },
-	{ NULL, "char *", NULL, SYSCALL_TEXT, .constant = true },
-	{ "mount|umount%|utime%", "char *", NULL, SYSCALL_TEXT },
-	{ "getcwd|readlink%", "char *", NULL, SYSCALL_TEXT_RESULT },
-	{ NULL, "char *const *|compat_uptr_t *", "argv", SYSCALL_ARGV },
-	{ "bind|connect|sendto", "struct sockaddr%", NULL, SYSCALL_SOCKADDR },
-	{ NULL, "struct sockaddr%", NULL, SYSCALL_SOCKADDR_RESULT },
-	{ "sendmsg", MSGHDRS, NULL, SYSCALL_MSGHDR },
-	{ "recvmsg", MSGHDRS, NULL, SYSCALL_MSGHDR_RESULT },
-	{ "clone3", "struct clone_args *", NULL, SYSCALL_CLONE_ARGS },
-	{ "utime%|futimesat", TIMES, NULL, -1 },
-	{ "futex|futex_time64", TIMES, NULL, SYSCALL_FUTEX_TIME },
-	{ "clock_get%|gettimeofday|sched_rr_get%", TIMES, NULL, SYSCALL_TIME_RESULT },
-	{ NULL, TIMES, "rmtp", SYSCALL_TIME_LEFT },
-	{ NULL, TIMES, NULL, SYSCALL_TIME },
-	{ "pipe|pipe2|socketpair", "int *", NULL, SYSCALL_FD_PAIR },
-	{ "wait4|waitpid", "int *|compat_uint_t *", NULL, SYSCALL_WAIT_STATUS },
-	{ "_llseek", "loff_t *", NULL, SYSCALL_OFFSET_RESULT },
-};
-
-static const struct rule *find_rule(const char *call, const struct argument *arg)
+static bool fits(const struct syscall_rule *rule, const char *call, const struct argument *arg)
 {
 	size_t constant = str_has_prefix(arg->type, "const ");
-	const struct rule *rule;
 
-	for (rule = rules; rule < rules + ARRAY_SIZE(rules); rule++) {
-		if (syscall_listed(rule->types, arg->type + constant) &&
-		    syscall_listed(rule->calls, call) && syscall_listed(rule->names, arg->name) &&
-		    (constant || !rule->constant))
-			return rule->kind < 0 ? NULL : rule;
+	return syscall_listed(rule->types, arg->type + constant) &&
+	       syscall_listed(rule->calls, call) && syscall_listed(rule->names, arg->name) &&
+	       (constant || !rule->constant);
+}
+
+static const struct syscall_rule *find_rule(const char *call, const struct argument *arg)
+{
+	const struct syscall_rule *rule;
+
+	for_each_rule(rule)
+	{
+		if (!rule->stem && fits(rule, call, arg))
+			return rule->members ? rule : NULL;
 	}
 	return NULL;
 }
@@ -253,23 +216,13 @@ static void add_field(struct draft *draft, const char *name, const char *suffix,
 	draft->nr_fields++;
 }
 
-static void add_text(struct draft *draft, const char *name, const char *suffix, u32 max, u32 flags)
+static bool is_text(const struct syscall_rule *rule)
 {
-	add_field(draft, name, suffix, "char", 1, max,
-		  SPOOR_FIELD_DYNAMIC | SPOOR_FIELD_TEXT | flags);
+	return rule && (rule->kind == SYSCALL_TEXT || rule->kind == SYSCALL_ARGV);
 }
 
-static bool is_text(const struct argument *arg)
-{
-	return arg->rule && (arg->rule->kind == SYSCALL_TEXT || arg->rule->kind == SYSCALL_ARGV);
-}
-
-static u32 max_text(const struct argument *arg)
-{
-	return arg->rule->kind == SYSCALL_ARGV ? SYSCALL_ARGV_MAX : PATH_MAX;
-}
-
-static void add_argument(struct draft *draft, struct argument *arg)
+/* Return: false if there is no register left for it. */
+static bool add_argument(struct draft *draft, struct argument *arg)
 {
 	bool pointer = strchr(arg->type, '*');
 	const struct scalar *scalar = pointer ? scalars : find_scalar(arg->type);
@@ -281,19 +234,20 @@ static void add_argument(struct draft *draft, struct argument *arg)
 	/* 32-bit Arm passes a pair in an even register and the next. */
 	if (halved && IS_ENABLED(CONFIG_ARM64))
 		draft->nr_regs = round_up(draft->nr_regs, 2);
-	if (draft->nr_regs + halved >= SYSCALL_ARGS) {
-		arg->rule = NULL;
-		return;
-	}
+	if (draft->nr_regs + halved >= SYSCALL_ARGS)
+		return false;
 
+	arg->pointer.rule = find_rule(draft->call, arg);
 	arg->pointer.reg = draft->nr_regs;
-	if (is_text(arg)) {
+	arg->pointer.batch = strstr(arg->type, "mmsghdr");
+	if (is_text(arg->pointer.rule)) {
 		arg->pointer.count_at = draft->layout->size;
 		arg->pointer.field = draft->nr_fields;
 		plan->widths[draft->nr_regs++] = COUNT_SIZE;
-		add_text(draft, arg->name, "", max_text(arg), 0);
+		add_field(draft, arg->name, "", "char", 1, arg->pointer.rule->members->count,
+			  SPOOR_FIELD_DYNAMIC | SPOOR_FIELD_TEXT);
 		spoor_describe_roles(draft->source, syscall_text_roles(draft->call, arg->name));
-		return;
+		return true;
 	}
 
 	size = max_t(u32, size, sizeof(u16));
@@ -305,93 +259,90 @@ static void add_argument(struct draft *draft, struct argument *arg)
 	if (!pointer)
 		spoor_describe_roles(draft->source,
 				     syscall_number_roles(draft->call, arg->type, arg->name));
+	return true;
 }
 
-static bool is_result(enum syscall_kind kind)
+static void add_members(struct draft *draft, struct syscall_pointer *pointer, const char *stem)
 {
-	return kind == SYSCALL_SOCKADDR_RESULT || kind == SYSCALL_MSGHDR_RESULT ||
-	       kind >= SYSCALL_TIME_RESULT;
+	bool array = pointer->kind == SYSCALL_ARRAY || pointer->kind == SYSCALL_READY;
+	unsigned int status = draft->nr_fields - 1, abi = draft->plan->compat;
+	const struct syscall_member *member;
+
+	for (member = pointer->rule->members; member->name; member++) {
+		u32 count = array ? SYSCALL_ELEMENTS : member->count ?: 1;
+		u32 width = member->width[abi] ?: member->size * count;
+
+		add_field(draft, *member->name && *member->name != '_' ? "" : stem, member->name,
+			  member->type, member->size, count,
+			  member->flags | (array ? SPOOR_FIELD_DYNAMIC : 0) |
+				  (member->is_signed ? SPOOR_FIELD_SIGNED : 0));
+		spoor_describe_roles(draft->source, member->roles);
+		spoor_describe_fetched(draft->source, draft->nr_fields - 1, status);
+		if (pointer->kind <= SYSCALL_READY)
+			pointer->extent = max_t(u32, pointer->extent, member->at[abi] + width);
+	}
+	pointer->extent = max(pointer->extent, member->at[abi]);
 }
 
-/* These are the fields that fields.c fills. */
-static void add_pointer(struct draft *draft, enum syscall_part part, struct argument *arg)
+static void add_pointer(struct draft *draft, enum syscall_part part, const struct argument *arg,
+			const struct syscall_rule *rule)
 {
 	struct syscall_layout *layout = draft->layout;
-	struct spoor_source *source = draft->source;
-	unsigned int status = draft->nr_fields;
-	const char *name = arg->name;
+	const char *stem = rule->stem ?: arg->name;
+	struct syscall_pointer *pointer;
+	unsigned int start = layout->size;
 
-	arg->pointer.kind = arg->rule->kind;
-	arg->pointer.narrow = !!strstr(arg->type, "32 *");
-	arg->pointer.micro = !!strstr(arg->type, "timeval");
-	layout->pointers[layout->nr_pointers++] = arg->pointer;
+	if (layout->nr_pointers == SYSCALL_POINTERS)
+		return;
+	pointer = &layout->pointers[layout->nr_pointers++];
+	*pointer = arg->pointer;
+	pointer->rule = rule;
+	pointer->kind = rule->kind;
 
-	add_field(draft, name, "_status", "enum spoor_read", 1, 1, 0);
-	spoor_describe_roles(source, SPOOR_ROLE_READ_STATUS);
-	switch (arg->pointer.kind) {
-	case SYSCALL_TEXT:
-	case SYSCALL_ARGV:
-		if (part == SYSCALL_ENTRY) {
-			spoor_describe_fetched(source, arg->pointer.field, status);
-			break;
-		}
-		add_text(draft, name, "", max_text(arg), SPOOR_FIELD_OPTIONAL);
-		spoor_describe_roles(source, syscall_text_roles(draft->call, name));
-		break;
-	case SYSCALL_TEXT_RESULT:
-		add_text(draft, name, "", max_text(arg), SPOOR_FIELD_OPTIONAL);
-		break;
-	case SYSCALL_SOCKADDR ... SYSCALL_MSGHDR_RESULT:
-		/* No call returns anything beside an address. */
-		draft->plan->addressed = part == SYSCALL_EXIT;
-		add_field(draft, name, "_family", "sa_family_t", sizeof(u16), 1, 0);
-		add_field(draft, name, "_port", "__be16", sizeof(u16), 1, SPOOR_FIELD_BIG_ENDIAN);
-		add_field(draft, name, "_addr", "u8", 1, sizeof(struct sockaddr_storage),
-			  SPOOR_FIELD_DYNAMIC);
-		spoor_describe_roles(source, SPOOR_ROLE_ADDRESS);
-		add_text(draft, name, "_path", sizeof(struct sockaddr_storage),
-			 SPOOR_FIELD_OPTIONAL);
-		break;
-	case SYSCALL_CLONE_ARGS:
-		add_field(draft, "flags", "", "u64", sizeof(u64), 1, 0);
-		break;
-	case SYSCALL_TIME ... SYSCALL_TIME_LEFT:
-		add_field(draft, name, "_sec", "time64_t", sizeof(s64), 1, SPOOR_FIELD_SIGNED);
-		spoor_describe_roles(source, SPOOR_ROLE_SECONDS);
-		add_field(draft, name, "_nsec", "long", sizeof(s64), 1, SPOOR_FIELD_SIGNED);
-		spoor_describe_roles(source, SPOOR_ROLE_NANOSECONDS);
-		break;
-	case SYSCALL_FD_PAIR:
-		add_field(draft, name, "", "int", sizeof(int), 2,
-			  SPOOR_FIELD_SIGNED | SPOOR_FIELD_ARRAY);
-		spoor_describe_roles(source, SPOOR_ROLE_FD);
-		break;
-	case SYSCALL_WAIT_STATUS:
-		add_field(draft, name, "", "int", sizeof(int), 1, SPOOR_FIELD_SIGNED);
-		break;
-	case SYSCALL_OFFSET_RESULT:
-		add_field(draft, name, "", "loff_t", sizeof(loff_t), 1, SPOOR_FIELD_SIGNED);
-		break;
+	add_field(draft, stem, "_status", "enum spoor_read", 1, 1, 0);
+	spoor_describe_roles(draft->source, SPOOR_ROLE_READ_STATUS);
+	if (is_text(rule) && part == SYSCALL_ENTRY) {
+		spoor_describe_fetched(draft->source, pointer->field, draft->nr_fields - 1);
+		return;
 	}
-	for (unsigned int field = status + 1; field < draft->nr_fields; field++)
-		spoor_describe_fetched(source, field, status);
+	add_members(draft, pointer, stem);
+	pointer->size = layout->size - start;
+	if (is_text(rule))
+		spoor_describe_roles(draft->source, syscall_text_roles(draft->call, stem));
+	/* The order of the rules makes it the first of the results. */
+	draft->plan->addressed |= rule->kind == SYSCALL_ADDRESS && part == SYSCALL_EXIT;
+}
+
+static bool applies(const struct draft *draft, enum syscall_part part, const struct argument *arg,
+		    const struct syscall_rule *rule)
+{
+	if (rule->stem ? !fits(rule, draft->call, arg) : rule != arg->pointer.rule || is_text(rule))
+		return false;
+	if (rule->kind >= SYSCALL_DATA && !draft->plan->data_size)
+		return false;
+	if (rule->when == SYSCALL_BY_NAME)
+		return syscall_names_result(draft->call, arg->name) == (part == SYSCALL_EXIT);
+	return part == SYSCALL_EXIT ? rule->when >= SYSCALL_IN_OUT : rule->when < SYSCALL_OUT;
 }
 
 static void add_pointers(struct draft *draft, enum syscall_part part, struct argument *args,
 			 unsigned int nr_args)
 {
+	const struct syscall_rule *rule;
 	struct argument *arg;
 
 	for (arg = args; arg < args + nr_args; arg++) {
-		if (is_text(arg))
-			add_pointer(draft, part, arg);
+		if (is_text(arg->pointer.rule))
+			add_pointer(draft, part, arg, arg->pointer.rule);
 	}
 	draft->plan->nr_texts = draft->layout->nr_pointers;
 
-	for (arg = args; arg < args + nr_args; arg++) {
-		if (arg->rule && !is_text(arg) &&
-		    is_result(arg->rule->kind) == (part == SYSCALL_EXIT))
-			add_pointer(draft, part, arg);
+	for_each_rule(rule)
+	{
+		for (arg = args; arg < args + nr_args; arg++) {
+			if (applies(draft, part, arg, rule))
+				add_pointer(draft, part, arg, rule);
+		}
 	}
 }
 
@@ -423,7 +374,7 @@ static void describe_unknown(struct draft *draft)
  * @source: receives the descriptions
  * @abi: that the call belongs to
  * @number: one that syscall_name() knows, or SYSCALL_UNKNOWN
- * @plan: zeroed; receives the way to fill the events' fields
+ * @plan: zeroed but for its @data_size; receives the way to fill the events' fields
  */
 void syscall_describe(struct spoor_source *source, enum syscall_abi abi, unsigned int number,
 		      struct syscall_plan *plan)
@@ -431,7 +382,7 @@ void syscall_describe(struct spoor_source *source, enum syscall_abi abi, unsigne
 	const char *call = syscall_name(abi, number) ?: "unknown";
 	struct draft draft = { .call = call, .source = source, .plan = plan };
 	struct argument args[SYSCALL_ARGS] = {};
-	unsigned int nr_args, followed = 0, i;
+	unsigned int nr_args, i;
 
 	plan->compat = abi == SYSCALL_COMPAT;
 	if (number == SYSCALL_UNKNOWN) {
@@ -441,28 +392,18 @@ void syscall_describe(struct spoor_source *source, enum syscall_abi abi, unsigne
 
 	begin_part(&draft, SYSCALL_ENTRY);
 	nr_args = find_arguments(abi, number, args);
-	for (i = 0; i < nr_args; i++) {
-		if (strchr(args[i].type, '*') && followed < SYSCALL_POINTERS)
-			args[i].rule = find_rule(call, &args[i]);
-		followed += !!args[i].rule;
-		add_argument(&draft, &args[i]);
-	}
+	for (i = 0; i < nr_args && add_argument(&draft, &args[i]); i++)
+		;
 	plan->nr_args = draft.nr_fields;
-	add_pointers(&draft, SYSCALL_ENTRY, args, nr_args);
+	add_pointers(&draft, SYSCALL_ENTRY, args, i);
 
 	begin_part(&draft, SYSCALL_EXIT);
 	add_result(&draft);
-	add_pointers(&draft, SYSCALL_EXIT, args, nr_args);
+	add_pointers(&draft, SYSCALL_EXIT, args, i);
 	plan->results = draft.layout->nr_pointers > plan->nr_texts;
 }
 
-/**
- * syscall_name() - name a call as its ABI does
- * @abi: which
- * @number: any
- *
- * Return: the name, or NULL if the kernel has no such call.
- */
+/* The name of a call in its ABI, or NULL if the kernel has no such call. */
 const char *syscall_name(enum syscall_abi abi, unsigned int number)
 {
 	return number < SYSCALL_NUMBERS ? rows[abi][number].name : NULL;

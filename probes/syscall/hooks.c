@@ -130,7 +130,10 @@ static noinline void enter_built(const struct syscall_source *source, struct pt_
 			spoor_entering_exec(&source->source.events[SYSCALL_ENTRY]);
 
 		passed = wanted(source, SYSCALL_ENTRY);
-		if (passed && !plan) {
+		if (passed && (!plan || unlikely(plan->data_size != source->plan.data_size))) {
+			/* Data goes only to those who have asked for it. */
+			if (plan && fields)
+				spoor_scratch_put(plan->parts[SYSCALL_ENTRY].max_size);
 			plan = &source->plan;
 			fields = spoor_scratch_get(plan->parts[SYSCALL_ENTRY].max_size);
 			if (likely(fields))
@@ -221,7 +224,7 @@ static bool emit_late_entry(const struct syscall_source *source, struct syscall_
 	return passed;
 }
 
-static void emit_exit(const struct syscall_source *source, const struct syscall_state *state)
+static void emit_exit(const struct syscall_source *source, struct syscall_state *state)
 {
 	const struct spoor_event *event = &source->source.events[SYSCALL_EXIT];
 	size_t max_size = source->plan.parts[SYSCALL_EXIT].max_size;
@@ -261,7 +264,7 @@ static noinline void exit_noted(const struct syscall_source *source, long ret,
 		source = READ_ONCE(note.call->sources);
 	} else {
 		/* The bucket holds another thread's note. */
-		if (!source || !source->plan.results) {
+		if (!source || !source->results) {
 			exit_straight(source, ret);
 			return;
 		}
@@ -314,7 +317,7 @@ static __always_inline void leave(enum syscall_abi abi, struct pt_regs *regs, lo
 
 	/* Pairs with the release in link_source(): @noted is as this source needs it. */
 	source = smp_load_acquire(&call->sources);
-	if (READ_ONCE(call->noted) && (syscall_note_possible() || (source && source->plan.results)))
+	if (READ_ONCE(call->noted) && (syscall_note_possible() || (source && source->results)))
 		exit_noted(source, ret, call, regs);
 	else if (likely(source && single(source, SYSCALL_EXIT)))
 		exit_single(source, ret);
@@ -322,12 +325,7 @@ static __always_inline void leave(enum syscall_abi abi, struct pt_regs *regs, lo
 		exit_straight(source, ret);
 }
 
-/**
- * syscall_on_enter() - the probe on sys_enter
- * @data: unused
- * @regs: the caller's
- * @number: of the call
- */
+/* The probe on sys_enter. */
 void syscall_on_enter(void *data, struct pt_regs *regs, long number)
 {
 	if (likely(is_native()))
@@ -336,12 +334,7 @@ void syscall_on_enter(void *data, struct pt_regs *regs, long number)
 		enter(SYSCALL_COMPAT, regs, number);
 }
 
-/**
- * syscall_on_exit() - the probe on sys_exit
- * @data: unused
- * @regs: the caller's
- * @ret: the result of the call
- */
+/* The probe on sys_exit. */
 void syscall_on_exit(void *data, struct pt_regs *regs, long ret)
 {
 	if (likely(is_native()))

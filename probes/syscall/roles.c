@@ -57,13 +57,7 @@ static const struct role_rule result_rules[] = {
 	{}
 };
 
-/**
- * syscall_listed() - look a word up in a rule's list
- * @list: words separated by '|', of which one that ends in '%' is a prefix; NULL for all words
- * @word: any
- *
- * Return: whether it is there.
- */
+/* Whether @word is in @list, whose words '|' separates and '%' makes prefixes. NULL lists all. */
 bool syscall_listed(const char *list, const char *word)
 {
 	while (list) {

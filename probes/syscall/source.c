@@ -79,6 +79,7 @@ static void reset_table(enum syscall_abi abi)
 	for (number = 0; number <= SYSCALL_UNKNOWN; number++) {
 		struct syscall *call = call_of(abi, number);
 
+		WRITE_ONCE(call->noted, call->always);
 		WRITE_ONCE(syscall_watched[abi][syscall_slot(number)], call->always ? call : NULL);
 	}
 }
@@ -123,11 +124,14 @@ static int find_number(enum syscall_abi abi, const char *name)
 	return -ENOENT;
 }
 
-static struct spoor_source *find(enum syscall_abi abi, const char *name)
+static struct spoor_source *find(enum syscall_abi abi, const struct spoor_query *query)
 {
-	int number = find_number(abi, name);
+	const struct spoor_syscall_params *params = query->params;
+	int number = find_number(abi, query->name);
 	struct syscall_source *source;
 
+	if (params && (query->params_size != sizeof(*params) || params->data_size > SPOOR_DATA_MAX))
+		return ERR_PTR(-EINVAL);
 	if (number < 0)
 		return ERR_PTR(number);
 
@@ -136,6 +140,7 @@ static struct spoor_source *find(enum syscall_abi abi, const char *name)
 		return ERR_PTR(-ENOMEM);
 	source->abi = abi;
 	source->number = number;
+	source->plan.data_size = params ? params->data_size : 0;
 	syscall_describe(&source->source, abi, number, &source->plan);
 	for (int part = 0; sys_enter && part < SPOOR_MAX_PARTS; part++)
 		source->source.events[part].preempt_offset =
@@ -208,6 +213,7 @@ static void link_source(struct syscall *call, struct syscall_source *source)
 	source->next = source->source.trigger ? NULL : call->sources;
 	source->built = source->verdicts || call->number_may_change ||
 			!plan_straight_entry(source) || (source->next && source->next->built);
+	source->results = source->plan.results || (source->next && source->next->results);
 	source->only_source[SYSCALL_ENTRY] = !source->next && !source->built;
 	source->only_source[SYSCALL_EXIT] = !source->next && !source->verdicts;
 
@@ -225,6 +231,10 @@ static int attach(struct spoor_source *base)
 	struct syscall_source *source = to_source(base);
 	struct syscall *call = &calls[source->abi][source->number];
 	int err = 0;
+
+	/* A probe that has chosen a short way must be able to serve a trigger that comes then. */
+	if (base->trigger && source->plan.data_size)
+		return -EINVAL;
 
 	mutex_lock(&calls_lock);
 	if (base->events[SYSCALL_ENTRY].filter)
@@ -280,7 +290,7 @@ static const char *next_call(enum syscall_abi abi, u32 *number)
 
 static struct spoor_source *find_native(const struct spoor_query *query)
 {
-	return find(SYSCALL_NATIVE, query->name);
+	return find(SYSCALL_NATIVE, query);
 }
 
 static const char *next_native(u32 *number)
@@ -295,12 +305,15 @@ const struct spoor_probe spoor_syscall_probe = {
 	.detach = detach,
 	.release = release,
 	.syscall = next_native,
-	.features = IS_ENABLED(CONFIG_HAVE_SYSCALL_TRACEPOINTS) ? SPOOR_FEATURE_SYSCALLS : 0,
+	.max_params_size = sizeof(struct spoor_syscall_params),
+	.features = IS_ENABLED(CONFIG_HAVE_SYSCALL_TRACEPOINTS) ?
+			    SPOOR_FEATURE_SYSCALLS | SPOOR_FEATURE_DATA :
+			    0,
 };
 
 static struct spoor_source *find_compat(const struct spoor_query *query)
 {
-	return SYSCALL_HAS_COMPAT ? find(SYSCALL_COMPAT, query->name) : ERR_PTR(-EOPNOTSUPP);
+	return SYSCALL_HAS_COMPAT ? find(SYSCALL_COMPAT, query) : ERR_PTR(-EOPNOTSUPP);
 }
 
 static const char *next_compat(u32 *number)
@@ -314,5 +327,6 @@ const struct spoor_probe spoor_compat_syscall_probe = {
 	.detach = detach,
 	.release = release,
 	.syscall = next_compat,
+	.max_params_size = sizeof(struct spoor_syscall_params),
 	.features = SYSCALL_HAS_COMPAT ? SPOOR_FEATURE_COMPAT_SYSCALLS : 0,
 };

@@ -2,13 +2,13 @@
 /*
  * What the files of the system call probe share.
  *
- *   hooks.c     follows a call from its entry to its exit
- *   source.c    offers calls as sources, and selects them
- *   describe.c  turns a prototype into fields, and a plan to fill them
- *   roles.c     says what those fields mean
- *   fields.c    fills them
- *   argv.c      joins an exec's arguments for that
- *   thread.c    remembers things for a thread while it is in a call
+ *   hooks.c       follows a call from its entry to its exit
+ *   source.c      offers calls as sources, and selects them
+ *   describe.c    turns a prototype into fields, and a plan to fill them
+ *   rules.c       says what pointers lead to
+ *   roles.c       says what arguments and results mean
+ *   fields.c      fills the fields, with argv.c, structures.c and sockets.c
+ *   thread.c      remembers things for a thread while it is in a call
  */
 #ifndef SPOOR_SYSCALL_H
 #define SPOOR_SYSCALL_H
@@ -21,7 +21,7 @@
 #include "probes/syscall/table.h"
 
 #define SYSCALL_ARGS	 6
-#define SYSCALL_POINTERS 4 /* that are followed, in one record */
+#define SYSCALL_POINTERS 6 /* that are followed, in one record */
 #define SYSCALL_ARGV_MAX SZ_16K
 
 /* Stands for every number that names no call. */
@@ -38,41 +38,44 @@ enum syscall_part {
 	SYSCALL_EXIT
 };
 
-/* What an argument points to. */
+/* What an argument leads to. */
 enum syscall_kind {
-	SYSCALL_TEXT,
-	SYSCALL_ARGV,
-	SYSCALL_SOCKADDR,	 /* whose length is the next argument */
-	SYSCALL_SOCKADDR_RESULT, /* whose length the next argument points to */
-	SYSCALL_MSGHDR,
-	SYSCALL_MSGHDR_RESULT,
-	SYSCALL_CLONE_ARGS, /* of which only the flags are read */
-	SYSCALL_TIME,
-	SYSCALL_FUTEX_TIME, /* for the operations that wait; otherwise a number */
-	SYSCALL_TIME_RESULT,
-	SYSCALL_TIME_LEFT,   /* if the call was interrupted */
-	SYSCALL_TEXT_RESULT, /* whose length the call returns */
-	SYSCALL_FD_PAIR,
-	SYSCALL_WAIT_STATUS, /* if the call returns a pid */
-	SYSCALL_OFFSET_RESULT,
+	SYSCALL_STRUCT,
+	SYSCALL_OPTION, /* of a socket: a structure, if it has that one's size */
+	SYSCALL_ARRAY,	/* of structures; each member is a dynamic field */
+	SYSCALL_READY,	/* the same, less the elements whose last member is zero */
+	SYSCALL_FD_SET,
+	SYSCALL_TEXT, /* in the place of its argument */
+	SYSCALL_ARGV, /* likewise */
+	SYSCALL_STRING,
+	SYSCALL_ADDRESS,
+	SYSCALL_SOCKET, /* behind a descriptor */
+	SYSCALL_RIGHTS,
+	SYSCALL_BATCH,
+	SYSCALL_DATA,
+	SYSCALL_VECTOR, /* data in several buffers */
 };
 
 /**
  * struct syscall_pointer - an argument that is followed
- * @kind: enum syscall_kind
+ * @rule: that says how
+ * @kind: enum syscall_kind, as in @rule
  * @reg: the register that holds it, counted as arguments are
  * @count_at: where in the record a text's length stands
  * @field: a text's index among the entry's fields
- * @narrow: a time is of two 32-bit numbers
- * @micro: a time counts microseconds
+ * @size: of its fields in the record's fixed part, with their status
+ * @extent: bytes of a structure that hold all its members
+ * @batch: it points to several messages, whose number is the next argument
  */
 struct syscall_pointer {
+	const struct syscall_rule *rule;
 	u8 kind;
 	u8 reg;
 	u8 count_at;
 	u8 field;
-	bool narrow : 1;
-	bool micro : 1;
+	u8 size;
+	u8 extent;
+	bool batch;
 };
 
 /**
@@ -99,6 +102,7 @@ struct syscall_layout {
  * @numbered: both records begin with the call's number
  * @results: the exit holds more than its result and the texts that it reads again
  * @addressed: one of those is a socket address
+ * @data_size: the most bytes of data that a record holds; 0 for none
  * @parts: by enum syscall_part
  */
 struct syscall_plan {
@@ -109,6 +113,7 @@ struct syscall_plan {
 	bool numbered;
 	bool results;
 	bool addressed;
+	u16 data_size;
 	struct syscall_layout parts[SPOOR_MAX_PARTS];
 };
 
@@ -117,11 +122,12 @@ struct syscall_plan {
  * @next: among the call's sources
  * @verdicts: if the entry has a filter
  * @built: the entry cannot go straight into a ring, for this source or a later one
+ * @results: as in @plan, for this source or a later one
  * @only_source: by part: it has no later source and no @verdicts; the entry is not @built
  * @filtered_texts: bit n is set if that filter looks at text n
  * @last_word: the index of the last word of an entry that goes straight into a ring
  * @words: where each of those 32-bit words lies in struct pt_regs
- * @plan: the same in all of a call's sources
+ * @plan: the same in all of a call's sources that have the same @data_size
  * @source: as the module knows it
  * @abi: of the call
  * @number: of the call, or SYSCALL_UNKNOWN
@@ -130,6 +136,7 @@ struct syscall_source {
 	struct syscall_source *next;
 	struct syscall_verdicts *verdicts;
 	bool built;
+	bool results;
 	bool only_source[SPOOR_MAX_PARTS];
 	u8 filtered_texts;
 	s8 last_word;
@@ -184,7 +191,7 @@ u32 syscall_result_roles(const char *call);
  * @args: its registers at the entry
  * @ret: its result
  * @number: as the thread gave it
- * @unread: bit n is set if the entry could not read all of text n
+ * @unread: bit n is set if the entry could not read all of text n; also SYSCALL_UNREAD_OTHER
  * @room: bytes that the caller has for a socket address, if those may not do
  * @replaced: the call was an exec, and what @args pointed to is gone
  */
@@ -197,12 +204,15 @@ struct syscall_state {
 	bool replaced;
 };
 
+/* For @unread: what the entry could not read was no argument's text. */
+#define SYSCALL_UNREAD_OTHER BIT(7)
+
 /* For @room: any address fits. */
 #define SYSCALL_ROOM_AMPLE U8_MAX
 
 size_t syscall_fill_entry(const struct syscall_plan *plan, struct syscall_state *state,
 			  char *fields);
-size_t syscall_fill_exit(const struct syscall_plan *plan, const struct syscall_state *state,
+size_t syscall_fill_exit(const struct syscall_plan *plan, struct syscall_state *state,
 			 char *fields);
 
 #endif

@@ -31,11 +31,7 @@ static int own_slot(const struct syscall_bucket *bucket)
 	return -1;
 }
 
-/**
- * syscall_note_make() - find room for the current thread's note
- *
- * Return: a note to be filled, or NULL if too many threads have one.
- */
+/* The current thread's note, to be filled; NULL if too many threads have one. */
 struct syscall_note *syscall_note_make(void)
 {
 	u32 hash = syscall_bucket_index();
@@ -55,12 +51,7 @@ struct syscall_note *syscall_note_make(void)
 	return NULL;
 }
 
-/**
- * syscall_note_take() - remove the current thread's note
- * @note: receives it
- *
- * Return: whether there was one.
- */
+/* Move the current thread's note to @note, and say whether there was one. */
 bool syscall_note_take(struct syscall_note *note)
 {
 	u32 hash = syscall_bucket_index();

@@ -47,6 +47,23 @@ static inline void tracing_add_all(struct tracing tracing, unsigned int probe)
 	channel_add(tracing.channel, probe, "unknown");
 }
 
+/* Add calls that record @size bytes of their data. */
+static inline void tracing_add_data(struct tracing tracing, unsigned int probe, const char *names,
+				    uint32_t size)
+{
+	struct spoor_syscall_params params = { size };
+	char *list = strdup(names);
+
+	while (list) {
+		struct spoor_add_event event = { .probe = probe,
+						 .params = (uintptr_t)&params,
+						 .params_size = sizeof(params) };
+
+		strcpy(event.source, strsep(&list, " "));
+		MUST(channel_try_add(tracing.channel, &event));
+	}
+}
+
 /* Add a source with the one test "field OP value" on a part; @text is the value if not NULL. */
 static inline void tracing_add_filtered(struct tracing tracing, unsigned int probe,
 					const char *source, unsigned int part, const char *field,
@@ -100,14 +117,35 @@ static inline char *untouched(const char *text)
 	return page;
 }
 
+/* The elements of an array, as "1 2 3". */
+static inline char *elements(const struct cursor *at, const char *name)
+{
+	const struct spoor_field *field = &at->event->fields[MUST(layout_find(at->event, name))];
+	char *text = "";
+	size_t size;
+
+	field_bytes(at, name, &size);
+	for (size_t i = 0; i < size / field->size; i++)
+		text = format("%s%s%lld", text, i ? " " : "",
+			      (long long)field_element(at, name, i));
+	return text;
+}
+
 /* These are about the cursor "at". */
 #define NEXT(wanted)                                  \
 	do {                                          \
 		ASSERT_TRUE(next_record(&at));        \
 		ASSERT_STREQ(wanted, at.event->name); \
 	} while (0)
-#define NO_MORE()	     EXPECT_STREQ("", next_record(&at) ? at.event->name : "")
-#define INT_IS(field, value) EXPECT_EQ((int64_t)(value), field_int(&at, field))
+#define NO_MORE()		 EXPECT_STREQ("", next_record(&at) ? at.event->name : "")
+#define INT_IS(field, value)	 EXPECT_EQ((int64_t)(value), field_int(&at, field))
+#define STATUS_IS(field, status) INT_IS(field "_status", SPOOR_READ_##status)
+#define LIST_IS(field, ...)	 EXPECT_STREQ(format(__VA_ARGS__), elements(&at, field))
+#define TO_EXIT(call)                        \
+	do {                                 \
+		NEXT("syscall_entry_" call); \
+		NEXT("syscall_exit_" call);  \
+	} while (0)
 #define TEXT_IS(field, status, text)                          \
 	do {                                                  \
 		INT_IS(field "_status", SPOOR_READ_##status); \

@@ -133,12 +133,13 @@ TEST(which_filter_an_event_gets)
 	EXPECT_STREQ(" openat openat2* ", CHOSEN("s openat*", "f dfd == 1", "s openat"));
 	EXPECT_STREQ(" openat** ", CHOSEN("s openat", "f dfd == 1", "s openat", "f dfd == 2"));
 	EXPECT_STREQ(" openat** ", CHOSEN("s openat", "f dfd == 1", "f mode == 2"));
-	EXPECT_STREQ(" openat* ", CHOSEN("s openat*", "f mode == 1"));
+	EXPECT_STREQ(" openat* openat2* ", CHOSEN("s openat*", "f mode == 1"));
+	EXPECT_STREQ(" openat2* ", CHOSEN("s openat*", "f usize == 1"));
 	EXPECT_TRUE(
-		strstr(CHOSEN("s openat,openat2", "f mode == 1"), "openat2: there is no field"));
+		strstr(CHOSEN("s openat,openat2", "f usize == 1"), "openat: there is no field"));
 	EXPECT_TRUE(strstr(CHOSEN("s openat*", "f mood == 1"), "there is no field 'mood'"));
 	EXPECT_TRUE(strstr(CHOSEN("e sched:*", "f prev_pd == 1"), "Did you mean 'prev_pid'?"));
-	says(0, "spoor record -o t -s 'openat*' -f 'mode == 1' -- true", "are left out: openat2\n");
+	says(0, "spoor record -o t -s 'openat*' -f 'usize == 1' -- true", "are left out: openat\n");
 }
 
 TEST(marks)

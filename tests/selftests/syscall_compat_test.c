@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calls of 32-bit programs. No 32-bit compiler is needed: the program is a few instructions. */
 #include <elf.h>
+#include <linux/net.h>
+#include <netinet/in.h>
+#include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "kselftest_harness.h"
 #include "calls.h"
@@ -180,5 +185,100 @@ TEST(int_0x80_in_a_64_bit_program)
 	SKIP(return, "only x86 has a second way into the kernel");
 #endif
 }
+
+#ifdef __x86_64__
+static int call32(long number, const void *a, const void *b, const void *c, const void *d)
+{
+	asm volatile("int $0x80"
+		     : "+a"(number)
+		     : "b"(a), "c"(b), "d"(c), "S"(d), "D"(0)
+		     : "memory", "r8", "r9", "r10", "r11");
+	return number;
+}
+
+#define CALL32(number, a, b, c, d) \
+	call32(number, (void *)(long)(a), (void *)(long)(b), (void *)(long)(c), (void *)(long)(d))
+#define LOW(pointer) ((uint32_t)(uintptr_t)(pointer))
+#define TO_EXIT32(call)                             \
+	do {                                        \
+		NEXT("compat_syscall_entry_" call); \
+		NEXT("compat_syscall_exit_" call);  \
+	} while (0)
+
+/* The structures of i386, as words. */
+struct low_memory {
+	uint32_t out[64], action[5], iov[4], message[8], control[4], set[2], time[2], args[3];
+	struct sockaddr_in address;
+	char text[8];
+};
+
+TEST(structures_have_their_32_bit_layouts)
+{
+	struct low_memory *low = mmap(NULL, sizeof(*low), PROT_READ | PROT_WRITE,
+				      MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+	int file = MUST(memfd_create("file", 0)), ends[2];
+	struct tracing tracing = tracing_prepare();
+	struct rlimit limit = { 100, 200 };
+	struct cursor at;
+	pid_t child;
+
+	if (!(raw_info().features & SPOOR_FEATURE_COMPAT_SYSCALLS))
+		SKIP(return, "this kernel runs no 32-bit programs");
+	*low = (struct low_memory){
+		.action = { (uintptr_t)SIG_IGN, SA_RESTART, 0, 1 << (SIGINT - 1), 2 },
+		.iov = { LOW(low->text), 2, LOW(low->text + 4), 3 },
+		.message = { 0, 0, LOW(low->iov), 2, LOW(low->control), sizeof(low->control) },
+		.control = { sizeof(low->control), SOL_SOCKET, SCM_RIGHTS, file },
+		.set = { 0, 1 << (40 - 32) },
+		.args = { -1, LOW(&low->address), sizeof(low->address) },
+		.address = { AF_INET, htons(8080), { htonl(INADDR_LOOPBACK) } },
+		.text = "abcdefg",
+	};
+	MUST(ftruncate(file, 5000000000));
+	MUST(dup2(file, 40));
+	MUST(setrlimit(RLIMIT_NOFILE, &limit));
+	MUST(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends));
+	child = MUST(fork());
+	if (!child)
+		_exit(7);
+	tracing_add_data(tracing, SPOOR_PROBE_COMPAT_SYSCALL,
+			 "fstat64 ugetrlimit rt_sigaction sendmmsg _newselect waitid socketcall",
+			 16);
+	session_start(tracing.session);
+	EXPECT_EQ(0, CALL32(197, file, low->out, 0, 0));
+	EXPECT_EQ(0, CALL32(191, RLIMIT_NOFILE, low->out, 0, 0));
+	EXPECT_EQ(0, CALL32(174, SIGUSR1, low->action, 0, 8));
+	EXPECT_EQ(1, CALL32(345, ends[0], low->message, 1, 0));
+	EXPECT_EQ(1, CALL32(142, 41, low->set, 0, 0));
+	EXPECT_EQ(0, CALL32(284, P_PID, child, low->out, WEXITED));
+	EXPECT_EQ(-EBADF, CALL32(102, SYS_CONNECT, low->args, 0, 0));
+	at = tracing_finish(tracing);
+
+	TO_EXIT32("fstat64");
+	INT_IS("statbuf_size", 5000000000);
+	EXPECT_TRUE(S_ISREG(field_int(&at, "statbuf_mode")));
+	TO_EXIT32("ugetrlimit");
+	INT_IS("rlim_cur", 100);
+	INT_IS("rlim_max", 200);
+	NEXT("compat_syscall_entry_rt_sigaction");
+	INT_IS("act_handler", (uintptr_t)SIG_IGN);
+	INT_IS("act_flags", SA_RESTART);
+	INT_IS("act_mask", 2L << 32 | 1 << (SIGINT - 1));
+	NEXT("compat_syscall_exit_rt_sigaction");
+	NEXT("compat_syscall_entry_sendmmsg");
+	LIST_IS("msg_iov_len", "2 3");
+	LIST_IS("msg_rights", "%d", file);
+	TEXT_IS("data", OK, "abefg");
+	NEXT("compat_syscall_exit_sendmmsg");
+	INT_IS("bytes", 5);
+	TO_EXIT32("_newselect");
+	LIST_IS("inp_fds", "40");
+	TO_EXIT32("waitid");
+	INT_IS("infop_pid", child);
+	INT_IS("infop_si_status", 7);
+	NEXT("compat_syscall_entry_socketcall");
+	INT_IS("args_port", 8080);
+}
+#endif
 
 TEST_HARNESS_MAIN

@@ -30,6 +30,7 @@ struct spoor_catalog {
 	struct probe_env env;
 	struct spoor_info info;
 	struct spoor_event contexts;
+	struct spoor_syscall_params call_params;
 	struct source_names names[NR_PROBES];
 	unsigned int generation;
 	struct catalog_entry *entries; /* all there have been */
@@ -165,6 +166,11 @@ void spoor_catalog_close(struct spoor_catalog *catalog)
 	free(catalog);
 }
 
+void spoor_catalog_set_data_size(struct spoor_catalog *catalog, unsigned int size)
+{
+	catalog->call_params.data_size = size;
+}
+
 const struct spoor_info *spoor_catalog_info(const struct spoor_catalog *catalog)
 {
 	return &catalog->info;
@@ -200,8 +206,13 @@ const char *spoor_catalog_syscall_of(const struct spoor_catalog *catalog, const 
 static int describe_part(const struct spoor_catalog *catalog, struct spoor_source *source,
 			 unsigned int part)
 {
-	struct spoor_describe_event answer = { sizeof(answer), .probe = source->probe,
-					       .part = part };
+	struct spoor_describe_event answer = {
+		.size = sizeof(answer),
+		.probe = source->probe,
+		.part = part,
+		.params = (uintptr_t)source->params,
+		.params_size = source->params_size,
+	};
 	struct spoor_event *event = &source->parts[part];
 	struct spoor_field *fields = NULL;
 	struct spoor_role *roles = NULL;
@@ -296,6 +307,11 @@ static struct catalog_entry *describe(struct spoor_catalog *catalog, enum spoor_
 		.number = listed ? listed->number : -1,
 		.nr_parts = 1,
 	};
+	if (catalog->call_params.data_size &&
+	    probe_ops(probe)->selected_as == SPOOR_PROBE_SYSCALL) {
+		entry->source.params = &catalog->call_params;
+		entry->source.params_size = sizeof(catalog->call_params);
+	}
 	for (unsigned int part = 0; part < entry->source.nr_parts; part++) {
 		int ret = describe_part(catalog, &entry->source, part);
 

@@ -16,6 +16,9 @@ void spoor_catalog_close(struct spoor_catalog *catalog);
 /* Reads the tracepoints again, after modules have come or gone. Returns 0 or -1. */
 int spoor_catalog_refresh(struct spoor_catalog *catalog, struct spoor_error *error);
 
+/* Gives system calls the fields for so many bytes of data. It precedes spoor_catalog_find(). */
+void spoor_catalog_set_data_size(struct spoor_catalog *catalog, unsigned int size);
+
 const struct spoor_info *spoor_catalog_info(const struct spoor_catalog *catalog);
 
 /* The context fields on offer. A field's place here is its index for spoor_add_context(). */

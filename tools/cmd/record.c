@@ -41,6 +41,8 @@ static const char usage[] =
 	"  -x, --context NAMES      fields of every event: tid (default), none, procname,\n"
 	"                           stack, perf:instructions and more\n"
 	"      --own-calls          keep the recorder's own system calls\n"
+	"      --data SIZE          the first SIZE bytes that each call reads or writes, up to\n"
+	"                           4K; off by default, since they may be secret\n"
 	"\n"
 	"Scope (default: COMMAND and its descendants, or else the whole system)\n"
 	"  -a, --all                the whole system\n"
@@ -73,6 +75,7 @@ static const char usage[] =
 enum {
 	OPT_CGROUP = 256,
 	OPT_CHANNEL,
+	OPT_DATA,
 	OPT_DURATION,
 	OPT_FLUSH,
 	OPT_KEEP,
@@ -96,6 +99,7 @@ static const struct option long_options[] = {
 	{ "channel", required_argument, NULL, OPT_CHANNEL },
 	{ "context", required_argument, NULL, 'x' },
 	{ "cpus", required_argument, NULL, 'C' },
+	{ "data", required_argument, NULL, OPT_DATA },
 	{ "duration", required_argument, NULL, OPT_DURATION },
 	{ "event", required_argument, NULL, 'e' },
 	{ "filter", required_argument, NULL, 'f' },
@@ -327,6 +331,12 @@ static bool take_global_option(struct option_parser *parser)
 	case OPT_KEEP:
 		options->keep = take_number(parser, UINT32_MAX);
 		break;
+	case OPT_DATA:
+		options->data_size = take_size(parser, 1);
+		if (options->data_size > SPOOR_DATA_MAX)
+			refuse("--data: %s is too large; the limit is %d bytes", optarg,
+			       SPOOR_DATA_MAX);
+		break;
 	case OPT_OWN_CALLS:
 		options->own_calls = true;
 		break;
@@ -401,6 +411,9 @@ static void check_channels(struct record_options *options)
 				       channel->name);
 		if (!channel->selection.nr_options)
 			refuse("channel %s has no events; put -e, -s or -k after its --channel",
+			       channel->name);
+		if (channel->subbuf_size && channel->subbuf_size < 2 * options->data_size)
+			refuse("--data needs larger sub-buffers; give channel %s a --subbuf-size of at least twice its size",
 			       channel->name);
 		if (channel->nr_triggers && !channel->overwrite)
 			refuse("--snapshot-on needs a flight recorder; add --overwrite to channel %s",

@@ -75,6 +75,7 @@ enum style {
 	STYLE_DEVICE,
 	STYLE_SYMBOL,
 	STYLE_ADDRESS, /* bytes that may be a network address */
+	STYLE_DATA,    /* bytes that a program read or wrote */
 	STYLE_RESULT,  /* perhaps a negative errno */
 };
 
@@ -98,6 +99,7 @@ struct field {
 	enum style style;
 	const struct names *names;
 	const struct field *status; /* says whether this one could be read */
+	bool only_if_set;	    /* a part of a socket address that most addresses lack */
 };
 
 struct fields {

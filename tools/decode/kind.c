@@ -138,6 +138,8 @@ static void add_fields(struct kind *kind, struct fields *fields, const struct ty
 			continue;
 		if (fields == &kind->context && !strcmp(field->name, "stack"))
 			field->style = STYLE_SYMBOL;
+		field->only_if_set = like(field->name,
+					  "*_@(port|abstract|scope_id|flowinfo|nl_pid|nl_groups)");
 		field->names = dictionary_field(kind->name, field->name);
 	}
 }
@@ -199,6 +201,8 @@ static void apply_role(struct kind *kind, struct field *field, const char *role,
 		field->style = STYLE_RESULT;
 	else if (!strcmp(role, "address") && type == TYPE_ARRAY)
 		field->style = STYLE_ADDRESS;
+	else if (!strcmp(role, "data") && type == TYPE_ARRAY && field->type->element->bits == 8)
+		field->style = STYLE_DATA;
 	else if (!strcmp(role, "read_status") && field->type->nr_labels)
 		field->style = STYLE_STATUS;
 	else if (!strcmp(role, "status") && value)

@@ -169,11 +169,22 @@ static void add_array(const struct layout *layout, const char *name, struct valu
 		bytes_add_integer(layout->bytes, value_item(array, i).number, size);
 }
 
+static void add_data(const struct layout *layout, const char *name, struct value data)
+{
+	static struct scratch escaped;
+
+	value_put_data(scratch_begin(&escaped), data);
+	scratch_end(&escaped);
+	add_text(layout, name, (struct text){ escaped.text, escaped.length });
+}
+
 static void add_value(const struct layout *layout, const struct field *field, const char *name,
 		      struct value value)
 {
 	if (field->style == STYLE_TEXT)
 		add_text(layout, name, value_text(value));
+	else if (field->style == STYLE_DATA)
+		add_data(layout, name, value);
 	else if (value_is(value, TYPE_ARRAY))
 		add_array(layout, name, value);
 	else
@@ -181,11 +192,16 @@ static void add_value(const struct layout *layout, const struct field *field, co
 				  declare_integer(layout, field->type, name, ""));
 }
 
+static bool is_optional_text(const struct field *field)
+{
+	return (field->style == STYLE_TEXT || field->style == STYLE_DATA) && field->status;
+}
+
 /* Optional text that is empty is left out: babeltrace2 would show an earlier record's. */
 static bool is_absent(const struct event *event, const struct field *field)
 {
 	return field->style == STYLE_LENGTH ||
-	       (field->style == STYLE_TEXT && field->status && !field_text(event, field).length);
+	       (is_optional_text(field) && !field_value(event, field).length);
 }
 
 uint64_t layout_variant(const struct event *event)
@@ -194,7 +210,7 @@ uint64_t layout_variant(const struct event *event)
 	uint64_t variant = 0;
 
 	for_each_field(field, &event->kind->payload)
-		if (field->style == STYLE_TEXT && field->status)
+		if (is_optional_text(field))
 			variant = variant << 1 | is_absent(event, field);
 	return variant;
 }

@@ -33,7 +33,7 @@ bool field_is_telling(const struct event *event, const struct field *field)
 	value = field_value(event, field);
 	status = field_number(event, field->status);
 	if (status == SPOOR_READ_OK || status == SPOOR_READ_CUT)
-		return !is_empty(value) && (value.number || !strstr(field->name, "_port"));
+		return !is_empty(value) && (value.number || !field->only_if_set);
 	return field->style == STYLE_TEXT && !is_empty(value) && status != SPOOR_READ_UNREADABLE;
 }
 
@@ -47,15 +47,15 @@ static bool spell_label(FILE *out, struct value value)
 	return true;
 }
 
-static bool spell_address(FILE *out, struct value value)
+/* The address in the @length bytes from @start. */
+static bool spell_one_address(FILE *out, struct value value, uint64_t start, uint64_t length)
 {
-	uint64_t length = value.length;
 	unsigned char bytes[SOCKADDR_IN6_SIZE] = {};
 	char text[INET6_ADDRSTRLEN];
 	int family;
 
 	for (uint64_t i = 0; i < length && i < sizeof(bytes); i++)
-		bytes[i] = value_item(value, i).number;
+		bytes[i] = value_item(value, start + i).number;
 	if (length == sizeof(struct in_addr) || length == sizeof(struct in6_addr)) {
 		family = length == sizeof(struct in_addr) ? AF_INET : AF_INET6;
 		fputs(inet_ntop(family, bytes, text, sizeof(text)), out);
@@ -72,6 +72,37 @@ static bool spell_address(FILE *out, struct value value)
 		return false;
 	fprintf(out, ":%u", bytes[2] << 8 | bytes[3]);
 	return true;
+}
+
+/* A batch of messages has a whole socket address for each. */
+static bool spell_address(FILE *out, struct value value)
+{
+	if (!value.length || value.length % SOCKADDR_IN6_SIZE)
+		return spell_one_address(out, value, 0, value.length);
+	if (!spell_one_address(out, value, 0, SOCKADDR_IN6_SIZE))
+		return false;
+	for (uint64_t at = SOCKADDR_IN6_SIZE; at < value.length; at += SOCKADDR_IN6_SIZE) {
+		putc(',', out);
+		if (!spell_one_address(out, value, at, SOCKADDR_IN6_SIZE))
+			putc('?', out);
+	}
+	return true;
+}
+
+void value_put_data(FILE *out, struct value data)
+{
+	for (uint64_t i = 0; i < data.length; i++) {
+		unsigned char byte = value_item(data, i).number;
+
+		if (is_plain_ascii(byte))
+			putc(byte, out);
+		else if (byte == '"' || byte == '\\')
+			fprintf(out, "\\%c", byte);
+		else if (byte == '\n' || byte == '\t' || byte == '\r')
+			fprintf(out, "\\%c", byte == '\n' ? 'n' : byte == '\t' ? 't' : 'r');
+		else
+			fprintf(out, "\\x%02x", byte);
+	}
 }
 
 static bool spell_integer(FILE *out, const struct event *event, const struct field *field,
@@ -98,6 +129,10 @@ bool value_spell(FILE *out, const struct event *event, const struct field *field
 		return spell_integer(out, event, field, value);
 	if (field->style == STYLE_ADDRESS && value_is(value, TYPE_ARRAY))
 		return spell_address(out, value);
+	if (field->style == STYLE_DATA && value.length) {
+		value_put_data(out, value);
+		return true;
+	}
 	if (field->style != STYLE_DEVICE)
 		return false;
 	put_unsigned(out, value.number >> DEVICE_MINOR_BITS);
@@ -151,6 +186,12 @@ static void put_other(FILE *out, struct value value)
 
 void value_put(FILE *out, const struct event *event, const struct field *field, struct value value)
 {
+	if (field->style == STYLE_DATA) {
+		putc('"', out);
+		value_put_data(out, value);
+		putc('"', out);
+		return;
+	}
 	if (value_spell(out, event, field, value))
 		return;
 	if (value_is(value, TYPE_INTEGER)) {

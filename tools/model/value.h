@@ -19,6 +19,9 @@ bool value_spell(FILE *out, const struct event *event, const struct field *field
 /* Writes what it means or else what it is, safe for a terminal. */
 void value_put(FILE *out, const struct event *event, const struct field *field, struct value value);
 
+/* Writes the bytes of a STYLE_DATA field as printable ASCII, with escapes and no quotes. */
+void value_put_data(FILE *out, struct value data);
+
 /* Writes what it is. */
 void value_put_json(FILE *out, struct value value);
 

@@ -47,6 +47,7 @@ struct record_options {
 	uint64_t rotate_size;
 	uint64_t snapshot_interval;
 	uint64_t keep;
+	uint64_t data_size;
 
 	bool own_calls;
 	bool symbols;

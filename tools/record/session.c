@@ -52,6 +52,9 @@ void session_open(struct session *session, const struct record_options *options)
 	session->catalog = spoor_catalog_open(session->device, &error);
 	if (!session->catalog)
 		die("%s", error.text);
+	if (options->data_size && !(session->info.features & SPOOR_FEATURE_DATA))
+		die("the module that is loaded cannot record data; load the one that came with this spoor, or leave out --data");
+	spoor_catalog_set_data_size(session->catalog, options->data_size);
 
 	spoor_origin_init(&origin, &session->info);
 	session->metadata = spoor_metadata_new(&origin);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Gives a channel's sources their ids, declares them, and only then has the kernel record them. */
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "tools/catalog/probes.h"
@@ -81,12 +82,19 @@ static int attach(struct channel *channel, const struct event_request *request,
 	const struct spoor_source *source = request->source;
 	const struct probe_ops *ops = probe_ops(source->probe);
 	unsigned int flags = channel->session->options->own_calls ? 0 : SPOOR_EVENT_IGNORE_CALLER;
+	struct spoor_add_event event = { sizeof(event), flags, source->probe, request->id };
 	int err;
 
-	if (request->trigger)
-		flags |= SPOOR_EVENT_TRIGGER | SPOOR_EVENT_SILENT;
-	err = spoor_add_event(channel->fd, source->probe, source->name, request->id,
-			      request->filter.programs, flags);
+	/* A trigger records nothing, and so takes no data. */
+	if (request->trigger) {
+		event.flags |= SPOOR_EVENT_TRIGGER | SPOOR_EVENT_SILENT;
+	} else {
+		event.params = (uintptr_t)source->params;
+		event.params_size = source->params_size;
+	}
+	snprintf(event.source, sizeof(event.source), "%s", source->name);
+	memcpy(event.filters, request->filter.programs, sizeof(event.filters));
+	err = spoor_add_source(channel->fd, &event);
 
 	channel->nr_attached += !err;
 	/* It may be attached from an earlier round, or have just left with its module. */

@@ -48,6 +48,23 @@ const char *operand_context_name(const char *name)
 	return name;
 }
 
+/* A newer call takes the filters of its older twin, which has other names for a few fields. */
+static const char *twin_name(const char *call, const char *name)
+{
+	static const char *const renamed[][3] = {
+		{ "clone3", "clone_flags", "flags" },
+		{ "clone3", "newsp", "uargs_stack" },
+		{ "statx", "flag", "flags" },
+		{ "prlimit64", "rlim_cur", "new_rlim_cur" },
+		{ "prlimit64", "rlim_max", "new_rlim_max" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
+		if (!strcmp(call, renamed[i][0]) && !strcmp(name, renamed[i][1]))
+			return renamed[i][2];
+	return name;
+}
+
 static void list_fields(struct spoor_error *error, const struct spoor_event *event,
 			struct suggestion *suggestion)
 {
@@ -66,7 +83,7 @@ int operand_find(const struct filter_scope *scope, struct expr_word name, struct
 
 	snprintf(word, sizeof(word), "%.*s", (int)name.length, name.start);
 	for (unsigned int part = 0; part < source->nr_parts; part++)
-		if (find_in(&source->parts[part], word, operand))
+		if (find_in(&source->parts[part], twin_name(source->name, word), operand))
 			return 0;
 	if (find_in(scope->contexts, operand_context_name(word), operand))
 		return 0;

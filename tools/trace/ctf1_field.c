@@ -304,6 +304,7 @@ static void put_role_words(FILE *out, const struct spoor_event *event, const str
 		{ SPOOR_ROLE_SECONDS, "seconds" },
 		{ SPOOR_ROLE_NANOSECONDS, "nanoseconds" },
 		{ SPOOR_ROLE_READ_STATUS, "read_status" },
+		{ SPOOR_ROLE_DATA, "data" },
 	};
 	const struct spoor_role *role = &event->roles[index];
 

@@ -33,6 +33,8 @@ struct spoor_event {
  * @traits: SPOOR_TRAIT_*
  * @nr_parts: how many events it has, and so how many ids it takes
  * @parts: those events
+ * @params: with which it was described, and is to be added; or NULL
+ * @params_size: in bytes
  *
  * A source lives as long as its catalogue and never changes. The same name gives the same address,
  * unless a module came back with other fields.
@@ -44,6 +46,8 @@ struct spoor_source {
 	unsigned int traits;
 	unsigned int nr_parts;
 	struct spoor_event parts[SPOOR_MAX_PARTS];
+	const void *params;
+	unsigned int params_size;
 };
 
 /* Returns the index of the field called @name, or -1. */

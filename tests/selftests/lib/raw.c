@@ -31,7 +31,8 @@ struct spoor_info raw_info(void)
 }
 
 /* NULL, with errno, if the module refuses. */
-struct layout *raw_describe(unsigned int probe, const char *source, unsigned int part)
+static struct layout *describe(unsigned int probe, const char *source, unsigned int part,
+			       uint64_t params, uint32_t params_size)
 {
 	struct layout *layout = zalloc(sizeof(*layout));
 	struct spoor_describe_event event = {
@@ -40,6 +41,8 @@ struct layout *raw_describe(unsigned int probe, const char *source, unsigned int
 		.part = part,
 		.fields = (uintptr_t)layout->fields,
 		.nr_fields = RAW_MAX_FIELDS,
+		.params = params,
+		.params_size = params_size,
 	};
 
 	snprintf(event.source, sizeof(event.source), "%s", source);
@@ -53,6 +56,11 @@ struct layout *raw_describe(unsigned int probe, const char *source, unsigned int
 	layout->nr_parts = event.nr_parts;
 	layout->nr_fields = event.nr_fields;
 	return layout;
+}
+
+struct layout *raw_describe(unsigned int probe, const char *source, unsigned int part)
+{
+	return describe(probe, source, part, 0, 0);
 }
 
 /* The index of a context field. @field may be NULL. */
@@ -165,11 +173,12 @@ int channel_try_add(struct channel *channel, struct spoor_add_event *event)
 	if (ioctl(channel->fd, SPOOR_ADD_EVENT, event))
 		return -1;
 
-	first = raw_describe(event->probe, event->source, 0);
+	first = describe(event->probe, event->source, 0, event->params, event->params_size);
 	CHECK(first);
 	channel->events[event->id] = first;
 	if (first->nr_parts > 1) {
-		second = raw_describe(event->probe, event->source, 1);
+		second = describe(event->probe, event->source, 1, event->params,
+				  event->params_size);
 		CHECK(second);
 		channel->events[event->id + 1] = second;
 	}
