@@ -97,7 +97,7 @@ class Lttng(Case):
             r"block_rq_issue: .*dev = 7340035, .*rwbs = 33, .*tid = \d+",
             r'lttng_statedump_process_state: .*tid = 2, pid = 2, ppid = 0, .*status = 5',
             r'lttng_statedump_block_device: .*dev = 7340035, diskname = "loop3"',
-            r'lttng_statedump_file_descriptor: .*pid = \d+, fd = \d+, filename = "/dev/null"',
+            r'lttng_statedump_file_descriptor: .*pid = \d+, fd = \d+, .*filename = "/dev/null"',
             r"syscall_entry_connect: .*family = 2, dport = 4242, v4addr = \[ \[0\] = 127, ",
         ]:
             self.assertRegex(text, pattern)

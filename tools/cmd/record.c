@@ -40,6 +40,7 @@ static const char usage[] =
 	"  -f, --filter EXPR        for the -e, -s, -k or --snapshot-on before it\n"
 	"  -x, --context NAMES      fields of every event: tid (default), none, procname,\n"
 	"                           stack, perf:instructions and more\n"
+	"  -y, --descriptors        also the events that are needed to name descriptors\n"
 	"      --own-calls          keep the recorder's own system calls\n"
 	"      --data SIZE          the first SIZE bytes that each call reads or writes, up to\n"
 	"                           4K; off by default, since they may be secret\n"
@@ -100,6 +101,7 @@ static const struct option long_options[] = {
 	{ "context", required_argument, NULL, 'x' },
 	{ "cpus", required_argument, NULL, 'C' },
 	{ "data", required_argument, NULL, OPT_DATA },
+	{ "descriptors", no_argument, NULL, 'y' },
 	{ "duration", required_argument, NULL, OPT_DURATION },
 	{ "event", required_argument, NULL, 'e' },
 	{ "filter", required_argument, NULL, 'f' },
@@ -268,6 +270,9 @@ static bool take_channel_option(struct option_parser *parser)
 	case 'x':
 		channel->contexts = xasprintf("%s,%s", channel->contexts ?: "", take_text(parser));
 		break;
+	case 'y':
+		channel->descriptors = true;
+		break;
 	case OPT_SNAPSHOT_ON:
 		APPEND(channel->triggers, channel->nr_triggers)->event = take_text(parser);
 		parser->filtered = parser->option;
@@ -375,6 +380,7 @@ static void fold_first_channel(struct record_options *options)
 		channel->subbuf_size = channel->subbuf_size ?: first.subbuf_size;
 		channel->nr_subbufs = channel->nr_subbufs ?: first.nr_subbufs;
 		channel->overwrite |= first.overwrite;
+		channel->descriptors |= first.descriptors;
 	}
 	for (size_t i = 0; i < first.nr_triggers; i++)
 		*APPEND(options->channels->triggers,
@@ -465,7 +471,7 @@ static void parse_options(struct record_options *options, int argc, char **argv)
 					    .snapshot_interval = NSEC_PER_SEC };
 	APPEND(options->channels, options->nr_channels)->name = "channel0";
 
-	while ((parser.option = getopt_long(argc, argv, "+:aC:e:f:hk:o:p:qs:x:", long_options,
+	while ((parser.option = getopt_long(argc, argv, "+:aC:e:f:hk:o:p:qs:x:y", long_options,
 					    NULL)) != -1) {
 		if (parser.option == 'h') {
 			fputs(usage, stdout);

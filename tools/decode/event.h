@@ -98,8 +98,11 @@ struct field {
 	const struct type *type;
 	enum style style;
 	const struct names *names;
-	const struct field *status; /* says whether this one could be read */
-	bool only_if_set;	    /* a part of a socket address that most addresses lack */
+	const struct field *status;    /* says whether this one could be read */
+	bool only_if_set;	       /* a part of a socket address that most addresses lack */
+	bool is_fd, is_path;	       /* of a system call, and of the thread that makes it */
+	bool fd_by_command;	       /* a result that is a descriptor only for some commands */
+	const struct field *directory; /* that a path is relative to; NULL for the working one */
 };
 
 struct fields {
@@ -127,8 +130,9 @@ struct kind {
 	const struct field *tid, *pid, *procname, *path, *fd; /* each may be NULL */
 	const struct field *keyed[NR_KEYS];		      /* in the payload, or NULL */
 	struct declared *declared;			      /* for the model */
-	enum weight weight;				      /* is set by the model */
-	struct binding *bindings; /* for condition.c; is freed with the kind */
+	struct file_binding *file_binding; /* for the model, or NULL; is freed with the kind */
+	enum weight weight;		   /* is set by the model */
+	struct binding *bindings;	   /* for condition.c; is freed with the kind */
 	enum {
 		UNDECIDED,
 		SELECTED,

@@ -53,6 +53,7 @@
 	each(target_cpu) \
 	each(text) \
 	each(tid) \
+	each(unshared) \
 	each(uservaddr_addr) \
 	each(uservaddr_family) \
 	each(uservaddr_path) \

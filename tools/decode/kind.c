@@ -42,6 +42,7 @@ static const struct {
 	{ "state_cgroup", ROLE_STATE_CGROUP, true },
 	{ "state_block_device", ROLE_STATE_DEVICE, true },
 	{ "state_file", ROLE_STATE_OTHER, true },
+	{ "state_@(cwd|socket)", ROLE_STATE_OTHER, true },
 	{ "state_irq", ROLE_STATE_OTHER, true },
 };
 
@@ -193,6 +194,8 @@ static void apply_role(struct kind *kind, struct field *field, const char *role,
 {
 	enum type_id type = field->type->id;
 
+	field->is_path |= kind->call && type == TYPE_TEXT && !strcmp(role, "path");
+	field->is_fd |= kind->call && type != TYPE_TEXT && !strcmp(role, "fd");
 	if (!strcmp(role, "path") && type == TYPE_TEXT && kind->call && !kind->path)
 		kind->path = field;
 	else if (!strcmp(role, "fd") && type == TYPE_INTEGER && !kind->fd)
@@ -237,6 +240,26 @@ static void apply_words(struct kind *kind, uint64_t id)
 	free(copy);
 }
 
+/* A path's directory is the argument before it. */
+static void link_files(struct kind *kind)
+{
+	struct field *field, *before = NULL;
+
+	for_each_field(field, &kind->payload) {
+		if (field->is_path && before && before->is_fd &&
+		    (like(before->name, "*d?(ir)fd") || kind->call_role == CALL_EXEC))
+			field->directory = before;
+		if (like(kind->name, "*_exit_fcntl?(64)") && !strcmp(field->name, "ret")) {
+			field->is_fd = true;
+			field->fd_by_command = true;
+		}
+		/* That descriptor is another process's. */
+		if (like(kind->name, "*_entry_pidfd_getfd") && !strcmp(field->name, "fd"))
+			field->is_fd = false;
+		before = field;
+	}
+}
+
 static void find_special_fields(struct kind *kind)
 {
 	bool spoor = kind->trace->part->spoor;
@@ -276,6 +299,8 @@ struct kind *kind_new(struct trace *trace, const struct event_class *class)
 	add_fields(kind, &kind->context, class->own_context, SCOPE_CONTEXT);
 	restore_order(&kind->payload);
 	apply_words(kind, class->id);
+	if (kind->call)
+		link_files(kind);
 	find_vector_role(kind);
 	find_special_fields(kind);
 	for (size_t i = 0; i < NR_KEYS; i++)
@@ -287,6 +312,7 @@ void kind_free(struct kind *kind)
 {
 	free(kind->system);
 	free(kind->bindings);
+	free(kind->file_binding);
 	free(kind->payload.items);
 	free(kind->context.items);
 	free(kind);

@@ -76,7 +76,7 @@ static bool begin_packet(const struct merge *merge, struct native_stream *stream
 	if (merge->trace.part->piped) {
 		records->fd = file->fd;
 		/* Where a file system cannot give the room back, the file merely grows. */
-		if (offset >= BLOCK_SIZE)
+		if (offset >= BLOCK_SIZE && !merge->trace.part->read_again)
 			fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
 				  offset - offset % BLOCK_SIZE);
 	}

@@ -4,6 +4,7 @@
 
 #include "tools/export/layout.h"
 #include "tools/common/format.h"
+#include "tools/model/file_name.h"
 #include "tools/model/value.h"
 
 #define REALTIME_LEVELS 100
@@ -28,6 +29,8 @@ enum status {
 static const char *const event_names[][2] = {
 	{ "state_thread", "lttng_statedump_process_state" },
 	{ "state_file", "lttng_statedump_file_descriptor" },
+	{ "state_cwd", "lttng_statedump_cwd" },
+	{ "state_socket", "lttng_statedump_socket" },
 	{ "state_block_device", "lttng_statedump_block_device" },
 	{ "state_irq", "lttng_statedump_interrupt" },
 	{ "mark", "lttng_logger" },
@@ -209,9 +212,13 @@ uint64_t layout_variant(const struct event *event)
 	const struct field *field;
 	uint64_t variant = 0;
 
-	for_each_field(field, &event->kind->payload)
+	for_each_field(field, &event->kind->payload) {
 		if (is_optional_text(field))
 			variant = variant << 1 | is_absent(event, field);
+		if (field->is_fd || field->is_path)
+			variant = variant << 1 |
+				  !file_name_of(event, field, field_value(event, field));
+	}
 	return variant;
 }
 
@@ -329,11 +336,23 @@ static void add_extras(const struct layout *layout, const struct event *event)
 		add_s32(layout, "child_pid", process_of(event->target));
 	} else if (starts_with(kind->name, "block_") && kind->keyed[KEY(comm)]) {
 		add_s32(layout, "tid", event->thread ? event->thread->tid : -1);
-	} else if (!strcmp(kind->name, "state_file")) {
+	} else if (!strcmp(kind->name, "state_file") && !kind->keyed[KEY(flags)]) {
 		add_s32(layout, "flags", 0);
 	} else if (!strcmp(kind->name, "syscall_entry_connect")) {
 		add_peer(layout, event);
 	}
+}
+
+static void add_file_name(const struct layout *layout, const struct event *event,
+			  const struct field *field)
+{
+	const char *file = file_name_of(event, field, field_value(event, field));
+	char name[LAYOUT_NAME_SIZE];
+
+	if (!file)
+		return;
+	snprintf(name, sizeof(name), "%s" FILE_NAME_SUFFIX, field->name);
+	add_text(layout, name, (struct text){ file, strlen(file) });
 }
 
 /* The stack goes among the fields: babeltrace2 2.0 aborts on a sequence in an event's context. */
@@ -345,6 +364,8 @@ void layout_fields(const struct layout *layout, const struct event *event)
 		if (!is_absent(event, field))
 			add_field(layout, event, field);
 	add_extras(layout, event);
+	for_each_field(field, &event->kind->payload)
+		add_file_name(layout, event, field);
 	for_each_field(field, &event->kind->context)
 		if (field->style == STYLE_SYMBOL)
 			add_value(layout, field, "callstack_kernel", field_value(event, field));

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/export/perfetto_writer.h"
+#include "tools/model/file_name.h"
 #include "tools/model/value.h"
 
 #define BUNDLE_SIZE (32 << 10)
@@ -341,6 +342,22 @@ static void add_field(struct perfetto_writer *writer, struct bytes *bytes,
 	proto_end(bytes, begin);
 }
 
+/* The name has a field of its own, so that the descriptor stays a number. */
+static void add_file_name(struct perfetto_writer *writer, struct bytes *bytes,
+			  const struct event *event, const struct field *field)
+{
+	const char *name = file_name_of(event, field, field_value(event, field));
+	size_t begin;
+
+	if (!name)
+		return;
+	begin = proto_begin(bytes, GENERIC_FIELD);
+	fprintf(scratch_begin(&writer->spelling), "%s" FILE_NAME_SUFFIX, field->name);
+	add_string(writer, bytes, FIELD_NAME, scratch_end(&writer->spelling));
+	add_string(writer, bytes, FIELD_TEXT, name);
+	proto_end(bytes, begin);
+}
+
 void write_generic(struct perfetto_writer *writer, const struct event *event)
 {
 	struct nest nest = begin_event(writer, stamp_of(event), FTRACE_GENERIC);
@@ -348,9 +365,11 @@ void write_generic(struct perfetto_writer *writer, const struct event *event)
 	const struct field *field;
 
 	add_string(writer, nest.bytes, GENERIC_NAME, kind->name);
-	for_each_field(field, &kind->payload)
+	for_each_field(field, &kind->payload) {
 		if (field_is_telling(event, field))
 			add_field(writer, nest.bytes, event, field);
+		add_file_name(writer, nest.bytes, event, field);
+	}
 	for_each_field(field, &kind->context)
 		if (field != kind->tid && field_is_telling(event, field) &&
 		    !fields_find(&kind->payload, field->name))

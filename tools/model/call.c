@@ -53,6 +53,7 @@ void call_enter(const struct event *event)
 	call->fd = kind->fd ? field_number(event, kind->fd) : -1;
 	call->compat = kind->compat;
 	call->has_path = false;
+	call->unsure = false;
 	if (kind->path)
 		take_path(call, event);
 	if (kind->declared->filter)

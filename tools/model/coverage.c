@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
 #include "tools/model/coverage.h"
 
 struct stream_coverage *coverage_stream(struct coverage *coverage, unsigned int index, int cpu)
@@ -24,6 +26,24 @@ struct stream_coverage *coverage_stream(struct coverage *coverage, unsigned int 
 	channel->nr_holes++;
 	channel->whole_since = NEVER;
 	return stream;
+}
+
+void coverage_clear(struct coverage *coverage)
+{
+	for (size_t i = 0; i < NR_CHANNELS; i++) {
+		struct channel_coverage *channel = &coverage->channels[i];
+
+		for (int cpu = 0; cpu < channel->nr_streams; cpu++) {
+			if (channel->streams[cpu])
+				free(channel->streams[cpu]->spans);
+			free(channel->streams[cpu]);
+		}
+		while (channel->nr_gaps)
+			free(channel->gaps[--channel->nr_gaps]);
+		free(channel->gaps);
+		free(channel->streams);
+		free(channel->name);
+	}
 }
 
 /* A span holds both its ends, so it is left only by a later time. */

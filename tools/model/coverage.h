@@ -70,6 +70,8 @@ struct coverage_change {
 /* Makes the stream if it is new, with no span. */
 struct stream_coverage *coverage_stream(struct coverage *coverage, unsigned int channel, int cpu);
 
+void coverage_clear(struct coverage *coverage);
+
 /* Spans come in the order of time. One that meets the one before it lengthens that. */
 void coverage_add_span(struct coverage *coverage, struct stream_coverage *stream, int64_t begin,
 		       int64_t end);

@@ -57,6 +57,20 @@ void declared_learn(struct table *all, const struct schema *schema)
 		learn_class(all, schema, schema->classes[i]);
 }
 
+static void release(void *value)
+{
+	struct declared *declared = value;
+
+	free(declared->system);
+	free(declared->filter);
+	table_clear(&declared->texts, NULL);
+}
+
+void declared_clear(struct table *all)
+{
+	table_clear(all, release);
+}
+
 static int by_index(const void *a, const void *b)
 {
 	return DESCENDING(((const struct declared *)b)->index, ((const struct declared *)a)->index);

@@ -47,6 +47,8 @@ static inline bool is_repeated(const struct declared *declared)
 /* Adds the events that a part declares to @all, a table of struct declared. */
 void declared_learn(struct table *all, const struct schema *schema);
 
+void declared_clear(struct table *all);
+
 /* Adds the name, with no channel, if it is new. */
 struct declared *declared_get(struct table *all, const char *name);
 

@@ -13,6 +13,7 @@
 #include "tools/common/format.h"
 #include "tools/decode/decoders.h"
 #include "tools/model/input.h"
+#include "tools/model/listing.h"
 #include "tools/trace/spool.h"
 
 #define PROGRESS_RECORDS  4096
@@ -315,12 +316,9 @@ static void find_overwritten(struct event *event, struct source *source)
 {
 	const struct trace *trace = event->trace;
 	const struct spoor_packet *head = trace->packet;
-	const char *name = head ? basename(trace->stream) : NULL;
-	struct ring *ring;
+	const char *name = basename(trace->stream);
+	struct ring *ring = table_get(&source->rings, name, strlen(name), sizeof(*ring));
 
-	if (!head || !strcmp(name, STATE_FILE))
-		return;
-	ring = table_get(&source->rings, name, strlen(name), sizeof(*ring));
 	if (trace->first_packet)
 		ring->next_record = 0;
 	event->lost = head->records_before - MIN(ring->next_record, head->records_before);
@@ -332,6 +330,18 @@ static void find_overwritten(struct event *event, struct source *source)
 	}
 	ring->has_records |= head->records;
 	ring->next_record = head->records_before + head->records;
+}
+
+static void begin_packet(struct event *event, struct source *source)
+{
+	const struct trace *trace = event->trace;
+
+	if (!trace->packet)
+		return;
+	if (strcmp(basename(trace->stream), STATE_FILE))
+		find_overwritten(event, source);
+	else if (trace->first_packet && source->machine.files.followed)
+		listing_read(&source->machine, trace->part);
 }
 
 /* Within a recording the clock decides, since dates may go back. */
@@ -474,7 +484,7 @@ const struct event *input_next(struct input *input)
 		if (input->spool)
 			count_late(input, event);
 		if (event->type == EVENT_PACKET)
-			find_overwritten(event, cursor->source);
+			begin_packet(event, cursor->source);
 		if (event->type == EVENT_PACKET)
 			continue;
 		event->time = time_of(cursor);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "tools/model/descriptors.h"
 
@@ -40,6 +41,7 @@ void machine_learn(struct machine *machine, const struct trace *trace)
 	machine->forks = declared_unfiltered(declared, "@(sched_process_fork|task_newtask)");
 	machine->execs = declared_unfiltered(declared, "sched_process_exec");
 	machine->renames = declared_unfiltered(declared, "task_rename");
+	descriptors_learn(machine);
 }
 
 struct cpu *machine_add_cpu(struct machine *machine, int number)
@@ -80,6 +82,36 @@ void machine_end_thread(struct machine *machine, struct thread *thread)
 	}
 	if (machine->observer.thread_end)
 		machine->observer.thread_end(machine->observer.data, thread);
-	descriptors_end_thread(thread);
+	descriptors_end_thread(machine, thread);
 	threads_remove(&machine->threads, thread);
+}
+
+static void release_text(void *text)
+{
+	free(*(char **)text);
+}
+
+void machine_clear(struct machine *machine)
+{
+	struct thread **all = threads_list(&machine->threads);
+
+	for (struct thread **each = all; *each; each++)
+		machine_end_thread(machine, *each);
+	free(all);
+	free(machine->threads.buckets);
+	descriptors_clear(machine);
+	while (machine->nr_cpus)
+		free(machine->cpus[--machine->nr_cpus]);
+	free(machine->cpus);
+	while (machine->missing.count)
+		free(machine->missing.items[--machine->missing.count].path);
+	free(machine->missing.items);
+	table_clear(&machine->devices, release_text);
+	declared_clear(&machine->declared);
+	coverage_clear(&machine->coverage);
+	free(machine->hostname);
+	free(machine->release);
+	free(machine->version);
+	free(machine->architecture);
+	free(machine->command);
 }

@@ -73,6 +73,7 @@ struct machine {
 
 	struct threads threads;
 	struct table devices; /* char *, by dev_t */
+	struct file_model files;
 	struct cpu **cpus;
 	int nr_cpus;
 	struct observer observer;
@@ -91,6 +92,9 @@ struct machine {
 
 /* Takes what a part of its recording has to say, before that part's events. */
 void machine_learn(struct machine *machine, const struct trace *trace);
+
+/* Frees all that it holds. */
+void machine_clear(struct machine *machine);
 
 struct cpu *machine_add_cpu(struct machine *machine, int number);
 

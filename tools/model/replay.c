@@ -4,6 +4,7 @@
 #include "tools/model/call.h"
 #include "tools/model/descriptors.h"
 #include "tools/model/echo.h"
+#include "tools/model/file_calls.h"
 #include "tools/model/process.h"
 #include "tools/model/replay.h"
 #include "tools/model/sched.h"
@@ -79,7 +80,7 @@ static void note_record(const struct event *event, const struct cpu *cpu)
 /* Whatever on_record() acts on is essential, and so are block requests, which the report follows. */
 static enum weight weigh(const struct kind *kind, const struct declared *declared)
 {
-	if (is_repeated(declared) || kind->call_role)
+	if (is_repeated(declared) || kind->call_role || kind->file_binding)
 		return WEIGHT_ESSENTIAL;
 	switch (kind->role) {
 	case ROLE_CALL_ENTRY:
@@ -119,6 +120,8 @@ static void bind_kind(struct machine *machine, struct kind *kind)
 	const struct field *field;
 
 	kind->declared = declared_get(&machine->declared, kind->name);
+	if (machine->files.followed)
+		file_calls_bind(kind);
 	if (kind->tid)
 		kind->weight = weigh(kind, kind->declared);
 	for_each_field(field, &kind->payload)
@@ -214,7 +217,6 @@ static void on_call_exit(struct event *event, struct cpu *cpu, bool has_thread)
 	call_exit(event, cpu);
 	if (has_role)
 		process_call_exit(event);
-	descriptors_exit(event);
 }
 
 static void on_record(struct event *event, struct cpu *cpu)
@@ -227,8 +229,6 @@ static void on_record(struct event *event, struct cpu *cpu)
 			call_enter(event);
 		if (has_thread && event->kind->call_role)
 			process_call_entry(event);
-		if (has_thread)
-			descriptors_enter(event);
 		break;
 	case ROLE_CALL_EXIT:
 		on_call_exit(event, cpu, has_thread);
@@ -241,11 +241,9 @@ static void on_record(struct event *event, struct cpu *cpu)
 		break;
 	case ROLE_NEW_TASK:
 		process_new_task(event);
-		descriptors_inherit(event);
 		break;
 	case ROLE_FORK:
 		process_fork(event);
-		descriptors_inherit(event);
 		break;
 	case ROLE_EXEC:
 		process_exec(event, cpu);
@@ -272,6 +270,8 @@ static void on_state(struct event *event)
 
 	if (event->kind->role == ROLE_STATE_THREAD)
 		process_state(event);
+	if (event->target && event->machine->files.followed)
+		descriptors_state(event);
 	if (event->kind->role != ROLE_STATE_DEVICE)
 		return;
 	known = table_get(&event->machine->devices, &device, sizeof(device), sizeof(*known));
@@ -305,10 +305,15 @@ void replay_event(struct machine *machine, struct event *event)
 		return;
 	}
 	note_record(event, cpu);
+	if (machine->files.nr_listed)
+		descriptors_take_listed(machine, event->time);
 	event->echo = is_repeated(kind->declared) && is_echo(event, cpu);
 	find_thread(event, cpu);
-	if (!event->echo)
-		on_record(event, cpu);
+	if (event->echo)
+		return;
+	on_record(event, cpu);
+	if (machine->files.followed)
+		file_calls_follow(event);
 }
 
 void replay_finish(struct machine *machine, int64_t time)

@@ -5,6 +5,7 @@
 
 #include "tools/decode/value.h"
 #include "tools/model/declared.h"
+#include "tools/model/file_model.h"
 
 #define THREAD_NAME_SIZE 64
 #define KERNEL_NAME_SIZE 16
@@ -25,6 +26,7 @@ struct call {
 	int number;		 /* or -1 */
 	int fd;			 /* or -1 */
 	const struct file *file; /* behind that descriptor when the call began, or NULL */
+	struct call_files files;
 	bool compat;
 	bool has_path, path_cut;
 	bool unread; /* the entry could not read one of its texts */
@@ -76,8 +78,8 @@ struct thread {
 	struct cpu *cpu;	/* that it is known to be on, or NULL */
 	struct wait wait;
 	struct call call;
-	struct fd_table *fds;	 /* or NULL */
-	struct account *account; /* the report's */
+	struct fd_table *tables[NR_TABLE_KINDS]; /* each may be NULL */
+	struct account *account;		 /* the report's */
 };
 
 /* All zeroes is an empty set. */

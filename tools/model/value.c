@@ -6,6 +6,7 @@
 #include "abi/spoor_ioctl.h"
 #include "tools/common/format.h"
 #include "tools/decode/trace.h"
+#include "tools/model/file_name.h"
 #include "tools/model/value.h"
 
 #define SOCKADDR_IN6_SIZE 28
@@ -196,8 +197,10 @@ void value_put(FILE *out, const struct event *event, const struct field *field, 
 		return;
 	if (value_is(value, TYPE_INTEGER)) {
 		put_integer(out, value);
+		put_file_name(out, file_name_of(event, field, value));
 	} else if (value_is(value, TYPE_TEXT)) {
 		put_string(out, event, field, value);
+		put_file_name(out, file_name_of(event, field, value));
 	} else if (value_is(value, TYPE_ARRAY)) {
 		putc('[', out);
 		for (uint64_t i = 0; i < value.length; i++) {

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "tools/model/file.h"
+#include "tools/model/file_name.h"
 #include "tools/model/value.h"
 #include "tools/print/line.h"
 #include "tools/print/line_buffer.h"
@@ -102,6 +104,46 @@ static const char *meaning_of(const struct event *event, const struct field *fie
 	return scratch_end(&spelling);
 }
 
+/* An array of descriptors has null for those that have no name. */
+static void put_file_names(bool *is_first, const struct event *event, const struct field *field,
+			   const struct word *key)
+{
+	struct value fds = field_value(event, field);
+	bool has_name = false;
+
+	for (uint64_t i = 0; i < fds.length && !has_name; i++)
+		has_name = file_name_of(event, field, value_item(fds, i));
+	if (!has_name)
+		return;
+	put_member(is_first, key);
+	for (uint64_t i = 0; i < fds.length; i++) {
+		const char *name = file_name_of(event, field, value_item(fds, i));
+
+		add(i ? "," : "[");
+		if (name)
+			add_json_text(name);
+		else
+			add("null");
+	}
+	add("]");
+}
+
+static bool put_file(bool *is_first, const struct event *event, const struct field *field,
+		     const struct word *key)
+{
+	const char *name = file_name_of(event, field, line_value(event, field));
+
+	if (field->type->id == TYPE_ARRAY)
+		put_file_names(is_first, event, field, key);
+	if (!name)
+		return false;
+	put_member(is_first, key);
+	add_json_text(name);
+	if (name[plain_ascii_length(name)])
+		put_json_hex(line_flush(), field->name, name, strlen(name));
+	return true;
+}
+
 static void put_meanings(bool *is_first, const struct event *event, const struct fields *fields,
 			 const struct word *names)
 {
@@ -116,6 +158,9 @@ static void put_meanings(bool *is_first, const struct event *event, const struct
 			put_frames(event, field, value);
 			continue;
 		}
+		if ((field->is_fd || field->is_path) &&
+		    put_file(is_first, event, field, &names[field - fields->items]))
+			continue;
 		name = meaning_of(event, field, value);
 		if (name) {
 			put_member(is_first, &names[field - fields->items]);
@@ -135,6 +180,8 @@ static void put_exit(const struct event *event)
 		put_number("duration_at_most_ns", true, event->time - call->time);
 	if (call && call->has_path)
 		put_string("path", call->path);
+	if (call && call->file)
+		put_string("file", call->file->name);
 }
 
 static void put_thread(const struct thread *thread)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
+#include "tools/model/file_name.h"
 #include "tools/model/value.h"
 #include "tools/print/line.h"
 #include "tools/print/line_buffer.h"
@@ -156,6 +157,15 @@ static void put_error(int64_t result, const char *error)
 	paint(PLAIN);
 }
 
+static void put_descriptor(const struct event *event, const struct field *field, struct value value)
+{
+	const char *name = file_name_of(event, field, value);
+
+	add_decimal(&value);
+	if (name)
+		put_file_name(line_flush(), name);
+}
+
 static inline void put_value(const struct event *event, const struct field *field)
 {
 	struct value value = line_value(event, field);
@@ -169,6 +179,8 @@ static inline void put_value(const struct event *event, const struct field *fiel
 		value_put(line_flush(), event, field, value);
 	else if (name)
 		add_text(name);
+	else if (field->is_fd && value.type->base == 10)
+		put_descriptor(event, field, value);
 	else if (value.type->base == 16)
 		add_hex(value_bits(value));
 	else
@@ -211,6 +223,7 @@ static void put_call(const struct event *event, const struct word *labels)
 	if (call->has_path && path && !field_is_telling(event, path)) {
 		put_label(&labels[path - event->kind->payload.items]);
 		put_quoted(line_flush(), call->path, strlen(call->path));
+		put_file_name(stdout, file_name_of(event, path, (struct value){}));
 	}
 	put_duration(event);
 }

@@ -68,7 +68,7 @@ static int report_cannot_run(const char *name)
 	return missing ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
-static _Noreturn void run(int gate, const char *path, char **argv, bool keep_stdout)
+static _Noreturn void run(int gate, const char *path, char **argv)
 {
 	ssize_t got;
 	char go;
@@ -78,11 +78,30 @@ static _Noreturn void run(int gate, const char *path, char **argv, bool keep_std
 	while (got < 0 && errno == EINTR);
 	if (got != 1)
 		_exit(EXIT_FAILURE);
-	if (!keep_stdout)
-		dup2(STDERR_FILENO, STDOUT_FILENO);
 	/* The path has a slash: this only adds the shell for a script with no "#!". */
 	execvp(path, argv);
 	_exit(report_cannot_run(argv[0]));
+}
+
+/* The child has its output from the beginning, so that the state lists the right file. */
+static pid_t fork_onto_stderr(void)
+{
+	int own = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	pid_t pid;
+
+	if (own < 0 && errno != EBADF)
+		return -1;
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+	pid = fork();
+	if (own < 0) {
+		if (pid)
+			close(STDOUT_FILENO);
+		return pid;
+	}
+	if (pid)
+		dup2(own, STDOUT_FILENO);
+	close(own);
+	return pid;
 }
 
 /**
@@ -102,7 +121,7 @@ bool child_fork(struct child *child, char **argv, bool keep_stdout)
 		child->status = report_cannot_run(argv[0]);
 		return false;
 	}
-	child->pid = pipe2(gate, O_CLOEXEC) ? -1 : fork();
+	child->pid = pipe2(gate, O_CLOEXEC) ? -1 : keep_stdout ? fork() : fork_onto_stderr();
 	if (child->pid < 0) {
 		message("cannot start %s: %m; see the limits of ulimit -n and -u", argv[0]);
 		*child = (struct child){ .status = EXIT_FAILURE };
@@ -111,7 +130,7 @@ bool child_fork(struct child *child, char **argv, bool keep_stdout)
 	}
 	if (!child->pid) {
 		close(gate[1]);
-		run(gate[0], path, argv, keep_stdout);
+		run(gate[0], path, argv);
 	}
 
 	/* If it was ignored, the kernel would throw the command's status away. */

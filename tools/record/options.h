@@ -24,6 +24,7 @@ struct channel_options {
 	uint64_t subbuf_size;
 	uint64_t nr_subbufs;
 	bool overwrite;
+	bool descriptors;
 };
 
 struct record_options {

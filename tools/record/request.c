@@ -79,8 +79,14 @@ void request_source(struct event_requests *requests, const struct spoor_source *
 		program_append(&request->filter.programs[part], &filter->programs[part]);
 }
 
-static void record_also(struct event_requests *requests, const struct spoor_source *source,
-			const struct spoor_filter *filter)
+/**
+ * request_also() - ask for a source's events, which may have been asked for already
+ * @requests: the channel's
+ * @source: the source
+ * @filter: these of its events are recorded, as well as those of an earlier request
+ */
+void request_also(struct event_requests *requests, const struct spoor_source *source,
+		  const struct spoor_filter *filter)
 {
 	struct event_request *request = requests->list, *end = request + requests->count;
 	char *text;
@@ -115,7 +121,7 @@ static void add_trigger(struct event_requests *requests, const struct trigger_op
 	struct spoor_program pass = { .tests = (uintptr_t)&always, .nr_tests = 1 };
 	struct event_request *request;
 
-	record_also(requests, choice->source, &choice->filter);
+	request_also(requests, choice->source, &choice->filter);
 	request_source(requests, choice->source, &choice->filter);
 	request = &requests->list[requests->count - 1];
 	request->trigger = trigger;

@@ -20,6 +20,8 @@ struct event_requests {
 
 void request_source(struct event_requests *requests, const struct spoor_source *source,
 		    const struct spoor_filter *filter);
+void request_also(struct event_requests *requests, const struct spoor_source *source,
+		  const struct spoor_filter *filter);
 int request_trigger(struct event_requests *requests, const struct trigger_options *trigger,
 		    struct spoor_catalog *catalog, bool again, struct spoor_error *error);
 int requests_check(const struct event_requests *requests, const struct spoor_info *info,

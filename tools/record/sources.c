@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/catalog/probes.h"
+#include "tools/record/descriptor_events.h"
 #include "tools/record/failure.h"
 #include "tools/record/request.h"
 #include "tools/record/sources.h"
@@ -35,6 +36,8 @@ static int gather(struct channel *channel, bool again, struct event_requests *re
 	for (int i = 0; i < count; i++)
 		request_source(requests, choices[i].source, &choices[i].filter);
 	spoor_choices_free(choices, count);
+	if (options->descriptors && request_descriptor_events(requests, catalog, error))
+		return -1;
 
 	for (size_t i = 0; i < options->nr_triggers; i++)
 		if (request_trigger(requests, &options->triggers[i], catalog, again, error))

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "tools/record/failure.h"
@@ -34,7 +35,9 @@ enum {
 	STATE_FILE_EVENT,
 	STATE_BLOCK_DEVICE,
 	STATE_IRQ,
-	STATE_CGROUP
+	STATE_CGROUP,
+	STATE_CWD,
+	STATE_SOCKET,
 };
 
 /* clang-format off */
@@ -44,8 +47,8 @@ enum {
 
 /* Each has its numbers first, of 32 bits, and then its texts. */
 static const struct spoor_field thread_fields[] = {
-	NUMBER("tid", "pid_t"), NUMBER("pid", "pid_t"), NUMBER("ppid", "pid_t"),
-	TEXT("name"),		TEXT("state"),
+	NUMBER("tid", "pid_t"),	   NUMBER("pid", "pid_t"), NUMBER("ppid", "pid_t"),
+	NUMBER("unshared", "int"), TEXT("name"),	   TEXT("state"),
 };
 
 static const struct spoor_role thread_roles[ARRAY_SIZE(thread_fields)] = {
@@ -55,15 +58,33 @@ static const struct spoor_role thread_roles[ARRAY_SIZE(thread_fields)] = {
 };
 
 static const struct spoor_field file_fields[] = {
-	NUMBER("pid", "pid_t"),
-	NUMBER("fd", "int"),
-	TEXT("path"),
+	NUMBER("pid", "pid_t"),	   NUMBER("fd", "int"),	       NUMBER("flags", "int"),
+	NUMBER("delay_us", "int"), NUMBER("unchanged", "int"), TEXT("path"),
 };
 
 static const struct spoor_role file_roles[ARRAY_SIZE(file_fields)] = {
 	{ SPOOR_ROLE_PID },
 	{ SPOOR_ROLE_FD },
-	{ SPOOR_ROLE_PATH },
+	[5] = { SPOOR_ROLE_PATH },
+};
+
+static const struct spoor_field cwd_fields[] = {
+	NUMBER("pid", "pid_t"),
+	NUMBER("delay_us", "int"),
+	NUMBER("unchanged", "int"),
+	TEXT("path"),
+};
+
+static const struct spoor_role cwd_roles[ARRAY_SIZE(cwd_fields)] = {
+	{ SPOOR_ROLE_PID },
+	[3] = { SPOOR_ROLE_PATH },
+};
+
+static const struct spoor_field socket_fields[] = {
+	TEXT("name"),
+	TEXT("protocol"),
+	TEXT("local"),
+	TEXT("peer"),
 };
 
 static const struct spoor_field block_device_fields[] = {
@@ -95,12 +116,14 @@ static const struct spoor_event events[] = {
 	[STATE_IRQ] = { "state_irq", irq_fields, ARRAY_SIZE(irq_fields) },
 	[STATE_CGROUP] = { "state_cgroup", cgroup_fields, ARRAY_SIZE(cgroup_fields),
 			   .roles = cgroup_roles },
+	[STATE_CWD] = { "state_cwd", cwd_fields, ARRAY_SIZE(cwd_fields), .roles = cwd_roles },
+	[STATE_SOCKET] = { "state_socket", socket_fields, ARRAY_SIZE(socket_fields) },
 };
 
-/* Those of one event, which has one text or two, each shorter than PATH_MAX. */
+/* Those of one event, whose texts together are shorter than twice PATH_MAX. */
 struct state_values {
-	int32_t numbers[3];
-	const char *texts[2];
+	int32_t numbers[5];
+	const char *texts[4];
 };
 
 #define MAX_FIELDS_SIZE (sizeof(struct state_values) + 2 * PATH_MAX)
@@ -109,7 +132,10 @@ struct state_values {
  * struct capture - the stream being made
  * @session: what it is for
  * @out: takes the finished packets
+ * @files: NULL unless readers may follow descriptors
  * @pid: the kernel's id of the process being read
+ * @own_pid: its id in /proc
+ * @process: its directory there
  * @packet: the header of the one being filled
  * @used: bytes of @records
  * @records: its records
@@ -117,7 +143,9 @@ struct state_values {
 struct capture {
 	const struct session *session;
 	FILE *out;
-	pid_t pid;
+	struct open_files *files;
+	pid_t pid, own_pid;
+	int process;
 	struct spoor_packet packet;
 	size_t used;
 	char records[PACKET_SIZE - sizeof(struct spoor_packet)];
@@ -158,8 +186,10 @@ static void add_record(struct capture *capture, int id, struct state_values valu
 		.id = id,
 		.timestamp = capture->packet.timestamp_begin,
 	};
-	size_t nr_texts = values.texts[1] ? 2 : 1;
+	size_t nr_texts = 0;
 
+	while (nr_texts < ARRAY_SIZE(values.texts) && values.texts[nr_texts])
+		nr_texts++;
 	if (sizeof(capture->records) - capture->used < sizeof(header) + MAX_FIELDS_SIZE)
 		close_packet(capture);
 	add_bytes(capture, &header, sizeof(header));
@@ -217,6 +247,7 @@ static void visit_thread(struct capture *capture, int dir, const char *name)
 {
 	struct spoor_task_ids ids = { .tid = number_in(name), .pid = capture->pid };
 	char stat[256], *start, *end;
+	int unshared;
 
 	if (!read_in(dir, name, "stat", stat, sizeof(stat)))
 		return;
@@ -227,22 +258,67 @@ static void visit_thread(struct capture *capture, int dir, const char *name)
 	end[0] = '\0';
 	end[3] = '\0';
 	ids.ppid = number_in(end + 4);
+	unshared = capture->files ? unshared_by_thread(capture->own_pid, ids.tid) : 0;
 	if (pidns_translate(&capture->session->pidns, &ids))
 		add_record(capture, STATE_THREAD,
-			   (struct state_values){ { ids.tid, ids.pid, ids.ppid },
+			   (struct state_values){ { ids.tid, ids.pid, ids.ppid, unshared },
 						  { start + 1, end + 2 } });
+}
+
+static bool read_link(const struct capture *capture, const char *link, char target[PATH_MAX])
+{
+	ssize_t length = readlinkat(capture->process, link, target, PATH_MAX - 1);
+
+	target[length < 0 ? 0 : length] = '\0';
+	return length >= 0;
+}
+
+/* Whatever has been read so far was read within this many microseconds of the records' time. */
+static int32_t delay_of(const struct capture *capture)
+{
+	return MIN((spoor_clock_now() - capture->packet.timestamp_begin) / 1000 + 1, INT32_MAX);
+}
+
+/* Only a snapshot can end before its state is read. */
+static bool is_unchanged(const struct capture *capture, const char *link, const char *target)
+{
+	return capture->files && capture->session->options->has_snapshots &&
+	       open_file_is_unchanged(capture->files, capture->pid, link, target);
 }
 
 static void visit_file(struct capture *capture, int dir, const char *name)
 {
-	char path[PATH_MAX];
-	ssize_t length = readlinkat(dir, name, path, sizeof(path) - 1);
+	const struct socket_ends *socket = NULL;
+	char link[NAME_MAX + 16], path[PATH_MAX];
+	int fd = number_in(name), flags = -1;
 
-	if (length < 0)
+	snprintf(link, sizeof(link), "fd/%s", name);
+	if (!read_link(capture, link, path))
 		return;
-	path[length] = '\0';
+	if (capture->files) {
+		flags = open_file_flags(capture->process, fd);
+		socket = open_file_socket(capture->files, capture->process, capture->own_pid, link,
+					  path);
+	}
+	if (socket)
+		add_record(capture, STATE_SOCKET,
+			   (struct state_values){
+				   {}, { path, socket->protocol, socket->local, socket->peer } });
 	add_record(capture, STATE_FILE_EVENT,
-		   (struct state_values){ { capture->pid, number_in(name) }, { path } });
+		   (struct state_values){ { capture->pid, fd, flags, delay_of(capture),
+					    is_unchanged(capture, link, path) },
+					  { path } });
+}
+
+static void add_cwd(struct capture *capture)
+{
+	char path[PATH_MAX];
+
+	if (read_link(capture, "cwd", path))
+		add_record(capture, STATE_CWD,
+			   (struct state_values){ { capture->pid, delay_of(capture),
+						    is_unchanged(capture, "cwd", path) },
+						  { path } });
 }
 
 static void add_cgroup(struct capture *capture, const char *name)
@@ -258,18 +334,19 @@ static void add_cgroup(struct capture *capture, const char *name)
 
 static void visit_process(struct capture *capture, int dir, const char *name)
 {
-	char path[NAME_MAX + 16];
-
 	if (!isdigit((unsigned char)*name) || !scope_has(capture->session, number_in(name)))
 		return;
-	capture->pid = pidns_kernel_pid(&capture->session->pidns, number_in(name));
-	if (!capture->pid)
+	capture->own_pid = number_in(name);
+	capture->pid = pidns_kernel_pid(&capture->session->pidns, capture->own_pid);
+	capture->process = capture->pid ? openat(dir, name, O_PATH | O_CLOEXEC) : -1;
+	if (capture->process < 0)
 		return;
-	snprintf(path, sizeof(path), "%s/task", name);
-	walk(capture, dir, path, visit_thread);
+	walk(capture, capture->process, "task", visit_thread);
 	add_cgroup(capture, name);
-	snprintf(path, sizeof(path), "%s/fd", name);
-	walk(capture, dir, path, visit_file);
+	walk(capture, capture->process, "fd", visit_file);
+	if (capture->files)
+		add_cwd(capture);
+	close(capture->process);
 }
 
 static void visit_block_device(struct capture *capture, int dir, const char *name)
@@ -318,7 +395,9 @@ void state_capture(struct state_dump *dump, const struct session *session)
 	uint64_t now = spoor_clock_now();
 
 	free(dump->data);
-	*dump = (struct state_dump){};
+	dump->data = NULL;
+	dump->size = 0;
+	capture->files = dump->for_descriptors ? &dump->files : NULL;
 	capture->session = session;
 	capture->packet = (struct spoor_packet){
 		.magic = SPOOR_PACKET_MAGIC,
@@ -336,6 +415,7 @@ void state_capture(struct state_dump *dump, const struct session *session)
 	}
 	if (!capture->out || (ferror(capture->out) | fclose(capture->out)))
 		fail_recording("no memory for the state of the tasks; try --no-state");
+	open_files_end_capture(&dump->files);
 	dump->expires = now + (spoor_clock_now() - now) * TIME_SHARE;
 	free(capture);
 }

@@ -9,6 +9,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "tools/record/descriptor_events.h"
 #include "tools/record/failure.h"
 #include "tools/record/traces.h"
 
@@ -44,6 +45,10 @@ void traces_init(struct traces *traces, const struct session *session,
 							      &traces->continuous,
 				  stream);
 		traces->with_symbols |= stream->channel->has_stack;
+		if (options->no_state || !may_follow_descriptors(stream->channel))
+			continue;
+		traces->state.for_descriptors = true;
+		traces->snapshots_name_files |= stream_overwrites(stream);
 	}
 
 	if (!options->no_state)
@@ -114,6 +119,14 @@ static void put_symbols(const struct traces *traces, struct series *series)
 		series_put_file(series, SYMBOLS_FILE, traces->symbols.text, traces->symbols.size);
 }
 
+/* Only the events up to the state show which of its descriptors are those of the snapshot. */
+static void extend_snapshot(struct traces *traces)
+{
+	spoor_set_trigger(traces->session->fd, SPOOR_TRIGGER_HELD);
+	series_drain_to_now(&traces->snapshots);
+	spoor_set_trigger(traces->session->fd, 0);
+}
+
 static void put_state_and_symbols(struct traces *traces, struct series *series)
 {
 	struct state_dump *state = &traces->state;
@@ -123,6 +136,9 @@ static void put_state_and_symbols(struct traces *traces, struct series *series)
 		if (!series->writer.size_limit || spoor_clock_now() >= state->expires)
 			state_capture(state, traces->session);
 		series_put_file(series, STATE_FILE, state->data, state->size);
+		if (series == &traces->snapshots && traces->snapshots_name_files &&
+		    !traces->session->stopped)
+			extend_snapshot(traces);
 	}
 	if (traces->with_symbols)
 		kallsyms_update(&traces->symbols);
@@ -139,8 +155,12 @@ void traces_begin(struct traces *traces)
 	struct series *continuous = &traces->continuous;
 
 	traces->snapshots.clock_offset = spoor_clock_offset();
-	if (!options->has_continuous)
+	if (!options->has_continuous) {
+		/* The last snapshot ends before its state is read, which is then held against this. */
+		if (traces->snapshots_name_files)
+			state_capture(&traces->state, traces->session);
 		return;
+	}
 	series_begin_trace(continuous);
 	if (!recording_failed())
 		traces->consumers = consumers_start(&continuous->streams, traces->max_consumers,

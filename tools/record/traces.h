@@ -17,6 +17,7 @@
  * @snapshots: takes the channels that overwrite
  * @consumers: drain @continuous, once it has begun
  * @max_consumers: how many threads they may have
+ * @snapshots_name_files: readers may follow descriptors through the snapshots
  * @state: goes into each trace, unless --no-state was given
  * @with_symbols: so does @symbols
  * @symbols: the kernel's
@@ -30,6 +31,7 @@ struct traces {
 	struct series snapshots;
 	struct consumers *consumers;
 	unsigned int max_consumers;
+	bool snapshots_name_files;
 	struct state_dump state;
 	bool with_symbols;
 	struct kallsyms symbols;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/model/call.h"
+#include "tools/model/file_name.h"
 #include "tools/report/analysis.h"
 
 /* In these a thread does nothing but wait: for a time, an event, a child or a client. */
@@ -74,7 +75,7 @@ static bool keep_if_slow(struct worst *worst, const struct thread *thread, const
 	slow->fd = call->fd;
 	memcpy(slow->thread, thread->name, sizeof(slow->thread));
 	free(slow->path);
-	slow->path = call->has_path ? xstrdup(call->path) : NULL;
+	slow->path = call_subject(call) ? xstrdup(call_subject(call)) : NULL;
 	return true;
 }
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Paths as programs gave them, so a relative one is not resolved. */
+/* A relative path is made absolute if its directory is known. */
 #include <limits.h>
 #include <stdlib.h>
 
+#include "tools/model/file_name.h"
 #include "tools/report/analysis.h"
 
 #define OVERHEAD 160 /* of keeping a path, roughly, in bytes */
@@ -32,6 +33,7 @@ static void count_use(struct uses *uses, struct outcome outcome, const struct ev
 {
 	char key[sizeof(outcome) + PATH_MAX];
 	size_t size = sizeof(outcome);
+	const char *path;
 	struct use *use;
 
 	uses->count++;
@@ -41,8 +43,9 @@ static void count_use(struct uses *uses, struct outcome outcome, const struct ev
 	}
 	nr_cut += event->call->path_cut;
 	memcpy(key, &outcome, size);
-	size += strnlen(event->call->path, PATH_MAX);
-	memcpy(key + sizeof(outcome), event->call->path, size - sizeof(outcome));
+	path = call_path(event->call);
+	size += strnlen(path, PATH_MAX);
+	memcpy(key + sizeof(outcome), path, size - sizeof(outcome));
 
 	use = table_find(&uses->table, key, size);
 	if (!use && uses->memory >= MAX_PATH_MEMORY) {

@@ -49,8 +49,9 @@ struct part {
 	struct table files; /* struct part_file, by name; the empty ones too */
 	uint64_t trace_begin, trace_end, recording_end; /* as its metadata says, or 0 */
 
-	bool piped;   /* it comes from a spool, and its paths are only for messages */
-	bool growing; /* the spool may add packets and streams */
+	bool piped;	 /* it comes from a spool, and its paths are only for messages */
+	bool read_again; /* by a second decoder, which must leave its packets in place */
+	bool growing;	 /* the spool may add packets and streams */
 	int metadata_fd, symbols_fd; /* in a pipe; the latter may be -1 */
 };
 
