@@ -80,8 +80,7 @@ static const struct syscall_rule *find_rule(const char *call, const struct argum
 {
 	const struct syscall_rule *rule;
 
-	for_each_rule(rule)
-	{
+	for_each_rule(rule) {
 		if (!rule->stem && fits(rule, call, arg))
 			return rule->members ? rule : NULL;
 	}
@@ -337,8 +336,7 @@ static void add_pointers(struct draft *draft, enum syscall_part part, struct arg
 	}
 	draft->plan->nr_texts = draft->layout->nr_pointers;
 
-	for_each_rule(rule)
-	{
+	for_each_rule(rule) {
 		for (arg = args; arg < args + nr_args; arg++) {
 			if (applies(draft, part, arg, rule))
 				add_pointer(draft, part, arg, rule);

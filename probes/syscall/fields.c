@@ -136,7 +136,7 @@ static noinline u8 address_room(const struct syscall_plan *plan, struct syscall_
 	if (locate(&cursor, pointer, &address, &room) ||
 	    (int)room >= (int)sizeof(struct sockaddr_storage))
 		return SYSCALL_ROOM_AMPLE;
-	return max((int)room, 0);
+	return max_t(int, room, 0);
 }
 
 static enum spoor_read follow(struct cursor *cursor, const struct syscall_pointer *pointer)

@@ -25,35 +25,33 @@ struct role_rule {
 static const struct role_rule text_rules[] = {
 	/* The contents of a new link are never looked up. */
 	{ "symlink%", NULL, "oldname|old", 0 },
-	{ NULL, NULL,
-	  "filename|path|pathname|oldname|newname|from_path%|to_path%|dir_name|new_root|put_old|"
-	  "special|specialfile|library",
+	{ NULL, NULL, "filename|path|pathname|oldname|newname|from_path%|to_path%",
 	  SPOOR_ROLE_PATH },
+	{ NULL, NULL, "dir_name|new_root|put_old|special|specialfile|library", SPOOR_ROLE_PATH },
 	{ "umount%|acct|name_to_handle_at|spu_create", NULL, "name", SPOOR_ROLE_PATH },
 	{}
 };
 
 static const struct role_rule number_rules[] = {
 	{ "close_range|waitid", NULL, NULL, 0 },
-	{ NULL, NULL,
-	  "fd|fd_in|fd_out|fdin|fdout|in_fd|out_fd|oldfd|newfd|fildes|dfd|olddfd|newdfd|from_dfd|"
-	  "to_dfd|mountdirfd|epfd|ufd|pidfd|fs_fd|fanotify_fd|group_fd|kernel_fd|initrd_fd|"
-	  "ruleset_fd|mqdes",
+	{ NULL, NULL, "fd|fd_in|fd_out|fdin|fdout|in_fd|out_fd|oldfd|newfd|fildes", SPOOR_ROLE_FD },
+	{ NULL, NULL, "dfd|olddfd|newdfd|from_dfd|to_dfd|mountdirfd|epfd|ufd|pidfd",
 	  SPOOR_ROLE_FD },
+	{ NULL, NULL, "fs_fd|fanotify_fd|group_fd|kernel_fd|initrd_fd|ruleset_fd", SPOOR_ROLE_FD },
+	{ NULL, NULL, "mqdes", SPOOR_ROLE_FD },
 	{ NULL, "pid_t|compat_pid_t", NULL, SPOOR_ROLE_VPID },
 	{ "ptrace", NULL, "pid", SPOOR_ROLE_VPID },
 	{}
 };
 
 static const struct role_rule result_rules[] = {
-	{ "open|openat%|open_by_handle_at|open_tree%|creat|dup|dup2|dup3|socket|accept%|"
-	  "epoll_create%|eventfd%|signalfd%|timerfd_create|inotify_init%|fanotify_init|memfd_%|"
-	  "userfaultfd|perf_event_open|pidfd_open|pidfd_getfd|fsopen|fsmount|fspick|"
-	  "io_uring_setup|mq_open",
-	  NULL, NULL, SPOOR_ROLE_FD },
-	{ "fork|vfork|clone|clone3|getpid|getppid|gettid|getpgid|getpgrp|getsid|setsid|wait4|"
-	  "waitpid|set_tid_address",
-	  NULL, NULL, SPOOR_ROLE_VPID },
+	{ "open|openat%|open_by_handle_at|open_tree%|creat|mq_open", .roles = SPOOR_ROLE_FD },
+	{ "dup|dup2|dup3|socket|accept%|epoll_create%|eventfd%|signalfd%", .roles = SPOOR_ROLE_FD },
+	{ "timerfd_create|inotify_init%|fanotify_init|memfd_%", .roles = SPOOR_ROLE_FD },
+	{ "userfaultfd|perf_event_open|pidfd_open|pidfd_getfd", .roles = SPOOR_ROLE_FD },
+	{ "fsopen|fsmount|fspick|io_uring_setup", .roles = SPOOR_ROLE_FD },
+	{ "fork|vfork|clone|clone3|wait4|waitpid|set_tid_address", .roles = SPOOR_ROLE_VPID },
+	{ "getpid|getppid|gettid|getpgid|getpgrp|getsid|setsid", .roles = SPOOR_ROLE_VPID },
 	{}
 };
 

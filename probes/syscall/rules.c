@@ -253,9 +253,8 @@ const struct syscall_rule syscall_rules[] = {
 /* For SYSCALL_BY_NAME: whether the argument @name points to something that @call writes. */
 bool syscall_names_result(const char *call, const char *name)
 {
-	return syscall_listed("get%|ugetrlimit|clock_get%|timer_get%|timerfd_get%|sched_rr_get%|"
-			      "rt_sigpending",
-			      call) ||
+	return syscall_listed("get%|ugetrlimit|clock_get%|timer_get%|timerfd_get%", call) ||
+	       syscall_listed("sched_rr_get%|rt_sigpending", call) ||
 	       syscall_listed("oact|oset|old%|uoss%|otmr|ovalue|out", name) ||
 	       (syscall_listed("recv%", call) && syscall_listed("msg|mmsg", name));
 }
