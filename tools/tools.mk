@@ -35,6 +35,13 @@ $(TOOLS_OBJS): $(B)/%.o: %.c | $(B)/tools/version.h
 $(call tools_objects,$(wildcard tools/decode/babeltrace*.c)): TOOLS_CFLAGS += $(babeltrace_cflags)
 $(B)/tools/catalog/printfmt.o: TOOLS_CFLAGS += $(traceevent_cflags)
 $(B)/tools/report/html.o: $(B)/tools/page.css.h
+$(B)/tools/catalog/syscall_names.o: $(B)/tools/constants.h
+
+$(B)/tools/constants.h: $(addprefix tools/catalog/,system_headers.h constants.awk constants.list)
+	@mkdir -p $(@D)
+	$(CC) $(filter-out -MMD -MP,$(TOOLS_CFLAGS)) $(CPPFLAGS) $(CFLAGS) -E -dD -o $@.in $<
+	awk -f tools/catalog/constants.awk tools/catalog/constants.list $@.in >$@.new
+	mv $@.new $@
 
 # The style sheet as a C string, without its licence line.
 $(B)/tools/page.css.h: tools/report/page.css

@@ -17,7 +17,7 @@ fuzz_sources := $(RECORDER_SOURCES) $(filter-out tools/decode/babeltrace%, \
 	$(filter tools/decode/% tools/model/% tools/print/%,$(READER_SOURCES)))
 fuzz_cflags := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-$(fuzz_dir)/%.o: %.c | $(B)/tools/version.h
+$(fuzz_dir)/%.o: %.c | $(B)/tools/version.h $(B)/tools/constants.h
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(TOOLS_CFLAGS) $(traceevent_cflags) -w $(fuzz_cflags) -fsanitize=fuzzer-no-link \
 		-c -o $@ $<

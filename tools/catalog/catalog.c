@@ -17,7 +17,8 @@
 #include "tools/catalog/syscall_names.h"
 #include "tools/catalog/tracefs.h"
 
-#define USUAL_FIELDS 32
+#define USUAL_FIELDS  32
+#define BTF_DIRECTORY "/sys/kernel/btf"
 
 /* @generation is the catalogue's when the module last agreed with @source. */
 struct catalog_entry {
@@ -35,7 +36,7 @@ struct spoor_catalog {
 	unsigned int generation;
 	struct catalog_entry *entries; /* all there have been */
 	void *current;		       /* a tsearch() tree of the newest for each name */
-	void *tables;
+	struct format_names formats;
 };
 
 static int compare_names(const void *a, const void *b)
@@ -118,6 +119,7 @@ struct spoor_catalog *spoor_catalog_open(int device, struct spoor_error *error)
 	int ret = spoor_get_info(device, &catalog->info);
 
 	catalog->env.device = device;
+	catalog->formats.enumerators.directory = BTF_DIRECTORY;
 	catalog->env.tracefs = tracefs_open(error);
 	if (catalog->env.tracefs >= 0 && ret)
 		spoor_fail(error, "the module does not answer: %s; try 'spoor status'",
@@ -157,7 +159,7 @@ void spoor_catalog_close(struct spoor_catalog *catalog)
 		catalog->entries = entry->next;
 		free_entry(entry);
 	}
-	spoor_free_tables(catalog->tables);
+	spoor_free_format_names(&catalog->formats);
 	for (enum spoor_probe_id probe = 0; probe < NR_PROBES; probe++)
 		free_names(&catalog->names[probe]);
 	free((void *)catalog->contexts.fields);
@@ -244,19 +246,35 @@ static int describe_part(const struct spoor_catalog *catalog, struct spoor_sourc
 	return 0;
 }
 
+/* The list is read each time, since it grows as modules come. */
+static void name_strings(struct spoor_catalog *catalog, struct spoor_style *style)
+{
+	char *list = tracefs_read(catalog->env.tracefs, "printk_formats");
+
+	style->names = list ? spoor_string_table(list, &catalog->formats) : NULL;
+	if (!style->names)
+		style->naming = SPOOR_NAMING_NONE;
+	free(list);
+}
+
 /* This is no operation of the probe's, since the readers link those and need no libtraceevent. */
 static void style_by_print_format(struct spoor_catalog *catalog, const char *name,
 				  const struct spoor_event *event, struct spoor_style *styles)
 {
 	static const char label[] = "\nprint fmt: ";
-	int system = strcspn(name, ":");
-	char *path = xasprintf("events/%.*s/%s/format", system, name, event->name);
+	char *system = xstrndup(name, strcspn(name, ":"));
+	char *path = xasprintf("events/%s/%s/format", system, event->name);
 	char *text = tracefs_read(catalog->env.tracefs, path);
 	const char *format = text ? strstr(text, label) : NULL;
 
 	if (format)
-		spoor_style_by_format(styles, event, format + strlen(label), &catalog->tables);
+		spoor_style_by_format(styles, event, system, format + strlen(label),
+				      &catalog->formats);
+	for (unsigned int i = 0; i < event->nr_fields; i++)
+		if (styles[i].naming == SPOOR_NAMING_STRINGS)
+			name_strings(catalog, &styles[i]);
 	free(text);
+	free(system);
 	free(path);
 }
 
@@ -268,10 +286,10 @@ static void style_part(struct spoor_catalog *catalog, const struct spoor_source 
 
 	for (unsigned int i = 0; i < event->nr_fields; i++)
 		styles[i] = spoor_style_by_type(&event->fields[i]);
-	if (ops->style)
-		ops->style(source, event, styles);
 	if (ops->has_print_format)
 		style_by_print_format(catalog, source->name, event, styles);
+	if (ops->style)
+		ops->style(source, event, styles);
 	event->styles = styles;
 }
 

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "tools/catalog/dynamic.h"
-#include "tools/catalog/syscall_names.h"
 #include "tools/catalog/tracefs.h"
 #include "tools/catalog/tracepoint.h"
+#include "tools/catalog/tracepoint_names.h"
 
 static int list(const struct probe_env *env, enum spoor_probe_id probe, struct source_names *names,
 		struct spoor_error *error)
@@ -38,6 +38,6 @@ const struct probe_ops tracepoint_ops = {
 	.follows_modules = true,
 	.has_print_format = true,
 	.list = list,
-	.style = spoor_style_by_names,
+	.style = spoor_style_tracepoint,
 	.explain_refusal = explain_refusal,
 };

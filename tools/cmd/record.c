@@ -67,7 +67,7 @@ static const char usage[] =
 	"      --duration TIME      stop after this long\n"
 	"      --flush TIME         write partly filled sub-buffers this often (default 1s)\n"
 	"      --summary FILE       write the counts of events as JSON\n"
-	"      --symbols            save the kernel's symbols, as -x stack does\n"
+	"      --symbols            save the kernel's symbols even if no event needs them\n"
 	"      --no-state           leave out the threads, files and devices at the start\n"
 	"      --no-splice          copy with read and write\n"
 	"  -q, --quiet              say nothing unless events are dropped or something fails\n"

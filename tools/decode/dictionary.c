@@ -5,9 +5,13 @@
  */
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "tools/common/util.h"
 #include "tools/decode/dictionary.h"
+
+/* What PTRACE_O_TRACESYSGOOD makes of SIGTRAP. */
+#define SYSCALL_STOP 0x85
 
 /* clang-format off */
 static const char *const errors[] = {
@@ -33,6 +37,13 @@ static const char *const errors[] = {
 	"EPROBE_DEFER", "EOPENSTALE", "ENOPARAM", [521] = "EBADHANDLE", "ENOTSYNC", "EBADCOOKIE",
 	"ENOTSUPP", "ETOOSMALL", "ESERVERFAULT", "EBADTYPE", "EJUKEBOX", "EIOCBQUEUED",
 	"ERECALLCONFLICT", "ENOGRACE",
+};
+
+static const char *const signals[] = {
+	[1] = "SIGHUP", "SIGINT", "SIGQUIT", "SIGILL", "SIGTRAP", "SIGABRT", "SIGBUS", "SIGFPE",
+	"SIGKILL", "SIGUSR1", "SIGSEGV", "SIGUSR2", "SIGPIPE", "SIGALRM", "SIGTERM", "SIGSTKFLT",
+	"SIGCHLD", "SIGCONT", "SIGSTOP", "SIGTSTP", "SIGTTIN", "SIGTTOU", "SIGURG", "SIGXCPU",
+	"SIGXFSZ", "SIGVTALRM", "SIGPROF", "SIGWINCH", "SIGIO", "SIGPWR", "SIGSYS",
 };
 
 /* clang-format on */
@@ -61,6 +72,34 @@ const char *dictionary_error(enum abi abi, int64_t result)
 	if (!is_error(result) || abi == ABI_OTHER || (size_t)-result >= ARRAY_SIZE(errors))
 		return NULL;
 	return errors[-result];
+}
+
+const char *dictionary_signal(enum abi abi, int64_t number)
+{
+	return abi == ABI_OTHER || (uint64_t)number >= ARRAY_SIZE(signals) ? NULL : signals[number];
+}
+
+/* Linux encodes a status in the same way on every architecture, so this machine's macros serve. */
+const char *format_wait_status(char buffer[WAIT_STATUS_SIZE], enum abi abi, int status)
+{
+	int signal = WIFSTOPPED(status) ? WSTOPSIG(status) : WTERMSIG(status);
+	const char *how = WIFSTOPPED(status) ? "stopped" : "killed";
+	const char *core = !WIFSTOPPED(status) && WCOREDUMP(status) ? " (core dumped)" : "";
+	const char *name = dictionary_signal(abi, signal);
+
+	if (WIFCONTINUED(status))
+		snprintf(buffer, WAIT_STATUS_SIZE, "continued");
+	else if (WIFEXITED(status))
+		snprintf(buffer, WAIT_STATUS_SIZE, "exited with %d", WEXITSTATUS(status));
+	else if (WIFSTOPPED(status) && signal == SYSCALL_STOP)
+		snprintf(buffer, WAIT_STATUS_SIZE, "stopped at a system call");
+	else if (WIFSTOPPED(status) && status >> 16)
+		snprintf(buffer, WAIT_STATUS_SIZE, "stopped at ptrace event %d", status >> 16);
+	else if (name)
+		snprintf(buffer, WAIT_STATUS_SIZE, "%s by %s%s", how, name, core);
+	else
+		snprintf(buffer, WAIT_STATUS_SIZE, "%s by SIG%d%s", how, signal, core);
+	return buffer;
 }
 
 const struct names *dictionary_field(const char *event, const char *field)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Names for errors, as the traced machine numbers them, and for the states of tasks and CPUs. */
+/* Names for errors and signals, as the traced machine numbers them, and for tasks' states. */
 #ifndef SPOOR_DECODE_DICTIONARY_H
 #define SPOOR_DECODE_DICTIONARY_H
 
@@ -32,6 +32,14 @@ enum abi dictionary_abi(const char *architecture);
  * Return: the name, or NULL if it is no error or has none.
  */
 const char *dictionary_error(enum abi abi, int64_t result);
+
+/* A signal's name, such as "SIGSEGV", or NULL. */
+const char *dictionary_signal(enum abi abi, int64_t number);
+
+#define WAIT_STATUS_SIZE 48
+
+/* Spells a status of wait(): "exited with 1", "killed by SIGSEGV". Returns @buffer. */
+const char *format_wait_status(char buffer[WAIT_STATUS_SIZE], enum abi abi, int status);
 
 /**
  * dictionary_field() - the names of a field's values

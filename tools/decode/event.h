@@ -53,7 +53,9 @@ enum call_role {
 	CALL_EXEC,
 	CALL_EXIT,
 	CALL_OPEN,
-	CALL_UNKNOWN, /* its number has no name */
+	CALL_WAIT,
+	CALL_NAMESPACE, /* it may change the PID namespace of later children */
+	CALL_UNKNOWN,	/* its number has no name */
 };
 
 /*
@@ -79,6 +81,28 @@ enum style {
 	STYLE_RESULT,  /* perhaps a negative errno */
 };
 
+/* What an integer stands for, where one list of names cannot say it. */
+enum form {
+	FORM_NUMBER,
+	FORM_CASES, /* its names depend on another field */
+	FORM_WAIT_STATUS,
+	FORM_SIGNAL_SET,
+	FORM_STRING, /* the address of a constant string, which is among its names */
+	FORM_IPV4,
+	/* These only add to the number. */
+	FORM_VPID,
+	FORM_UNIT,
+	FORM_JIFFIES,
+	FORM_JIFFIES_AT, /* a moment, and no length of time */
+};
+
+/* Names that hold while the bits of @selector under the mask are those of the value. */
+struct names_case {
+	const struct field *selector; /* NULL for that of the call's entry */
+	uint64_t value, mask;
+	const struct names *names;
+};
+
 enum scope {
 	SCOPE_PAYLOAD,
 	SCOPE_CONTEXT,
@@ -97,7 +121,12 @@ struct field {
 	const char *name;
 	const struct type *type;
 	enum style style;
+	enum form form;
 	const struct names *names;
+	struct names_case *cases;
+	size_t nr_cases;
+	char unit[8];
+	const struct field *now;       /* for FORM_JIFFIES_AT: the event's own moment, or NULL */
 	const struct field *status;    /* says whether this one could be read */
 	bool only_if_set;	       /* a part of a socket address that most addresses lack */
 	bool is_fd, is_path;	       /* of a system call, and of the thread that makes it */
@@ -128,11 +157,13 @@ struct kind {
 	bool any_task; /* recorded even while a task that is out of scope runs */
 	struct fields payload, context;
 	const struct field *tid, *pid, *procname, *path, *fd; /* each may be NULL */
-	const struct field *keyed[NR_KEYS];		      /* in the payload, or NULL */
-	struct declared *declared;			      /* for the model */
-	struct file_binding *file_binding; /* for the model, or NULL; is freed with the kind */
-	enum weight weight;		   /* is set by the model */
-	struct binding *bindings;	   /* for condition.c; is freed with the kind */
+	const struct field *vtid, *pid_ns;		      /* in the context, or NULL */
+	const struct field *selector; /* of a call's entry: it says what the result is; or NULL */
+	const struct field *keyed[NR_KEYS]; /* in the payload, or NULL */
+	struct declared *declared;	    /* for the model */
+	struct file_binding *file_binding;  /* for the model, or NULL; is freed with the kind */
+	enum weight weight;		    /* is set by the model */
+	struct binding *bindings;	    /* for condition.c; is freed with the kind */
 	enum {
 		UNDECIDED,
 		SELECTED,

@@ -52,6 +52,8 @@ static const char *const call_roles[] = {
 	[CALL_EXEC] = "execve?(at)",
 	[CALL_EXIT] = "exit?(_group)",
 	[CALL_OPEN] = "@(open|openat|openat2|creat)",
+	[CALL_WAIT] = "wait@(4|pid)",
+	[CALL_NAMESPACE] = "@(unshare|setns)",
 	[CALL_UNKNOWN] = "unknown",
 };
 
@@ -167,9 +169,26 @@ static void restore_order(struct fields *fields)
 	}
 }
 
-static const struct names *load_table(struct trace *trace, const char *number, bool flags)
+/* Turns %20 and %25 back into a space and a percent sign, in place. */
+static void decode_string(char *text)
 {
-	char *key = xasprintf("%c:table_%s", flags ? 'f' : 'v', number);
+	char *to = text;
+
+	for (; *text; text++) {
+		bool is_space = starts_with(text, "%20"),
+		     is_code = is_space || starts_with(text, "%25");
+
+		*to++ = is_space ? ' ' : *text;
+		text += is_code ? 2 : 0;
+	}
+	*to = '\0';
+}
+
+/* @naming is "flags", "values" or "strings". */
+static const struct names *load_table(struct trace *trace, const char *number, const char *naming)
+{
+	bool flags = *naming == 'f';
+	char *key = xasprintf("%c:table_%s", *naming ?: 'v', number);
 	struct names *names = table_get(&trace->tables, key, strlen(key), sizeof(*names));
 	char *copy = xstrdup(names->count ? "" : schema_text(&trace->schema, key + 2)),
 	     *list = copy, *entry;
@@ -181,12 +200,63 @@ static const struct names *load_table(struct trace *trace, const char *number, b
 
 		if (*entry == '/')
 			mask = strtoull(entry + 1, &entry, 16);
+		if (*naming == 's')
+			decode_string(entry);
 		if (*entry == '=' && mask)
 			names_add(names, entry + 1, strlen(entry + 1), value, mask);
 	}
 	free(copy);
 	free(key);
 	return names;
+}
+
+/* @text is "SELECTOR,VALUE[/MASK],flags|values,TABLE". */
+static void add_case(struct kind *kind, struct field *field, char *text)
+{
+	const char *selector = strsep(&text, ","), *naming;
+	struct names_case each = { fields_find(&kind->payload, selector), .mask = UINT64_MAX };
+
+	if (!text || (*selector && !each.selector))
+		return;
+	each.value = strtoull(text, &text, 16);
+	if (*text == '/')
+		each.mask = strtoull(text + 1, &text, 16);
+	strsep(&text, ",");
+	naming = strsep(&text, ",");
+	if (!text)
+		return;
+	each.names = load_table(kind->trace, text, naming);
+	*APPEND(field->cases, field->nr_cases) = each;
+	field->form = FORM_CASES;
+}
+
+static void apply_form(struct kind *kind, struct field *field, const char *word, char *value)
+{
+	static const char *const words[] = {
+		[FORM_WAIT_STATUS] = "wait_status",
+		[FORM_SIGNAL_SET] = "signal_set",
+		[FORM_VPID] = "vpid",
+		[FORM_IPV4] = "address",
+		[FORM_JIFFIES] = "jiffies",
+		[FORM_JIFFIES_AT] = "jiffies_at",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (words[i] && !strcmp(word, words[i]))
+			field->form = i;
+	if (!strcmp(word, "selector")) {
+		kind->selector = field;
+	} else if (!strcmp(word, "jiffies_at")) {
+		field->now = fields_find(&kind->payload, "now");
+	} else if (value && !strcmp(word, "unit")) {
+		field->form = FORM_UNIT;
+		snprintf(field->unit, sizeof(field->unit), "%s", value);
+	} else if (value && !strcmp(word, "when")) {
+		add_case(kind, field, value);
+	} else if (value && !strcmp(word, "strings")) {
+		field->form = FORM_STRING;
+		field->names = load_table(kind->trace, value, word);
+	}
 }
 
 /* A word for a field of the wrong type is ignored. */
@@ -217,6 +287,8 @@ static void apply_word(struct kind *kind, char *value)
 	char *name = strsep(&value, "="), *word = strsep(&name, ":");
 	struct field *field = name ? (struct field *)fields_find(&kind->payload, name) : NULL;
 
+	if (field && field->type->id == TYPE_INTEGER)
+		apply_form(kind, field, word, value);
 	if (value && !strcmp(word, "system") && !kind->system)
 		kind->system = xstrdup(value);
 	else if (value && !strcmp(word, "nr"))
@@ -224,7 +296,7 @@ static void apply_word(struct kind *kind, char *value)
 	else if (field && !strcmp(word, "symbol"))
 		field->style = STYLE_SYMBOL;
 	else if (field && value && !field->names && like(word, "@(flags|values)"))
-		field->names = load_table(kind->trace, value, !strcmp(word, "flags"));
+		field->names = load_table(kind->trace, value, word);
 	else if (field)
 		apply_role(kind, field, word, value);
 }
@@ -271,6 +343,10 @@ static void find_special_fields(struct kind *kind)
 		kind->tid = fields_find(&kind->context, "vtid");
 		kind->pid = fields_find(&kind->context, "vpid");
 	}
+	if (spoor) {
+		kind->vtid = fields_find(&kind->context, "vtid");
+		kind->pid_ns = fields_find(&kind->context, "pid_ns");
+	}
 	kind->procname = fields_find(&kind->context, "procname");
 	if (!schema_has(&kind->trace->schema, "field_roles"))
 		guess_roles(kind);
@@ -310,6 +386,10 @@ struct kind *kind_new(struct trace *trace, const struct event_class *class)
 
 void kind_free(struct kind *kind)
 {
+	struct field *field;
+
+	for_each_field(field, &kind->payload)
+		free(field->cases);
 	free(kind->system);
 	free(kind->bindings);
 	free(kind->file_binding);

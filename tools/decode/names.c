@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,7 +41,7 @@ const char *names_find(const struct names *names, uint64_t value)
 	return name ? name->text : NULL;
 }
 
-bool names_spell(FILE *out, const struct names *names, uint64_t value)
+bool names_spell(FILE *out, const struct names *names, uint64_t value, unsigned int base)
 {
 	uint64_t spelt = 0;
 
@@ -56,7 +57,10 @@ bool names_spell(FILE *out, const struct names *names, uint64_t value)
 	}
 	if (spelt && value & ~spelt) {
 		putc('|', out);
-		put_hex(out, value & ~spelt);
+		if (base == 8)
+			fprintf(out, "%#" PRIo64, value & ~spelt);
+		else
+			put_hex(out, value & ~spelt);
 	}
 	return spelt;
 }

@@ -56,14 +56,15 @@ static inline const struct name *names_match(const struct names *names, uint64_t
 }
 
 /**
- * names_spell() - write a number as names, with any other bits in hexadecimal
+ * names_spell() - write a number as names, with any other bits as a number
  * @out: where
  * @names: from which list
  * @value: the number
+ * @base: of that number; 8, or else 16 is used
  *
  * Return: false, with nothing written, if no name applies.
  */
-bool names_spell(FILE *out, const struct names *names, uint64_t value);
+bool names_spell(FILE *out, const struct names *names, uint64_t value, unsigned int base);
 
 /**
  * names_clear() - empty a list

@@ -333,7 +333,7 @@ static void add_field(struct perfetto_writer *writer, struct bytes *bytes,
 	} else if (!value_is(value, TYPE_INTEGER)) {
 		value_put(spelling, event, field, value);
 		add_string(writer, bytes, FIELD_TEXT, scratch_end(&writer->spelling));
-	} else if (value_spell(spelling, event, field, value)) {
+	} else if (field->form < FORM_VPID && value_spell(spelling, event, field, value)) {
 		add_string(writer, bytes, FIELD_TEXT, scratch_end(&writer->spelling));
 	} else {
 		proto_number(bytes, value.type->is_signed ? FIELD_SIGNED : FIELD_UNSIGNED,

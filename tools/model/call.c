@@ -51,6 +51,7 @@ void call_enter(const struct event *event)
 	call->tid = event->thread->tid;
 	call->number = kind->call_number;
 	call->fd = kind->fd ? field_number(event, kind->fd) : -1;
+	call->selector = field_number(event, kind->selector);
 	call->compat = kind->compat;
 	call->has_path = false;
 	call->unsure = false;

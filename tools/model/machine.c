@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/model/descriptors.h"
+#include "tools/model/vpid.h"
 
 static void learn_origin(struct machine *machine, const struct trace *trace)
 {
@@ -41,6 +42,8 @@ void machine_learn(struct machine *machine, const struct trace *trace)
 	machine->forks = declared_unfiltered(declared, "@(sched_process_fork|task_newtask)");
 	machine->execs = declared_unfiltered(declared, "sched_process_exec");
 	machine->renames = declared_unfiltered(declared, "task_rename");
+	machine->namespace_calls = declared_unfiltered(declared, "syscall_entry_unshare") &
+				   declared_unfiltered(declared, "syscall_entry_setns");
 	descriptors_learn(machine);
 }
 
@@ -83,6 +86,7 @@ void machine_end_thread(struct machine *machine, struct thread *thread)
 	if (machine->observer.thread_end)
 		machine->observer.thread_end(machine->observer.data, thread);
 	descriptors_end_thread(machine, thread);
+	vpid_end_thread(thread);
 	threads_remove(&machine->threads, thread);
 }
 
@@ -100,6 +104,7 @@ void machine_clear(struct machine *machine)
 	free(all);
 	free(machine->threads.buckets);
 	descriptors_clear(machine);
+	free(machine->vpid_links);
 	while (machine->nr_cpus)
 		free(machine->cpus[--machine->nr_cpus]);
 	free(machine->cpus);

@@ -69,11 +69,13 @@ struct machine {
 	struct coverage coverage;
 	struct missing_files missing;
 	/* The channels that have every one of these events */
-	uint64_t switches, wakeups, forks, execs, renames;
+	uint64_t switches, wakeups, forks, execs, renames, namespace_calls;
 
 	struct threads threads;
 	struct table devices; /* char *, by dev_t */
 	struct file_model files;
+	struct vpid_link *vpid_links;
+	uint64_t vpid_serial;
 	struct cpu **cpus;
 	int nr_cpus;
 	struct observer observer;

@@ -4,6 +4,7 @@
 #include "abi/spoor_ioctl.h"
 #include "tools/model/process.h"
 #include "tools/model/sched.h"
+#include "tools/model/vpid.h"
 
 #define FLAG_CLONE_THREAD 0x10000
 #define KTHREADD_TID	  2
@@ -99,6 +100,7 @@ static void give_birth(struct event *event, enum key tid, enum key name, enum sh
 	child->followed = true;
 	child->followed_since = ALWAYS;
 	find_process(child, event->thread, sharing);
+	vpid_birth(event, child);
 	/* A parent outside a cgroup can make its child inside it. */
 	if (has_tid(event) && !machine->by_cgroup)
 		machine_follow(machine, event->thread, event->time);
@@ -234,6 +236,7 @@ void process_call_entry(const struct event *event)
 	const struct kind *kind = event->kind;
 	struct thread *thread = event->thread;
 
+	vpid_call_entry(event);
 	if (kind->call_role == CALL_FORK)
 		thread->clone = SHARING_NONE;
 	else if (kind->call_role == CALL_CLONE)
@@ -292,6 +295,7 @@ void process_call_exit(const struct event *event)
 	int64_t result = event_number(event, KEY(ret));
 	enum call_role role = event->kind->call_role;
 
+	vpid_call_exit(event);
 	if (role == CALL_EXEC && !result)
 		end_exec(event);
 	else if ((role == CALL_CLONE || role == CALL_FORK) && result > 0 && result <= INT32_MAX)

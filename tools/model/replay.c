@@ -8,6 +8,7 @@
 #include "tools/model/process.h"
 #include "tools/model/replay.h"
 #include "tools/model/sched.h"
+#include "tools/model/vpid.h"
 
 static void tell_of_hole(const struct machine *machine, const struct stream_coverage *stream,
 			 enum hole hole, int64_t from, int64_t to)
@@ -198,6 +199,8 @@ static void find_thread(struct event *event, struct cpu *cpu)
 		thread_set_name(thread, field_text(event, kind->procname));
 	if (thread->tid == NO_TID)
 		return;
+	if (kind->pid_ns)
+		vpid_context(event);
 	thread->newborn = false;
 	if (!kind->any_task && !thread->followed)
 		machine_follow(event->machine, thread, event->time);

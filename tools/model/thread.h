@@ -27,6 +27,7 @@ struct call {
 	int fd;			 /* or -1 */
 	const struct file *file; /* behind that descriptor when the call began, or NULL */
 	struct call_files files;
+	int selector; /* the argument that says what its result is, such as fcntl's command */
 	bool compat;
 	bool has_path, path_cut;
 	bool unread; /* the entry could not read one of its texts */
@@ -61,6 +62,17 @@ enum sharing {
 	SHARING_PROCESS,
 };
 
+/* What vpid.c knows of a thread. */
+struct thread_ids {
+	uint64_t namespace;  /* equal for threads that are known to share one; or 0 */
+	int64_t plain_since; /* its birth, unless it has since asked for other namespaces; or 0 */
+	uint64_t serial;
+	struct vpid_link *link; /* its latest */
+	bool cloning;		/* it is in a call that makes a thread */
+	uint64_t clone_flags;	/* of that call */
+	int child;		/* that the call has made, or 0 */
+};
+
 struct thread {
 	int tid;
 	int pid;		     /* or 0 */
@@ -78,6 +90,7 @@ struct thread {
 	struct cpu *cpu;	/* that it is known to be on, or NULL */
 	struct wait wait;
 	struct call call;
+	struct thread_ids ids;
 	struct fd_table *tables[NR_TABLE_KINDS]; /* each may be NULL */
 	struct account *account;		 /* the report's */
 };

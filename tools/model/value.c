@@ -8,8 +8,10 @@
 #include "tools/decode/trace.h"
 #include "tools/model/file_name.h"
 #include "tools/model/value.h"
+#include "tools/model/vpid.h"
 
 #define SOCKADDR_IN6_SIZE 28
+#define MAC_ADDRESS_SIZE  6
 
 /* For the members of a structure, of which nothing more is known. */
 static const struct field plain_field;
@@ -106,39 +108,10 @@ void value_put_data(FILE *out, struct value data)
 	}
 }
 
-static bool spell_integer(FILE *out, const struct event *event, const struct field *field,
-			  struct value value)
+static bool spell_mac_address(FILE *out, struct value value)
 {
-	const char *error;
-
-	if (field->style == STYLE_SYMBOL)
-		return symbols_spell(out, &event->trace->symbols, value_bits(value));
-	if (spell_label(out, value) ||
-	    (field->names && names_spell(out, field->names, value_bits(value))))
-		return true;
-	error = field->style == STYLE_RESULT ? dictionary_error(event->trace->abi, value.number) :
-					       NULL;
-	if (error)
-		fputs(error, out);
-	return error;
-}
-
-bool value_spell(FILE *out, const struct event *event, const struct field *field,
-		 struct value value)
-{
-	if (value_is(value, TYPE_INTEGER))
-		return spell_integer(out, event, field, value);
-	if (field->style == STYLE_ADDRESS && value_is(value, TYPE_ARRAY))
-		return spell_address(out, value);
-	if (field->style == STYLE_DATA && value.length) {
-		value_put_data(out, value);
-		return true;
-	}
-	if (field->style != STYLE_DEVICE)
-		return false;
-	put_unsigned(out, value.number >> DEVICE_MINOR_BITS);
-	putc(',', out);
-	put_unsigned(out, value.number & ((1U << DEVICE_MINOR_BITS) - 1));
+	for (size_t i = 0; i < value.length; i++)
+		fprintf(out, "%s%02x", i ? ":" : "", (unsigned char)value_item(value, i).number);
 	return true;
 }
 
@@ -148,6 +121,186 @@ static void put_decimal(FILE *out, struct value value)
 		put_signed(out, value.number);
 	else
 		put_unsigned(out, value.number);
+}
+
+static bool spell_case(FILE *out, const struct event *event, const struct field *field,
+		       struct value value)
+{
+	for (size_t i = 0; i < field->nr_cases; i++) {
+		const struct names_case *each = &field->cases[i];
+		uint64_t selector;
+
+		if (each->selector)
+			selector = field_number(event, each->selector);
+		else if (event->call && !event->call->unsure && !is_error(value.number))
+			selector = event->call->selector;
+		else
+			return false;
+		if ((selector & each->mask) == each->value)
+			return names_spell(out, each->names, value_bits(value), 16);
+	}
+	return false;
+}
+
+static bool spell_vpid(FILE *out, const struct event *event, struct value value)
+{
+	const char *name;
+	int tid = vpid_find(event, value.number, &name);
+
+	if (!tid)
+		return false;
+	put_decimal(out, value);
+	putc('<', out);
+	put_text(out, name);
+	fprintf(out, "[%d]>", tid);
+	return true;
+}
+
+static void put_jiffies(FILE *out, const struct event *event, const struct field *field,
+			struct value value)
+{
+	uint64_t hz = schema_number(&event->trace->schema, "hz");
+	int64_t length = value.number;
+	const char *before = "", *after = "";
+
+	put_decimal(out, value);
+	fputs(" jiffies", out);
+	if (field->form == FORM_JIFFIES_AT) {
+		unsigned int spare = 64 - value.type->bits;
+
+		if (!field->now || field->now == field)
+			return;
+		/* The count wraps round at the width of its field. */
+		length = (int64_t)((value_bits(value) - field_number(event, field->now))
+				   << spare) >>
+			 spare;
+		before = length < 0 ? "" : "in ";
+		after = length < 0 ? " ago" : "";
+		length = length < 0 ? ~length + (length > INT64_MIN) : length;
+	}
+	if (hz && length >= 0 && length <= UINT32_MAX)
+		fprintf(out, " (%s%s%s)", before, DURATION(length * NSEC_PER_SEC / hz), after);
+}
+
+/* A set that is more than half full is written as what it lacks. */
+static void put_signal_set(FILE *out, enum abi abi, uint64_t set)
+{
+	if (__builtin_popcountll(set) > 32) {
+		putc('~', out);
+		set = ~set;
+	}
+	putc('[', out);
+	while (set) {
+		int signal = __builtin_ctzll(set) + 1;
+		const char *name = dictionary_signal(abi, signal);
+
+		if (name)
+			fputs(name, out);
+		else
+			fprintf(out, "SIG%d", signal);
+		set &= set - 1;
+		fputs(set ? "," : "", out);
+	}
+	putc(']', out);
+}
+
+static bool spell_form(FILE *out, const struct event *event, const struct field *field,
+		       struct value value)
+{
+	char status[WAIT_STATUS_SIZE];
+	uint32_t bits = value.number;
+
+	switch (field->form) {
+	case FORM_CASES:
+		return spell_case(out, event, field, value);
+	case FORM_WAIT_STATUS:
+		fputs(format_wait_status(status, event->trace->abi, value.number), out);
+		return true;
+	case FORM_SIGNAL_SET:
+		put_signal_set(out, event->trace->abi, value_bits(value));
+		return true;
+	case FORM_IPV4:
+		fprintf(out, "%u.%u.%u.%u", bits >> 24, bits >> 16 & 0xff, bits >> 8 & 0xff,
+			bits & 0xff);
+		return true;
+	case FORM_VPID:
+		return spell_vpid(out, event, value);
+	case FORM_UNIT:
+		put_decimal(out, value);
+		put_text(out, field->unit);
+		return true;
+	case FORM_JIFFIES:
+	case FORM_JIFFIES_AT:
+		put_jiffies(out, event, field, value);
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* The zero in a field that could not be read stands for nothing. */
+static bool was_read(const struct event *event, const struct field *field)
+{
+	int status = field_number(event, field->status);
+
+	return status == SPOOR_READ_OK || status == SPOOR_READ_CUT;
+}
+
+static bool spell_integer(FILE *out, const struct event *event, const struct field *field,
+			  struct value value)
+{
+	const char *error;
+
+	if (field->style == STYLE_SYMBOL)
+		return symbols_spell(out, &event->trace->symbols, value_bits(value));
+	if (spell_label(out, value))
+		return true;
+	if (field->names && was_read(event, field) &&
+	    names_spell(out, field->names, value_bits(value), value.type->base))
+		return true;
+	if (field->form && was_read(event, field) && spell_form(out, event, field, value))
+		return true;
+	error = field->style == STYLE_RESULT ? dictionary_error(event->trace->abi, value.number) :
+					       NULL;
+	if (error)
+		fputs(error, out);
+	return error;
+}
+
+static void put_array(FILE *out, const struct event *event, const struct field *field,
+		      struct value value)
+{
+	putc('[', out);
+	for (uint64_t i = 0; i < value.length; i++) {
+		fputs(i ? "," : "", out);
+		value_put(out, event, field, value_item(value, i));
+	}
+	putc(']', out);
+}
+
+bool value_spell(FILE *out, const struct event *event, const struct field *field,
+		 struct value value)
+{
+	if (value_is(value, TYPE_INTEGER))
+		return spell_integer(out, event, field, value);
+	if (field->style == STYLE_ADDRESS && value_is(value, TYPE_ARRAY))
+		return value.length == MAC_ADDRESS_SIZE && !event->kind->call ?
+			       spell_mac_address(out, value) :
+			       spell_address(out, value);
+	if (field->style == STYLE_DATA && value.length) {
+		value_put_data(out, value);
+		return true;
+	}
+	if (field->names && value_is(value, TYPE_ARRAY) && value.length) {
+		put_array(out, event, field, value);
+		return true;
+	}
+	if (field->style != STYLE_DEVICE)
+		return false;
+	put_unsigned(out, value.number >> DEVICE_MINOR_BITS);
+	putc(',', out);
+	put_unsigned(out, value.number & ((1U << DEVICE_MINOR_BITS) - 1));
+	return true;
 }
 
 static void put_integer(FILE *out, struct value value)
@@ -187,6 +340,14 @@ static void put_other(FILE *out, struct value value)
 
 void value_put(FILE *out, const struct event *event, const struct field *field, struct value value)
 {
+	const char *string = field->form == FORM_STRING ?
+				     names_find(field->names, value_bits(value)) :
+				     NULL;
+
+	if (string) {
+		put_quoted(out, string, strlen(string));
+		return;
+	}
 	if (field->style == STYLE_DATA) {
 		putc('"', out);
 		value_put_data(out, value);
@@ -202,12 +363,7 @@ void value_put(FILE *out, const struct event *event, const struct field *field, 
 		put_string(out, event, field, value);
 		put_file_name(out, file_name_of(event, field, value));
 	} else if (value_is(value, TYPE_ARRAY)) {
-		putc('[', out);
-		for (uint64_t i = 0; i < value.length; i++) {
-			fputs(i ? "," : "", out);
-			value_put(out, event, field, value_item(value, i));
-		}
-		putc(']', out);
+		put_array(out, event, field, value);
 	} else if (value_is(value, TYPE_STRUCT)) {
 		putc('{', out);
 		for (uint64_t i = 0; i < value.length; i++) {

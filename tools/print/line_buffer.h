@@ -134,7 +134,8 @@ static inline bool find_simple_name(const struct field *field, const struct valu
 {
 	const struct name *match;
 
-	if (!value_is(*value, TYPE_INTEGER) || field->style == STYLE_SYMBOL ||
+	if (!value_is(*value, TYPE_INTEGER) || field->style == STYLE_SYMBOL || field->form ||
+	    (field->names && field->status) ||
 	    (field->style == STYLE_RESULT && value->number < 0) ||
 	    (value->type->nr_labels && value_label(*value)))
 		return false;

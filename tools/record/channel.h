@@ -19,7 +19,7 @@ struct channel_source {
  * @fd: the channel in the module
  * @subbuf_size: in bytes
  * @nr_subbufs: in each ring
- * @has_stack: its context has the kernel's stack, so its traces need the kernel's symbols
+ * @needs_symbols: its context has the kernel's stack, or one of its events a symbol's address
  * @has_matched: its patterns have matched something, at the start or in a later module
  * @sources: all that have been given ids
  * @nr_sources: how many
@@ -35,7 +35,7 @@ struct channel {
 	int fd;
 	uint32_t subbuf_size;
 	uint32_t nr_subbufs;
-	bool has_stack;
+	bool needs_symbols;
 	bool has_matched;
 	struct channel_source *sources;
 	size_t nr_sources;

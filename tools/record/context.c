@@ -193,7 +193,7 @@ void contexts_add(struct channel *channel)
 		if (err)
 			die("--context: cannot add %s: %s", name, strerror(-err));
 		fields[added.nr_fields++] = field;
-		channel->has_stack |= !strcmp(name, "stack");
+		channel->needs_symbols |= !strcmp(name, "stack");
 	}
 	spoor_metadata_add_stream(session->metadata, channel->id, channel->options->name, fields,
 				  added.nr_fields);

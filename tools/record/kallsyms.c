@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kernel's text symbols, which a trace needs for its stacks to be read on another machine. */
+/* The kernel's symbols, which a trace needs for its addresses to be read on another machine. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,12 +36,12 @@ static void take_module(char *line, FILE *out)
 	fprintf(out, "%.*s%s", (int)strcspn(line, " "), line, address ?: "\n");
 }
 
-static void take_text_symbol(char *line, FILE *out)
+static void take_symbol(char *line, FILE *out)
 {
 	size_t digits = strcspn(line, " ");
 
-	/* kptr_restrict turns addresses into zeros. */
-	if (line[digits] && strchr("tTwW", line[digits + 1]) && strspn(line, "0") != digits)
+	/* Events also point to tables of operations. kptr_restrict turns addresses into zeros. */
+	if (line[digits] && strchr("tTwWrRdD", line[digits + 1]) && strspn(line, "0") != digits)
 		fputs(line, out);
 }
 
@@ -65,9 +65,9 @@ bool kallsyms_update(struct kallsyms *symbols)
 	free(symbols->modules);
 	symbols->modules = modules.data;
 
-	if (!collect("/proc/kallsyms", take_text_symbol, &text) || !text.size) {
+	if (!collect("/proc/kallsyms", take_symbol, &text) || !text.size) {
 		if (first)
-			message("/proc/kallsyms gives no addresses, so stacks will have no names; set kernel.kptr_restrict to 1 or 0");
+			message("/proc/kallsyms gives no addresses, so functions will have no names; set kernel.kptr_restrict to 1 or 0");
 		free(text.data);
 		return false;
 	}

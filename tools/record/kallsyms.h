@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 /**
- * struct kallsyms - a copy of the kernel's text symbols
+ * struct kallsyms - a copy of the kernel's symbols of code and data
  * @text: lines of /proc/kallsyms
  * @size: in bytes; 0 if the kernel gives no addresses
  * @modules: the modules that were loaded when the copy was made

@@ -9,6 +9,7 @@
 #include "tools/record/failure.h"
 #include "tools/record/request.h"
 #include "tools/record/sources.h"
+#include "tools/trace/style.h"
 
 static int gather(struct channel *channel, bool again, struct event_requests *requests,
 		  struct spoor_error *error)
@@ -57,6 +58,16 @@ static bool reuse_id(const struct channel *channel, size_t nr_known, struct even
 	return false;
 }
 
+static bool has_symbol(const struct spoor_source *source)
+{
+	for (const struct spoor_event *event = source->parts;
+	     event < source->parts + source->nr_parts; event++)
+		for (unsigned int i = 0; i < event->nr_fields; i++)
+			if (!strcmp(spoor_style_of(event, i).word ?: "", "symbol"))
+				return true;
+	return false;
+}
+
 static int declare(struct channel *channel, struct event_request *request,
 		   struct spoor_error *error)
 {
@@ -73,9 +84,11 @@ static int declare(struct channel *channel, struct event_request *request,
 	while (first_filtered < SPOOR_MAX_PARTS &&
 	       !request->filter.programs[first_filtered].nr_tests)
 		first_filtered++;
-	if (!request->trigger)
-		spoor_metadata_add_source(channel->session->metadata, channel->id, id,
-					  request->source, request->filter.text, first_filtered);
+	if (request->trigger)
+		return 0;
+	spoor_metadata_add_source(channel->session->metadata, channel->id, id, request->source,
+				  request->filter.text, first_filtered);
+	channel->needs_symbols |= has_symbol(request->source);
 	return 0;
 }
 

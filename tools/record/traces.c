@@ -19,6 +19,22 @@
 /* For the directories, the consumers' own, and reading /proc. */
 #define FILES_IN_RESERVE 12
 
+static bool needs_symbols(const struct series *series)
+{
+	for_each_stream(stream, &series->streams)
+		if (stream->channel->needs_symbols)
+			return true;
+	return false;
+}
+
+/* The need may arise at any time, with the events of a new module. Return: true if they changed. */
+static bool update_symbols(struct traces *traces)
+{
+	return (traces->session->options->symbols || needs_symbols(&traces->continuous) ||
+		needs_symbols(&traces->snapshots)) &&
+	       kallsyms_update(&traces->symbols);
+}
+
 /**
  * traces_init() - prepare to write traces, or exit with a message
  * @traces: zeroed
@@ -34,7 +50,6 @@ void traces_init(struct traces *traces, const struct session *session,
 
 	traces->session = session;
 	traces->status = status;
-	traces->with_symbols = options->symbols;
 	series_init(&traces->continuous, options->rotates ? TRACE_CHUNK : TRACE_WHOLE, session,
 		    &traces->mover);
 	traces->continuous.writer.size_limit = options->rotate_size;
@@ -44,7 +59,6 @@ void traces_init(struct traces *traces, const struct session *session,
 		series_add_stream(stream_overwrites(stream) ? &traces->snapshots :
 							      &traces->continuous,
 				  stream);
-		traces->with_symbols |= stream->channel->has_stack;
 		if (options->no_state || !may_follow_descriptors(stream->channel))
 			continue;
 		traces->state.for_descriptors = true;
@@ -53,8 +67,8 @@ void traces_init(struct traces *traces, const struct session *session,
 
 	if (!options->no_state)
 		state_declare(session);
-	if (traces->with_symbols)
-		kallsyms_update(&traces->symbols);
+	if (update_symbols(traces))
+		spoor_metadata_add_number(session->metadata, 1, "kernel_symbols");
 	err = mover_init(&traces->mover, !options->no_splice);
 	if (err)
 		die_of("set up the recorder", -err);
@@ -140,8 +154,7 @@ static void put_state_and_symbols(struct traces *traces, struct series *series)
 		    !traces->session->stopped)
 			extend_snapshot(traces);
 	}
-	if (traces->with_symbols)
-		kallsyms_update(&traces->symbols);
+	update_symbols(traces);
 	put_symbols(traces, series);
 }
 
@@ -271,7 +284,7 @@ void traces_end(struct traces *traces)
 		series_remove_oldest(continuous);
 		put_state_and_symbols(traces, continuous);
 	}
-	if (traces->with_symbols && kallsyms_update(&traces->symbols))
+	if (update_symbols(traces))
 		put_symbols(traces, continuous);
 	series_finish_trace(continuous);
 

@@ -19,8 +19,7 @@
  * @max_consumers: how many threads they may have
  * @snapshots_name_files: readers may follow descriptors through the snapshots
  * @state: goes into each trace, unless --no-state was given
- * @with_symbols: so does @symbols
- * @symbols: the kernel's
+ * @symbols: the kernel's, which go into each trace too once they are needed
  * @status: tells "spoor snapshot" of @snapshots
  */
 struct traces {
@@ -33,7 +32,6 @@ struct traces {
 	unsigned int max_consumers;
 	bool snapshots_name_files;
 	struct state_dump state;
-	bool with_symbols;
 	struct kallsyms symbols;
 	struct snapshot_status *status;
 };

@@ -54,6 +54,8 @@ static void put_environment(FILE *out, const struct spoor_origin *origin)
 	put_number(out, "word_bits", origin->word_bits);
 	put_number(out, "dev_minor_bits", origin->dev_minor_bits);
 	put_number(out, "nr_cpus", origin->nr_cpus);
+	if (origin->hz)
+		put_number(out, "hz", origin->hz);
 	put_string(out, "clock_name", "monotonic");
 	if (origin->has_roles)
 		put_number(out, "field_roles", 1);

@@ -274,17 +274,32 @@ static size_t table_of(struct spoor_metadata *metadata, const struct spoor_field
 	return number;
 }
 
+static const char *const naming_words[] = {
+	[SPOOR_NAMING_VALUES] = "values",
+	[SPOOR_NAMING_FLAGS] = "flags",
+	[SPOOR_NAMING_STRINGS] = "strings",
+};
+
 static void put_style_words(struct spoor_metadata *metadata, FILE *out,
 			    const struct spoor_field *field, struct spoor_style style,
 			    const char *name)
 {
-	if (!spoor_is_number(field) || spoor_is_dev(field))
+	if (style.word)
+		fprintf(out, " %s:%s", style.word, name);
+	if (field->flags & SPOOR_FIELD_TEXT || spoor_is_dev(field))
 		return;
-	if (style.symbol)
-		fprintf(out, " symbol:%s", name);
-	if (style.naming == SPOOR_NAMING_FLAGS || style.naming == SPOOR_NAMING_VALUES)
-		fprintf(out, " %s:%s=%zu", style.naming == SPOOR_NAMING_FLAGS ? "flags" : "values",
-			name, table_of(metadata, field, style.names));
+	if (style.unit)
+		fprintf(out, " unit:%s=%s", name, style.unit);
+	if (naming_words[style.naming])
+		fprintf(out, " %s:%s=%zu", naming_words[style.naming], name,
+			table_of(metadata, field, style.names));
+	for (const struct spoor_case *each = style.cases; each && each->names; each++) {
+		fprintf(out, " when:%s=%s,0x%" PRIx64, name, style.selector ?: "", each->value);
+		if (each->mask)
+			fprintf(out, "/0x%" PRIx64, each->mask);
+		fprintf(out, ",%s,%zu", naming_words[each->naming],
+			table_of(metadata, field, each->names));
+	}
 }
 
 static void put_role_words(FILE *out, const struct spoor_event *event, const struct member *members,

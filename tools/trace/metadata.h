@@ -21,6 +21,7 @@ struct spoor_metadata;
  * @word_bits: of the kernel's long
  * @dev_minor_bits: of the kernel's dev_t
  * @nr_cpus: every CPU has a lower number
+ * @hz: the kernel's jiffies in a second, or 0
  * @release: spoor's version
  * @has_roles: the module tells the roles of fields
  */
@@ -32,6 +33,7 @@ struct spoor_origin {
 	unsigned int word_bits;
 	unsigned int dev_minor_bits;
 	unsigned int nr_cpus;
+	unsigned int hz;
 	char release[32];
 	bool has_roles;
 };

@@ -58,6 +58,16 @@ uint64_t spoor_clock_offset(void)
 	return offset > 0 ? offset : 0;
 }
 
+/* A coarse clock advances by one jiffy at a time. */
+static unsigned int find_hz(void)
+{
+	struct timespec tick;
+
+	if (clock_getres(CLOCK_MONOTONIC_COARSE, &tick) || !tick.tv_nsec)
+		return 0;
+	return (NSEC_PER_SEC + tick.tv_nsec / 2) / tick.tv_nsec;
+}
+
 void spoor_origin_init(struct spoor_origin *origin, const struct spoor_info *info)
 {
 	char machine[sizeof(origin->uts.machine)];
@@ -68,6 +78,7 @@ void spoor_origin_init(struct spoor_origin *origin, const struct spoor_info *inf
 		.word_bits = info->word_bits,
 		.dev_minor_bits = info->dev_minor_bits,
 		.nr_cpus = info->nr_cpus,
+		.hz = find_hz(),
 		.has_roles = info->features & SPOOR_FEATURE_ROLES,
 	};
 	uname(&origin->uts);

@@ -115,6 +115,7 @@ static void learn_needs(struct spool *spool, struct spooled_part *part)
 	if (!spool->declared.nr_streams &&
 	    schema_read(&spool->declared, part->part.metadata_fd, &error))
 		schema_clear(&spool->declared);
+	part->lacks_symbols |= schema_has(&spool->declared, "kernel_symbols");
 	for (size_t i = 0; i < spool->declared.nr_streams; i++) {
 		const struct type *context = spool->declared.streams[i].context;
 

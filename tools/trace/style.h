@@ -20,6 +20,15 @@ enum spoor_naming {
 	SPOOR_NAMING_ENUM,   /* the values are symbolic */
 	SPOOR_NAMING_VALUES, /* a number, some of whose values are special */
 	SPOOR_NAMING_FLAGS,
+	SPOOR_NAMING_STRINGS, /* the values are the addresses of constant strings */
+};
+
+/* Names that hold only while another field, less any bits outside a @mask, has @value. */
+struct spoor_case {
+	uint64_t value;
+	const struct spoor_name *names;
+	enum spoor_naming naming;
+	uint64_t mask;
 };
 
 /**
@@ -27,13 +36,19 @@ enum spoor_naming {
  * @names: ended by a NULL name; NULL for SPOOR_NAMING_NONE. Equal tables have one address.
  * @naming: what kind of names they are
  * @base: 8, 10 or 16
- * @symbol: the field is an address in the kernel's code
+ * @word: one of docs/format.md that says what the field is, such as "symbol"; or NULL
+ * @unit: such as "ns", or NULL
+ * @cases: ended by NULL names; or NULL
+ * @selector: the field that chooses among @cases; NULL for that of a system call's entry
  */
 struct spoor_style {
 	const struct spoor_name *names;
 	enum spoor_naming naming;
 	unsigned int base;
-	bool symbol;
+	const char *word;
+	const char *unit;
+	const struct spoor_case *cases;
+	const char *selector;
 };
 
 static inline bool spoor_is_number(const struct spoor_field *field)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is learnt from a tracepoint's print format, and that nothing false is. */
+#include <linux/btf.h>
+
 #include "expect.h"
 #include "tools/catalog/printfmt.h"
 
@@ -10,23 +12,26 @@ static const struct spoor_field fields[] = {
 
 static const struct spoor_event event = { "event", fields, ARRAY_SIZE(fields) };
 
+static const char *btf_directory;
+
 /* Gives the base and the names of the field b. */
 static const char *style_of(const char *format)
 {
-	static const char *const kinds[] = { "", " enum", " values", " flags" };
+	static const char *const kinds[] = { "", " enum", " values", " flags", " strings" };
 	struct spoor_style styles[] = { { .base = 10 }, { .base = 10 } };
 	static char text[256];
 	FILE *out = fmemopen(text, sizeof(text), "w");
-	void *tables = NULL;
+	struct format_names shared = { .enumerators.directory = btf_directory };
 
-	spoor_style_by_format(styles, &event, format, &tables);
-	fprintf(out, "%u%s%s", styles[1].base, styles[1].symbol ? " symbol" : "",
-		kinds[styles[1].naming]);
+	spoor_style_by_format(styles, &event, "module", format, &shared);
+	fprintf(out, "%u%s", styles[1].base, kinds[styles[1].naming]);
+	if (styles[1].word || styles[1].unit)
+		fprintf(out, " %s", styles[1].word ?: styles[1].unit);
 	for (const struct spoor_name *name = styles[1].names; name && name->name; name++)
 		fprintf(out, name->mask ? " %s=%lld/%lld" : " %s=%lld", name->name,
 			(long long)name->value, (long long)name->mask);
 	fclose(out);
-	spoor_free_tables(tables);
+	spoor_free_format_names(&shared);
 	return text;
 }
 
@@ -54,6 +59,69 @@ TEST(tables)
 			"\"%s%s\", (REC->b & 3) ? __print_flags(REC->b & 3, \"|\", { 1, \"S\" }) : \"R\", REC->b & (1 << 2) ? \"+\" : \"\""));
 	EXPECT_STREQ("16 flags A=1/15",
 		     style_of("\"%s\", __print_symbolic(REC->b & 0xf, { 1, \"A\" })"));
+}
+
+TEST(choices_units_and_strings)
+{
+	EXPECT_STREQ("10 values yes=1 no=0", style_of("\"%s\", REC->b ? \"yes\" : \"no\""));
+	EXPECT_STREQ("16 flags M=1 a=2 f=0/2",
+		     style_of("\"%s%s\", REC->b & 1u ? \"M\" : \" \", REC->b & 2 ? \"a\" : \"f\""));
+	EXPECT_STREQ("16 flags W=1",
+		     style_of("\"%s\", __print_flags(REC->a ? REC->b : 0, \"\", { 1, \"W\" })"));
+	EXPECT_STREQ("10 ns", style_of("\"%lu [ns]\", REC->b"));
+	EXPECT_STREQ("10", style_of("\"%lumsg\", REC->b"));
+	EXPECT_STREQ("10 jiffies", style_of("\"%u\", jiffies_to_msecs(REC->b)"));
+	EXPECT_STREQ("10 strings", style_of("\"%s\", REC->b"));
+}
+
+TEST(constant_strings)
+{
+	struct format_names shared = {};
+	const struct spoor_name *names = spoor_string_table(
+		"0x10 : \"a b%\"\n0x10 : \"a b%\"\n0x0 : \"hidden\"\n0x20 : \"c\"\n", &shared);
+
+	EXPECT_STREQ("a%20b%25", names[0].name);
+	EXPECT_EQ(0x20, names[1].value);
+	EXPECT_EQ(NULL, names[2].name);
+	spoor_free_format_names(&shared);
+}
+
+/* A file of BTF with one enumeration: the names "X" and "Y" lie at @first and two bytes on. */
+static void write_btf(const char *file, const char *names, uint32_t first, int x, int y)
+{
+	struct {
+		struct btf_header header;
+		struct btf_type type;
+		struct btf_enum members[2];
+		char strings[4];
+	} btf = {
+		{ BTF_MAGIC, BTF_VERSION, 0, sizeof(btf.header), 0, 28, 28, 4 },
+		{ .info = BTF_KIND_ENUM << 24 | 2 },
+		{ { first, x }, { first + 2, y } },
+		{ names[0], 0, names[1] },
+	};
+	char path[64];
+	FILE *out;
+
+	snprintf(path, sizeof(path), "%s/%s", btf_directory, file);
+	out = fopen(path, "w");
+	fwrite(&btf, sizeof(btf), 1, out);
+	fclose(out);
+}
+
+TEST(enumerators_come_from_the_kernel_and_the_module)
+{
+	char directory[] = "/tmp/btf.XXXXXX", command[64];
+
+	btf_directory = mkdtemp(directory);
+	write_btf("vmlinux", "XY", 0, 3, 4);
+	write_btf("module", "YZ", 4, 5, 6);
+	EXPECT_STREQ(
+		"10 enum x=8 z=6",
+		style_of(
+			"\"%s\", __print_symbolic(REC->b, { 1 << X, \"x\" }, { Z, \"z\" }, { Y, \"twofold\" }, { W, \"unknown\" })"));
+	snprintf(command, sizeof(command), "rm -r %s", directory);
+	EXPECT_EQ(0, system(command));
 }
 
 TEST(doubtful_tables_are_left_out)

@@ -1,0 +1,287 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The tables of constants that syscall_names.c gives to the arguments of system calls. */
+#ifndef SPOOR_CATALOG_SYSCALL_TABLES_H
+#define SPOOR_CATALOG_SYSCALL_TABLES_H
+
+#include "tools/catalog/system_headers.h"
+#include "tools/trace/style.h"
+
+/* The tables of constants.list. Those below are written out, since order or masks matter in them. */
+#include "constants.h"
+
+/* The kernel's <linux/fcntl.h> is used because libc's hides O_LARGEFILE; it lacks this name. */
+#define O_ASYNC FASYNC
+
+/* The kernel gives these to programs, and has them in none of its headers for those. */
+#define ST_VALID 0x20
+#ifndef SA_RESTORER
+#define SA_RESTORER 0x04000000
+#endif
+
+#define FUTEX_OP_BITS  (FUTEX_PRIVATE_FLAG - 1)
+#define SOCK_TYPE_BITS 0xf
+
+/* clang-format off */
+#define NAME(name)	 { #name, (uint64_t)(name) }
+#define REALTIME(number) { "SIG" #number, number }
+#define PART(name, mask) { #name, name, mask }
+
+static const struct spoor_name at_cwd[] = {
+	NAME(AT_FDCWD), {},
+};
+
+static const struct spoor_name open_flags[] = {
+	PART(O_RDONLY, O_ACCMODE), PART(O_WRONLY, O_ACCMODE), PART(O_RDWR, O_ACCMODE),
+	NAME(O_CREAT), NAME(O_EXCL), NAME(O_NOCTTY), NAME(O_TRUNC), NAME(O_APPEND),
+	NAME(O_NONBLOCK), NAME(O_SYNC), NAME(O_DSYNC), NAME(O_ASYNC), NAME(O_DIRECT),
+	NAME(O_LARGEFILE), NAME(O_TMPFILE), NAME(O_DIRECTORY), NAME(O_NOFOLLOW), NAME(O_NOATIME),
+	NAME(O_CLOEXEC), NAME(O_PATH), {},
+};
+
+static const struct spoor_name fd_flags[] = {
+	NAME(O_CLOEXEC), NAME(O_NONBLOCK), NAME(O_DIRECT), {},
+};
+
+static const struct spoor_name at_flags[] = {
+	NAME(AT_SYMLINK_NOFOLLOW), NAME(AT_SYMLINK_FOLLOW), NAME(AT_NO_AUTOMOUNT),
+	NAME(AT_EMPTY_PATH), NAME(AT_STATX_FORCE_SYNC), NAME(AT_STATX_DONT_SYNC),
+	NAME(AT_RECURSIVE), {},
+};
+
+static const struct spoor_name statx_flags[] = {
+	PART(AT_STATX_SYNC_AS_STAT, AT_STATX_SYNC_TYPE), NAME(AT_STATX_FORCE_SYNC),
+	NAME(AT_STATX_DONT_SYNC), NAME(AT_SYMLINK_NOFOLLOW), NAME(AT_NO_AUTOMOUNT),
+	NAME(AT_EMPTY_PATH), {},
+};
+
+static const struct spoor_name statx_masks[] = {
+	NAME(STATX_ALL), NAME(STATX_BASIC_STATS), NAME(STATX_TYPE), NAME(STATX_MODE),
+	NAME(STATX_NLINK), NAME(STATX_UID), NAME(STATX_GID), NAME(STATX_ATIME), NAME(STATX_MTIME),
+	NAME(STATX_CTIME), NAME(STATX_INO), NAME(STATX_SIZE), NAME(STATX_BLOCKS), NAME(STATX_BTIME),
+	NAME(STATX_MNT_ID), {},
+};
+
+static const struct spoor_name eventfd_flags[] = {
+	{ "EFD_CLOEXEC", O_CLOEXEC }, { "EFD_NONBLOCK", O_NONBLOCK }, {},
+};
+
+static const struct spoor_name signalfd_flags[] = {
+	{ "SFD_CLOEXEC", O_CLOEXEC }, { "SFD_NONBLOCK", O_NONBLOCK }, {},
+};
+
+static const struct spoor_name new_timerfd_flags[] = {
+	NAME(TFD_CLOEXEC), NAME(TFD_NONBLOCK), {},
+};
+
+static const struct spoor_name epoll_flags[] = {
+	NAME(EPOLL_CLOEXEC), {},
+};
+
+static const struct spoor_name inotify_flags[] = {
+	NAME(IN_CLOEXEC), NAME(IN_NONBLOCK), {},
+};
+
+static const struct spoor_name any_bitset[] = {
+	NAME(FUTEX_BITSET_MATCH_ANY), {},
+};
+
+static const struct spoor_name unlink_flags[] = {
+	NAME(AT_REMOVEDIR), {},
+};
+
+static const struct spoor_name access_flags[] = {
+	NAME(AT_SYMLINK_NOFOLLOW), NAME(AT_EACCESS), NAME(AT_EMPTY_PATH), {},
+};
+
+static const struct spoor_name access_modes[] = {
+	NAME(F_OK), NAME(R_OK), NAME(W_OK), NAME(X_OK), {},
+};
+
+static const struct spoor_name rename_flags[] = {
+	NAME(RENAME_NOREPLACE), NAME(RENAME_EXCHANGE), NAME(RENAME_WHITEOUT), {},
+};
+
+static const struct spoor_name whences[] = {
+	NAME(SEEK_SET), NAME(SEEK_CUR), NAME(SEEK_END), NAME(SEEK_DATA), NAME(SEEK_HOLE), {},
+};
+
+static const struct spoor_name fcntl_commands[] = {
+	NAME(F_DUPFD), NAME(F_GETFD), NAME(F_SETFD), NAME(F_GETFL), NAME(F_SETFL), NAME(F_GETLK),
+	NAME(F_SETLK), NAME(F_SETLKW), NAME(F_SETOWN), NAME(F_GETOWN), NAME(F_SETSIG),
+	NAME(F_GETSIG), NAME(F_OFD_GETLK), NAME(F_OFD_SETLK), NAME(F_OFD_SETLKW),
+	NAME(F_SETLEASE), NAME(F_GETLEASE), NAME(F_NOTIFY), NAME(F_DUPFD_CLOEXEC),
+	NAME(F_SETPIPE_SZ), NAME(F_GETPIPE_SZ), NAME(F_ADD_SEALS), NAME(F_GET_SEALS),
+	NAME(F_SETOWN_EX), NAME(F_GETOWN_EX), NAME(F_GET_RW_HINT), NAME(F_SET_RW_HINT), {},
+};
+
+static const struct spoor_name flock_flags[] = {
+	NAME(LOCK_SH), NAME(LOCK_EX), NAME(LOCK_NB), NAME(LOCK_UN), {},
+};
+
+static const struct spoor_name mount_flags[] = {
+	NAME(MS_RDONLY), NAME(MS_NOSUID), NAME(MS_NODEV), NAME(MS_NOEXEC), NAME(MS_SYNCHRONOUS),
+	NAME(MS_REMOUNT), NAME(MS_DIRSYNC), NAME(MS_NOATIME), NAME(MS_NODIRATIME), NAME(MS_BIND),
+	NAME(MS_MOVE), NAME(MS_REC), NAME(MS_SILENT), NAME(MS_UNBINDABLE), NAME(MS_PRIVATE),
+	NAME(MS_SLAVE), NAME(MS_SHARED), NAME(MS_RELATIME), NAME(MS_STRICTATIME),
+	NAME(MS_LAZYTIME), {},
+};
+
+static const struct spoor_name protections[] = {
+	NAME(PROT_NONE), NAME(PROT_READ), NAME(PROT_WRITE), NAME(PROT_EXEC), NAME(PROT_GROWSDOWN),
+	NAME(PROT_GROWSUP), {},
+};
+
+static const struct spoor_name map_flags[] = {
+	PART(MAP_SHARED, MAP_TYPE), PART(MAP_PRIVATE, MAP_TYPE),
+	PART(MAP_SHARED_VALIDATE, MAP_TYPE), NAME(MAP_FIXED), NAME(MAP_ANONYMOUS),
+	NAME(MAP_GROWSDOWN), NAME(MAP_DENYWRITE), NAME(MAP_EXECUTABLE), NAME(MAP_LOCKED),
+	NAME(MAP_NORESERVE), NAME(MAP_POPULATE), NAME(MAP_NONBLOCK), NAME(MAP_STACK),
+	NAME(MAP_HUGETLB), NAME(MAP_SYNC), NAME(MAP_FIXED_NOREPLACE),
+#ifdef MAP_32BIT
+	NAME(MAP_32BIT),
+#endif
+	{},
+};
+
+static const struct spoor_name remap_flags[] = {
+	NAME(MREMAP_MAYMOVE), NAME(MREMAP_FIXED), NAME(MREMAP_DONTUNMAP), {},
+};
+
+static const struct spoor_name advices[] = {
+	NAME(MADV_NORMAL), NAME(MADV_RANDOM), NAME(MADV_SEQUENTIAL), NAME(MADV_WILLNEED),
+	NAME(MADV_DONTNEED), NAME(MADV_FREE), NAME(MADV_REMOVE), NAME(MADV_DONTFORK),
+	NAME(MADV_DOFORK), NAME(MADV_MERGEABLE), NAME(MADV_UNMERGEABLE), NAME(MADV_HUGEPAGE),
+	NAME(MADV_NOHUGEPAGE), NAME(MADV_DONTDUMP), NAME(MADV_DODUMP), NAME(MADV_WIPEONFORK),
+	NAME(MADV_KEEPONFORK), NAME(MADV_COLD), NAME(MADV_PAGEOUT),
+#ifdef MADV_POPULATE_READ
+	NAME(MADV_POPULATE_READ), NAME(MADV_POPULATE_WRITE),
+#endif
+	{},
+};
+
+static const struct spoor_name clone_flags[] = {
+	NAME(CLONE_VM), NAME(CLONE_FS), NAME(CLONE_FILES), NAME(CLONE_SIGHAND), NAME(CLONE_PIDFD),
+	NAME(CLONE_PTRACE), NAME(CLONE_VFORK), NAME(CLONE_PARENT), NAME(CLONE_THREAD),
+	NAME(CLONE_NEWNS), NAME(CLONE_SYSVSEM), NAME(CLONE_SETTLS), NAME(CLONE_PARENT_SETTID),
+	NAME(CLONE_CHILD_CLEARTID), NAME(CLONE_UNTRACED), NAME(CLONE_CHILD_SETTID),
+	NAME(CLONE_NEWCGROUP), NAME(CLONE_NEWUTS), NAME(CLONE_NEWIPC), NAME(CLONE_NEWUSER),
+	NAME(CLONE_NEWPID), NAME(CLONE_NEWNET), NAME(CLONE_IO), PART(SIGCHLD, CSIGNAL),
+	NAME(CLONE_NEWTIME), NAME(CLONE_CLEAR_SIGHAND), NAME(CLONE_INTO_CGROUP), {},
+};
+
+static const struct spoor_name wait_flags[] = {
+	NAME(WNOHANG), NAME(WUNTRACED), NAME(WEXITED), NAME(WCONTINUED), NAME(WNOWAIT),
+	NAME(__WNOTHREAD), NAME(__WALL), NAME(__WCLONE), {},
+};
+
+static const struct spoor_name signals[] = {
+	NAME(SIGHUP), NAME(SIGINT), NAME(SIGQUIT), NAME(SIGILL), NAME(SIGTRAP), NAME(SIGABRT),
+	NAME(SIGBUS), NAME(SIGFPE), NAME(SIGKILL), NAME(SIGUSR1), NAME(SIGSEGV), NAME(SIGUSR2),
+	NAME(SIGPIPE), NAME(SIGALRM), NAME(SIGTERM), NAME(SIGCHLD), NAME(SIGCONT), NAME(SIGSTOP),
+	NAME(SIGTSTP), NAME(SIGTTIN), NAME(SIGTTOU), NAME(SIGURG), NAME(SIGXCPU), NAME(SIGXFSZ),
+	NAME(SIGVTALRM), NAME(SIGPROF), NAME(SIGWINCH), NAME(SIGIO), NAME(SIGPWR), NAME(SIGSYS),
+#ifdef SIGSTKFLT
+	NAME(SIGSTKFLT),
+#endif
+	/* These go by number, as in gdb, since the kernel and libc differ on SIGRTMIN. */
+	REALTIME(32), REALTIME(33), REALTIME(34), REALTIME(35), REALTIME(36), REALTIME(37),
+	REALTIME(38), REALTIME(39), REALTIME(40), REALTIME(41), REALTIME(42), REALTIME(43),
+	REALTIME(44), REALTIME(45), REALTIME(46), REALTIME(47), REALTIME(48), REALTIME(49),
+	REALTIME(50), REALTIME(51), REALTIME(52), REALTIME(53), REALTIME(54), REALTIME(55),
+	REALTIME(56), REALTIME(57), REALTIME(58), REALTIME(59), REALTIME(60), REALTIME(61),
+	REALTIME(62), REALTIME(63), REALTIME(64),
+	{},
+};
+
+static const struct spoor_name handlers[] = {
+	{ "SIG_DFL", 0 }, { "SIG_IGN", 1 }, {},
+};
+
+static const struct spoor_name action_flags[] = {
+	NAME(SA_NOCLDSTOP), NAME(SA_NOCLDWAIT), NAME(SA_SIGINFO), NAME(SA_RESTORER), NAME(SA_ONSTACK),
+	NAME(SA_RESTART), NAME(SA_NODEFER), NAME(SA_RESETHAND), {},
+};
+
+static const struct spoor_name file_types[] = {
+	PART(S_IFREG, S_IFMT), PART(S_IFDIR, S_IFMT), PART(S_IFLNK, S_IFMT), PART(S_IFCHR, S_IFMT),
+	PART(S_IFBLK, S_IFMT), PART(S_IFIFO, S_IFMT), PART(S_IFSOCK, S_IFMT), NAME(S_ISUID),
+	NAME(S_ISGID), NAME(S_ISVTX), {},
+};
+
+static const struct spoor_name file_system_flags[] = {
+	NAME(ST_RDONLY), NAME(ST_NOSUID), NAME(ST_NODEV), NAME(ST_NOEXEC), NAME(ST_SYNCHRONOUS),
+	NAME(ST_VALID), NAME(ST_MANDLOCK), NAME(ST_NOATIME), NAME(ST_NODIRATIME), NAME(ST_RELATIME),
+	{},
+};
+
+static const struct spoor_name no_limit[] = {
+	NAME(RLIM_INFINITY), {},
+};
+
+static const struct spoor_name mask_changes[] = {
+	NAME(SIG_BLOCK), NAME(SIG_UNBLOCK), NAME(SIG_SETMASK), {},
+};
+
+static const struct spoor_name futex_operations[] = {
+	PART(FUTEX_WAIT, FUTEX_OP_BITS), PART(FUTEX_WAKE, FUTEX_OP_BITS),
+	PART(FUTEX_REQUEUE, FUTEX_OP_BITS), PART(FUTEX_CMP_REQUEUE, FUTEX_OP_BITS),
+	PART(FUTEX_WAKE_OP, FUTEX_OP_BITS), PART(FUTEX_LOCK_PI, FUTEX_OP_BITS),
+	PART(FUTEX_UNLOCK_PI, FUTEX_OP_BITS), PART(FUTEX_TRYLOCK_PI, FUTEX_OP_BITS),
+	PART(FUTEX_WAIT_BITSET, FUTEX_OP_BITS), PART(FUTEX_WAKE_BITSET, FUTEX_OP_BITS),
+	PART(FUTEX_WAIT_REQUEUE_PI, FUTEX_OP_BITS), PART(FUTEX_CMP_REQUEUE_PI, FUTEX_OP_BITS),
+	NAME(FUTEX_PRIVATE_FLAG), NAME(FUTEX_CLOCK_REALTIME), {},
+};
+
+static const struct spoor_name clocks[] = {
+	NAME(CLOCK_REALTIME), NAME(CLOCK_MONOTONIC), NAME(CLOCK_PROCESS_CPUTIME_ID),
+	NAME(CLOCK_THREAD_CPUTIME_ID), NAME(CLOCK_MONOTONIC_RAW), NAME(CLOCK_REALTIME_COARSE),
+	NAME(CLOCK_MONOTONIC_COARSE), NAME(CLOCK_BOOTTIME), NAME(CLOCK_REALTIME_ALARM),
+	NAME(CLOCK_BOOTTIME_ALARM), NAME(CLOCK_TAI), {},
+};
+
+static const struct spoor_name resources[] = {
+	NAME(RLIMIT_CPU), NAME(RLIMIT_FSIZE), NAME(RLIMIT_DATA), NAME(RLIMIT_STACK),
+	NAME(RLIMIT_CORE), NAME(RLIMIT_RSS), NAME(RLIMIT_NPROC), NAME(RLIMIT_NOFILE),
+	NAME(RLIMIT_MEMLOCK), NAME(RLIMIT_AS), NAME(RLIMIT_LOCKS), NAME(RLIMIT_SIGPENDING),
+	NAME(RLIMIT_MSGQUEUE), NAME(RLIMIT_NICE), NAME(RLIMIT_RTPRIO), NAME(RLIMIT_RTTIME), {},
+};
+
+static const struct spoor_name epoll_operations[] = {
+	NAME(EPOLL_CTL_ADD), NAME(EPOLL_CTL_DEL), NAME(EPOLL_CTL_MOD), {},
+};
+
+static const struct spoor_name socket_types[] = {
+	PART(SOCK_STREAM, SOCK_TYPE_BITS), PART(SOCK_DGRAM, SOCK_TYPE_BITS),
+	PART(SOCK_RAW, SOCK_TYPE_BITS), PART(SOCK_RDM, SOCK_TYPE_BITS),
+	PART(SOCK_SEQPACKET, SOCK_TYPE_BITS), PART(SOCK_PACKET, SOCK_TYPE_BITS),
+	NAME(SOCK_NONBLOCK), NAME(SOCK_CLOEXEC), {},
+};
+
+static const struct spoor_name message_flags[] = {
+	NAME(MSG_OOB), NAME(MSG_PEEK), NAME(MSG_DONTROUTE), NAME(MSG_CTRUNC), NAME(MSG_TRUNC),
+	NAME(MSG_DONTWAIT), NAME(MSG_EOR), NAME(MSG_WAITALL), NAME(MSG_CONFIRM),
+	NAME(MSG_ERRQUEUE), NAME(MSG_NOSIGNAL), NAME(MSG_MORE), NAME(MSG_WAITFORONE),
+	NAME(MSG_ZEROCOPY), NAME(MSG_FASTOPEN), NAME(MSG_CMSG_CLOEXEC), {},
+};
+
+static const struct spoor_name shutdowns[] = {
+	NAME(SHUT_RD), NAME(SHUT_WR), NAME(SHUT_RDWR), {},
+};
+
+/* For filters alone. */
+static const struct spoor_name masks[] = {
+	NAME(O_ACCMODE), NAME(MAP_TYPE), NAME(CSIGNAL), NAME(S_IFMT), {},
+};
+
+/* clang-format on */
+
+/* Codes that only a tracer sees, and so no header has. */
+static const struct spoor_name restart_codes[] = {
+	{ "ERESTARTSYS", 512 },
+	{ "ERESTARTNOINTR", 513 },
+	{ "ERESTARTNOHAND", 514 },
+	{ "ERESTART_RESTARTBLOCK", 516 },
+	{},
+};
+
+#endif
