@@ -29,6 +29,7 @@ CLASSES = {
     **{f"syscall_exit_{call}": "ret:long:fd" if call in ("openat", "dup2") else "ret:long"
        for call in ARGUMENTS},
     "task_newtask": "pid:int clone_flags:long",
+    "sched_process_exit": "",
     "state_thread": "tid:int pid:int unshared:int",
     "state_file": "pid:int fd:int flags:int delay_us:int unchanged:int path:text",
     "state_cwd": "pid:int delay_us:int unchanged:int path:text",
@@ -345,6 +346,20 @@ class Scripted(Case):
         trace = self.trace(("read", 3, -9), ("read", 4, 0), ("read", 3, 0), state=listed)
         self.assertEqual([event["decoded"].get("fd") for event in events(trace)[::2]],
                          [None, "/always", "/later"])
+
+    def test_a_thread_keeps_its_files_through_an_exec_that_ends_both_ids(self):
+        machine = Machine(random.Random(0))
+        for tid, *event in [
+            (100, "task_newtask", 101, CLONE_FS | CLONE_FILES | CLONE_THREAD),
+            (101, "syscall_entry_execve"), (100, "sched_process_exit"), (101, "sched_process_exit"),
+            (100, "syscall_exit_execve", 0), (100, "syscall_entry_read", 3),
+        ]:
+            machine.time += STEP
+            machine.emit(Thread(tid, 100, {}, []), *event)
+        state = [Event(START, 0, None, "state_thread", (100, 100, 0)),
+                 Event(START, 0, None, "state_file", (100, 3, 0, 0, 0, "/kept"))]
+        trace = write_trace(self.work / "trace", machine, (START, machine.time + STEP), state)
+        self.assertEqual(events(trace)[-1]["decoded"], {"fd": "/kept"})
 
     def test_io_uring_may_close_anything(self):
         trace = self.trace(("openat", AT_FDCWD, "notes", 0, 3), ("read", 3, 0),

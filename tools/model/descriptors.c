@@ -359,14 +359,45 @@ static void exec_table(const struct event *event, struct thread *old, enum table
 	     assign(&machine->files.tables[kind], table, event->thread->tid));
 }
 
-/* A thread that has just taken its leader's id brings its own tables along. */
+static void forget_executing(struct file_model *model)
+{
+	for (enum table_kind kind = 0; kind < NR_TABLE_KINDS; kind++) {
+		release(&model->tables[kind], model->executing[kind]);
+		model->executing[kind] = NULL;
+	}
+	model->executing_pid = 0;
+}
+
+/* A thread trades ids with its dying leader during an exec, so that both may seem to have ended. */
+void descriptors_begin_exec(const struct event *event)
+{
+	struct file_model *model = &event->machine->files;
+	struct thread *thread = event->thread;
+
+	if (thread->pid == model->executing_pid || thread->pid != thread->tid)
+		forget_executing(model);
+	if (!thread->pid || thread->pid == thread->tid)
+		return;
+	for (enum table_kind kind = 0; kind < NR_TABLE_KINDS; kind++)
+		model->executing[kind] = share(descriptors_table(event->machine, thread, kind));
+	model->executing_pid = thread->pid;
+}
+
 void descriptors_exec(const struct event *event)
 {
-	struct thread *old = event->machine->ending ?: event->thread;
-	const struct fd_table *directory = old->tables[TABLE_DIRECTORY];
+	struct machine *machine = event->machine;
+	struct thread *thread = event->thread, *old = machine->ending ?: thread;
+	const struct fd_table *directory;
 
+	if (machine->files.executing_pid == thread->tid) {
+		old = thread;
+		for (enum table_kind kind = 0; kind < NR_TABLE_KINDS; kind++)
+			give(machine, thread, kind, share(machine->files.executing[kind]));
+		forget_executing(&machine->files);
+	}
+	directory = old->tables[TABLE_DIRECTORY];
 	exec_table(event, old, TABLE_FILES);
-	if (old != event->thread || (directory && directory->loose))
+	if (old != thread || (directory && directory->loose))
 		exec_table(event, old, TABLE_DIRECTORY);
 }
 
@@ -471,6 +502,7 @@ void descriptors_end_thread(struct machine *machine, struct thread *thread)
 void descriptors_clear(struct machine *machine)
 {
 	descriptors_drop_listed(machine);
+	forget_executing(&machine->files);
 	for (enum table_kind kind = 0; kind < NR_TABLE_KINDS; kind++)
 		table_clear(&machine->files.tables[kind].by_pid, NULL);
 	free(machine->files.guards);

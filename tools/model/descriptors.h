@@ -44,6 +44,7 @@ void descriptors_set(const struct event *event, enum table_kind kind, int fd,
 void descriptors_close_range(const struct event *event, unsigned int first, unsigned int last,
 			     bool on_exec);
 void descriptors_unshare(const struct event *event, enum table_kind kind);
+void descriptors_begin_exec(const struct event *event);
 void descriptors_exec(const struct event *event);
 
 /* Gives a new thread its tables, by the flags of clone(). Nothing is known if those are negative. */

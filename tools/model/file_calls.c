@@ -255,6 +255,11 @@ static void leave_unshare(const struct event *event, const struct call *call, in
 		descriptors_unshare(event, TABLE_DIRECTORY);
 }
 
+static void enter_exec(const struct event *event, struct call *call)
+{
+	descriptors_begin_exec(event);
+}
+
 static void enter_exit(const struct event *event, struct call *call)
 {
 	struct fd_table *table = event->thread->tables[TABLE_FILES];
@@ -299,7 +304,7 @@ static const struct file_rule rules[] = {
 	{ "@(chroot|pivot_root)", leave_new_root },
 	{ "setns",		leave_new_root, { "@(flags|nstype)" } },
 	{ "unshare",		leave_unshare, { "unshare_flags" } },
-	{ "execve?(at)" },
+	{ "execve?(at)",	.enter = enter_exec },
 	{ "exit?(_group)",	.enter = enter_exit },
 	{ "clone?(3)",		births_leave, { "?(clone_)flags" }, .enter = births_enter },
 	{ "?(v)fork",		births_leave, .enter = births_enter },
@@ -334,8 +339,6 @@ void file_calls_bind(struct kind *kind)
 	struct file_binding *binding;
 	const struct field *field;
 
-	if (!strcmp(kind->name, "sched_process_exit"))
-		kind->file_binding = xcalloc(1, sizeof(*binding));
 	if (!rule)
 		return;
 	binding = xcalloc(1, sizeof(*binding));
@@ -407,7 +410,7 @@ void file_calls_follow(const struct event *event)
 	if (kind->role == ROLE_NEW_TASK || kind->role == ROLE_FORK) {
 		births_announce(event);
 	} else if (!has_tid(event)) {
-		if (kind->call && kind->file_binding)
+		if (kind->file_binding)
 			machine->files.lost = event->time;
 	} else if (kind->call) {
 		if (!event->thread->tables[TABLE_FILES])
@@ -418,7 +421,7 @@ void file_calls_follow(const struct event *event)
 			on_exit_call(event);
 	} else if (kind->role == ROLE_EXEC) {
 		descriptors_exec(event);
-	} else if (kind->file_binding) {
+	} else if (kind->role == ROLE_EXIT) {
 		descriptors_end_thread(machine, event->thread);
 	}
 }

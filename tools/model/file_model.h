@@ -48,6 +48,10 @@ struct file_model {
 	} births;
 	struct fd_tables tables[NR_TABLE_KINDS];
 
+	/* The tables of the latest thread that began an exec and leads no process, and its process */
+	struct fd_table *executing[NR_TABLE_KINDS];
+	int executing_pid;
+
 	struct listed_file *listed; /* the one that is due next is the last */
 	size_t nr_listed;
 

@@ -162,8 +162,15 @@ static void put_descriptor(const struct event *event, const struct field *field,
 	const char *name = file_name_of(event, field, value);
 
 	add_decimal(&value);
-	if (name)
+	if (!name)
+		return;
+	if (strchr(name, '>')) {
 		put_file_name(line_flush(), name);
+		return;
+	}
+	add("<");
+	add_text(name);
+	add(">");
 }
 
 static inline void put_value(const struct event *event, const struct field *field)
