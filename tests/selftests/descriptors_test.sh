@@ -97,7 +97,7 @@ echo 1..13
 check 'the default events name every descriptor' all_named all default
 check 'so does -y with one call' all_named all chosen -s lseek -y
 check 'so do the calls alone' all_named all calls -s '*'
-check 'a descriptor that is passed keeps its name' all_named pass passed -s '*msg,lseek' -y
+check 'a descriptor that is passed keeps its name' all_named pass rights -s '*msg,lseek' -y
 check 'a pipe names who holds its other end' pipe_names_its_reader
 check 'without -y, none is named' nothing_named
 check 'the report has whole paths' relative_paths_are_reported
@@ -128,5 +128,4 @@ stop
 check 'a later snapshot alone' server_named snapshots/snapshot-0002
 check 'the last snapshot alone' server_named snapshots/snapshot-0003
 kill $server
-[ -z "${KEEP-}" ] || cp -r "$work" "$KEEP"
 finish

@@ -233,7 +233,7 @@ static void pass(void)
 		exit(0);
 	}
 	MUST(wait(NULL));
-	MUST(recvmsg(ends[0], &message, 0));
+	MUST(recvmsg(ends[0], &message, MSG_DONTWAIT));
 	probe_and_close();
 }
 
