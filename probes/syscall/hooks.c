@@ -130,7 +130,7 @@ static noinline void enter_built(const struct syscall_source *source, struct pt_
 			spoor_entering_exec(&source->source.events[SYSCALL_ENTRY]);
 
 		passed = wanted(source, SYSCALL_ENTRY);
-		if (passed && (!plan || unlikely(plan->data_size != source->plan.data_size))) {
+		if (passed && (likely(!plan) || plan->data_size != source->plan.data_size)) {
 			/* Data goes only to those who have asked for it. */
 			if (plan && fields)
 				spoor_scratch_put(plan->parts[SYSCALL_ENTRY].max_size);
