@@ -226,6 +226,8 @@ const struct syscall_rule syscall_rules[] = {
 
 	/* Other options can be keys. Those that are listed by name are of SOL_SOCKET. */
 	OPTION_RULES(option),
+	{ "getsockopt", "char *", NULL, integer, SYSCALL_OPTION, .stem = "optval_error",
+	  .length = SYSCALL_NEXT_POINTER, ONLY(2, SO_ERROR) },
 	OPTION_RULES(timeval, .stem = "optval_timeout", ONLY(2, SO_RCVTIMEO_OLD, SO_SNDTIMEO_OLD)),
 	OPTION_RULES(linger, .stem = "optval_linger", ONLY(2, SO_LINGER)),
 	OPTION_RULES(ucred, .stem = "optval_peer", ONLY(2, SO_PEERCRED)),

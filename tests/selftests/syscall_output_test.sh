@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# "spoor record --data" through every output, and the filters that newer calls share with their twins.
+# "spoor record --data" through every output, the filters that twins share, and named outcomes.
 
 # shellcheck source=tests/selftests/lib/reading.sh
 . "$(dirname "$0")/lib/reading.sh"
@@ -28,7 +28,7 @@ lacks_data()
 	grep -q syscall_entry_write "$1/metadata" && ! grep -rl secret "$1"
 }
 
-echo 1..10
+echo 1..12
 
 printf 'secret\0\033[2J"\\\377\nand more' >input
 copy=(dd if=input of=output status=none)
@@ -57,5 +57,19 @@ check "newer calls take their twins' filters" spoor record -q -o twins --no-stat
 	-s clone,clone3 -f 'clone_flags & CLONE_THREAD' -s openat,openat2 -f 'flags & O_CREAT' \
 	-s newfstatat,statx -f 'flag == 0 && statbuf_size > 0' \
 	-s sendmsg,sendmmsg -f 'msg_port == 53' -- true
+
+spoor record -q -o outcomes --no-state -s getsockopt,waitid -- python3 -S -c '
+import os, select, socket
+shut, client = socket.socket(), socket.socket()
+shut.bind(("127.0.0.1", 0))
+client.setblocking(False)
+client.connect_ex(shut.getsockname())
+select.select([], [client], [])
+client.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
+os.fork() or os.kill(os.getpid(), 9)
+os.waitid(os.P_ALL, 0, os.WEXITED)'
+spoor print outcomes >outcomes.txt
+check "a connection's outcome is named" grep ' optval_error=ECONNREFUSED ' outcomes.txt
+check "so is the signal that killed a child" grep '=CLD_KILLED .*_si_status=SIGKILL ' outcomes.txt
 
 finish

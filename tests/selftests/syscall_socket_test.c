@@ -192,6 +192,7 @@ TEST(options)
 	NEXT("syscall_exit_setsockopt");
 	TO_EXIT("getsockopt");
 	INT_IS("optval_value", ECONNREFUSED);
+	INT_IS("optval_error", ECONNREFUSED);
 }
 
 TEST(descriptors_in_messages)

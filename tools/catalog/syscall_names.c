@@ -58,6 +58,12 @@ static const struct spoor_case protocols_by_family[] = {
 	{},
 };
 
+static const struct spoor_case child_statuses[] = {
+	{ CLD_KILLED, signals, VALUES },    { CLD_DUMPED, signals, VALUES },
+	{ CLD_TRAPPED, signals, VALUES },   { CLD_STOPPED, signals, VALUES },
+	{ CLD_CONTINUED, signals, VALUES }, {},
+};
+
 static const struct spoor_case futex_bitsets[] = {
 	{ FUTEX_WAIT_BITSET, any_bitset, VALUES, FUTEX_OP_BITS },
 	{ FUTEX_WAKE_BITSET, any_bitset, VALUES, FUTEX_OP_BITS },
@@ -188,6 +194,8 @@ static const struct rule {
 	{ NULL, "act_flags oact_flags", action_flags, FLAGS },
 	{ "sigaltstack", "uss_flags uoss_flags", stack_flags, FLAGS },
 	{ NULL, "uargs_exit_signal infop_signo uinfo_signo info_signo", signals, VALUES },
+	{ "waitid", "infop_si_status", .cases = child_statuses, "infop_code" },
+	{ "getsockopt", "optval_error", error_codes, VALUES },
 	{ "waitid", "infop_code", child_codes, VALUES },
 	{ NULL, "rlim_cur rlim_max new_rlim_cur new_rlim_max old_rlim_cur old_rlim_max", no_limit,
 	  VALUES },

@@ -4,6 +4,7 @@
 #define SPOOR_CATALOG_SYSTEM_HEADERS_H
 
 /* libc's come first, because the kernel's then leave out what would clash. */
+#include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <netinet/udp.h>

@@ -25,6 +25,7 @@ static const struct rule {
 	{ "fib?(6):*", "proto", "IPPROTO_TCP" },
 	{ "@(net|skb):*", "protocol", "ETH_P_IP" },
 	{ "tcp:*", "cong_state", "TCP_CA_Open" },
+	{ "io_uring:io_uring_complete", "res", .word = "errno" },
 	{ "skb:*", "location", .word = "symbol" },
 	{ "timer:timer_*", "@(expires|bucket_expiry|now|baseclk)", .word = "jiffies_at" },
 	{ "writeback:*", "@(dirtied_when|older)", .word = "jiffies_at" },
