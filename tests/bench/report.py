@@ -44,6 +44,9 @@ def count(path):
     if (path / "stats").exists():
         stats = (path / "stats").read_text()
         return number(r"^entries: (\d+)", stats), number(r"^bytes: (\d+)", stats)
+    if (path / "strace.txt").exists():
+        # A call counts as its entry and its exit, as with the other tracers.
+        return 2 * len(re.findall(rb"(?m)^\d+ +\w+\(", (path / "strace.txt").read_bytes())), 0
     if (path / "perf.data").exists():
         stats = output("perf", "report", "--force", "--stats", "-i", path / "perf.data")
         # The size of the data section, in the file's header.

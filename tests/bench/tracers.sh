@@ -137,6 +137,12 @@ lost_perf()
 	grep -i 'lost [0-9]' log
 }
 
+# It follows only the command, and sees only its system calls.
+trace_strace()
+{
+	strace -f -y -o strace.txt "${@:2}" >result
+}
+
 trace_lttng()
 {
 	local enable=(lttng enable-event -k -c channel) overwrite=() snapshot=()
