@@ -13,7 +13,7 @@ process()
 	check "$1" holds build.json ".processes.tree[] | select(.command // \"\" | startswith(\"$2\"))" "$3"
 }
 
-echo 1..12
+echo 1..13
 
 root=/sys/fs/cgroup
 [ -e $root/cgroup.procs ] || mount -t cgroup2 none $root
@@ -42,6 +42,8 @@ process "a fatal signal has its sender" "sleep 1000" \
 	'.signal == "SIGTERM" and (.end | test("^killed by SIGTERM from kill\\[[0-9]+]$"))'
 process "a fault is the kernel's signal" "known crash" '.end == "killed by SIGSEGV from the kernel"'
 process "an OOM kill is named" "dd " '.end == "killed by the OOM killer" and (.cgroup | test("docker-"))'
+check "a process with one thread lives longer than it runs" holds build.json \
+	'.processes.tree[] | select(.wall_ns)' '.cpu_ns <= .wall_ns'
 check "the failures are listed in their order" holds build.json '.processes.failed | map(.name)' \
 	'. == ["sh", "sleep", "known", "dd", "sh"]'
 check "a container is named by its cgroup" holds build.json '.processes.cgroups | map(.name)' \

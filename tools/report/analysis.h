@@ -55,8 +55,8 @@ void accounts_end_thread(void *report, struct thread *thread);
 /* Adds the waits that are under way at the end to their threads' accounts. */
 void wakeups_add_open_waits(const struct report *report);
 
-/* Adds CPU time to a thread's process. */
-void processes_add_run(struct thread *thread, uint64_t ns);
+/* Adds a run's CPU time to its thread's process. */
+void processes_add_run(struct thread *thread, uint64_t ns, int64_t end);
 
 /* Is given whatever is not a record. */
 void events_add_loss(const struct event *event);

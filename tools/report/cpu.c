@@ -62,7 +62,7 @@ void cpu_add_run(void *data, const struct run *run)
 	usage->busy_ns += ns;
 	account_of(thread)->cpu_ns += ns;
 	account_of(thread)->runs++;
-	processes_add_run(thread, ns);
+	processes_add_run(thread, ns, run->to);
 }
 
 static bool takes(const struct kind *kind)

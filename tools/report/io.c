@@ -13,6 +13,8 @@
 #define LEVEL_SOCKET 1
 #define OPTION_ERROR 4
 
+#define TRANSFERS "?(p)read?(v*|64)|?(p)write*|recv*|send*|splice|copy_file_range|f?(data)sync"
+
 enum io_action {
 	IO_READ,
 	IO_WRITE,
@@ -274,9 +276,9 @@ static void finish(struct report *report, struct section *section)
 const struct analysis io_analysis = {
 	.key = "io",
 	.title = "Input and output",
-	.events = { "?(compat_)syscall_exit_@(?(p)read?(v*|64)|?(p)write*|recv*|send*|splice|copy_file_range|f?(data)sync|connect)" },
+	.events = { "?(compat_)syscall_exit_@(" TRANSFERS "|connect)" },
 	.needs = "-y -s 'read,write,send*,recv*,connect'",
-	.uses = "?(compat_)syscall_*",
+	.uses = "?(compat_)syscall_@(entry|exit)_@(" TRANSFERS "|connect|getsockopt|close)",
 	.if_unsure = "Unsure: counts and totals may be too low, and files may lack their names.",
 	.takes = takes,
 	.looks_back = true,

@@ -97,12 +97,25 @@ static struct process *process_of(struct thread *thread)
 	return account->process;
 }
 
-void processes_add_run(struct thread *thread, uint64_t ns)
+/* A process runs on after its end is decided, to give back its memory and close its files. */
+static void prolong(struct process *process, int64_t time)
+{
+	struct process *parent = process->parent;
+
+	process->alone_ns += time - process->ended;
+	process->ended = time;
+	if (parent && process->began && !parent->nr_running)
+		parent->alone_since = MAX(parent->alone_since, time);
+}
+
+void processes_add_run(struct thread *thread, uint64_t ns, int64_t end)
 {
 	struct process *process = thread->account->process ?: process_of(thread);
 
 	if (!process)
 		return;
+	if (process->ended && end > process->ended)
+		prolong(process, end);
 	process->cpu_ns += ns;
 	process->chosen = true;
 }
