@@ -8,7 +8,8 @@
 #include "tally.h"
 #include "sample.h"
 
-#define CGROUP "/sys/fs/cgroup/spoor-scarcity"
+#define CGROUP	"/sys/fs/cgroup/spoor-scarcity"
+#define KPROBES 100
 
 static long long oom_kills(void)
 {
@@ -60,36 +61,48 @@ TEST(huge_rings_are_refused)
 	expect_tracing_works(session);
 }
 
-/* Returns how many were taken before the first refusal. */
-static int add_kprobes(struct channel *channel, int most)
+/* Puts a kprobe in each channel. Returns how many were taken before the first refusal. */
+static int add_kprobes(struct channel *channels[KPROBES])
 {
-	struct spoor_add_event event = { .probe = SPOOR_PROBE_KPROBE, .source = "vfs_rename" };
-	int count = 0;
+	int count;
 
-	for (; count < most && channel_try_add(channel, &event) >= 0; count++)
-		event.id = 0;
+	for (count = 0; count < KPROBES; count++) {
+		struct spoor_add_event event = { .probe = SPOOR_PROBE_KPROBE,
+						 .source = "vfs_rename" };
+
+		if (channel_try_add(channels[count], &event) < 0)
+			break;
+	}
 	return count;
 }
 
 TEST(rings_and_kprobes_stop_short_of_the_last_memory)
 {
 	long long kills = oom_kills(), before = available_mib();
-	int session = session_create(0), fds[64], count = 0;
-	struct channel *probes = channel_create(session, 0, 4096, 2);
+	int session = session_create(0), fds[64], count = 0, sessions[KPROBES];
+	struct channel *channels[KPROBES];
 
 	if (before > 2048)
 		SKIP(return, "this needs a small machine");
+	/* A session's kprobes on one function share their memory, so each gets its own session. */
+	for (int i = 0; i < KPROBES; i++) {
+		sessions[i] = session_create(0);
+		channels[i] = channel_create(sessions[i], 0, 4096, 2);
+	}
 	for (int subbufs = 256; subbufs >= 2; subbufs /= 2)
 		while ((fds[count] = try_channel(session, 100 + count, MIB, subbufs)) >= 0)
 			count++;
 	EXPECT_EQ(ENOMEM, errno);
 	EXPECT_GT(mapped_by_spoor() >> 10, before / 2);
 	/* What is left above the reserve is less than a ring, and each takes a fifth of a MiB. */
-	EXPECT_LT(add_kprobes(probes, 100), 100);
+	EXPECT_LT(add_kprobes(channels), KPROBES);
 	EXPECT_EQ(ENOMEM, errno);
 	EXPECT_EQ(0, run("true"));
 
-	channel_close(probes);
+	for (int i = 0; i < KPROBES; i++) {
+		channel_close(channels[i]);
+		close(sessions[i]);
+	}
 	while (count)
 		close(fds[--count]);
 	EXPECT_EQ(0, mapped_by_spoor());
