@@ -2,7 +2,8 @@
 /*
  * The ring on the real processor, in nanoseconds a record, beside the floor: a reading of the
  * clock and a copy of the same bytes into as much memory. The clock is the module's own, as it is
- * where the clocksource is the processor's counter.
+ * where the clocksource is the processor's counter. A clock_gettime() alone is timed too, since
+ * machines differ most in what it costs to read their counter.
  *
  * Each writer has a ring of its own, as each CPU has. A reader takes every packet that it can and
  * copies it out, as a write to a file does. A figure is a writer's own CPU time for a batch, so it
@@ -31,7 +32,7 @@ struct fields {
 
 struct writer {
 	struct ring *ring;
-	double floor[BATCHES], cost[BATCHES];
+	double posix[BATCHES], floor[BATCHES], cost[BATCHES];
 };
 
 struct spoor_clock spoor_clock;
@@ -60,7 +61,6 @@ u64 read_clock(void)
 	return spoor_clock_read();
 }
 
-/* Nothing updates the copy here, so it serves for four seconds, and is set for each row. */
 static void set_clock(void)
 {
 	u64 cycles = spoor_clock_counter(), ns = spoor_clock_read_kernel();
@@ -75,6 +75,24 @@ static void set_clock(void)
 	spoor_clock.max_delta = ~0ULL / spoor_clock.mult;
 }
 
+/* Stands in for the timekeeper, since the copy would go stale after four seconds. */
+static void *advance_clock(void *unused)
+{
+	while (spoor_clock.mult) {
+		u64 delta;
+
+		usleep(250000);
+		delta = spoor_clock_counter() - spoor_clock.cycles;
+		WRITE_ONCE(spoor_clock.sequence, spoor_clock.sequence + 1);
+		__atomic_thread_fence(__ATOMIC_RELEASE);
+		spoor_clock.cycles += delta;
+		spoor_clock.ns += delta * spoor_clock.mult >> SPOOR_CLOCK_SHIFT;
+		/* Pairs with the acquire in spoor_clock_read_inline(). */
+		smp_store_release(&spoor_clock.sequence, spoor_clock.sequence + 1);
+	}
+	return NULL;
+}
+
 void violation(const char *complaint)
 {
 	fprintf(stderr, "bench: %s\n", complaint);
@@ -84,6 +102,12 @@ void violation(const char *complaint)
 void audit_record(const char *fields, size_t size, u64 time)
 {
 	REQUIRE(size == sizeof(sample) && !memcmp(fields, &sample, size), "a record is damaged");
+}
+
+static void posix_batch(void)
+{
+	for (size_t i = 0; i < BATCH; i++)
+		read_posix_clock(CLOCK_MONOTONIC);
 }
 
 static void floor_batch(char *memory)
@@ -111,7 +135,16 @@ static void ring_batch(struct ring *ring)
 	}
 }
 
-/* The two take turns, so that both meet the same machine. */
+/* Returns the CPU time for each record of the batch that began at *start, which it moves on. */
+static double lap(u64 *start)
+{
+	u64 before = *start;
+
+	*start = read_posix_clock(CLOCK_THREAD_CPUTIME_ID);
+	return (double)(*start - before) / BATCH;
+}
+
+/* The three take turns, so that all meet the same machine. */
 static void *write_batches(void *argument)
 {
 	char *memory = malloc(SUBBUFS * SUBBUF_SIZE);
@@ -119,14 +152,14 @@ static void *write_batches(void *argument)
 
 	REQUIRE(memory, "out of memory");
 	for (int i = 0; i < BATCHES; i++) {
-		u64 start = read_posix_clock(CLOCK_THREAD_CPUTIME_ID), middle;
+		u64 start = read_posix_clock(CLOCK_THREAD_CPUTIME_ID);
 
+		posix_batch();
+		writer->posix[i] = lap(&start);
 		floor_batch(memory);
-		middle = read_posix_clock(CLOCK_THREAD_CPUTIME_ID);
+		writer->floor[i] = lap(&start);
 		ring_batch(writer->ring);
-		writer->cost[i] = (double)(read_posix_clock(CLOCK_THREAD_CPUTIME_ID) - middle) /
-				  BATCH;
-		writer->floor[i] = (double)(middle - start) / BATCH;
+		writer->cost[i] = lap(&start);
 	}
 	free(memory);
 	return NULL;
@@ -163,10 +196,9 @@ static double median(double *values)
 static void measure(bool with_reader)
 {
 	pthread_t threads[MAX_WRITERS], reader;
-	double floor = 0, cost = 0, taken = 0;
+	double posix = 0, floor = 0, cost = 0, taken = 0;
 
 	done = !with_reader;
-	set_clock();
 	for (int i = 0; i < nr_writers; i++)
 		writers[i].ring = ring_create(SUBBUF_SIZE, SUBBUFS, &hold);
 	REQUIRE(!pthread_create(&reader, NULL, read_packets, NULL), "no thread");
@@ -187,18 +219,24 @@ static void measure(bool with_reader)
 		};
 
 		taken += 100.0 * ring->read / (BATCH * BATCHES) / nr_writers;
+		posix += median(writers[i].posix) / nr_writers;
 		floor += median(writers[i].floor) / nr_writers;
 		cost += median(writers[i].cost) / nr_writers;
 		audit_finish(&audit, ring, BATCH * BATCHES, 0);
 	}
-	printf("| %d | %s | %.1f | %.1f | %.0f%% |\n", nr_writers, with_reader ? "yes" : "no",
-	       floor, cost, taken);
+	printf("| %d | %s | %.1f | %.1f | %.1f | %.0f%% |\n", nr_writers,
+	       with_reader ? "yes" : "no", posix, floor, cost, taken);
 }
 
 int main(void)
 {
+	pthread_t timekeeper;
+
 	memset(&sample, 'x', sizeof(sample));
-	puts("| Writers | Reader | Floor, ns | Ring, ns | Records read |\n|---|---|---|---|---|");
+	set_clock();
+	REQUIRE(!pthread_create(&timekeeper, NULL, advance_clock, NULL), "no thread");
+	puts("| Writers | Reader | `clock_gettime`, ns | Floor, ns | Ring, ns | Records read |");
+	puts("|---|---|---|---|---|---|");
 	for (nr_writers = 1; nr_writers <= MAX_WRITERS; nr_writers++) {
 		measure(false);
 		measure(true);
