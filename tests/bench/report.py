@@ -93,7 +93,9 @@ def probe(rows):
     lines = []
     for name, row in rows.items():
         cost = {t: round(added(row, t)) for t in tracers if t in row}
-        peers = [cost[t] for t in PEERS if t in cost]
+        # On 6.1 these two do not record the path, so their figures are not compared.
+        pathless = ("ftrace", "perf") if (name, sys.argv[1]) == ("openat", "6.1") else ()
+        peers = [cost[t] for t in PEERS if t in cost and t not in pathless]
         lead = f"{min(peers) / cost['spoor']:.1f}" if peers and cost.get("spoor", 0) > 0 else ""
         untraced = row["none"]["ns"] / row["none"]["operations"]
         lines.append([ROWS[name], untraced, *(cost.get(t, "") for t in tracers), lead])
