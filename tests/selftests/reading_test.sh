@@ -37,7 +37,36 @@ between_switches()
 			if $line.fields.next_pid | IN($tids[]) then $line.clock_ns else 0 end)'
 }
 
-echo 1..31
+# The recorder removes chunks meanwhile. Whatever is read must be in order.
+reads_while_rotating()
+{
+	local recorder lines=0 failed=0
+
+	spoor record -q -o rotating -s lseek --subbuf-size 16k --subbufs 4 --rotate-size 16k --keep 3 \
+		-- sh -c 'echo $$ >flood; exec numbered -p 1000 -b 100 0' >/dev/null &
+	recorder=$!
+	until [ -s flood ] && [ ! -e rotating/chunk-0001 ]; do
+		kill -0 "$recorder" && sleep 0.1 || return
+	done
+	for _ in {1..20}; do
+		spoor print --json rotating >lines && spoor report rotating >/dev/null &&
+			grep '"event"' lines | cut -d '"' -f 4 | sort -c || failed=1
+		lines=$((lines + $(wc -l <lines)))
+	done
+	kill "$(<flood)"
+	wait "$recorder"
+	((!failed && lines))
+}
+
+reads_a_pipe()
+{
+	spoor record -q -o - -s lseek -e sched --subbuf-size 16k --subbufs 64 -- numbered -p 1000 -b 500 3000 |
+		tee frames | spoor print --json - >piped &&
+		spoor receive received <frames && numbers_run_on received 3000 && diff piped lines &&
+		spoor report --json - <frames | jq -e '.syscalls.calls[0].timed == 3000'
+}
+
+echo 1..33
 
 record own -- known calls late
 spoor print own >own.txt
@@ -132,6 +161,9 @@ check "calls that span chunks are timed" holds chunks.json . \
 rm -r chunks/chunk-0002
 spoor report --json chunks >gap.json
 check "a missing chunk is a loss" holds gap.json .trace.complete not
+
+check "a directory can be read while it is rotated" reads_while_rotating
+check "a pipe reads as its directory does" reads_a_pipe
 
 record snapshots -s lseek --overwrite --subbuf-size 64k --subbufs 2 -- \
 	sh -c 'numbered -c 0 10000; spoor snapshot $PPID; numbered -c 0 10000'
