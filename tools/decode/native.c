@@ -322,7 +322,6 @@ static bool open_streams(struct merge *merge)
 		stream->records.schema = &merge->trace.schema;
 		stream->records.fd = fd;
 		stream->records.head = file->before;
-		stream->records.packet_end = file->start;
 		stream->type = EVENT_PACKET;
 		stream->index = merge->nr_streams;
 		merge->heap = xgrow(merge->heap, merge->nr_streams, sizeof(*merge->heap));

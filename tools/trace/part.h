@@ -15,10 +15,10 @@
 /* A stream's file. A recorder may be appending to it, so a reader stops at @size. */
 struct part_stream {
 	char *path;
-	off_t size;  /* of the packets whose headers were checked; 0 only in a pipe */
-	off_t start; /* of the first packet that is to be read */
-	struct spoor_packet before; /* the head of the packet before that one, or zeroes */
-	int fd;			    /* in a pipe, its temporary file or -1 */
+	off_t size; /* of the packets whose headers were checked; 0 only in a pipe */
+	struct spoor_packet
+		before; /* in a pipe, the head of the packet before its first, or zeroes */
+	int fd;		/* in a pipe, its temporary file or -1 */
 };
 
 /* A time whose packets were overwritten. */
