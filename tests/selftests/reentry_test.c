@@ -13,6 +13,13 @@
 #define CALLS 200
 /* So many kprobes at a time leave an emulated CPU time for more than its timer interrupt. */
 #define BATCH 12
+/*
+ * To find the callees, ftrace patches every function. That fires this event for each and never
+ * reschedules, so to record it then would keep an emulated CPU for minutes. It is added afterwards.
+ */
+#define TLB_FLUSH "tlb:tlb_flush"
+
+#define WATCHED_TGID "/sys/module/spoor_callees/parameters/tgid"
 
 FIXTURE(reentry)
 {
@@ -131,7 +138,8 @@ static void add_everything(struct channel *channel)
 	channel_add(channel, SPOOR_PROBE_MARK, "mark");
 	channel_add_syscalls(channel, (struct spoor_add_event){});
 	while ((source = next_line(&sources)))
-		channel_add(channel, SPOOR_PROBE_TRACEPOINT, source);
+		if (strcmp(source, TLB_FLUSH))
+			channel_add(channel, SPOOR_PROBE_TRACEPOINT, source);
 }
 
 /* Returns whether the ring, read to its end and checked, went on to take a mark. */
@@ -167,8 +175,11 @@ static char *find_callees(struct channel *channel, const char *dir)
 			   "awk '$2 ~ /[tT]/ && $4 == \"[spoor]\" { print $1 }' /proc/kallsyms",
 			   "sed -n '1s/^/first=0x/p; $s/^/last=0x/p' | xargs printf '%s '");
 
-	CHECK(!test_module_insert("spoor_callees", format("%s tgid=%d", range, getpid())));
+	CHECK(!test_module_insert("spoor_callees", format("%s tgid=-1", range)));
+	/* Only now, or the module would unwind the stack at each call that the patching makes. */
+	write_file(WATCHED_TGID, "%d", getpid());
 	CHECK(work(channel, dir));
+	write_file(WATCHED_TGID, "-1");
 	run("cat /proc/spoor_callees >%s/../callees", dir);
 	CHECK(!module_remove("spoor_callees"));
 	return run_output(NULL, "{ cat %s/../callees; nm -u \"$SPOOR_KO\" | awk '%s'; } | %s", dir,
@@ -190,8 +201,11 @@ TEST_F(reentry, everything_that_a_probe_can_reach)
 	clocksource_set("hpet");
 	add_everything(self->channel);
 	session_start(self->session);
+	callees = find_callees(self->channel, dir);
+	if (!access(TRACEFS "/events/tlb/tlb_flush", F_OK))
+		channel_add(self->channel, SPOOR_PROBE_TRACEPOINT, TLB_FLUSH);
 
-	for (callees = find_callees(self->channel, dir); *callees;) {
+	while (*callees) {
 		unsigned int first = self->channel->next_event_id;
 		char *batch = "";
 
