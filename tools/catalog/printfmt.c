@@ -327,9 +327,12 @@ static void add_entry(struct finding *finding, uint64_t value, struct span name,
 	finding->entries = entries;
 }
 
-/* @rest begins inside the parenthesis of a call of __print_symbolic() or __print_flags(). */
+/*
+ * @rest begins inside the parenthesis of a call of __print_symbolic() or __print_flags(). @tested is
+ * the field that is the whole condition of the expression round that call, or -1.
+ */
 static void note_table(struct finding *findings, const struct spoor_event *event, struct span rest,
-		       bool flags)
+		       bool flags, int tested)
 {
 	struct span list = span_cut(&rest, ")");
 	struct finding *finding;
@@ -354,13 +357,16 @@ static void note_table(struct finding *findings, const struct spoor_event *event
 
 	/* As in: state ? __print_flags(state, ...) : "R" */
 	rest = span_trim(rest);
-	if (flags && width(rest) && *rest.start++ == ':' && span_is_quoted(span_trim(rest)))
+	if ((flags || (index == tested && !mask)) && width(rest) && *rest.start++ == ':' &&
+	    span_is_quoted(span_trim(rest)))
 		add_entry(finding, 0, span_trim(rest), 0);
 }
 
 static void note_tables(struct finding *findings, const struct spoor_event *event, struct span arg)
 {
 	static const char prefix[] = "__print_";
+	struct span choice = span_unwrap(arg);
+	int tested = field_of(event, span_cut(&choice, "?"));
 
 	for (const char *at = arg.start; (at = memmem(at, arg.end - at, prefix, strlen(prefix)));) {
 		const char *open = memchr(at, '(', arg.end - at);
@@ -369,7 +375,8 @@ static void note_tables(struct finding *findings, const struct spoor_event *even
 		at += strlen(prefix);
 		flags = starts_with(at, "flags");
 		if (open && (flags || starts_with(at, "symbolic")))
-			note_table(findings, event, (struct span){ open + 1, arg.end }, flags);
+			note_table(findings, event, (struct span){ open + 1, arg.end }, flags,
+				   tested);
 	}
 }
 

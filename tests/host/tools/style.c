@@ -68,6 +68,12 @@ TEST(choices_units_and_strings)
 		     style_of("\"%s%s\", REC->b & 1u ? \"M\" : \" \", REC->b & 2 ? \"a\" : \"f\""));
 	EXPECT_STREQ("16 flags W=1",
 		     style_of("\"%s\", __print_flags(REC->a ? REC->b : 0, \"\", { 1, \"W\" })"));
+	EXPECT_STREQ("10 enum A=1 none=0",
+		     style_of(
+			     "\"%s\", REC->b ? __print_symbolic(REC->b, { 1, \"A\" }) : \"none\""));
+	EXPECT_STREQ("10 enum A=1",
+		     style_of(
+			     "\"%s\", REC->a ? __print_symbolic(REC->b, { 1, \"A\" }) : \"none\""));
 	EXPECT_STREQ("10 ns", style_of("\"%lu [ns]\", REC->b"));
 	EXPECT_STREQ("10", style_of("\"%lumsg\", REC->b"));
 	EXPECT_STREQ("10 jiffies", style_of("\"%u\", jiffies_to_msecs(REC->b)"));
