@@ -87,13 +87,28 @@ pipe_names_its_reader()
 
 relative_paths_are_reported()
 {
-	spoor report --json default >report &&
-		holds report '.files.failed[] | select(.path | endswith("absent"))' \
+	spoor report --json default >default.json &&
+		holds default.json '.files.failed[] | select(.path | endswith("absent"))' \
 			".path == \"$work/sub/absent\"" &&
-		holds report ".files.opened[] | select(.path == \"$work/sub/made\")" '.count == 4'
+		holds default.json ".files.opened[] | select(.path == \"$work/sub/made\")" '.count == 4'
 }
 
-echo 1..13
+# A snapshot goes on while its state is read, and small rings are overwritten meanwhile.
+flooded_snapshots_add_up()
+{
+	local counted
+
+	spoor record -q -o flooded --summary flooded.summary --overwrite --subbuf-size 4K \
+		--subbufs 4 -s lseek -y --snapshot-on lseek -f 'offset == 2000' -- \
+		sh -c 'numbered -c 0 100000; until [ -d flooded/snapshot-0001 ]; do sleep 0.1; done' ||
+		return
+	counted=$(jq .recorded flooded.summary)
+	[ -d flooded/snapshot-0002 ] &&
+		[ "$(spoor print --json flooded | grep -c '"event":')" = "$counted" ] &&
+		[ "$(babeltrace2 flooded 2>/dev/null | grep -vc ' state_')" = "$counted" ]
+}
+
+echo 1..14
 check 'the default events name every descriptor' all_named all default
 check 'so does -y with one call' all_named all chosen -s lseek -y
 check 'so do the calls alone' all_named all calls -s '*'
@@ -102,6 +117,7 @@ check 'a pipe names who holds its other end' pipe_names_its_reader
 check 'without -y, none is named' nothing_named
 check 'the report has whole paths' relative_paths_are_reported
 check 'the output of a command is named in a pipe' piped_output_is_named
+check 'the events of flooded snapshots add up' flooded_snapshots_add_up
 
 : >served
 descriptors serve >>served &

@@ -63,8 +63,8 @@ static uint64_t add_guard(struct machine *machine, const char *prefix, const cha
 void descriptors_learn(struct machine *machine)
 {
 	static const char *const clones[] = { "clone", "clone3", "fork", "vfork", NULL };
-	static const char *const opens[] = { "open",   "openat",     "openat2", "dup",	   "pipe2",
-					     "socket", "socketpair", "accept",	"accept4", NULL };
+	static const char *const opens[] = { "open",   "openat",     "openat2", "dup", "pipe2",
+					     "socket", "socketpair", "accept4", NULL };
 	struct file_model *model = &machine->files;
 
 	model->nr_guards = 0;

@@ -6,6 +6,8 @@
  *
  * After each step it calls lseek() on its descriptors, with an offset that is used only once, and
  * prints that offset and the name that the kernel has for the descriptor, or "-" if it is closed.
+ *
+ * Sockets are made through syscall(), since on s390x the C library goes through socketcall().
  */
 #include <arpa/inet.h>
 #include <err.h>
@@ -168,7 +170,7 @@ static void make_others(void)
 
 	sigemptyset(&none);
 	MUST(pipe(ends));
-	MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+	MUST(syscall(SYS_socketpair, AF_UNIX, SOCK_STREAM, 0, ends));
 	MUST(epoll_create1(0));
 	MUST(eventfd(0, 0));
 	MUST(signalfd(MUST(signalfd(-1, &none, 0)), &none, 0));
@@ -176,22 +178,23 @@ static void make_others(void)
 	MUST(inotify_init1(0));
 	MUST(memfd_create("memory", 0));
 	MUST(syscall(SYS_pidfd_open, getpid(), 0));
-	MUST(socket(AF_NETLINK, SOCK_RAW, 0));
+	MUST(syscall(SYS_socket, AF_NETLINK, SOCK_RAW, 0));
 	probe_and_close();
 }
 
 static void connect_to_self(int family, int type, void *address, socklen_t size)
 {
-	int server = MUST(socket(family, type, 0)), client = MUST(socket(family, type, 0));
+	int server = MUST(syscall(SYS_socket, family, type, 0)),
+	    client = MUST(syscall(SYS_socket, family, type, 0));
 
 	probe(client);
-	MUST(bind(server, address, size));
-	MUST(getsockname(server, address, &size));
+	MUST(syscall(SYS_bind, server, address, size));
+	MUST(syscall(SYS_getsockname, server, address, &size));
 	if (type == SOCK_STREAM)
-		MUST(listen(server, 1));
-	MUST(connect(client, address, size));
+		MUST(syscall(SYS_listen, server, 1));
+	MUST(syscall(SYS_connect, client, address, size));
 	if (type == SOCK_STREAM)
-		MUST(accept(server, NULL, NULL));
+		MUST(syscall(SYS_accept4, server, NULL, NULL, 0));
 }
 
 static void connect_by_tcp(void)
@@ -225,15 +228,15 @@ static void pass(void)
 	struct msghdr message = { NULL, 0, &byte, 1, &control, sizeof(control) };
 	int ends[2], fd;
 
-	MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+	MUST(syscall(SYS_socketpair, AF_UNIX, SOCK_STREAM, 0, ends));
 	if (!MUST(fork())) {
 		fd = create("passed", 0);
 		memcpy(CMSG_DATA(&control.head), &fd, sizeof(fd));
-		MUST(sendmsg(ends[1], &message, 0));
+		MUST(syscall(SYS_sendmsg, ends[1], &message, 0));
 		exit(0);
 	}
 	MUST(wait(NULL));
-	MUST(recvmsg(ends[0], &message, MSG_DONTWAIT));
+	MUST(syscall(SYS_recvmsg, ends[0], &message, MSG_DONTWAIT));
 	probe_and_close();
 }
 
