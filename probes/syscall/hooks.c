@@ -143,7 +143,7 @@ static noinline void enter_built(const struct syscall_source *source, struct pt_
 		}
 
 		/* A verdict that hangs on an unread text is left to the exit. */
-		if (passed && !(noted && state.unread & source->filtered_texts))
+		if (passed && !(unlikely(noted) && state.unread & source->filtered_texts))
 			passed = emit_entry(source, fields, size);
 		if (source->verdicts && !call->final)
 			syscall_verdicts_swap(source->verdicts, current->pid, passed);

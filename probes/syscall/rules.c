@@ -126,7 +126,8 @@ MEMBERS(ucred, FIELD("_pid", pid_t, IN(ucred, pid), VPID), FIELD("_uid", uid_t, 
 MEMBERS(msg_flags, FIELD("", u32, INT_AT(6)));
 
 /* sockets.c fills these. */
-MEMBERS(address, FIELD("_family", sa_family_t), FIELD("_port", __be16, .flags = SPOOR_FIELD_BIG_ENDIAN),
+MEMBERS(address, FIELD("_family", sa_family_t),
+	{ "_port", "__be16", sizeof(__be16), .flags = SPOOR_FIELD_BIG_ENDIAN },
 	LIST("_addr", u8, sizeof(struct sockaddr_storage), ADDRESS),
 	TEXT("_path", sizeof(struct sockaddr_storage)), FIELD("_abstract", u8),
 	FIELD("_scope_id", u32), FIELD("_flowinfo", u32), FIELD("_nl_pid", u32),
