@@ -13,7 +13,7 @@
 #include "module/layout.h"
 #include "task.h"
 
-static_assert(NR_CONTEXTS <= BITS_PER_TYPE(typeof_member(struct spoor_context, provided)));
+static_assert(BITS_PER_TYPE(typeof_member(struct spoor_context, provided)) >= NR_CONTEXTS);
 
 static __always_inline void put_common(const struct spoor_context *context, void *to)
 {

@@ -115,7 +115,7 @@ static unsigned int capture_stack(void *to)
 #define FIELD(name, type, flags) .field = { #name, #type, flags, sizeof(type), 1 }
 #define SIGNED(name, type)	 FIELD(name, type, SPOOR_FIELD_SIGNED), .number = read_##name
 #define UNSIGNED(name, type)	 FIELD(name, type, 0), .number = read_##name
-#define NEEDS(option)		 .unavailable = !IS_ENABLED(option)
+#define NEEDS(option)		 .unavailable = !IS_ENABLED(CONFIG_##option)
 
 static const struct spoor_provider providers[NR_CONTEXTS] = {
 	[CONTEXT_TID]		= { SIGNED(tid, pid_t) },
@@ -130,14 +130,14 @@ static const struct spoor_provider providers[NR_CONTEXTS] = {
 	[CONTEXT_NICE]		= { SIGNED(nice, s8) },
 	[CONTEXT_UID]		= { UNSIGNED(uid, uid_t) },
 	[CONTEXT_GID]		= { UNSIGNED(gid, gid_t) },
-	[CONTEXT_CGROUP_ID]	= { UNSIGNED(cgroup_id, u64), NEEDS(CONFIG_CGROUPS) },
-	[CONTEXT_CGROUP_NS]	= { UNSIGNED(cgroup_ns, u32), NEEDS(CONFIG_CGROUPS) },
+	[CONTEXT_CGROUP_ID]	= { UNSIGNED(cgroup_id, u64), NEEDS(CGROUPS) },
+	[CONTEXT_CGROUP_NS]	= { UNSIGNED(cgroup_ns, u32), NEEDS(CGROUPS) },
 	[CONTEXT_IPC_NS]	= { UNSIGNED(ipc_ns, u32) },
 	[CONTEXT_MNT_NS]	= { UNSIGNED(mnt_ns, u32),
 				    .unavailable = IS_ENABLED(CONFIG_RANDSTRUCT) },
-	[CONTEXT_NET_NS]	= { UNSIGNED(net_ns, u32), NEEDS(CONFIG_NET) },
+	[CONTEXT_NET_NS]	= { UNSIGNED(net_ns, u32), NEEDS(NET) },
 	[CONTEXT_PID_NS]	= { UNSIGNED(pid_ns, u32) },
-	[CONTEXT_TIME_NS]	= { UNSIGNED(time_ns, u32), NEEDS(CONFIG_TIME_NS) },
+	[CONTEXT_TIME_NS]	= { UNSIGNED(time_ns, u32), NEEDS(TIME_NS) },
 	[CONTEXT_USER_NS]	= { UNSIGNED(user_ns, u32) },
 	[CONTEXT_UTS_NS]	= { UNSIGNED(uts_ns, u32) },
 	[CONTEXT_CPU]		= { UNSIGNED(cpu, u16) },
@@ -146,7 +146,7 @@ static const struct spoor_provider providers[NR_CONTEXTS] = {
 	[CONTEXT_PREEMPT_COUNT]	= { UNSIGNED(preempt_count, u8) },
 	[CONTEXT_STACK]		= { FIELD(stack, void *, SPOOR_FIELD_DYNAMIC),
 				    .capture = capture_stack, .room = STACK_FRAMES * sizeof(long),
-				    NEEDS(CONFIG_STACKTRACE) },
+				    NEEDS(STACKTRACE) },
 };
 
 /* clang-format on */

@@ -30,7 +30,7 @@ trace_spoor()
 	lseek | openat | getppid) options=(-s "$1") ;;
 	calls) options=(-s '*') ;;
 	sched+calls) options=(-e 'sched:*' -s '*') ;;
-	system) options=(-e sched,irq,block,signal,task -s '*') ;;
+	system) options=(-e 'sched,irq,block,signal,task' -s '*') ;;
 	# These two would add events of their own to each call.
 	all-but-raw) options=(-e '*,!raw_syscalls:*' -s '*') ;;
 	all) options=(-e '*' -s '*') ;;

@@ -244,7 +244,7 @@ TEST_F(objects, a_probe_that_takes_no_parameters_refuses_them)
 	}
 	EXPECT_EQ(EINVAL, DESCRIBE(.source = SWITCH, .reserved2 = 1));
 	EXPECT_EQ(EFAULT, DESCRIBE(.source = SWITCH, .nr_fields = 1, .roles = BAD_ADDRESS,
-				   .fields = (uintptr_t) & (struct spoor_field){}));
+				   .fields = (uintptr_t)(struct spoor_field[1]){}));
 }
 
 #define CREATE(...)	  ERRNO(CALL(self->session, SPOOR_CREATE_CHANNEL, create_channel, __VA_ARGS__))

@@ -158,9 +158,7 @@ TEST(filters_are_stated_for_the_events_that_they_thin_out)
 	enter_scratch_dir();
 	ASSERT_EQ(
 		0,
-		run("spoor record -q -o t --overwrite -s lseek -f 'fd == 77' -s close -f 'ret < 0' "
-		    "-s dup -s chdir -f 'filename == \"a\"' -s fsync -f 'fd == 1' "
-		    "--snapshot-on lseek -f 'fd == 78' --snapshot-on fsync -- true"));
+		run("spoor record -q -o t --overwrite -s lseek -f 'fd == 77' -s close -f 'ret < 0' -s dup -s chdir -f 'filename == \"a\"' -s fsync -f 'fd == 1' --snapshot-on lseek -f 'fd == 78' --snapshot-on fsync -- true"));
 	EXPECT_STREQ("(fd == 77) || (fd == 78)", filter_of(dir, "syscall_entry_lseek"));
 	EXPECT_STREQ("(fd == 77) || (fd == 78)", filter_of(dir, "syscall_exit_lseek"));
 	EXPECT_STREQ("none", filter_of(dir, "syscall_entry_close"));
@@ -174,9 +172,10 @@ TEST(filters_are_stated_for_the_events_that_they_thin_out)
 TEST(chunks_that_are_received_join_without_a_gap)
 {
 	enter_scratch_dir();
-	ASSERT_EQ(0,
-		  run("spoor record -q -o - --no-state --rotate-time 200ms " NUMBERED " -- sh -c '"
-		      "until [ -d t/chunk-0004 ]; do numbered -c 0 200; done' | spoor receive t"));
+	ASSERT_EQ(
+		0,
+		run("spoor record -q -o - --no-state --rotate-time 200ms " NUMBERED
+		    " -- sh -c 'until [ -d t/chunk-0004 ]; do numbered -c 0 200; done' | spoor receive t"));
 	EXPECT_LE(4, check_chunks("t"));
 }
 
@@ -298,8 +297,9 @@ TEST(the_default_events_follow_a_requeued_request)
 TEST(fields_have_their_roles)
 {
 	enter_scratch_dir();
-	ASSERT_EQ(0, run("spoor record -q -o t -e sched_switch "
-			 "-s openat,umount2,acct,fsopen,kill,connect,nanosleep,clone3 -- true"));
+	ASSERT_EQ(
+		0,
+		run("spoor record -q -o t -e sched_switch -s openat,umount2,acct,fsopen,kill,connect,nanosleep,clone3 -- true"));
 	EXPECT_EQ(1, number("t", "field_roles"));
 	expect_text(words("t", "syscall_entry_openat"),
 		    " fd:dfd path:filename status:filename=filename_status ");

@@ -166,7 +166,7 @@ const struct event_class *convert_class(struct schema *schema, const bt_event_cl
 }
 
 static struct value convert_value(struct obstack *values, const struct type *type,
-				  const bt_field *field);
+				  const struct bt_field *field);
 
 static size_t count_members(const struct type *type)
 {

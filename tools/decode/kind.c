@@ -356,7 +356,7 @@ static void find_special_fields(struct kind *kind)
 				  fields_find(&kind->payload, "comm");
 }
 
-#define KEY_NAME(name) [KEY_##name] = #name,
+#define KEY_NAME(name) #name,
 
 struct kind *kind_new(struct trace *trace, const struct event_class *class)
 {

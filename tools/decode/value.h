@@ -39,7 +39,7 @@ static inline struct text value_text(struct value value)
 /* An integer's bits, as wide as its field even if it is negative. */
 static inline uint64_t value_bits(struct value value)
 {
-	return value.number & UINT64_MAX >> (64 - value.type->bits);
+	return value.number & (UINT64_MAX >> (64 - value.type->bits));
 }
 
 /* The value that lies at @bytes in a packet. @count is that of its elements, if it has any. */

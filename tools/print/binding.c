@@ -139,7 +139,7 @@ static const char *bind_number(const struct expr *test, const struct kind *kind,
 			       "is a time, such as 10ms" :
 			       "is a number, and this is neither one nor the name of one";
 	binding->is_signed = is_integer && field->type->is_signed;
-	binding->mask = mask.bits & UINT64_MAX >> (is_integer ? 64 - field->type->bits : 0);
+	binding->mask = mask.bits & (UINT64_MAX >> (is_integer ? 64 - field->type->bits : 0));
 	return NULL;
 }
 

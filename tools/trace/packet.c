@@ -8,7 +8,7 @@
 /* No ring counts this far, and sums of such counts cannot wrap around. */
 #define MAX_COUNT (INT64_MAX / 2)
 
-const char packet_cut_short[] = "is cut short";
+const char *const packet_cut_short = "is cut short";
 
 bool packet_load(struct spoor_packet *head, const void *bytes)
 {

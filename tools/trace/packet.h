@@ -34,7 +34,7 @@ const char *packet_fault(const struct spoor_packet *head, const struct spoor_pac
 			 uint64_t room);
 
 /* What packet_fault() returns for a header that is valid but for the lack of room. */
-extern const char packet_cut_short[];
+extern const char *const packet_cut_short;
 
 /* The size of the whole packet, with its header. */
 static inline uint64_t packet_bytes(const struct spoor_packet *head)

@@ -8,6 +8,6 @@ struct word_at_a_time {
 /* clang-format on */
 #define has_zero(word, zeros, constants) \
 	((void)(constants), (*(zeros) = strnlen((char *)&(word), sizeof(word))) < sizeof(word))
-#define prep_zero_mask(word, zeros, constants) (zeros)
+#define prep_zero_mask(word, zeros, constants) ((void)(word), (void)(constants), (zeros))
 #define create_zero_mask(zeros)		       (zeros)
 #define find_zero(zeros)		       (zeros)

@@ -5,7 +5,7 @@
 extern const char *readable_end;
 
 #define __user
-#define user_read_access_begin(from, size) true
+#define user_read_access_begin(from, size) ((void)(from), (void)(size), true)
 #define user_read_access_end()		   ((void)0)
 
 /* clang-format off */
