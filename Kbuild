@@ -81,9 +81,9 @@ spoor-y += $(addprefix module/, main.o callout.o channel.o clock.o device.o filt
 	hook.o ioctl.o layout.o miss.o record.o registry.o reserve.o scope.o scratch.o session.o \
 	source.o trigger.o wakeup.o watch.o)
 spoor-y += $(addprefix module/buffer/, buffer.o stream.o subbuf.o)
-spoor-y += $(addprefix module/context/, context.o provider.o)
+spoor-y += $(addprefix module/context/, context.o provider.o stack.o)
 spoor-$(CONFIG_PERF_EVENTS) += module/context/counter.o
-spoor-y += $(addprefix probes/, mark.o user_memory.o function/kprobe.o) $(spoor-syscalls)
+spoor-y += $(addprefix probes/, mark.o sample.o user_memory.o function/kprobe.o) $(spoor-syscalls)
 spoor-$(CONFIG_KRETPROBES) += probes/function/switches.o
 spoor-y += $(addprefix probes/tracepoint/, compiled.o format.o tracepoint.o)
 spoor-y += $(spoor-events:=.o)
@@ -101,6 +101,7 @@ CFLAGS_probes/tracepoint/compiled.o := -D'SPOOR_HEADERS(X)=$(patsubst %,X(%),$(s
 spoor-has = $(shell grep -qs '$(2)' $(srctree)/include/$(1) && echo -D$(3))
 ccflags-y += $(call spoor-has,linux/tracepoint.h,tracepoint_is_faultable,HAVE_FAULTABLE_TRACEPOINTS)
 ccflags-y += $(call spoor-has,linux/tracepoint.h,guard.srcu_fast,HAVE_PREEMPTIBLE_TRACEPOINTS)
+ccflags-y += $(call spoor-has,linux/hrtimer.h,void hrtimer_setup.struct,HAVE_HRTIMER_SETUP)
 ccflags-y += $(call spoor-has,trace/events/task.h,u64 clone_flags,HAVE_U64_CLONE_FLAGS)
 ccflags-y += $(call spoor-has,trace/stages/stage6_event_callback.h,__assign_str.dst.[ ]src,HAVE_ASSIGN_STR_SOURCE)
 

@@ -37,6 +37,7 @@
 #define SPOOR_FIELD_NAME_SIZE 64
 #define SPOOR_MARK_MAX	      4000
 #define SPOOR_DATA_MAX	      4096
+#define SPOOR_USTACK_MAX      (256 << 10)
 #define SPOOR_EVENT_ID_MAX    0xffff
 
 /* The size is in the argument, not in the number, so that it can grow. */
@@ -83,6 +84,7 @@ struct spoor_request {
 #define SPOOR_FEATURE_CGROUPS	      (1U << 5)
 #define SPOOR_FEATURE_ROLES	      (1U << 6) /* struct spoor_role */
 #define SPOOR_FEATURE_DATA	      (1U << 7) /* struct spoor_syscall_params */
+#define SPOOR_FEATURE_STACKS	      (1U << 8) /* SPOOR_PROBE_SAMPLE, and user stacks */
 
 /**
  * struct spoor_info - what this module and its kernel are; all output
@@ -161,6 +163,8 @@ struct spoor_field {
 #define SPOOR_ROLE_READ_STATUS (1U << 9)  /* an enum spoor_read */
 #define SPOOR_ROLE_FETCHED     (1U << 10) /* read through a pointer, which may have failed */
 #define SPOOR_ROLE_DATA	       (1U << 11) /* bytes that a program read or wrote */
+#define SPOOR_ROLE_STACK       (1U << 12) /* the kernel's stack, from the innermost frame */
+#define SPOOR_ROLE_USER_STACK  (1U << 13) /* see enum spoor_ustack_word */
 
 /**
  * struct spoor_role - what a field means
@@ -192,6 +196,7 @@ enum spoor_probe_id {
 	SPOOR_PROBE_COMPAT_SYSCALL, /* the same for 32-bit programs */
 	SPOOR_PROBE_KPROBE,	    /* a function's name; entry and return */
 	SPOOR_PROBE_MARK,	    /* "mark" */
+	SPOOR_PROBE_SAMPLE,	    /* "sample" */
 };
 
 #define SPOOR_MAX_PARTS 2
@@ -406,6 +411,9 @@ struct spoor_ack_modules {
  * @index: as in struct spoor_describe_context; 0 for a perf counter
  * @perf_type: as in struct perf_event_attr
  * @perf_config: likewise
+ * @ustack_size: for the field "ustack": the most bytes to copy, up to
+ *	SPOOR_USTACK_MAX, or 0 for frame pointers alone
+ * @reserved: zero
  */
 struct spoor_add_context {
 	__u32 size;
@@ -413,6 +421,8 @@ struct spoor_add_context {
 	__u32 index;
 	__u32 perf_type;
 	__aligned_u64 perf_config;
+	__u32 ustack_size;
+	__u32 reserved;
 };
 
 enum spoor_operand {
@@ -470,6 +480,19 @@ struct spoor_syscall_params {
 	__u32 data_size;
 };
 
+#define SPOOR_SAMPLE_MIN_PERIOD	    100000
+#define SPOOR_SAMPLE_DEFAULT_PERIOD 10101010
+
+/**
+ * struct spoor_sample_params - how to sample
+ * @period: in nanoseconds
+ * @ustack_size: as in struct spoor_add_context
+ */
+struct spoor_sample_params {
+	__u32 period;
+	__u32 ustack_size;
+};
+
 #define SPOOR_EVENT_DISABLED	  (1U << 0) /* until SPOOR_ENABLE_EVENT */
 #define SPOOR_EVENT_IGNORE_CALLER (1U << 1) /* system calls of this process */
 #define SPOOR_EVENT_TRIGGER	  (1U << 2) /* the last part that has a filter, else the first */
@@ -487,8 +510,8 @@ struct spoor_syscall_params {
  * @filters: one for each part. A system call's exit is recorded only if its
  *	entry passed the first.
  * @params: address of what the probe needs to know beside the name, in a form of
- *	its own. System calls take struct spoor_syscall_params; the other probes
- *	take none, and refuse them with EINVAL.
+ *	its own. System calls take struct spoor_syscall_params, and samples
+ *	struct spoor_sample_params. The other probes refuse any with EINVAL.
  * @params_size: bytes at @params; 0 for none
  * @reserved: zero
  *

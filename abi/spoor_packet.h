@@ -63,4 +63,26 @@ struct spoor_extended_header {
 	__u64 timestamp;
 } __attribute__((packed));
 
+/*
+ * A user stack is an array of 64-bit words, which is empty for a kernel thread:
+ * these, then the frame records of two words each, then the copy of the stack.
+ * The head says how many registers are there, counted from SPOOR_USTACK_PC.
+ */
+enum spoor_ustack_word {
+	SPOOR_USTACK_HEAD,	   /* the process's id in its low 32 bits, then as below */
+	SPOOR_USTACK_COPY_ADDRESS, /* 0 if the copy holds nothing */
+	SPOOR_USTACK_PC,
+	SPOOR_USTACK_SP,
+	SPOOR_USTACK_FP,
+	SPOOR_USTACK_LR,
+	SPOOR_USTACK_DWARF, /* the general registers, by their DWARF numbers */
+};
+
+#define SPOOR_USTACK_STATUS_SHIFT    32 /* 8 bits of enum spoor_read, for the copy */
+#define SPOOR_USTACK_REGISTERS_SHIFT 40 /* 8 bits */
+#define SPOOR_USTACK_FRAMES_SHIFT    48 /* 16 bits */
+
+#define SPOOR_USTACK_MAX_REGISTERS 36
+#define SPOOR_USTACK_MAX_FRAMES	   127
+
 #endif

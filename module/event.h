@@ -132,6 +132,7 @@ __printf(6, 7) void spoor_describe_field(struct spoor_source *source, const char
 					 u32 count, u32 flags, const char *fmt, ...);
 void spoor_describe_roles(struct spoor_source *source, u32 roles);
 void spoor_describe_fetched(struct spoor_source *source, u32 field, u32 status);
+void spoor_describe_stacks(struct spoor_source *source);
 
 /* Of a field or an element of that many bytes, as described: what is no integer is bytes. */
 #define SPOOR_ELEMENT_SIZE(size) ((size) == 2 || (size) == 4 || (size) == 8 ? (size) : 1)
@@ -149,6 +150,8 @@ bool spoor_wanted(const struct spoor_event *event, struct task_struct *subject);
 bool spoor_passes(const struct spoor_event *event, void *fields);
 void spoor_write(const struct spoor_event *event, const void *fields, size_t size);
 void spoor_emit(const struct spoor_event *event, void *fields, size_t size);
+void spoor_emit_with_stacks(const struct spoor_event *event, const void *fields, size_t size,
+			    struct pt_regs *interrupted, u32 ustack_size);
 
 bool spoor_filter_reads(const struct spoor_event *event, u32 field);
 void spoor_miss(const struct spoor_event *event, u64 records);

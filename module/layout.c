@@ -119,3 +119,12 @@ void spoor_describe_fetched(struct spoor_source *source, u32 field, u32 status)
 	layout->fields[field].role.roles |= SPOOR_ROLE_FETCHED;
 	layout->fields[field].role.status = status;
 }
+
+/* Append the fields of spoor_emit_with_stacks(). */
+void spoor_describe_stacks(struct spoor_source *source)
+{
+	spoor_describe_field(source, "void *", sizeof(long), 1, SPOOR_FIELD_DYNAMIC, "stack");
+	spoor_describe_roles(source, SPOOR_ROLE_STACK);
+	spoor_describe_field(source, "u64", sizeof(u64), 1, SPOOR_FIELD_DYNAMIC, "ustack");
+	spoor_describe_roles(source, SPOOR_ROLE_USER_STACK);
+}

@@ -7,6 +7,7 @@
  * usual is a function of its own that is reached by a jump.
  */
 #include "channel.h"
+#include "context/stack.h"
 #include "filter.h"
 #include "reserve.h"
 #include "session.h"
@@ -127,6 +128,15 @@ bool spoor_passes(const struct spoor_event *event, void *fields)
 	return !event->filter || spoor_filter_run(event->filter, fields);
 }
 
+static __always_inline void fire_trigger(const struct spoor_event *event)
+{
+	if (unlikely(event->extras & SPOOR_EXTRA_TRIGGER)) {
+		struct spoor_session *session = event->channel->session;
+
+		spoor_trigger_fire(&session->trigger, &session->wakeup);
+	}
+}
+
 /**
  * spoor_write() - copy a record into the ring, and fire its trigger
  * @event: wanted, and passed
@@ -141,17 +151,65 @@ noinline void spoor_write(const struct spoor_event *event, const void *fields, s
 		spoor_copy(to, fields, size);
 		ring_commit(this_cpu_ptr(event->rings));
 	}
-	if (unlikely(event->extras & SPOOR_EXTRA_TRIGGER)) {
-		struct spoor_session *session = event->channel->session;
-
-		spoor_trigger_fire(&session->trigger, &session->wakeup);
-	}
+	fire_trigger(event);
 }
 
 void spoor_emit(const struct spoor_event *event, void *fields, size_t size)
 {
 	if (spoor_passes(event, fields))
 		spoor_write(event, fields, size);
+}
+
+struct stacks {
+	struct spoor_user_stack user;
+	unsigned long kernel[SPOOR_STACK_ROOM / sizeof(long)];
+	char fields[];
+};
+
+static void write_stacks(const struct spoor_event *event, struct stacks *stacks, size_t size,
+			 struct pt_regs *interrupted, u32 ustack_size)
+{
+	size_t depth = 0, user_size;
+	void *to;
+
+	if (!interrupted || !user_mode(interrupted))
+		depth = spoor_stack_capture(stacks->kernel,
+					    interrupted ? instruction_pointer(interrupted) : 0);
+	spoor_user_stack_capture(&stacks->user, ustack_size);
+	user_size = spoor_user_stack_size(&stacks->user);
+	to = reserve_in_ring(event, size + 2 * sizeof(u16) + depth * sizeof(long) + user_size);
+	if (!to)
+		return;
+	spoor_copy(to, stacks->fields, size);
+	to = spoor_put(to + size, u16, depth);
+	to = spoor_put(to, u16, user_size / sizeof(u64));
+	spoor_copy(to, stacks->kernel, depth * sizeof(long));
+	spoor_user_stack_write(to + depth * sizeof(long), &stacks->user);
+	ring_commit(this_cpu_ptr(event->rings));
+}
+
+/**
+ * spoor_emit_with_stacks() - spoor_emit() for a record that ends with the current task's stacks
+ * @event: wanted, and not within a callout
+ * @fields: those before the stacks, which are all fixed
+ * @size: of those
+ * @interrupted: where the kernel's stack begins; NULL for the probe's caller
+ * @ustack_size: as in struct spoor_add_context
+ */
+void spoor_emit_with_stacks(const struct spoor_event *event, const void *fields, size_t size,
+			    struct pt_regs *interrupted, u32 ustack_size)
+{
+	struct stacks *stacks = reserve_aside(event, sizeof(*stacks) + size);
+
+	if (!stacks)
+		return;
+	spoor_copy(stacks->fields, fields, size);
+	if (spoor_passes(event, stacks->fields)) {
+		if (!(event->extras & SPOOR_EXTRA_SILENT))
+			write_stacks(event, stacks, size, interrupted, ustack_size);
+		fire_trigger(event);
+	}
+	spoor_scratch_put(sizeof(*stacks) + size);
 }
 
 /**

@@ -10,7 +10,7 @@ TOOLS_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -I. -Iab
 	-Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wno-format-truncation -MMD -MP
 
 # The commands that read traces are a program of their own, so that recording needs no libbabeltrace2.
-READER_SOURCES := $(wildcard $(patsubst %,tools/%/*.c,decode model print report export)) \
+READER_SOURCES := $(wildcard $(patsubst %,tools/%/*.c,decode stack model print report export)) \
 	$(patsubst %,tools/cmd/%.c,print report export)
 MAIN_SOURCES := tools/cmd/main.c tools/cmd/read_main.c
 RECORDER_SOURCES := $(filter-out $(READER_SOURCES) $(MAIN_SOURCES),$(wildcard tools/*/*.c))
@@ -24,6 +24,11 @@ traceevent_libs = $(or $(shell $(PKG_CONFIG) --libs libtraceevent), \
 babeltrace_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags babeltrace2))
 babeltrace_libs = $(or $(shell $(PKG_CONFIG) --libs babeltrace2), \
 	$(error libbabeltrace2 is missing; on Debian, install libbabeltrace2-dev and pkgconf))
+elf_libs = $(or $(shell $(PKG_CONFIG) --libs libelf zlib), \
+	$(error libelf is missing; on Debian, install libelf-dev and pkgconf))
+stack_libs = $(or $(shell $(PKG_CONFIG) --libs libdw zlib), \
+	$(error libdw is missing; on Debian, install libdw-dev, libiberty-dev and pkgconf)) -liberty
+reader_libs = $(babeltrace_libs) $(stack_libs) -lm
 
 tools: recorder $(B)/tools/spoor-read
 recorder: $(B)/tools/spoor
@@ -61,10 +66,10 @@ $(B)/tools/recorder.a $(B)/tools/reader.a:
 	$(AR) qcs $@ $^
 
 $(B)/tools/spoor: $(B)/tools/cmd/main.o $(B)/tools/recorder.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(traceevent_libs) -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(traceevent_libs) $(elf_libs) -lm
 
 $(B)/tools/spoor-read: $(B)/tools/cmd/read_main.o $(B)/tools/reader.a $(B)/tools/recorder.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(babeltrace_libs) -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(reader_libs)
 
 -include $(TOOLS_OBJS:.o=.d)
 

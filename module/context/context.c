@@ -11,6 +11,7 @@
 #include "module/clock.h"
 #include "module/event.h"
 #include "module/layout.h"
+#include "stack.h"
 #include "task.h"
 
 static_assert(BITS_PER_TYPE(typeof_member(struct spoor_context, provided)) >= NR_CONTEXTS);
@@ -52,29 +53,19 @@ static void put_number(void *to, u64 number, u32 size)
 		spoor_put(to, u8, number);
 }
 
-/* Return: the size of the dynamic fields' elements. */
-static size_t put_slots(const struct spoor_context *context, const struct spoor_event *event,
-			void *fixed, void *elements)
+static void put_slots(const struct spoor_context *context, const struct spoor_event *event,
+		      void *fixed)
 {
-	size_t size = 0;
-
 	for (unsigned int i = 0; i < context->nr_slots; i++) {
 		const struct spoor_context_slot *slot = &context->slots[i];
 		const struct spoor_provider *provider = slot->provider;
-		void *to = fixed + slot->offset;
 
-		if (!provider) {
-			spoor_put(to, u64, spoor_counter_read(slot->counter));
-		} else if (provider->number) {
-			put_number(to, provider->number(event), provider->field.size);
-		} else {
-			unsigned int count = provider->capture(elements + size);
-
-			spoor_put(to, u16, count);
-			size += count * provider->field.size;
-		}
+		if (provider)
+			put_number(fixed + slot->offset, provider->number(event),
+				   provider->field.size);
+		else
+			spoor_put(fixed + slot->offset, u64, spoor_counter_read(slot->counter));
 	}
-	return size;
 }
 
 static __always_inline void *reserve(const struct spoor_event *event, size_t size)
@@ -87,28 +78,44 @@ static __always_inline void *reserve(const struct spoor_event *event, size_t siz
 	return ring_reserve(ring, event->id, size, now);
 }
 
-static noinline void *reserve_with_slots(const struct spoor_context *context,
-					 const struct spoor_event *event, size_t size)
+static noinline void *reserve_built(const struct spoor_context *context,
+				    const struct spoor_event *event, size_t size)
 {
-	size_t fixed_size = context->fixed_size, dynamic_size;
-	/* The elements come first here, so that they are aligned. */
-	void *elements = NULL, *fixed, *to;
+	size_t fixed_size = context->fixed_size, stack_size = 0, ustack_size = 0;
+	const u16 *offsets = context->offsets;
+	/* The stacks come first here, so that they are aligned. */
+	void *stack = NULL, *ustack, *fixed, *to;
 
 	if (likely(!context->calls_out || !spoor_in_callout()))
-		elements = spoor_scratch_get(context->room + fixed_size);
-	if (unlikely(!elements)) {
+		stack = spoor_scratch_get(context->room + fixed_size);
+	if (unlikely(!stack)) {
 		spoor_miss(event, 1);
 		return NULL;
 	}
-	fixed = elements + context->room;
+	fixed = stack + context->room;
 	put_common(context, fixed);
-	dynamic_size = put_slots(context, event, fixed, elements);
+	put_slots(context, event, fixed);
+	if (context->provided & BIT(CONTEXT_STACK)) {
+		stack_size = spoor_stack_capture(stack, 0) * sizeof(long);
+		spoor_put(fixed + offsets[CONTEXT_STACK], u16, stack_size / sizeof(long));
+	}
+	if (context->provided & BIT(CONTEXT_USER_STACK)) {
+		ustack = fixed - SPOOR_USER_STACK_ROOM;
+		spoor_user_stack_capture(ustack, context->ustack_size);
+		ustack_size = spoor_user_stack_size(ustack);
+		spoor_put(fixed + offsets[CONTEXT_USER_STACK], u16, ustack_size / sizeof(u64));
+	}
 
-	to = reserve(event, fixed_size + dynamic_size + size);
+	to = reserve(event, fixed_size + stack_size + ustack_size + size);
 	if (likely(to)) {
+		bool user_first = offsets[CONTEXT_USER_STACK] < offsets[CONTEXT_STACK];
+
 		spoor_copy(to, fixed, fixed_size);
-		spoor_copy(to + fixed_size, elements, dynamic_size);
-		to += fixed_size + dynamic_size;
+		to += fixed_size;
+		spoor_copy(to + (user_first ? ustack_size : 0), stack, stack_size);
+		if (ustack_size)
+			spoor_user_stack_write(to + (user_first ? 0 : stack_size), ustack);
+		to += stack_size + ustack_size;
 	}
 	spoor_scratch_put(context->room + fixed_size);
 	return to;
@@ -127,8 +134,8 @@ void *spoor_context_reserve(const struct spoor_context *context, const struct sp
 {
 	void *to;
 
-	if (unlikely(context->nr_slots))
-		return reserve_with_slots(context, event, size);
+	if (unlikely(context->nr_slots | context->room))
+		return reserve_built(context, event, size);
 
 	to = reserve(event, context->fixed_size + size);
 	if (unlikely(!to))
@@ -147,7 +154,8 @@ static int add_field(struct spoor_context *context, const struct spoor_add_conte
 {
 	const struct spoor_provider *provider = spoor_provider(request->index);
 
-	if (request->perf_type || request->perf_config)
+	if (request->perf_type || request->perf_config ||
+	    request->ustack_size > (request->index == CONTEXT_USER_STACK ? SPOOR_USTACK_MAX : 0))
 		return -EINVAL;
 	if (!provider)
 		return -ENOENT;
@@ -156,16 +164,16 @@ static int add_field(struct spoor_context *context, const struct spoor_add_conte
 	if (context->provided & BIT(request->index))
 		return -EEXIST;
 
-	if (request->index < NR_COMMON_CONTEXTS) {
-		context->offsets[request->index] = context->fixed_size;
-	} else {
+	context->offsets[request->index] = context->fixed_size;
+	if (request->index >= NR_COMMON_CONTEXTS && provider->number) {
 		context->slots[context->nr_slots].provider = provider;
 		context->slots[context->nr_slots++].offset = context->fixed_size;
 	}
 	context->provided |= BIT(request->index);
 	context->fixed_size += spoor_field_size(&provider->field);
 	context->room += provider->room;
-	context->calls_out |= !!provider->capture;
+	context->ustack_size |= request->ustack_size;
+	context->calls_out |= !!provider->room;
 	return 0;
 }
 
@@ -175,7 +183,7 @@ static int add_counter(struct spoor_context *context, const struct spoor_add_con
 	struct spoor_context_slot *slot = &context->slots[context->nr_slots];
 	struct spoor_counter *counter;
 
-	if (request->index)
+	if (request->index || request->ustack_size)
 		return -EINVAL;
 	counter = spoor_counter_create(request->perf_type, request->perf_config, cpus);
 	if (IS_ERR(counter))
@@ -204,6 +212,8 @@ int spoor_context_add(struct spoor_context *context, const struct spoor_add_cont
 {
 	int err;
 
+	if (request->reserved)
+		return -EINVAL;
 	if (context->nr_fields == SPOOR_MAX_CONTEXTS)
 		return -ENOSPC;
 	if (request->flags & SPOOR_CONTEXT_PERF)

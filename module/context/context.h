@@ -8,7 +8,7 @@
 #include "provider.h"
 
 /**
- * struct spoor_context_slot - a field that is not one of the common ones
+ * struct spoor_context_slot - a number that is not one of the common ones
  * @provider: of its value, or NULL
  * @counter: if it is a perf counter instead
  * @offset: in the context's fixed part
@@ -23,20 +23,22 @@ struct spoor_context_slot {
  * struct spoor_context - the fields that a channel puts in every record
  * @provided: a bit for each enum spoor_context_index among them
  * @fixed_size: of them, without the elements of dynamic ones
- * @offsets: of the common ones
+ * @offsets: of each in the fixed part
  * @nr_fields: so far
  * @nr_slots: in @slots
  * @room: that capturing the dynamic ones takes
+ * @ustack_size: the most bytes of the user stack to copy
  * @calls_out: some field makes a callout
- * @slots: the other fields, in their order
+ * @slots: the other numbers, in their order
  */
 struct spoor_context {
 	u32 provided;
 	unsigned int fixed_size;
-	u16 offsets[NR_COMMON_CONTEXTS];
+	u16 offsets[NR_CONTEXTS];
 	unsigned int nr_fields;
 	unsigned int nr_slots;
 	unsigned int room;
+	u32 ustack_size;
 	bool calls_out;
 	struct spoor_context_slot slots[SPOOR_MAX_CONTEXTS];
 };

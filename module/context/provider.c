@@ -6,23 +6,17 @@
 #include <linux/cgroup.h>
 #include <linux/cred.h>
 #include <linux/ipc_namespace.h>
-#include <linux/module.h>
 #include <linux/nospec.h>
 #include <linux/nsproxy.h>
-#include <linux/stacktrace.h>
 #include <linux/time_namespace.h>
 #include <linux/user_namespace.h>
 #include <linux/utsname.h>
 #include <net/net_namespace.h>
 
-#include "module/callout.h"
 #include "module/event.h"
 #include "provider.h"
+#include "stack.h"
 #include "task.h"
-
-/* More than the frames of any probe. */
-#define OWN_FRAMES   12
-#define STACK_FRAMES (OWN_FRAMES + SPOOR_MAX_STACK_DEPTH)
 
 #define DEFINE_READER(name, value)                              \
 	static u64 read_##name(const struct spoor_event *event) \
@@ -92,25 +86,6 @@ static u64 read_preempt_count(const struct spoor_event *event)
 	return (preempt_count() & PREEMPT_MASK) - 1 - event->preempt_offset;
 }
 
-static unsigned int capture_stack(void *to)
-{
-	unsigned int depth = 0, first = 0;
-	unsigned long *stack = to;
-
-#ifdef CONFIG_STACKTRACE
-	u8 outer = spoor_callout_begin(SPOOR_THIS_LEVEL);
-
-	depth = stack_trace_save(stack, STACK_FRAMES, 0);
-	spoor_callout_end(outer);
-#endif
-	for (unsigned int i = 0; i < min_t(unsigned int, depth, OWN_FRAMES); i++)
-		if (within_module(stack[i], THIS_MODULE))
-			first = i + 1;
-	depth = min_t(unsigned int, depth - first, SPOOR_MAX_STACK_DEPTH);
-	memmove(stack, stack + first, depth * sizeof(*stack));
-	return depth;
-}
-
 /* clang-format off */
 #define FIELD(name, type, flags) .field = { #name, #type, flags, sizeof(type), 1 }
 #define SIGNED(name, type)	 FIELD(name, type, SPOOR_FIELD_SIGNED), .number = read_##name
@@ -145,8 +120,9 @@ static const struct spoor_provider providers[NR_CONTEXTS] = {
 	[CONTEXT_IRQS_OFF]	= { UNSIGNED(irqs_off, u8) },
 	[CONTEXT_PREEMPT_COUNT]	= { UNSIGNED(preempt_count, u8) },
 	[CONTEXT_STACK]		= { FIELD(stack, void *, SPOOR_FIELD_DYNAMIC),
-				    .capture = capture_stack, .room = STACK_FRAMES * sizeof(long),
-				    NEEDS(STACKTRACE) },
+				    .room = SPOOR_STACK_ROOM, NEEDS(STACKTRACE) },
+	[CONTEXT_USER_STACK]	= { FIELD(ustack, u64, SPOOR_FIELD_DYNAMIC),
+				    .room = SPOOR_USER_STACK_ROOM },
 };
 
 /* clang-format on */

@@ -35,6 +35,7 @@ enum spoor_context_index {
 	CONTEXT_IRQS_OFF,
 	CONTEXT_PREEMPT_COUNT,
 	CONTEXT_STACK,
+	CONTEXT_USER_STACK,
 	NR_CONTEXTS
 };
 
@@ -42,14 +43,12 @@ enum spoor_context_index {
  * struct spoor_provider - a context field, and how a probe gets its value
  * @field: its description
  * @number: for a number: gives it, widened by its signedness
- * @capture: for a dynamic field: stores the elements, and says how many. It may be a callout.
- * @room: in bytes, that @capture needs
+ * @room: for a stack: the bytes that its capture needs
  * @unavailable: this kernel does not tell, so the field is refused
  */
 struct spoor_provider {
 	struct spoor_field field;
 	u64 (*number)(const struct spoor_event *event);
-	unsigned int (*capture)(void *to);
 	unsigned int room;
 	bool unavailable;
 };

@@ -14,7 +14,7 @@ FUZZ_SEED ?= 1
 fuzz_dir := $(B)/fuzz
 fuzz_names := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 fuzz_sources := $(RECORDER_SOURCES) $(filter-out tools/decode/babeltrace%, \
-	$(filter tools/decode/% tools/model/% tools/print/%,$(READER_SOURCES)))
+	$(filter tools/decode/% tools/stack/% tools/model/% tools/print/%,$(READER_SOURCES)))
 fuzz_cflags := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 $(fuzz_dir)/%.o: %.c | $(B)/tools/version.h $(B)/tools/constants.h
@@ -27,7 +27,7 @@ $(fuzz_dir)/tools.a: $(fuzz_sources:%.c=$(fuzz_dir)/%.o)
 	$(AR) qcs $@ $^
 
 $(fuzz_names:%=$(fuzz_dir)/%): $(fuzz_dir)/%: $(fuzz_dir)/tests/fuzz/%_fuzz.o $(fuzz_dir)/tools.a
-	$(FUZZ_CC) $(fuzz_cflags) -fsanitize=fuzzer -pthread -o $@ $^ $(traceevent_libs) -lm
+	$(FUZZ_CC) $(fuzz_cflags) -fsanitize=fuzzer -pthread -o $@ $^ $(traceevent_libs) $(stack_libs) -lm
 
 fuzz-short: $(fuzz_names:%=$(fuzz_dir)/%)
 	tests/fuzz/run '-seed=1 -runs=$(FUZZ_RUNS)' $^

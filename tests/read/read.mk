@@ -6,7 +6,7 @@ read_tests = PATH='$(abspath $(B))/tools:$(abspath $(B))/read':"$$PATH" /usr/bin
 
 $(B)/read/oracle: tests/selftests/progs/oracle.c $(B)/tools/reader.a $(B)/tools/recorder.a
 	@mkdir -p $(@D)
-	$(CC) $(TOOLS_CFLAGS) $(CFLAGS) -o $@ $^ $(babeltrace_libs) -lm
+	$(CC) $(TOOLS_CFLAGS) $(CFLAGS) -o $@ $^ $(reader_libs)
 
 read-tests: tools $(B)/read/oracle
 	@$(read_tests) $(T)

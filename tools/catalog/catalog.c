@@ -31,7 +31,8 @@ struct spoor_catalog {
 	struct probe_env env;
 	struct spoor_info info;
 	struct spoor_event contexts;
-	struct spoor_syscall_params call_params;
+	void *params[NR_PROBES];
+	size_t params_sizes[NR_PROBES];
 	struct source_names names[NR_PROBES];
 	unsigned int generation;
 	struct catalog_entry *entries; /* all there have been */
@@ -160,17 +161,22 @@ void spoor_catalog_close(struct spoor_catalog *catalog)
 		free_entry(entry);
 	}
 	spoor_free_format_names(&catalog->formats);
-	for (enum spoor_probe_id probe = 0; probe < NR_PROBES; probe++)
+	for (enum spoor_probe_id probe = 0; probe < NR_PROBES; probe++) {
 		free_names(&catalog->names[probe]);
+		free(catalog->params[probe]);
+	}
 	free((void *)catalog->contexts.fields);
 	if (catalog->env.tracefs >= 0)
 		close(catalog->env.tracefs);
 	free(catalog);
 }
 
-void spoor_catalog_set_data_size(struct spoor_catalog *catalog, unsigned int size)
+void spoor_catalog_set_params(struct spoor_catalog *catalog, enum spoor_probe_id probe,
+			      const void *params, size_t size)
 {
-	catalog->call_params.data_size = size;
+	catalog->params[probe] = memcpy(xreallocarray(catalog->params[probe], size, 1), params,
+					size);
+	catalog->params_sizes[probe] = size;
 }
 
 const struct spoor_info *spoor_catalog_info(const struct spoor_catalog *catalog)
@@ -324,12 +330,9 @@ static struct catalog_entry *describe(struct spoor_catalog *catalog, enum spoor_
 		.name = xstrdup(name),
 		.number = listed ? listed->number : -1,
 		.nr_parts = 1,
+		.params = catalog->params[probe_ops(probe)->selected_as],
+		.params_size = catalog->params_sizes[probe_ops(probe)->selected_as],
 	};
-	if (catalog->call_params.data_size &&
-	    probe_ops(probe)->selected_as == SPOOR_PROBE_SYSCALL) {
-		entry->source.params = &catalog->call_params;
-		entry->source.params_size = sizeof(catalog->call_params);
-	}
 	for (unsigned int part = 0; part < entry->source.nr_parts; part++) {
 		int ret = describe_part(catalog, &entry->source, part);
 

@@ -16,8 +16,9 @@ void spoor_catalog_close(struct spoor_catalog *catalog);
 /* Reads the tracepoints again, after modules have come or gone. Returns 0 or -1. */
 int spoor_catalog_refresh(struct spoor_catalog *catalog, struct spoor_error *error);
 
-/* Gives system calls the fields for so many bytes of data. It precedes spoor_catalog_find(). */
-void spoor_catalog_set_data_size(struct spoor_catalog *catalog, unsigned int size);
+/* Gives parameters, which are copied, to all that a probe's patterns select. Do so before any is found. */
+void spoor_catalog_set_params(struct spoor_catalog *catalog, enum spoor_probe_id probe,
+			      const void *params, size_t size);
 
 const struct spoor_info *spoor_catalog_info(const struct spoor_catalog *catalog);
 

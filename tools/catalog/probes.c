@@ -8,12 +8,17 @@ static const struct probe_ops mark_ops = {
 	.selected_as = SPOOR_PROBE_MARK,
 };
 
+static const struct probe_ops sample_ops = {
+	.selected_as = SPOOR_PROBE_SAMPLE,
+};
+
 static const struct probe_ops *const probes[NR_PROBES] = {
 	[SPOOR_PROBE_TRACEPOINT] = &tracepoint_ops,
 	[SPOOR_PROBE_SYSCALL] = &syscall_ops,
 	[SPOOR_PROBE_COMPAT_SYSCALL] = &syscall_ops,
 	[SPOOR_PROBE_KPROBE] = &kprobe_ops,
 	[SPOOR_PROBE_MARK] = &mark_ops,
+	[SPOOR_PROBE_SAMPLE] = &sample_ops,
 };
 
 const struct probe_ops *probe_ops(enum spoor_probe_id probe)

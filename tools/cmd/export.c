@@ -8,32 +8,58 @@
 #include "tools/common/format.h"
 
 static const char help[] =
-	"Usage: spoor export --to perfetto|lttng DIR -o OUT\n"
+	"Usage: spoor export --to perfetto|lttng|folded|pprof DIR -o OUT\n"
 	"Convert a trace for another viewer.\n"
 	"\n"
 	"      --to perfetto      one protobuf file, for Perfetto's viewer and trace_processor\n"
 	"      --to lttng         a directory of CTF in LTTng's names and values, for Trace\n"
 	"                         Compass and lttng-analyses\n"
+	"      --to folded        the samples' stacks, one to a line, for flame graph tools\n"
+	"      --to pprof         the samples, for 'go tool pprof'\n"
+	"      --what samples     which stacks folded and pprof add up\n"
 	"  -o, --output OUT       the file, or - for standard output; or a new directory\n"
 	"  -h, --help             show this help\n";
 
 static const struct option options[] = {
 	{ "to", required_argument, NULL, 't' },
+	{ "what", required_argument, NULL, 'w' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "help", no_argument, NULL, 'h' },
 	{},
 };
 
+static const struct form {
+	const char *name;
+	int (*export)(char *const paths[], const char *output);
+	bool is_directory, is_text, is_profile;
+} forms[] = {
+	{ "perfetto", export_perfetto },
+	{ "lttng", export_lttng, .is_directory = true },
+	{ "folded", export_folded, .is_text = true, .is_profile = true },
+	{ "pprof", export_pprof, .is_profile = true },
+};
+
+static const struct form *find_form(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++)
+		if (!strcasecmp(name, forms[i].name))
+			return &forms[i];
+	die_usage("export", "choose '--to perfetto', '--to lttng', '--to folded' or '--to pprof'");
+}
+
 int export_main(int argc, char **argv)
 {
-	const char *form = NULL, *output = NULL;
-	bool perfetto;
+	const char *to = "", *what = NULL, *output = NULL;
+	const struct form *form;
 	int option;
 
 	while ((option = getopt_long(argc, argv, ":o:h", options, NULL)) != -1) {
 		switch (option) {
 		case 't':
-			form = optarg;
+			to = optarg;
+			break;
+		case 'w':
+			what = optarg;
 			break;
 		case 'o':
 			output = optarg;
@@ -45,16 +71,21 @@ int export_main(int argc, char **argv)
 			die_option("export", option, argv);
 		}
 	}
-	if (!form || (strcasecmp(form, "perfetto") && strcasecmp(form, "lttng")))
-		die_usage("export", "choose '--to perfetto' or '--to lttng'");
+	form = find_form(to);
+	if (what && !form->is_profile)
+		die_usage("export", "--what is for '--to folded' and '--to pprof'");
+	if (what && strcasecmp(what, "samples"))
+		die_usage("export", "there is no '--what %s'; choose samples", what);
 	if (optind == argc)
 		die_usage("export", "name the directory of a trace");
 	if (!strcmp(argv[optind], "-"))
 		die_usage("export",
 			  "a pipe cannot be exported; keep it with 'spoor receive DIR' first");
-	perfetto = !strcasecmp(form, "perfetto");
-	if (!output || (!strcmp(output, "-") && (!perfetto || isatty(STDOUT_FILENO))))
+	if (!output && form->is_text)
+		output = "-";
+	if (!output || (!strcmp(output, "-") &&
+			(form->is_directory || (!form->is_text && isatty(STDOUT_FILENO)))))
 		die_usage("export", "name the %s to write with -o",
-			  perfetto ? "file" : "directory");
-	return (perfetto ? export_perfetto : export_lttng)(argv + optind, output);
+			  form->is_directory ? "directory" : "file");
+	return form->export(argv + optind, output);
 }

@@ -19,6 +19,9 @@
 #define MAX_PID		(1 << 22)
 #define MAX_CPU		0xffff
 
+#define DEFAULT_USTACK_SIZE (16 << 10)
+#define MIN_USTACK_SIZE	    512
+
 #define DEFAULT_TRACEPOINTS                                                            \
 	"sched_switch,sched_waking,sched_wakeup,sched_wakeup_new,sched_migrate_task,"  \
 	"sched_process_fork,sched_process_exec,sched_process_exit,sched_process_free," \
@@ -37,9 +40,12 @@ static const char usage[] =
 	"  -e, --event PATTERNS     tracepoints: sched_switch, 'sched:*', '*,!irq:*', @FILE\n"
 	"  -s, --syscall PATTERNS   system calls, entry and exit: openat, 'read*', '*'\n"
 	"  -k, --kprobe SYMBOL      a kernel function's entry and return\n"
-	"  -f, --filter EXPR        for the -e, -s, -k or --snapshot-on before it\n"
+	"  -F, --sample HZ          also sample what each CPU runs, with both stacks\n"
+	"  -f, --filter EXPR        for the -e, -s, -k, -F or --snapshot-on before it\n"
 	"  -x, --context NAMES      fields of every event: tid (default), none, procname,\n"
-	"                           stack, perf:instructions and more\n"
+	"                           stack, ustack, perf:instructions and more\n"
+	"      --ustack SIZE|fp     copy so much of each user stack, which may hold secrets\n"
+	"                           (default 16K, up to 256K); fp follows frame pointers alone\n"
 	"  -y, --descriptors        also the events that are needed to name descriptors\n"
 	"      --own-calls          keep the recorder's own system calls\n"
 	"      --data SIZE          the first SIZE bytes that each call reads or writes, up to\n"
@@ -92,6 +98,7 @@ enum {
 	OPT_SUBBUFS,
 	OPT_SUMMARY,
 	OPT_SYMBOLS,
+	OPT_USTACK,
 };
 
 static const struct option long_options[] = {
@@ -118,6 +125,7 @@ static const struct option long_options[] = {
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "rotate-size", required_argument, NULL, OPT_ROTATE_SIZE },
 	{ "rotate-time", required_argument, NULL, OPT_ROTATE_TIME },
+	{ "sample", required_argument, NULL, 'F' },
 	{ "snapshot-interval", required_argument, NULL, OPT_SNAPSHOT_INTERVAL },
 	{ "snapshot-on", required_argument, NULL, OPT_SNAPSHOT_ON },
 	{ "subbuf-size", required_argument, NULL, OPT_SUBBUF_SIZE },
@@ -125,6 +133,7 @@ static const struct option long_options[] = {
 	{ "summary", required_argument, NULL, OPT_SUMMARY },
 	{ "symbols", no_argument, NULL, OPT_SYMBOLS },
 	{ "syscall", required_argument, NULL, 's' },
+	{ "ustack", required_argument, NULL, OPT_USTACK },
 	{},
 };
 
@@ -133,12 +142,14 @@ static const struct option long_options[] = {
  * @options: the result
  * @option: the one in hand
  * @filtered: the last option that a filter could be for, or 0
+ * @has_ustack_size: --ustack was given
  * @error: for the parsers of values
  */
 struct option_parser {
 	struct record_options *options;
 	int option;
 	int filtered;
+	bool has_ustack_size;
 	struct spoor_error error;
 };
 
@@ -222,20 +233,45 @@ static void take_selection(struct option_parser *parser, enum spoor_probe_id pro
 static void take_filter(struct option_parser *parser)
 {
 	struct channel_options *channel = last_channel(parser->options);
-	struct trigger_options *trigger;
-	char *earlier;
+	char **filter = &channel->sample_filter, *earlier;
 
 	if (!parser->filtered)
-		refuse("--filter is for the -e, -s, -k or --snapshot-on before it, and there is none");
-	if (parser->filtered != OPT_SNAPSHOT_ON) {
+		refuse("--filter is for the -e, -s, -k, -F or --snapshot-on before it, and there is none");
+	if (parser->filtered != OPT_SNAPSHOT_ON && parser->filtered != 'F') {
 		check(parser, spoor_selection_filter(&channel->selection, optarg, &parser->error));
 		return;
 	}
 	check(parser, spoor_filter_check(optarg, &parser->error));
-	trigger = &channel->triggers[channel->nr_triggers - 1];
-	earlier = trigger->filter;
-	trigger->filter = earlier ? xasprintf("(%s) && (%s)", earlier, optarg) : xstrdup(optarg);
+	if (parser->filtered == OPT_SNAPSHOT_ON)
+		filter = &channel->triggers[channel->nr_triggers - 1].filter;
+	earlier = *filter;
+	*filter = earlier ? xasprintf("(%s) && (%s)", earlier, optarg) : xstrdup(optarg);
 	free(earlier);
+}
+
+static void take_samples(struct option_parser *parser)
+{
+	struct record_options *options = parser->options;
+	size_t length = strlen(optarg);
+
+	if (options->sample_rate)
+		refuse("--sample is given twice; one channel takes the samples, at one rate");
+	if (length > 2 && !strcasecmp(optarg + length - 2, "hz"))
+		optarg = xstrndup(optarg, length - 2);
+	options->sample_rate = take_number(parser, NSEC_PER_SEC / SPOOR_SAMPLE_MIN_PERIOD);
+	last_channel(options)->samples = true;
+	parser->filtered = parser->option;
+}
+
+static uint64_t take_ustack_size(struct option_parser *parser)
+{
+	uint64_t size = strcasecmp(optarg, "fp") ? take_size(parser, MIN_USTACK_SIZE) : 0;
+
+	if (size > SPOOR_USTACK_MAX)
+		refuse("--ustack: %s is too large; the limit is %dK", optarg,
+		       SPOOR_USTACK_MAX >> 10);
+	parser->has_ustack_size = true;
+	return size;
 }
 
 static void take_channel(struct option_parser *parser)
@@ -263,6 +299,9 @@ static bool take_channel_option(struct option_parser *parser)
 		break;
 	case 'k':
 		take_selection(parser, SPOOR_PROBE_KPROBE);
+		break;
+	case 'F':
+		take_samples(parser);
 		break;
 	case 'f':
 		take_filter(parser);
@@ -342,6 +381,9 @@ static bool take_global_option(struct option_parser *parser)
 			refuse("--data: %s is too large; the limit is %d bytes", optarg,
 			       SPOOR_DATA_MAX);
 		break;
+	case OPT_USTACK:
+		options->ustack_size = take_ustack_size(parser);
+		break;
 	case OPT_OWN_CALLS:
 		options->own_calls = true;
 		break;
@@ -382,6 +424,10 @@ static void fold_first_channel(struct record_options *options)
 		channel->overwrite |= first.overwrite;
 		channel->descriptors |= first.descriptors;
 	}
+	if (first.samples) {
+		options->channels->samples = true;
+		options->channels->sample_filter = first.sample_filter;
+	}
 	for (size_t i = 0; i < first.nr_triggers; i++)
 		*APPEND(options->channels->triggers,
 			options->channels->nr_triggers) = first.triggers[i];
@@ -399,6 +445,32 @@ static void select_default_events(struct channel_options *channel)
 	channel->default_events = true;
 }
 
+static bool has_word(const char *list, const char *wanted)
+{
+	char *copy = xstrdup(list ?: ""), *rest = copy;
+	const char *word;
+
+	do
+		word = next_word(&rest);
+	while (word && strcmp(word, wanted));
+	free(copy);
+	return word;
+}
+
+static void check_stacks(struct record_options *options, struct channel_options *channel)
+{
+	for (size_t i = 0; i < channel->nr_triggers; i++)
+		if (!strcmp(channel->triggers[i].event, "sample") && !channel->samples)
+			refuse("--snapshot-on sample needs samples; add -F to channel %s",
+			       channel->name);
+	channel->has_user_stacks = channel->samples || has_word(channel->contexts, "ustack");
+	options->has_user_stacks |= channel->has_user_stacks;
+	if (channel->has_user_stacks && channel->subbuf_size &&
+	    channel->subbuf_size < 4 * options->ustack_size)
+		refuse("user stacks need larger sub-buffers; give channel %s a --subbuf-size of at least four times --ustack",
+		       channel->name);
+}
+
 static void check_channels(struct record_options *options)
 {
 	fold_first_channel(options);
@@ -409,14 +481,15 @@ static void check_channels(struct record_options *options)
 		select_default_events(options->channels);
 
 	for (size_t i = 0; i < options->nr_channels; i++) {
-		const struct channel_options *channel = &options->channels[i];
+		struct channel_options *channel = &options->channels[i];
 
+		check_stacks(options, channel);
 		for (size_t earlier = 0; earlier < i; earlier++)
 			if (!strcmp(options->channels[earlier].name, channel->name))
 				refuse("two channels are called %s; give each its own name",
 				       channel->name);
-		if (!channel->selection.nr_options)
-			refuse("channel %s has no events; put -e, -s or -k after its --channel",
+		if (!channel->selection.nr_options && !channel->samples)
+			refuse("channel %s has no events; put -e, -s, -k or -F after its --channel",
 			       channel->name);
 		if (channel->subbuf_size && channel->subbuf_size < 2 * options->data_size)
 			refuse("--data needs larger sub-buffers; give channel %s a --subbuf-size of at least twice its size",
@@ -468,10 +541,11 @@ static void parse_options(struct record_options *options, int argc, char **argv)
 	struct option_parser parser = { .options = options };
 
 	*options = (struct record_options){ .flush = NSEC_PER_SEC,
-					    .snapshot_interval = NSEC_PER_SEC };
+					    .snapshot_interval = NSEC_PER_SEC,
+					    .ustack_size = DEFAULT_USTACK_SIZE };
 	APPEND(options->channels, options->nr_channels)->name = "channel0";
 
-	while ((parser.option = getopt_long(argc, argv, "+:aC:e:f:hk:o:p:qs:x:y", long_options,
+	while ((parser.option = getopt_long(argc, argv, "+:aC:e:f:F:hk:o:p:qs:x:y", long_options,
 					    NULL)) != -1) {
 		if (parser.option == 'h') {
 			fputs(usage, stdout);
@@ -483,6 +557,8 @@ static void parse_options(struct record_options *options, int argc, char **argv)
 	if (optind < argc)
 		options->command = argv + optind;
 	complete_options(options);
+	if (parser.has_ustack_size && !options->has_user_stacks)
+		refuse("--ustack only says how user stacks are taken; add -F or -x ustack");
 }
 
 int cmd_record(int argc, char **argv)

@@ -38,6 +38,7 @@ enum role {
 	ROLE_BIO_QUEUE,
 	ROLE_BIO_COMPLETE,
 	ROLE_MARK,
+	ROLE_SAMPLE,
 	ROLE_STATE_THREAD,
 	ROLE_STATE_CGROUP,
 	ROLE_STATE_DEVICE,
@@ -76,9 +77,10 @@ enum style {
 	STYLE_TEXT,
 	STYLE_DEVICE,
 	STYLE_SYMBOL,
-	STYLE_ADDRESS, /* bytes that may be a network address */
-	STYLE_DATA,    /* bytes that a program read or wrote */
-	STYLE_RESULT,  /* perhaps a negative errno */
+	STYLE_USER_STACK, /* see enum spoor_ustack_word */
+	STYLE_ADDRESS,	  /* bytes that may be a network address */
+	STYLE_DATA,	  /* bytes that a program read or wrote */
+	STYLE_RESULT,	  /* perhaps a negative errno */
 };
 
 /* What an integer stands for, where one list of names cannot say it. */
@@ -158,6 +160,7 @@ struct kind {
 	struct fields payload, context;
 	const struct field *tid, *pid, *procname, *path, *fd; /* each may be NULL */
 	const struct field *vtid, *pid_ns;		      /* in the context, or NULL */
+	const struct field *stack, *user_stack;		      /* each may be NULL */
 	const struct field *selector; /* of a call's entry: it says what the result is; or NULL */
 	const struct field *keyed[NR_KEYS]; /* in the payload, or NULL */
 	struct declared *declared;	    /* for the model */

@@ -36,8 +36,10 @@
 	each(oldcomm) \
 	each(optname) \
 	each(optval_value) \
+	each(overruns) \
 	each(parent_pid) \
 	each(path) \
+	each(period) \
 	each(pid) \
 	each(ppid) \
 	each(prev_comm) \

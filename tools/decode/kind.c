@@ -38,6 +38,7 @@ static const struct {
 	{ "block_bio_queue", ROLE_BIO_QUEUE, true },
 	{ "block_bio_complete", ROLE_BIO_COMPLETE, true },
 	{ "mark", ROLE_MARK, true },
+	{ "sample", ROLE_SAMPLE },
 	{ "state_thread", ROLE_STATE_THREAD, true },
 	{ "state_cgroup", ROLE_STATE_CGROUP, true },
 	{ "state_block_device", ROLE_STATE_DEVICE, true },
@@ -107,6 +108,11 @@ static enum style style_of(const struct field *field)
 	return like(field->name, "_*_length") ? STYLE_LENGTH : STYLE_PLAIN;
 }
 
+static bool is_words(const struct field *field)
+{
+	return field->type->id == TYPE_ARRAY && field->type->element->id == TYPE_INTEGER;
+}
+
 static void locate(struct field *field, const struct type *parent,
 		   const struct schema_member *member)
 {
@@ -141,6 +147,8 @@ static void add_fields(struct kind *kind, struct fields *fields, const struct ty
 			continue;
 		if (fields == &kind->context && !strcmp(field->name, "stack"))
 			field->style = STYLE_SYMBOL;
+		if (fields == &kind->context && !strcmp(field->name, "ustack") && is_words(field))
+			field->style = STYLE_USER_STACK;
 		field->only_if_set = like(field->name,
 					  "*_@(port|abstract|scope_id|flowinfo|nl_pid|nl_groups)");
 		field->names = dictionary_field(kind->name, field->name);
@@ -276,6 +284,10 @@ static void apply_role(struct kind *kind, struct field *field, const char *role,
 		field->style = STYLE_ADDRESS;
 	else if (!strcmp(role, "data") && type == TYPE_ARRAY && field->type->element->bits == 8)
 		field->style = STYLE_DATA;
+	else if (!strcmp(role, "stack") && is_words(field))
+		kind->stack = field;
+	else if (!strcmp(role, "ustack") && is_words(field))
+		field->style = STYLE_USER_STACK;
 	else if (!strcmp(role, "read_status") && field->type->nr_labels)
 		field->style = STYLE_STATUS;
 	else if (!strcmp(role, "status") && value)
@@ -332,6 +344,26 @@ static void link_files(struct kind *kind)
 	}
 }
 
+static const struct field *find_style(const struct fields *fields, enum style style)
+{
+	const struct field *field;
+
+	for_each_field(field, fields)
+		if (field->style == style && is_words(field))
+			return field;
+	return NULL;
+}
+
+/* An event's own stacks go before those of its context. */
+static void find_stacks(struct kind *kind)
+{
+	if (kind->stack)
+		((struct field *)kind->stack)->style = STYLE_SYMBOL;
+	kind->stack = kind->stack ?: find_style(&kind->context, STYLE_SYMBOL);
+	kind->user_stack = find_style(&kind->payload, STYLE_USER_STACK) ?:
+				   find_style(&kind->context, STYLE_USER_STACK);
+}
+
 static void find_special_fields(struct kind *kind)
 {
 	bool spoor = kind->trace->part->spoor;
@@ -379,6 +411,7 @@ struct kind *kind_new(struct trace *trace, const struct event_class *class)
 		link_files(kind);
 	find_vector_role(kind);
 	find_special_fields(kind);
+	find_stacks(kind);
 	for (size_t i = 0; i < NR_KEYS; i++)
 		kind->keyed[i] = fields_find(&kind->payload, keys[i]);
 	return kind;

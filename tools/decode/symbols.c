@@ -1,17 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "tools/common/format.h"
 #include "tools/decode/symbols.h"
 
 /* The file gives no sizes. An address this far past a symbol is in something that it lacks. */
 #define MAX_FUNCTION_SIZE (128 << 10)
-
-struct symbol {
-	uint64_t address;
-	char *name; /* then perhaps a tab and "[module]" */
-};
 
 static int by_address(const void *left, const void *right)
 {
@@ -23,24 +17,6 @@ static int by_address(const void *left, const void *right)
 	return (b->name[0] == '_') - (a->name[0] == '_');
 }
 
-static FILE *open_symbols(const struct part *part)
-{
-	char *path;
-	FILE *file;
-
-	if (part->piped) {
-		file = fdopen(dup(part->symbols_fd), "r");
-		/* Parts may share the file, and with it the position. */
-		if (file)
-			rewind(file);
-		return file;
-	}
-	path = xasprintf("%s/" SYMBOLS_FILE, part->path);
-	file = fopen(path, "re");
-	free(path);
-	return file;
-}
-
 static void load(struct symbols *symbols)
 {
 	char line[1024], *rest;
@@ -48,10 +24,11 @@ static void load(struct symbols *symbols)
 
 	if (symbols->part->piped && symbols->part->symbols_fd < 0)
 		return;
-	file = open_symbols(symbols->part);
+	file = fdopen(part_open_file(symbols->part, SYMBOLS_FILE), "r");
 	symbols->loaded = true;
 	if (!file)
 		return;
+	rewind(file);
 	while (fgets(line, sizeof(line), file)) {
 		uint64_t address = strtoull(line, &rest, 16);
 
@@ -65,10 +42,9 @@ static void load(struct symbols *symbols)
 		qsort(symbols->items, symbols->count, sizeof(*symbols->items), by_address);
 }
 
-bool symbols_spell(FILE *out, struct symbols *symbols, uint64_t address)
+struct symbol *symbols_find(struct symbols *symbols, uint64_t address)
 {
-	const struct symbol *symbol;
-	size_t low = 0, high, length;
+	size_t low = 0, high;
 
 	if (!symbols->loaded)
 		load(symbols);
@@ -81,9 +57,17 @@ bool symbols_spell(FILE *out, struct symbols *symbols, uint64_t address)
 			high = middle;
 	}
 	if (!low || address - symbols->items[low - 1].address >= MAX_FUNCTION_SIZE)
-		return false;
+		return NULL;
+	return &symbols->items[low - 1];
+}
 
-	symbol = &symbols->items[low - 1];
+bool symbols_spell(FILE *out, struct symbols *symbols, uint64_t address)
+{
+	const struct symbol *symbol = symbols_find(symbols, address);
+	size_t length;
+
+	if (!symbol)
+		return false;
 	length = strcspn(symbol->name, "\t ");
 	put_safe(out, symbol->name, length);
 	if (address != symbol->address) {

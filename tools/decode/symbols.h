@@ -9,6 +9,13 @@
 
 #include "tools/trace/part.h"
 
+struct symbol {
+	uint64_t address;
+	char *name;	  /* then perhaps a tab and "[module]" */
+	const void *user; /* these two are for stack.c */
+	bool is_entry_code;
+};
+
 /* Set the part and zero the rest. The file is read when it is first needed. */
 struct symbols {
 	const struct part *part;
@@ -16,6 +23,9 @@ struct symbols {
 	struct symbol *items;
 	size_t count;
 };
+
+/* The symbol in which an address lies, or NULL. */
+struct symbol *symbols_find(struct symbols *symbols, uint64_t address);
 
 /**
  * symbols_spell() - write an address as "function+0x1c[module]"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tools/decode/trace.h"
 
@@ -10,7 +11,8 @@ struct trace *trace_open(const struct part *part, const struct decoder *decoder)
 	trace->decoder = decoder;
 	trace->symbols.part = part;
 	trace_advance(trace);
-	trace->abi = dictionary_abi(schema_text(&trace->schema, "architecture"));
+	trace->architecture = schema_text(&trace->schema, "architecture");
+	trace->abi = dictionary_abi(trace->architecture);
 	return trace;
 }
 
@@ -26,8 +28,24 @@ void trace_close(struct trace *trace)
 	free(trace->kinds);
 	table_clear(&trace->tables, release_names);
 	symbols_clear(&trace->symbols);
+	mappings_clear(&trace->mappings);
 	schema_clear(&trace->schema);
 	trace->decoder->close(trace);
+}
+
+const struct mappings *trace_mappings(struct trace *trace)
+{
+	int fd;
+
+	if (trace->mappings_seen == trace->part->mappings_size + 1)
+		return &trace->mappings;
+	trace->mappings_seen = trace->part->mappings_size + 1;
+	fd = part_open_file(trace->part, MAPPINGS_FILE);
+	if (fd >= 0) {
+		mappings_load(&trace->mappings, fd);
+		close(fd);
+	}
+	return &trace->mappings;
 }
 
 struct kind *trace_add_kind(struct trace *trace, const struct event_class *class)

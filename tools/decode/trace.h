@@ -6,6 +6,7 @@
 #include "tools/decode/dictionary.h"
 #include "tools/decode/event.h"
 #include "tools/decode/symbols.h"
+#include "tools/trace/mappings.h"
 #include "tools/trace/survey.h"
 
 /* Each of these ends the program if the trace cannot be read. */
@@ -34,7 +35,10 @@ struct trace {
 	const struct part *part;
 	struct schema schema;
 	enum abi abi;
+	const char *architecture;
 	struct symbols symbols;
+	struct mappings mappings;
+	off_t mappings_seen; /* the size of their file when it was last read, plus 1 */
 	struct kind **kinds; /* those that have occurred */
 	size_t nr_kinds;
 	struct table tables; /* struct names */
@@ -48,6 +52,9 @@ static inline void trace_advance(struct trace *trace)
 {
 	trace->ended = !trace->decoder->advance(trace);
 }
+
+/* Reads them when they are first needed, and in a pipe whenever more have come. */
+const struct mappings *trace_mappings(struct trace *trace);
 
 /* A decoder calls this when it first meets a class. The kind lasts as long as the trace. */
 struct kind *trace_add_kind(struct trace *trace, const struct event_class *class);

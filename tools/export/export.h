@@ -8,6 +8,8 @@
 
 /* @paths ends with NULL. Each returns the exit status. */
 int export_perfetto(char *const paths[], const char *path);
+int export_folded(char *const paths[], const char *path);
+int export_pprof(char *const paths[], const char *path);
 int export_lttng(char *const paths[], const char *output);
 
 static inline void warn_if_missing(const struct event *event)

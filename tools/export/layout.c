@@ -237,7 +237,7 @@ void layout_context(const struct layout *layout, const struct event *event)
 
 	for_each_field(field, &kind->context)
 		if (field != kind->tid && field != kind->procname && field->style != STYLE_LENGTH &&
-		    field->style != STYLE_SYMBOL)
+		    field->style != STYLE_SYMBOL && field->style != STYLE_USER_STACK)
 			add_value(layout, field, field->name, field_value(event, field));
 }
 
@@ -361,7 +361,7 @@ void layout_fields(const struct layout *layout, const struct event *event)
 	const struct field *field;
 
 	for_each_field(field, &event->kind->payload)
-		if (!is_absent(event, field))
+		if (!is_absent(event, field) && field->style != STYLE_USER_STACK)
 			add_field(layout, event, field);
 	add_extras(layout, event);
 	for_each_field(field, &event->kind->payload)

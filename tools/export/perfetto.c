@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "tools/export/export.h"
+#include "tools/export/perfetto_samples.h"
 #include "tools/export/perfetto_sched.h"
 #include "tools/model/call.h"
 #include "tools/model/interrupt.h"
@@ -22,6 +23,7 @@ struct held_interrupt {
 struct exporter {
 	struct machine *machine;
 	struct perfetto_writer writer;
+	struct sample_writer samples;
 	struct schedule schedule;
 	struct table interrupts; /* struct held_interrupt, by CPU and level */
 	int *parents;		 /* a pid, 0 or UNKNOWN_PARENT, by the tid of its child */
@@ -185,6 +187,12 @@ static void export_record(struct exporter *exporter, const struct event *event)
 
 	if (type) {
 		export_native(exporter, event, type);
+		if (has_stack(kind))
+			write_stack(&exporter->writer, event);
+		return;
+	}
+	if (kind->role == ROLE_SAMPLE) {
+		write_sample(&exporter->samples, exporter->writer.out, event, stamp_of(event).tid);
 		return;
 	}
 	/* A slice has neither named arguments nor exact text, so the event itself goes too. */

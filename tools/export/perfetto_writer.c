@@ -5,6 +5,7 @@
 #include "tools/export/perfetto_writer.h"
 #include "tools/model/file_name.h"
 #include "tools/model/value.h"
+#include "tools/stack/stack.h"
 
 #define BUNDLE_SIZE (32 << 10)
 
@@ -358,6 +359,32 @@ static void add_file_name(struct perfetto_writer *writer, struct bytes *bytes,
 	proto_end(bytes, begin);
 }
 
+static void add_stack(struct perfetto_writer *writer, struct bytes *bytes,
+		      const struct event *event)
+{
+	const struct stack *stack = stack_of(event);
+	size_t begin = proto_begin(bytes, GENERIC_FIELD);
+	FILE *frames = scratch_begin(&writer->spelling);
+
+	for (size_t i = 0; i < stack->count; i++) {
+		fputs(i ? " <- " : "", frames);
+		stack_put_frame(frames, stack, i);
+	}
+	add_string(writer, bytes, FIELD_NAME, "stack");
+	add_string(writer, bytes, FIELD_TEXT, scratch_end(&writer->spelling));
+	proto_end(bytes, begin);
+}
+
+void write_stack(struct perfetto_writer *writer, const struct event *event)
+{
+	struct nest nest = begin_event(writer, stamp_of(event), FTRACE_GENERIC);
+
+	fprintf(scratch_begin(&writer->spelling), "stack_of_%s", event->kind->name);
+	add_string(writer, nest.bytes, GENERIC_NAME, scratch_end(&writer->spelling));
+	add_stack(writer, nest.bytes, event);
+	end_event(nest);
+}
+
 void write_generic(struct perfetto_writer *writer, const struct event *event)
 {
 	struct nest nest = begin_event(writer, stamp_of(event), FTRACE_GENERIC);
@@ -374,6 +401,8 @@ void write_generic(struct perfetto_writer *writer, const struct event *event)
 		if (field != kind->tid && field_is_telling(event, field) &&
 		    !fields_find(&kind->payload, field->name))
 			add_field(writer, nest.bytes, event, field);
+	if (has_stack(kind))
+		add_stack(writer, nest.bytes, event);
 	end_event(nest);
 }
 

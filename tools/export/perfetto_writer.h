@@ -95,6 +95,8 @@ void write_thread(struct perfetto_writer *writer, uint64_t clock, const struct t
 void write_native(struct perfetto_writer *writer, const struct native_event *event);
 void write_native_as_generic(struct perfetto_writer *writer, const struct native_event *event);
 void write_generic(struct perfetto_writer *writer, const struct event *event);
+/* The stack of an event that is written as native, as an event of its own. */
+void write_stack(struct perfetto_writer *writer, const struct event *event);
 void write_call_entry(struct perfetto_writer *writer, struct stamp stamp, int number);
 void write_call_exit(struct perfetto_writer *writer, struct stamp stamp, int number,
 		     int64_t result);

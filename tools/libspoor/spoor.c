@@ -192,6 +192,15 @@ int spoor_add_context(int channel, unsigned int index)
 	return call(channel, SPOOR_ADD_CONTEXT, &arg);
 }
 
+int spoor_add_user_stack(int channel, unsigned int index, uint32_t copy_size)
+{
+	struct spoor_add_context arg = { .size = sizeof(arg),
+					 .index = index,
+					 .ustack_size = copy_size };
+
+	return call(channel, SPOOR_ADD_CONTEXT, &arg);
+}
+
 int spoor_add_perf_counter(int channel, uint32_t type, uint64_t config)
 {
 	struct spoor_add_context arg = {

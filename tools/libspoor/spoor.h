@@ -52,6 +52,7 @@ int spoor_get_session_status_sized(int session, struct spoor_session_status *sta
 
 /* A channel. @filters is NULL, or has SPOOR_MAX_PARTS programs. */
 int spoor_add_context(int channel, unsigned int index);
+int spoor_add_user_stack(int channel, unsigned int index, uint32_t copy_size);
 int spoor_add_perf_counter(int channel, uint32_t type, uint64_t config);
 int spoor_add_event(int channel, enum spoor_probe_id probe, const char *source, unsigned int id,
 		    const struct spoor_program *filters, unsigned int flags);

@@ -257,6 +257,10 @@ static void on_record(struct event *event, struct cpu *cpu)
 	case ROLE_FREE:
 		process_free(event);
 		break;
+	case ROLE_SAMPLE:
+		if (has_thread)
+			thread_set_name(event->thread, event_text(event, KEY(comm)));
+		break;
 	case ROLE_CGROUP_ATTACH:
 		process_attach(event);
 		break;

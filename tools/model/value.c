@@ -31,7 +31,8 @@ bool field_is_telling(const struct event *event, const struct field *field)
 		return status == SPOOR_READ_UNREADABLE || status == SPOOR_READ_CUT;
 	}
 	if (!field->status)
-		return field->style != STYLE_LENGTH;
+		return field->style != STYLE_LENGTH && field->style != STYLE_USER_STACK &&
+		       field != event->kind->stack;
 
 	value = field_value(event, field);
 	status = field_number(event, field->status);

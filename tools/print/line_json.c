@@ -4,6 +4,8 @@
 #include "tools/model/value.h"
 #include "tools/print/line.h"
 #include "tools/print/line_buffer.h"
+#include "tools/stack/binary.h"
+#include "tools/stack/stack.h"
 
 static struct scratch spelling;
 
@@ -66,7 +68,7 @@ static void put_fields(const char *key, const struct event *event, const struct 
 	for_each_field(field, fields) {
 		struct value value = line_value(event, field);
 
-		if (field->style == STYLE_LENGTH)
+		if (field->style == STYLE_LENGTH || field->style == STYLE_USER_STACK)
 			continue;
 		put_member(&is_first, &names[field - fields->items]);
 		if (value_is(value, TYPE_INTEGER))
@@ -88,6 +90,35 @@ static void put_frames(const struct event *event, const struct field *field, str
 		add_json_text(scratch_end(&spelling));
 	}
 	add("]");
+}
+
+static void put_user_frame(struct location *location, bool is_sure)
+{
+	const struct function *function = location->function;
+	const char *source = location_source(location);
+
+	add("{\"address\":");
+	add_unsigned(location->address);
+	put_string("function", function->has_symbol ? function->name : NULL);
+	put_number("offset", function->has_symbol, location->offset);
+	put_string("binary", function->object->path);
+	put_string("build_id", *function->object->build_id ? function->object->build_id : NULL);
+	put_string("file", source);
+	put_number("line", source, location->line);
+	put_key("sure");
+	add(is_sure ? "true}" : "false}");
+}
+
+static void put_user_stack(const struct stack *stack)
+{
+	add("{\"frames\":[");
+	for (size_t i = stack->nr_kernel; i < stack->count - !!stack->end; i++) {
+		add(i > stack->nr_kernel ? "," : "");
+		put_user_frame(stack->frames[i], !stack->first_unsure || i < stack->first_unsure);
+	}
+	add("]");
+	put_string("cut", stack->end ? stack_end_text(stack->end) : NULL);
+	add("}");
 }
 
 static const char *meaning_of(const struct event *event, const struct field *field,
@@ -153,6 +184,13 @@ static void put_meanings(bool *is_first, const struct event *event, const struct
 		struct value value = line_value(event, field);
 		const char *name;
 
+		if (field->style == STYLE_USER_STACK) {
+			if (field == event->kind->user_stack) {
+				put_member(is_first, &names[field - fields->items]);
+				put_user_stack(stack_of(event));
+			}
+			continue;
+		}
 		if (field->style == STYLE_SYMBOL && value_is(value, TYPE_ARRAY)) {
 			put_member(is_first, &names[field - fields->items]);
 			put_frames(event, field, value);

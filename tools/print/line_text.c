@@ -5,6 +5,7 @@
 #include "tools/model/value.h"
 #include "tools/print/line.h"
 #include "tools/print/line_buffer.h"
+#include "tools/stack/stack.h"
 
 #define CLOCK_WIDTH  18
 #define GAP_WIDTH    7
@@ -235,32 +236,35 @@ static void put_call(const struct event *event, const struct word *labels)
 	put_duration(event);
 }
 
-static void put_context(const struct event *event, const struct word *labels)
+static void put_stack(const struct event *event)
 {
-	const struct kind *kind = event->kind;
-	struct value stack = {};
-	const struct field *field, *frames = NULL;
-	const char *opening = " |";
+	const struct stack *stack = stack_of(event);
 
-	for_each_field(field, &kind->context) {
-		if (field->style == STYLE_SYMBOL) {
-			frames = field;
-			stack = field_value(event, field);
-		} else if (field != kind->tid && !(field == kind->procname && event->thread) &&
-			   field->style != STYLE_LENGTH) {
-			add(opening);
-			opening = "";
-			put_field(event, field, &labels[field - kind->context.items]);
-		}
-	}
-	if (!value_is(stack, TYPE_ARRAY))
-		return;
-	for (uint64_t i = 0; i < stack.length; i++) {
+	for (size_t i = 0; i < stack->count; i++) {
 		add("\n");
 		add_spaces(EVENT_COLUMN);
 		add("<- ");
-		value_put(line_flush(), event, frames, value_item(stack, i));
+		stack_put_frame(line_flush(), stack, i);
 	}
+}
+
+static void put_context(const struct event *event, const struct word *labels)
+{
+	const struct kind *kind = event->kind;
+	const char *opening = " |";
+	const struct field *field;
+
+	for_each_field(field, &kind->context) {
+		if (field == kind->tid || (field == kind->procname && event->thread) ||
+		    field->style == STYLE_LENGTH || field->style == STYLE_SYMBOL ||
+		    field->style == STYLE_USER_STACK)
+			continue;
+		add(opening);
+		opening = "";
+		put_field(event, field, &labels[field - kind->context.items]);
+	}
+	if (has_stack(kind))
+		put_stack(event);
 }
 
 static const char *color_of(const struct kind *kind)

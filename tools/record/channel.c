@@ -65,8 +65,11 @@ static void choose_geometry(struct channel *channel, const struct spoor_info *in
 	const struct channel_options *options = channel->options;
 	uint32_t least_size = MAX(LEAST_DEFAULT_SUBBUF_SIZE, info->min_subbuf_size);
 
+	if (options->has_user_stacks)
+		least_size = MAX(least_size, 4 * channel->session->options->ustack_size);
 	check_geometry(options, info);
-	channel->subbuf_size = options->subbuf_size ?: DEFAULT_SUBBUF_SIZE;
+	channel->subbuf_size = options->subbuf_size ?:
+				       MAX(DEFAULT_SUBBUF_SIZE, roundup(least_size, getpagesize()));
 	channel->nr_subbufs = options->nr_subbufs ?: DEFAULT_SUBBUFS;
 	while (ring_memory(channel) > budget) {
 		if (!options->subbuf_size && channel->subbuf_size / 2 >= least_size)

@@ -174,7 +174,7 @@ void contexts_add(struct channel *channel)
 
 	for (const char *name; (name = next_word(&rest));) {
 		struct spoor_field field;
-		int index, err;
+		int index, err = 0;
 
 		if (!strcmp(name, "none"))
 			continue;
@@ -186,7 +186,11 @@ void contexts_add(struct channel *channel)
 			    added.nr_fields);
 		if (index < 0)
 			add_counter(channel, name + strlen(PERF_PREFIX));
-		err = index < 0 ? 0 : spoor_add_context(channel->fd, index);
+		else if (!strcmp(name, "ustack"))
+			err = spoor_add_user_stack(channel->fd, index,
+						   session->options->ustack_size);
+		else
+			err = spoor_add_context(channel->fd, index);
 		if (err == -EOPNOTSUPP)
 			die("--context: this kernel does not give %s to a module; leave it out",
 			    name);

@@ -74,5 +74,6 @@ bool kallsyms_update(struct kallsyms *symbols)
 	free(symbols->text);
 	symbols->text = text.data;
 	symbols->size = text.size;
+	symbols->shared = false;
 	return true;
 }

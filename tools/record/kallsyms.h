@@ -10,11 +10,13 @@
  * @text: lines of /proc/kallsyms
  * @size: in bytes; 0 if the kernel gives no addresses
  * @modules: the modules that were loaded when the copy was made
+ * @shared: the output has this copy as a shared file
  */
 struct kallsyms {
 	char *text;
 	size_t size;
 	char *modules;
+	bool shared;
 };
 
 bool kallsyms_update(struct kallsyms *symbols);

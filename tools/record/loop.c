@@ -16,6 +16,7 @@
 
 #define NEVER		UINT64_MAX
 #define PROGRESS_PERIOD (NSEC_PER_SEC / 2)
+#define SWEEP_PERIOD	NSEC_PER_SEC
 
 enum deadline {
 	STOP,
@@ -23,6 +24,7 @@ enum deadline {
 	ROTATE,
 	ARM,
 	PROGRESS,
+	SWEEP,
 	NR_DEADLINES
 };
 enum watched {
@@ -31,6 +33,7 @@ enum watched {
 	SESSION,
 	PROCESS,
 	SWITCHES,
+	MAPPINGS,
 	NR_WATCHED
 };
 
@@ -177,6 +180,10 @@ static void handle_deadlines(struct loop *loop)
 		spoor_set_trigger(recorder->session.fd, SPOOR_TRIGGER_ARMED);
 		deadlines[ARM] = NEVER;
 	}
+	if (now >= deadlines[SWEEP]) {
+		user_code_sweep(&recorder->traces.code, &recorder->traces.continuous);
+		deadlines[SWEEP] = after(SWEEP_PERIOD);
+	}
 	if (now >= deadlines[PROGRESS]) {
 		show_progress(recorder);
 		deadlines[PROGRESS] = after(PROGRESS_PERIOD);
@@ -208,11 +215,14 @@ static void step(struct loop *loop, int signals)
 		[SESSION] = { recorder->session.fd, POLLIN },
 		[PROCESS] = { awaits ? scope->pidfds[scope->nr_pidfds - 1] : -1, POLLIN },
 		[SWITCHES] = { recorder->switches.inotify, POLLIN },
+		[MAPPINGS] = { user_code_fd(&recorder->traces.code), POLLIN },
 	};
 
 	sleep_on(loop, watched);
 	if (watched[WAKEUP].revents)
 		wakeup_clear();
+	if (watched[MAPPINGS].revents)
+		user_code_update(&recorder->traces.code, &recorder->traces.continuous);
 	if (watched[SESSION].revents)
 		handle_session(loop);
 	if (watched[SWITCHES].revents)
@@ -244,6 +254,7 @@ bool loop_run(struct recorder *recorder, int signals)
 			[FLUSH] = after(options->has_continuous ? options->flush : 0),
 			[ROTATE] = after(options->rotate_time),
 			[ARM] = NEVER,
+			[SWEEP] = after(options->has_user_stacks ? SWEEP_PERIOD : 0),
 			[PROGRESS] = after(!options->quiet && progress_can_show() ? PROGRESS_PERIOD : 0),
 		},
 	};

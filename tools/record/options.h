@@ -21,6 +21,9 @@ struct channel_options {
 	struct trigger_options *triggers;
 	size_t nr_triggers;
 	const char *contexts;
+	bool samples;
+	char *sample_filter;
+	bool has_user_stacks;
 	uint64_t subbuf_size;
 	uint64_t nr_subbufs;
 	bool overwrite;
@@ -49,6 +52,8 @@ struct record_options {
 	uint64_t snapshot_interval;
 	uint64_t keep;
 	uint64_t data_size;
+	uint64_t sample_rate; /* in hertz */
+	uint64_t ustack_size; /* 0 for frame pointers alone */
 
 	bool own_calls;
 	bool symbols;
@@ -61,6 +66,7 @@ struct record_options {
 	bool follows_command;
 	bool rotates;
 	bool has_triggers;
+	bool has_user_stacks;
 	bool has_snapshots;  /* some channel overwrites */
 	bool has_continuous; /* some channel does not */
 };

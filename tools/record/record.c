@@ -46,6 +46,9 @@ static void prepare(struct recorder *recorder, const struct record_options *opti
 	nr_cpus = host_avoid_isolated(&session->host);
 	scope_set(&recorder->scope, session, recorder->child.pid);
 	set_up_channels(recorder);
+	if (options->has_user_stacks)
+		user_code_init(&recorder->traces.code, session,
+			       options->follows_command ? recorder->child.pid : 0);
 	traces_init(&recorder->traces, session, &recorder->streams, status);
 
 	stop_signals(&signals);
@@ -71,6 +74,7 @@ static void announce(const struct recorder *recorder)
 
 static void start_tracing(struct recorder *recorder)
 {
+	user_code_start(&recorder->traces.code, recorder->traces.output, &recorder->traces.mover);
 	session_start(&recorder->session);
 	traces_begin(&recorder->traces);
 	if (recording_failed())

@@ -129,26 +129,46 @@ static void add_trigger(struct event_requests *requests, const struct trigger_op
 		program_append(&request->filter.programs[1], &pass);
 }
 
-static int trigger_on_marks(struct event_requests *requests, const struct trigger_options *trigger,
-			    struct spoor_catalog *catalog, bool again, struct spoor_error *error)
+/* A source that is alone in its probe. It is recorded, or it is for @trigger unless that is NULL. */
+static int request_lone(struct event_requests *requests, struct spoor_catalog *catalog,
+			const struct lone_source *wanted, const struct trigger_options *trigger,
+			bool again, struct spoor_error *error)
 {
-	struct spoor_choice choice = { spoor_catalog_find(catalog, SPOOR_PROBE_MARK, "mark") };
+	struct spoor_choice choice = { spoor_catalog_find(catalog, wanted->probe, wanted->name) };
 	const struct spoor_event *contexts = spoor_catalog_contexts(catalog);
 	const struct spoor_info *info = spoor_catalog_info(catalog);
 	int ret;
 
 	if (!choice.source)
-		return spoor_fail(error, "the module does not describe marks: %m");
-	if (trigger->filter && spoor_filter_compile(&choice.filter, trigger->filter, choice.source,
-						    contexts, info, error))
+		return spoor_fail(error, "the module does not describe %ss: %m", wanted->name);
+	if (wanted->filter && spoor_filter_compile(&choice.filter, wanted->filter, choice.source,
+						   contexts, info, error))
 		return -1;
 	ret = spoor_filter_analyse(&choice.filter, choice.source, contexts, info, error);
 	if (ret > 0 && !again)
 		message("%s", error->text);
-	if (ret >= 0)
+	if (ret >= 0 && trigger)
 		add_trigger(requests, trigger, &choice, false);
+	else if (ret >= 0)
+		request_source(requests, choice.source, &choice.filter);
 	spoor_filter_free(&choice.filter);
 	return ret < 0 ? -1 : 0;
+}
+
+/**
+ * request_lone_source() - request_source() for marks or samples
+ * @requests: the channel's
+ * @catalog: what there is
+ * @wanted: the source
+ * @again: it has been asked for before, and so needs no warning
+ * @error: why not
+ *
+ * Return: 0 or -1.
+ */
+int request_lone_source(struct event_requests *requests, struct spoor_catalog *catalog,
+			const struct lone_source *wanted, bool again, struct spoor_error *error)
+{
+	return request_lone(requests, catalog, wanted, NULL, again, error);
 }
 
 /* Tried in turn on the event's name. */
@@ -202,9 +222,12 @@ int request_trigger(struct event_requests *requests, const struct trigger_option
 		    struct spoor_catalog *catalog, bool again, struct spoor_error *error)
 {
 	unsigned int flags = again ? SPOOR_SELECT_AGAIN : SPOOR_SELECT_OPTIONAL;
+	struct lone_source lone = { .name = trigger->event, .filter = trigger->filter };
 
-	if (!strcmp(trigger->event, "mark"))
-		return trigger_on_marks(requests, trigger, catalog, again, error);
+	if (like(trigger->event, "@(mark|sample)")) {
+		lone.probe = *lone.name == 'm' ? SPOOR_PROBE_MARK : SPOOR_PROBE_SAMPLE;
+		return request_lone(requests, catalog, &lone, trigger, again, error);
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
 		int count = try_spelling(requests, trigger, &spellings[i], catalog, flags, error);
 

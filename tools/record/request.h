@@ -18,10 +18,19 @@ struct event_requests {
 	size_t count;
 };
 
+/* @filter may be NULL. */
+struct lone_source {
+	enum spoor_probe_id probe;
+	const char *name;
+	const char *filter;
+};
+
 void request_source(struct event_requests *requests, const struct spoor_source *source,
 		    const struct spoor_filter *filter);
 void request_also(struct event_requests *requests, const struct spoor_source *source,
 		  const struct spoor_filter *filter);
+int request_lone_source(struct event_requests *requests, struct spoor_catalog *catalog,
+			const struct lone_source *wanted, bool again, struct spoor_error *error);
 int request_trigger(struct event_requests *requests, const struct trigger_options *trigger,
 		    struct spoor_catalog *catalog, bool again, struct spoor_error *error);
 int requests_check(const struct event_requests *requests, const struct spoor_info *info,

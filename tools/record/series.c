@@ -4,6 +4,7 @@
  * wall clock as it stands when the trace is begun. The main thread alone calls these functions, and
  * no consumer may run while it begins, drains or finishes a trace.
  */
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -51,6 +52,36 @@ void series_put_file(struct series *series, const char *name, const void *data, 
 	if (writer->dir.open && !recording_failed())
 		writer_check(writer, writer->output->put(writer->output, &writer->dir, name,
 							 &payload, series->mover));
+}
+
+/**
+ * series_append_file() - add to a file of the current trace, if there is one
+ * @series: the series
+ * @name: of the file, which is no stream's
+ * @data: what to add
+ * @size: in bytes
+ */
+void series_append_file(struct series *series, const char *name, const void *data, size_t size)
+{
+	struct payload payload = { .head = data, .head_size = size };
+	struct stream_file file = { .fd = -1 };
+
+	if (!series->writer.dir.open || recording_failed())
+		return;
+	snprintf(file.name, sizeof(file.name), "%s", name);
+	writer_append(&series->writer, &file, &payload, series->mover);
+	writer_check(&series->writer, stream_file_close(&file));
+}
+
+/* Return: a time before which the current trace has no record. A snapshot must have been filled. */
+uint64_t series_earliest(const struct series *series)
+{
+	uint64_t earliest = series->manifest.end;
+
+	for_each_stream(stream, &series->streams)
+		if (stream->begun || (stream->listed && !series->manifest.is_snapshot))
+			earliest = MIN(earliest, stream->window_begin);
+	return earliest;
 }
 
 /**

@@ -31,6 +31,8 @@ void series_add_stream(struct series *series, struct stream *stream);
 
 void series_begin_trace(struct series *series);
 void series_put_file(struct series *series, const char *name, const void *data, size_t size);
+void series_append_file(struct series *series, const char *name, const void *data, size_t size);
+uint64_t series_earliest(const struct series *series);
 void series_put_metadata(struct series *series);
 void series_drain_to_now(struct series *series);
 bool series_drain_to_end(struct series *series);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "tools/catalog/device.h"
+#include "tools/common/parse.h"
 #include "tools/record/failure.h"
 #include "tools/record/session.h"
 
@@ -29,6 +30,19 @@ static bool watches_modules(const struct record_options *options)
 	return false;
 }
 
+static void set_parameters(const struct session *session)
+{
+	const struct record_options *options = session->options;
+	struct spoor_syscall_params calls = { options->data_size };
+	struct spoor_sample_params samples = { NSEC_PER_SEC / (options->sample_rate ?: 1),
+					       options->ustack_size };
+
+	if (options->data_size)
+		spoor_catalog_set_params(session->catalog, SPOOR_PROBE_SYSCALL, &calls,
+					 sizeof(calls));
+	spoor_catalog_set_params(session->catalog, SPOOR_PROBE_SAMPLE, &samples, sizeof(samples));
+}
+
 /**
  * session_open() - create a session in the module, or exit with a message
  * @session: the result
@@ -54,7 +68,9 @@ void session_open(struct session *session, const struct record_options *options)
 		die("%s", error.text);
 	if (options->data_size && !(session->info.features & SPOOR_FEATURE_DATA))
 		die("the module that is loaded cannot record data; load the one that came with this spoor, or leave out --data");
-	spoor_catalog_set_data_size(session->catalog, options->data_size);
+	if (options->has_user_stacks && !(session->info.features & SPOOR_FEATURE_STACKS))
+		die("the module that is loaded has no samples or user stacks; load the one that came with this spoor");
+	set_parameters(session);
 
 	spoor_origin_init(&origin, &session->info);
 	session->metadata = spoor_metadata_new(&origin);

@@ -17,23 +17,23 @@ static int gather(struct channel *channel, bool again, struct event_requests *re
 	struct spoor_catalog *catalog = channel->session->catalog;
 	struct channel_options *options = channel->options;
 	unsigned int flags = options->default_events ? SPOOR_SELECT_OPTIONAL : 0;
-	struct spoor_choice *choices;
-	int count;
+	struct lone_source marks = { SPOOR_PROBE_MARK, "mark" };
+	struct lone_source samples = { SPOOR_PROBE_SAMPLE, "sample", options->sample_filter };
+	struct spoor_choice *choices = NULL;
+	int count = 0;
 
-	if (!channel->id) {
-		const struct spoor_source *mark = spoor_catalog_find(catalog, SPOOR_PROBE_MARK,
-								     "mark");
+	if (!channel->id && request_lone_source(requests, catalog, &marks, again, error))
+		return -1;
+	if (options->samples && request_lone_source(requests, catalog, &samples, again, error))
+		return -1;
 
-		if (!mark)
-			return spoor_fail(error, "the module does not describe marks: %m");
-		request_source(requests, mark, &(struct spoor_filter){});
-	}
-
-	count = spoor_selection_resolve(&options->selection, catalog,
-					again ? SPOOR_SELECT_AGAIN : flags, &choices, error);
+	if (options->selection.nr_options)
+		count = spoor_selection_resolve(&options->selection, catalog,
+						again ? SPOOR_SELECT_AGAIN : flags, &choices,
+						error);
 	if (count < 0)
 		return -1;
-	channel->has_matched |= count > 0;
+	channel->has_matched |= count > 0 || options->samples;
 	for (int i = 0; i < count; i++)
 		request_source(requests, choices[i].source, &choices[i].filter);
 	spoor_choices_free(choices, count);
@@ -63,7 +63,8 @@ static bool has_symbol(const struct spoor_source *source)
 	for (const struct spoor_event *event = source->parts;
 	     event < source->parts + source->nr_parts; event++)
 		for (unsigned int i = 0; i < event->nr_fields; i++)
-			if (!strcmp(spoor_style_of(event, i).word ?: "", "symbol"))
+			if (!strcmp(spoor_style_of(event, i).word ?: "", "symbol") ||
+			    (event->roles && event->roles[i].roles & SPOOR_ROLE_STACK))
 				return true;
 	return false;
 }
@@ -101,10 +102,10 @@ static int attach(struct channel *channel, const struct event_request *request,
 	struct spoor_add_event event = { sizeof(event), flags, source->probe, request->id };
 	int err;
 
-	/* A trigger records nothing, and so takes no data. */
-	if (request->trigger) {
+	if (request->trigger)
 		event.flags |= SPOOR_EVENT_TRIGGER | SPOOR_EVENT_SILENT;
-	} else {
+	/* A trigger records nothing, and so takes none of a call's data. */
+	if (!request->trigger || ops->selected_as != SPOOR_PROBE_SYSCALL) {
 		event.params = (uintptr_t)source->params;
 		event.params_size = source->params_size;
 	}

@@ -84,12 +84,14 @@ void traces_budget_files(struct traces *traces, uint64_t limit, unsigned int nr_
 {
 	size_t nr_streams = traces->continuous.streams.count + traces->snapshots.streams.count;
 	int next = fcntl(traces->session->device, F_DUPFD_CLOEXEC, 0);
-	uint64_t spare, threads;
+	uint64_t reserve = FILES_IN_RESERVE, spare, threads;
 
-	if (next < 0 || limit - next < FILES_IN_RESERVE + FILES_OF_CONSUMER)
+	if (traces->session->options->has_user_stacks)
+		reserve += USER_CODE_FILES;
+	if (next < 0 || limit - next < reserve + FILES_OF_CONSUMER)
 		die_of("open the trace's files", EMFILE);
 	close(next);
-	spare = limit - next - FILES_IN_RESERVE;
+	spare = limit - next - reserve;
 
 	/* Frames go out one at a time. */
 	threads = traces->session->options->to_stdout ? 1 : MIN(nr_cpus, MAX_CONSUMERS);
@@ -127,10 +129,39 @@ void traces_close_output(struct traces *traces)
 	check_output(name, traces->output->close(traces->output));
 }
 
-static void put_symbols(const struct traces *traces, struct series *series)
+/* A released receiver knows of no shared files, and so gets none unless user stacks need them. */
+static void put_symbols(struct traces *traces, struct series *series)
 {
-	if (traces->symbols.size)
-		series_put_file(series, SYMBOLS_FILE, traces->symbols.text, traces->symbols.size);
+	struct kallsyms *symbols = &traces->symbols;
+	struct payload payload = { .head = symbols->text, .head_size = symbols->size };
+	struct trace_output *output = traces->output;
+
+	if (!symbols->size || recording_failed())
+		return;
+	if (!traces->session->options->has_user_stacks) {
+		series_put_file(series, SYMBOLS_FILE, symbols->text, symbols->size);
+		return;
+	}
+	if (!symbols->shared)
+		check_output(output->name,
+			     output->share(output, SYMBOLS_FILE, &payload, &traces->mover));
+	symbols->shared = true;
+	writer_link(&series->writer, SYMBOLS_FILE);
+}
+
+static void begin_chunk(struct traces *traces)
+{
+	series_begin_trace(&traces->continuous);
+	user_code_begin_trace(&traces->code, &traces->continuous);
+}
+
+static void finish_trace(struct traces *traces, struct series *series)
+{
+	user_code_update(&traces->code, &traces->continuous);
+	if (series == &traces->snapshots)
+		user_code_begin_trace(&traces->code, series);
+	user_code_finish_trace(&traces->code, series);
+	series_finish_trace(series);
 }
 
 /* Only the events up to the state show which of its descriptors are those of the snapshot. */
@@ -174,7 +205,7 @@ void traces_begin(struct traces *traces)
 			state_capture(&traces->state, traces->session);
 		return;
 	}
-	series_begin_trace(continuous);
+	begin_chunk(traces);
 	if (!recording_failed())
 		traces->consumers = consumers_start(&continuous->streams, traces->max_consumers,
 						    !options->no_splice);
@@ -197,6 +228,7 @@ void traces_flush(struct traces *traces)
 		if (status.read == status.written)
 			spoor_flush(stream->fd);
 	}
+	user_code_update(&traces->code, &traces->continuous);
 }
 
 /**
@@ -209,8 +241,8 @@ void traces_rotate(struct traces *traces)
 
 	consumers_pause(traces->consumers);
 	series_drain_to_now(chunks);
-	series_finish_trace(chunks);
-	series_begin_trace(chunks);
+	finish_trace(traces, chunks);
+	begin_chunk(traces);
 	consumers_resume(traces->consumers);
 	series_remove_oldest(chunks);
 	put_state_and_symbols(traces, chunks);
@@ -262,7 +294,7 @@ void traces_snapshot(struct traces *traces)
 	spoor_set_trigger(session->fd, 0);
 
 	put_state_and_symbols(traces, snapshots);
-	series_finish_trace(snapshots);
+	finish_trace(traces, snapshots);
 	series_remove_oldest(snapshots);
 	series_report_clock_step(snapshots, snapshots->clock_offset - earlier_offset);
 	if (!recording_failed())
@@ -278,15 +310,16 @@ void traces_end(struct traces *traces)
 	struct series *continuous = &traces->continuous;
 
 	consumers_stop(traces->consumers);
+	user_code_sweep(&traces->code, continuous);
 	while (!series_drain_to_end(continuous)) {
-		series_finish_trace(continuous);
-		series_begin_trace(continuous);
+		finish_trace(traces, continuous);
+		begin_chunk(traces);
 		series_remove_oldest(continuous);
 		put_state_and_symbols(traces, continuous);
 	}
 	if (update_symbols(traces))
 		put_symbols(traces, continuous);
-	series_finish_trace(continuous);
+	finish_trace(traces, continuous);
 
 	if (traces->session->options->has_snapshots && !recording_failed())
 		traces_snapshot(traces);

@@ -7,6 +7,7 @@
 #include "tools/record/series.h"
 #include "tools/record/snapshot_status.h"
 #include "tools/record/state.h"
+#include "tools/record/user_code.h"
 
 /**
  * struct traces - all that a recording writes
@@ -20,6 +21,7 @@
  * @snapshots_name_files: readers may follow descriptors through the snapshots
  * @state: goes into each trace, unless --no-state was given
  * @symbols: the kernel's, which go into each trace too once they are needed
+ * @code: what names the user stacks, if there are any
  * @status: tells "spoor snapshot" of @snapshots
  */
 struct traces {
@@ -33,6 +35,7 @@ struct traces {
 	bool snapshots_name_files;
 	struct state_dump state;
 	struct kallsyms symbols;
+	struct user_code code;
 	struct snapshot_status *status;
 };
 

@@ -51,3 +51,14 @@ bool writer_append(struct writer *writer, struct stream_file *file, const struct
 
 	return writer_check(writer, output->append(output, &writer->dir, file, payload, mover));
 }
+
+/**
+ * writer_link() - give the current trace, if there is one, a shared file
+ * @writer: the writer
+ * @name: of the file
+ */
+void writer_link(const struct writer *writer, const char *name)
+{
+	if (writer->dir.open && !recording_failed())
+		writer_check(writer, writer->output->link(writer->output, &writer->dir, name));
+}

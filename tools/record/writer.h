@@ -28,5 +28,6 @@ bool writer_check(const struct writer *writer, int err);
 bool writer_reserve(struct writer *writer, uint64_t size);
 bool writer_append(struct writer *writer, struct stream_file *file, const struct payload *payload,
 		   struct mover *mover);
+void writer_link(const struct writer *writer, const char *name);
 
 #endif

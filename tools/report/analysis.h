@@ -45,7 +45,8 @@ struct analysis {
 };
 
 extern const struct analysis cpu_analysis, calls_analysis, files_analysis, wakeups_analysis,
-	processes_analysis, io_analysis, interrupts_analysis, block_analysis, events_analysis;
+	processes_analysis, io_analysis, interrupts_analysis, block_analysis, events_analysis,
+	profile_analysis;
 
 /* These are told of what the model derives; see struct observer. */
 void cpu_add_run(void *report, const struct run *run);

@@ -70,6 +70,7 @@ struct section {
 	bool unsure;			   /* its counts and totals may be too low */
 	const struct histogram *histogram; /* or NULL */
 	const char *histogram_title;
+	const struct call_tree *flames; /* for the page, or NULL */
 	struct sheet sheets[MAX_SHEETS];
 	size_t nr_sheets;
 };

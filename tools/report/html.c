@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "tools/report/document.h"
+#include "tools/report/flame_graph.h"
 #include "tools/report/html_text.h"
 #include "tools/report/timeline.h"
 
@@ -149,6 +150,8 @@ static void put_section(FILE *out, const struct section *section, size_t top)
 		put_element(out, "<p class=caveat>", section->caveats[i], "</p>\n");
 	if (section->histogram && section->histogram->count)
 		put_histogram(out, section);
+	if (section->flames)
+		flame_graph_put_html(out, section->flames);
 	for (size_t i = 0; i < section->nr_sheets; i++)
 		if (section->sheets[i].nr_cells && section->sheets[i].title)
 			put_sheet(out, section, &section->sheets[i], top);

@@ -7,8 +7,9 @@
 #include "tools/report/timeline.h"
 
 static const struct analysis *const analyses[] = {
-	&cpu_analysis,	   &processes_analysis,	 &calls_analysis, &files_analysis,  &io_analysis,
-	&wakeups_analysis, &interrupts_analysis, &block_analysis, &events_analysis, NULL,
+	&cpu_analysis, &profile_analysis, &processes_analysis,	&calls_analysis, &files_analysis,
+	&io_analysis,  &wakeups_analysis, &interrupts_analysis, &block_analysis, &events_analysis,
+	NULL,
 };
 
 bool report_add_section(struct report_request *request, const char *key)

@@ -320,6 +320,8 @@ static void put_role_words(FILE *out, const struct spoor_event *event, const str
 		{ SPOOR_ROLE_NANOSECONDS, "nanoseconds" },
 		{ SPOOR_ROLE_READ_STATUS, "read_status" },
 		{ SPOOR_ROLE_DATA, "data" },
+		{ SPOOR_ROLE_STACK, "stack" },
+		{ SPOOR_ROLE_USER_STACK, "ustack" },
 	};
 	const struct spoor_role *role = &event->roles[index];
 

@@ -86,6 +86,24 @@ static int directory_put(struct trace_output *output, const struct trace_dir *tr
 	return err;
 }
 
+static int directory_share(struct trace_output *output, const char *name,
+			   const struct payload *payload, struct mover *mover)
+{
+	return directory_put(output, &(struct trace_dir){ .fd = directory_of(output)->fd }, name,
+			     payload, mover);
+}
+
+/* A link only lets the trace be moved away alone. Without one, readers look in the directory above. */
+static int directory_link(struct trace_output *output, const struct trace_dir *trace,
+			  const char *name)
+{
+	if (trace->kind == TRACE_WHOLE)
+		return 0;
+	unlinkat(trace->fd, name, 0);
+	linkat(directory_of(output)->fd, name, trace->fd, name, 0);
+	return 0;
+}
+
 static int stream_file_open(struct stream_file *file, int dir)
 {
 	int fd = openat(dir, file->name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -256,6 +274,8 @@ struct trace_output *directory_open(const char *path)
 		.begin = directory_begin,
 		.put = directory_put,
 		.append = directory_append,
+		.share = directory_share,
+		.link = directory_link,
 		.finish = directory_finish,
 		.remove = directory_remove,
 		.close = directory_close,

@@ -12,6 +12,8 @@
 #include "tools/common/util.h"
 #include "tools/trace/files.h"
 
+#define CODE_PREFIX ".code-"
+
 static const char *const prefixes[NR_TRACE_KINDS] = {
 	[TRACE_CHUNK] = "chunk-",
 	[TRACE_SNAPSHOT] = "snapshot-",
@@ -65,6 +67,35 @@ bool is_plain_name(const char *name)
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
 
 	return *name && *name != '.' && *name != '-' && !name[strspn(name, allowed)];
+}
+
+void spell_build_id(char id[CODE_ID_SIZE], const void *bytes, size_t size)
+{
+	*id = '\0';
+	for (size_t i = 0; i < size; i++)
+		sprintf(id + 2 * i, "%02x", ((const unsigned char *)bytes)[i]);
+}
+
+bool is_code_id(const char *id)
+{
+	return strlen(id) < CODE_ID_SIZE && *id &&
+	       !id[strspn(id, "abcdefghijklmnopqrstuvwxyz0123456789-")];
+}
+
+bool is_build_id(const char *id)
+{
+	return is_code_id(id) && !id[strspn(id, "0123456789abcdef")];
+}
+
+const char *code_file_name(const char *id, char name[FILE_NAME_SIZE])
+{
+	snprintf(name, FILE_NAME_SIZE, CODE_PREFIX "%s", id);
+	return name;
+}
+
+bool is_shared_name(const char *name)
+{
+	return !strcmp(name, SYMBOLS_FILE) || is_code_id(after_prefix(name, CODE_PREFIX) ?: "");
 }
 
 static bool begins_with_magic(int fd)

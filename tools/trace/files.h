@@ -10,11 +10,15 @@
 #define METADATA_FILE "metadata"
 #define STATE_FILE    "state"
 #define SYMBOLS_FILE  ".symbols"
+#define MAPPINGS_FILE ".mappings"
 /* A whole file is written under this name, and then takes its own. */
 #define UNFINISHED_FILE ".unfinished"
 
 #define FILE_NAME_SIZE	80
 #define TRACE_NAME_SIZE 24
+
+#define MAX_BUILD_ID_SIZE 32
+#define CODE_ID_SIZE	  (2 * MAX_BUILD_ID_SIZE + 1)
 
 /* These numbers travel in frames. */
 enum trace_kind {
@@ -38,6 +42,14 @@ void stream_file_name(const char *channel, unsigned int cpu, char name[FILE_NAME
 bool is_stream_name(const char *name);
 /* Whether the name is one visible component of a path, which needs no quoting. */
 bool is_plain_name(const char *name);
+
+/* Code is known by an id, which is its build id if it has one. The file that names it is shared. */
+void spell_build_id(char id[CODE_ID_SIZE], const void *bytes, size_t size);
+bool is_code_id(const char *id);
+bool is_build_id(const char *id);
+const char *code_file_name(const char *id, char name[FILE_NAME_SIZE]);
+/* Whether all of a recording's traces may share one file of this name. */
+bool is_shared_name(const char *name);
 
 /**
  * is_stream_file() - tell a stream in one of spoor's traces from a file that somebody put there

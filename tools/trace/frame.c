@@ -97,6 +97,17 @@ static int frames_append(struct trace_output *output, const struct trace_dir *tr
 	return send_frame(output, FRAME_APPEND, trace, file->name, payload, mover);
 }
 
+static int frames_share(struct trace_output *output, const char *name,
+			const struct payload *payload, struct mover *mover)
+{
+	return send_frame(output, FRAME_SHARE, &(struct trace_dir){}, name, payload, mover);
+}
+
+static int frames_link(struct trace_output *output, const struct trace_dir *trace, const char *name)
+{
+	return send_frame(output, FRAME_LINK, trace, name, &(struct payload){}, NULL);
+}
+
 static int frames_finish(struct trace_output *output, struct trace_dir *trace)
 {
 	return send_bare(output, FRAME_FINISH, trace);
@@ -148,6 +159,8 @@ struct trace_output *frames_open(int fd, const char *name)
 		.begin = frames_begin,
 		.put = frames_put,
 		.append = frames_append,
+		.share = frames_share,
+		.link = frames_link,
 		.finish = frames_finish,
 		.remove = frames_remove,
 		.close = frames_close,

@@ -19,6 +19,8 @@ enum frame_type {
 	FRAME_FINISH,
 	FRAME_REMOVE,
 	FRAME_CLOSE,
+	FRAME_SHARE,
+	FRAME_LINK,
 };
 
 /**

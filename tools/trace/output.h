@@ -49,6 +49,8 @@ struct stream_file {
  * @begin: start a trace
  * @put: give a trace a whole file, or replace it
  * @append: add a packet to a file, or with no bytes create it. Any thread may call this.
+ * @share: give the recording a whole file for its traces to share, or replace it
+ * @link: give a trace the shared file of that name, as it is now
  * @finish: end a trace; one that never got its metadata is removed
  * @remove: delete a finished trace
  * @close: end the output, and free it
@@ -60,6 +62,9 @@ struct trace_output {
 		   const struct payload *payload, struct mover *mover);
 	int (*append)(struct trace_output *output, const struct trace_dir *trace,
 		      struct stream_file *file, const struct payload *payload, struct mover *mover);
+	int (*share)(struct trace_output *output, const char *name, const struct payload *payload,
+		     struct mover *mover);
+	int (*link)(struct trace_output *output, const struct trace_dir *trace, const char *name);
 	int (*finish)(struct trace_output *output, struct trace_dir *trace);
 	int (*remove)(struct trace_output *output, const struct trace_dir *trace);
 	int (*close)(struct trace_output *output);

@@ -117,6 +117,36 @@ void part_add_packet(struct part *part, const char *name, const struct spoor_pac
 	file->end = head->timestamp_end;
 }
 
+static int open_in(const char *directory, const char *step, const char *name)
+{
+	char *path = xasprintf("%s/%s%s", directory, step, name);
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	free(path);
+	return fd;
+}
+
+int part_open_file(const struct part *part, const char *name)
+{
+	const int *spooled;
+	int fd;
+
+	if (!part->piped) {
+		fd = open_in(part->path, "", name);
+		/* The kernel's symbols there may be those of a later time, with other modules. */
+		return fd < 0 && is_shared_name(name) && strcmp(name, SYMBOLS_FILE) ?
+			       open_in(part->path, "../", name) :
+			       fd;
+	}
+	if (!strcmp(name, SYMBOLS_FILE))
+		spooled = &part->symbols_fd;
+	else if (!strcmp(name, MAPPINGS_FILE))
+		spooled = &part->mappings_fd;
+	else
+		spooled = table_find(part->shared, name, strlen(name));
+	return spooled ? fcntl(*spooled, F_DUPFD_CLOEXEC, 0) : -1;
+}
+
 static void release_file(void *file)
 {
 	free(((struct part_file *)file)->cuts);

@@ -52,7 +52,9 @@ struct part {
 	bool piped;	 /* it comes from a spool, and its paths are only for messages */
 	bool read_again; /* by a second decoder, which must leave its packets in place */
 	bool growing;	 /* the spool may add packets and streams */
-	int metadata_fd, symbols_fd; /* in a pipe; the latter may be -1 */
+	int metadata_fd, symbols_fd, mappings_fd; /* in a pipe; all but the first may be -1 */
+	off_t mappings_size;			  /* in a pipe */
+	const struct table *shared; /* in a pipe: each shared file's descriptor, by its name */
 };
 
 static inline bool is_state_file(const struct part_stream *stream)
@@ -78,6 +80,9 @@ static inline uint64_t part_until(const struct part *part)
 struct part_file *part_add_file(struct part *part, const char *name);
 void part_add_packet(struct part *part, const char *name, const struct spoor_packet *head);
 void part_skim_times(struct part *part, FILE *metadata);
+
+/* Opens one of its hidden files, or gives -1. In a pipe, descriptors share their position. */
+int part_open_file(const struct part *part, const char *name);
 
 /* Frees its path, and the lists of its streams and files. */
 void part_clear(struct part *part);

@@ -59,14 +59,14 @@ static int read_frame(struct receiver *receiver)
 	frame->number = le32toh(frame->number);
 	frame->payload_size = le64toh(frame->payload_size);
 
-	if (frame->type < FRAME_BEGIN || frame->type > FRAME_CLOSE || frame->kind >= NR_TRACE_KINDS)
+	if (frame->type < FRAME_BEGIN || frame->type > FRAME_LINK || frame->kind >= NR_TRACE_KINDS)
 		return refuse(receiver, "is of an unknown type");
 	if (frame->payload_size > FRAME_MAX_PAYLOAD)
 		return refuse(receiver, "is larger than the limit of 1 GiB");
 	if (frame->name_size >= FILE_NAME_SIZE)
 		return refuse(receiver, "has too long a name");
-	if (frame->type != FRAME_PUT && frame->type != FRAME_APPEND &&
-	    (frame->name_size || frame->payload_size))
+	if (frame->type != FRAME_PUT && frame->type != FRAME_APPEND && frame->type != FRAME_SHARE &&
+	    ((frame->name_size && frame->type != FRAME_LINK) || frame->payload_size))
 		return refuse(receiver, "has contents where none belong");
 
 	receiver->name[frame->name_size] = '\0';
@@ -121,9 +121,11 @@ static int append(struct receiver *receiver, struct trace_dir *trace)
 	struct spoor_packet packet, head;
 	int err, late;
 
-	if (!is_stream_name(receiver->name) || is_whole_file(receiver->name))
+	if (!strcmp(receiver->name, MAPPINGS_FILE)) {
+		payload.rest = size;
+	} else if (!is_stream_name(receiver->name) || is_whole_file(receiver->name)) {
 		return refuse(receiver, "names a file that no trace has");
-	if (size) {
+	} else if (size) {
 		if (size < sizeof(packet))
 			return refuse(receiver, "does not hold one whole packet");
 		err = read_fully(receiver->input, &packet, sizeof(packet));
@@ -141,6 +143,15 @@ static int append(struct receiver *receiver, struct trace_dir *trace)
 	err = receiver->output->append(receiver->output, trace, &file, &payload, &receiver->mover);
 	late = stream_file_close(&file);
 	return err ?: late;
+}
+
+static int share(struct receiver *receiver)
+{
+	struct payload payload = { .source = receiver->input,
+				   .rest = receiver->frame.payload_size };
+
+	return receiver->output->share(receiver->output, receiver->name, &payload,
+				       &receiver->mover);
 }
 
 static int finish(struct receiver *receiver, struct trace_dir *trace)
@@ -163,6 +174,11 @@ static int obey(struct receiver *receiver)
 	const struct frame *frame = &receiver->frame;
 	struct trace_dir *trace = &receiver->traces[frame->kind];
 
+	if ((frame->type == FRAME_SHARE || frame->type == FRAME_LINK) &&
+	    !is_shared_name(receiver->name))
+		return refuse(receiver, "names a file that no traces share");
+	if (frame->type == FRAME_SHARE)
+		return share(receiver);
 	if (frame->type == FRAME_BEGIN)
 		return begin(receiver, trace);
 	if (frame->type == FRAME_REMOVE)
@@ -174,6 +190,8 @@ static int obey(struct receiver *receiver)
 		return finish(receiver, trace);
 	if (!receiver->described[frame->kind] && strcmp(receiver->name, METADATA_FILE))
 		return refuse(receiver, "comes before its trace's metadata");
+	if (frame->type == FRAME_LINK)
+		return receiver->output->link(receiver->output, trace, receiver->name);
 	return frame->type == FRAME_PUT ? put(receiver, trace) : append(receiver, trace);
 }
 

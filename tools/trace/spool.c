@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "tools/trace/mappings.h"
 #include "tools/trace/output.h"
 #include "tools/trace/parser.h"
 #include "tools/trace/receiver.h"
@@ -26,7 +27,8 @@ struct spooled_part {
 	struct part part;
 	struct arrivals *arrivals; /* for each of its streams */
 	enum trace_kind kind;
-	uint64_t first; /* when its earliest packet begins */
+	uint64_t first;	       /* when its earliest packet begins */
+	uint64_t mapped_until; /* its mappings are complete until then */
 	bool lacks_state, lacks_symbols, taken;
 	struct spooled_part *next;
 };
@@ -40,6 +42,7 @@ struct spooled_part {
  * @open: the one of each kind that is growing, or NULL
  * @due: the earliest that is not taken, or NULL
  * @declared: what the first metadata says
+ * @shared: the descriptor of each shared file, by its name
  * @channels_absent: how many of those channels have no ring in a continuous trace, or -1
  * @continuous: the horizon of the channels that are sent as they fill
  * @snapshots: the horizon of the others
@@ -51,6 +54,7 @@ struct spool {
 	bool ended;
 	struct spooled_part *parts, *open[NR_TRACE_KINDS], *due;
 	struct schema declared;
+	struct table shared;
 	int channels_absent;
 	uint64_t continuous, snapshots, latest;
 };
@@ -116,6 +120,8 @@ static void learn_needs(struct spool *spool, struct spooled_part *part)
 	    schema_read(&spool->declared, part->part.metadata_fd, &error))
 		schema_clear(&spool->declared);
 	part->lacks_symbols |= schema_has(&spool->declared, "kernel_symbols");
+	if (!schema_has(&spool->declared, "user_stacks"))
+		part->mapped_until = UINT64_MAX;
 	for (size_t i = 0; i < spool->declared.nr_streams; i++) {
 		const struct type *context = spool->declared.streams[i].context;
 
@@ -136,6 +142,8 @@ static struct spooled_part *add_part(struct spool *spool, enum trace_kind kind, 
 		.growing = true,
 		.metadata_fd = -1,
 		.symbols_fd = -1,
+		.mappings_fd = -1,
+		.shared = &spool->shared,
 	};
 	part->kind = kind;
 	part->first = UINT64_MAX;
@@ -194,8 +202,10 @@ static struct spooled_part *continue_part(struct spool *spool, struct spooled_pa
 	for (size_t i = 0; i < old->part.nr_streams; i++)
 		if (!is_state_file(&old->part.streams[i]))
 			add_stream(part, basename(old->part.streams[i].path), &old->arrivals[i]);
-	if (old->part.symbols_fd >= 0)
-		part->part.symbols_fd = fcntl(old->part.symbols_fd, F_DUPFD_CLOEXEC, 0);
+	part->part.symbols_fd = part_open_file(&old->part, SYMBOLS_FILE);
+	part->part.mappings_fd = part_open_file(&old->part, MAPPINGS_FILE);
+	part->part.mappings_size = old->part.mappings_size;
+	part->mapped_until = old->mapped_until;
 	return part;
 }
 
@@ -259,6 +269,38 @@ static int spool_put(struct trace_output *output, const struct trace_dir *trace,
 	return err;
 }
 
+static int spool_share(struct trace_output *output, const char *name, const struct payload *payload,
+		       struct mover *mover)
+{
+	struct table *shared = &((struct spool *)output)->shared;
+	int fd = -1, *old = table_find(shared, name, strlen(name)), err;
+
+	err = write_to(&fd, &(off_t){ 0 }, payload, mover);
+	if (err) {
+		close_file(fd);
+		return err;
+	}
+	if (old)
+		close(*old);
+	*(int *)table_get(shared, name, strlen(name), sizeof(fd)) = fd;
+	return 0;
+}
+
+/* The other shared files go by ids, and so serve every part. */
+static int spool_link(struct trace_output *output, const struct trace_dir *trace, const char *name)
+{
+	struct spool *spool = (struct spool *)output;
+	struct spooled_part *part = spool->open[trace->kind];
+	const int *fd = table_find(&spool->shared, name, strlen(name));
+
+	if (fd && !strcmp(name, SYMBOLS_FILE)) {
+		close_file(part->part.symbols_fd);
+		part->part.symbols_fd = fcntl(*fd, F_DUPFD_CLOEXEC, 0);
+		part->lacks_symbols = false;
+	}
+	return 0;
+}
+
 static bool has_channel(const struct part *part, const char *channel)
 {
 	for (size_t i = 0; i < part->nr_streams; i++) {
@@ -273,7 +315,7 @@ static bool has_channel(const struct part *part, const char *channel)
 /* All of a trace's rings are announced before any has a packet, but for CPUs that come later. */
 static void move_horizon(struct spool *spool, const struct spooled_part *part)
 {
-	uint64_t horizon = UINT64_MAX;
+	uint64_t horizon = part->mapped_until;
 
 	if (spool->channels_absent < 0) {
 		spool->channels_absent = 0;
@@ -302,6 +344,19 @@ static int add_packet(struct spool *spool, struct spooled_part *part, size_t ind
 	return 0;
 }
 
+static int add_mappings(struct spool *spool, struct spooled_part *part,
+			const struct payload *payload, struct mover *mover)
+{
+	int err = write_to(&part->part.mappings_fd, &part->part.mappings_size, payload, mover);
+
+	part->mapped_until =
+		MAX(part->mapped_until,
+		    mappings_read_horizon(part->part.mappings_fd, part->part.mappings_size));
+	if (part->kind != TRACE_SNAPSHOT)
+		move_horizon(spool, part);
+	return err;
+}
+
 static int spool_append(struct trace_output *output, const struct trace_dir *trace,
 			struct stream_file *file, const struct payload *payload,
 			struct mover *mover)
@@ -312,6 +367,8 @@ static int spool_append(struct trace_output *output, const struct trace_dir *tra
 	bool is_new = index == part->part.nr_streams;
 	int err = 0;
 
+	if (!strcmp(file->name, MAPPINGS_FILE))
+		return add_mappings(spool, part, payload, mover);
 	if (is_new)
 		add_stream(part, file->name, &(struct arrivals){});
 	if (is_new && !payload->head_size)
@@ -376,6 +433,8 @@ struct spool *spool_open(int fd)
 		.begin = spool_begin,
 		.put = spool_put,
 		.append = spool_append,
+		.share = spool_share,
+		.link = spool_link,
 		.finish = spool_finish,
 		.remove = spool_remove,
 	};
@@ -454,9 +513,15 @@ void spool_release(struct spool *spool, const struct part *released)
 		close_file(released->streams[i].fd);
 	close_file(released->metadata_fd);
 	close_file(released->symbols_fd);
+	close_file(released->mappings_fd);
 	part_clear(&part->part);
 	free(part->arrivals);
 	free(part);
+}
+
+static void close_shared(void *fd)
+{
+	close(*(int *)fd);
 }
 
 bool spool_close(struct spool *spool)
@@ -465,6 +530,7 @@ bool spool_close(struct spool *spool)
 
 	while (spool->parts)
 		spool_release(spool, &spool->parts->part);
+	table_clear(&spool->shared, close_shared);
 	schema_clear(&spool->declared);
 	free(spool);
 	return whole;

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A recording's stacks, added up for the exports that have no timeline. */
+#ifndef SPOOR_EXPORT_PROFILE_H
+#define SPOOR_EXPORT_PROFILE_H
+
+#include "tools/stack/call_tree.h"
+
+/* The roots of @tree are threads' names, and its weights are nanoseconds. */
+struct profile {
+	struct call_tree tree;
+	int64_t date, duration;
+	uint64_t period;
+};
+
+/* Reads the traces, has @write put the result in @path, and returns the exit status. */
+int export_profile(char *const paths[], const char *path, bool by_location,
+		   void (*write)(FILE *out, const struct profile *profile));
+
+#endif

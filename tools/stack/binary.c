@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
+#include <endian.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tools/common/untrusted.h"
+#include "tools/stack/binary.h"
+
+/* Of the index of .eh_frame as every linker writes it: a header, then pairs of 32-bit offsets. */
+#define INDEX_HEADER_SIZE 12
+
+struct binary_symbol {
+	uint64_t start, size;
+	const char *name;
+	bool is_local;
+};
+
+struct binary {
+	const struct code_object *object;
+	char *id;
+	int fd; /* until libdw takes it */
+	Dwfl_Module *module;
+	Elf *elf; /* or NULL */
+	uint64_t bias;
+	struct binary_symbol *symbols;
+	size_t nr_symbols;
+	Elf_Data *index; /* or NULL */
+	uint64_t index_address;
+	struct table locations;
+};
+
+/* Gives -1 unless the file has this build id. */
+static int open_if_same(const char *path, const char *id)
+{
+	int fd = open_regular(path);
+	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	char found[CODE_ID_SIZE] = "";
+	const void *bytes;
+	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+
+	if (size > 0 && size <= MAX_BUILD_ID_SIZE)
+		spell_build_id(found, bytes, size);
+	elf_end(elf);
+	if (fd < 0 || !strcmp(found, id))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static int find_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+		    char **path, Elf **elf)
+{
+	const struct binary *binary = *data;
+
+	return binary->fd >= 0 ? binary->fd :
+				 dwfl_build_id_find_elf(module, data, name, base, path, elf);
+}
+
+/* libdw would open whatever the link names, which a FIFO could make it wait for. */
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			   const char *file, const char *link, GElf_Word sum, char **path)
+{
+	static const char *const places[] = { "", ".debug/" };
+	const struct binary *binary = *data;
+	const struct code_object *object = binary->object;
+	int fd = -1;
+
+	for (size_t i = 0; link && !strchr(link, '/') && fd < 0 && i < ARRAY_SIZE(places); i++) {
+		char *beside = xasprintf("%.*s%s%s", (int)(object->name - object->path),
+					 object->path, places[i], link);
+
+		fd = open_if_same(beside, binary->id);
+		free(beside);
+	}
+	return fd >= 0 ?
+		       fd :
+		       dwfl_standard_find_debuginfo(module, data, name, base, NULL, NULL, 0, path);
+}
+
+/* Of several names for one address, the last is used. */
+static int by_start(const void *left, const void *right)
+{
+	const struct binary_symbol *a = left, *b = right;
+
+	if (a->start != b->start)
+		return DESCENDING(b->start, a->start);
+	if (a->is_local != b->is_local)
+		return b->is_local - a->is_local;
+	return DESCENDING(strspn(a->name, "_"), strspn(b->name, "_"))		?:
+		       DESCENDING(strcspn(a->name, "@"), strcspn(b->name, "@")) ?:
+		       strcmp(b->name, a->name);
+}
+
+static void load_symbols(struct binary *binary)
+{
+	int count = dwfl_module_getsymtab(binary->module);
+
+	for (int i = 1; i < count; i++) {
+		GElf_Word section;
+		GElf_Addr start;
+		GElf_Sym symbol;
+		const char *name = dwfl_module_getsym_info(binary->module, i, &symbol, &start,
+							   &section, NULL, NULL);
+		int type = name ? GELF_ST_TYPE(symbol.st_info) : STT_FILE;
+
+		if ((type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) && *name &&
+		    symbol.st_size && section != SHN_UNDEF)
+			*APPEND(binary->symbols, binary->nr_symbols) =
+				(struct binary_symbol){ start - binary->bias, symbol.st_size, name,
+							GELF_ST_BIND(symbol.st_info) == STB_LOCAL };
+	}
+	if (binary->nr_symbols)
+		qsort(binary->symbols, binary->nr_symbols, sizeof(*binary->symbols), by_start);
+}
+
+static void load_index(struct binary *binary)
+{
+	static const unsigned char usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+					       DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t names = 0;
+	Elf_Data *data;
+
+	elf_getshdrstrndx(binary->elf, &names);
+	while ((section = elf_nextscn(binary->elf, section)) && gelf_getshdr(section, &header)) {
+		if (strcmp(elf_strptr(binary->elf, names, header.sh_name) ?: "", ".eh_frame_hdr"))
+			continue;
+		data = elf_rawdata(section, NULL);
+		if (data && data->d_buf && data->d_size >= INDEX_HEADER_SIZE &&
+		    !memcmp(data->d_buf, usual, sizeof(usual)) &&
+		    elf_getident(binary->elf, NULL)[EI_DATA] == ELFDATA2LSB)
+			binary->index = data;
+		binary->index_address = header.sh_addr;
+	}
+}
+
+static void load(struct binary *binary)
+{
+	static const Dwfl_Callbacks callbacks = { find_elf, find_debug_file };
+	unsigned char id[MAX_BUILD_ID_SIZE];
+	size_t size = is_build_id(binary->id) ? strlen(binary->id) / 2 : 0;
+	Dwfl *dwfl = dwfl_begin(&callbacks);
+	void **data;
+
+	binary->module = dwfl_report_module(dwfl, binary->object->name, 0, INT64_MAX);
+	if (!binary->module)
+		die("out of memory");
+	dwfl_module_info(binary->module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
+	*data = binary;
+	for (size_t i = 0; i < size; i++)
+		id[i] = strtoul((char[]){ binary->id[2 * i], binary->id[2 * i + 1], 0 }, NULL, 16);
+	if (size)
+		dwfl_module_report_build_id(binary->module, id, size, 0);
+	dwfl_report_end(dwfl, NULL, NULL);
+	binary->elf = dwfl_module_getelf(binary->module, &binary->bias);
+	if (!binary->elf)
+		return;
+	load_symbols(binary);
+	load_index(binary);
+}
+
+struct binary *binary_open(const struct part *part, const struct code_file *file)
+{
+	static struct table binaries;
+	const char *key = table_key(file);
+	struct binary *binary = table_get(&binaries, key, strlen(key), sizeof(*binary));
+	bool has_id = is_build_id(file->id);
+	char name[FILE_NAME_SIZE];
+
+	if (!binary->object) {
+		elf_version(EV_CURRENT);
+		binary->id = xstrdup(file->id);
+		binary->object = code_object(CODE_USER, file->path, has_id ? file->id : "");
+		binary->fd = part_open_file(part, code_file_name(file->id, name));
+		if (binary->fd < 0 && has_id)
+			binary->fd = open_if_same(file->path, file->id);
+		if (binary->fd >= 0 || has_id)
+			load(binary);
+	}
+	return binary->elf ? binary : NULL;
+}
+
+static uint64_t address_of(const struct binary *binary, uint64_t offset)
+{
+	uint64_t page = 4096;
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+		    offset >= (segment.p_offset & -page) &&
+		    offset <= segment.p_offset + segment.p_memsz)
+			return offset - segment.p_offset + segment.p_vaddr;
+	return UINT64_MAX;
+}
+
+static const struct binary_symbol *find_symbol(const struct binary *binary, uint64_t address)
+{
+	size_t low = 0, high = binary->nr_symbols;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (binary->symbols[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low || address - binary->symbols[low - 1].start >= binary->symbols[low - 1].size)
+		return NULL;
+	return &binary->symbols[low - 1];
+}
+
+static uint64_t index_entry(const struct binary *binary, size_t number)
+{
+	uint32_t offset;
+
+	memcpy(&offset, binary->index->d_buf + INDEX_HEADER_SIZE + 8 * number, sizeof(offset));
+	return binary->index_address + (int32_t)le32toh(offset);
+}
+
+/* A stripped binary still shows where each function begins, so that its samples can be added up. */
+static uint64_t function_start(const struct location *location, uint64_t address)
+{
+	const struct binary *binary = location->binary;
+	Dwarf_Frame *frame = binary->index ? binary_frame(location) : NULL;
+	size_t low = 0, high = frame ? (binary->index->d_size - INDEX_HEADER_SIZE) / 8 : 0;
+
+	free(frame);
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (index_entry(binary, middle) <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? index_entry(binary, low - 1) : location->address;
+}
+
+struct location *binary_locate(struct binary *binary, uint64_t offset, bool is_return)
+{
+	uint64_t key = offset << 1 | is_return, address;
+	struct location *location = table_get(&binary->locations, &key, sizeof(key),
+					      sizeof(*location));
+	const struct binary_symbol *symbol;
+
+	if (location->function)
+		return location;
+	address = address_of(binary, offset);
+	if (address == UINT64_MAX) {
+		*location = (struct location){ function_at(binary->object, offset), offset };
+		return location;
+	}
+	*location =
+		(struct location){ .address = address, .binary = binary, .is_return = is_return };
+	symbol = find_symbol(binary, address - is_return);
+	if (symbol) {
+		location->function = function_named(binary->object, symbol->name);
+		location->offset = address - symbol->start;
+	} else {
+		location->function = function_at(binary->object,
+						 function_start(location, address - is_return));
+	}
+	return location;
+}
+
+Dwarf_Frame *binary_frame(const struct location *location)
+{
+	const struct binary *binary = location->binary;
+	uint64_t address = location->address - location->is_return + binary->bias;
+	Dwarf_Frame *frame;
+	Dwarf_Addr bias;
+	Dwarf_CFI *table = dwfl_module_eh_cfi(binary->module, &bias);
+
+	if (table && !dwarf_cfi_addrframe(table, address - bias, &frame))
+		return frame;
+	table = dwfl_module_dwarf_cfi(binary->module, &bias);
+	return table && !dwarf_cfi_addrframe(table, address - bias, &frame) ? frame : NULL;
+}
+
+/* Clang writes no .debug_aranges, by which libdw would find the unit. */
+static Dwarf_Line *find_line(const struct binary *binary, uint64_t address)
+{
+	Dwarf_Addr bias;
+	Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die entry;
+
+	address += binary->bias - bias;
+	if (dwarf && dwarf_addrdie(dwarf, address, &entry))
+		return dwarf_getsrc_die(&entry, address);
+	while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL))
+		if (dwarf_haspc(&entry, address) > 0)
+			return dwarf_getsrc_die(&entry, address);
+	return NULL;
+}
+
+const char *location_source(struct location *location)
+{
+	Dwarf_Line *line;
+
+	if (location->binary && !location->source) {
+		line = find_line(location->binary, location->address - location->is_return);
+		location->source = "";
+		if (line && !dwarf_lineno(line, &location->line) && location->line)
+			location->source = dwarf_linesrc(line, NULL, NULL) ?: "";
+	}
+	return location->source && *location->source ? location->source : NULL;
+}
