@@ -91,11 +91,11 @@ static bool parse_term(const struct kind *kind, const struct field *field, const
 		value = strtoull(word, &end, 0);
 		if (errno || *end)
 			return false;
-	} else if (!field) {
-		return false;
-	} else if (field->style == STYLE_RESULT && find_error(kind->trace->abi, word, &value)) {
+	} else if (field && field->style == STYLE_RESULT &&
+		   find_error(kind->trace->abi, word, &value)) {
 		minus = true;
-	} else if (!find_own_name(field, word, &value) && !find_constant(kind, word, &value)) {
+	} else if (!field ||
+		   (!find_own_name(field, word, &value) && !find_constant(kind, word, &value))) {
 		return false;
 	}
 	number->bits |= minus ? -value : value;

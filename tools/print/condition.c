@@ -28,7 +28,10 @@ void condition_add(struct condition *condition, const char *text)
 	expr_free(condition->expr);
 	free(condition->text);
 	free(condition->tests);
-	*condition = (struct condition){ all, expr };
+	condition->text = all;
+	condition->expr = expr;
+	condition->tests = NULL;
+	condition->nr_tests = 0;
 	list_tests(condition, expr);
 }
 

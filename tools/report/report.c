@@ -25,8 +25,7 @@ bool report_add_section(struct report_request *request, const char *key)
 /* The analyses that ask for a kind of record, with NULL after the last. */
 static const struct analysis **find_takers(const struct kind *kind)
 {
-	const struct analysis **takers = xcalloc(ARRAY_SIZE(analyses), sizeof(void *)),
-			      **place = takers;
+	const struct analysis **takers = xcalloc(1, sizeof(analyses)), **place = takers;
 
 	for (size_t i = 0; analyses[i]; i++)
 		if (analyses[i]->takes && analyses[i]->takes(kind))

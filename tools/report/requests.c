@@ -32,7 +32,7 @@ void requests_add(const struct request_key *key, const struct request *request)
 		nr_forgotten += nr_in_flight;
 		table_clear(&lists, free_list);
 	}
-	link = table_get(&lists, key, sizeof(*key), sizeof(*link));
+	link = table_get(&lists, key, sizeof(*key), sizeof(void *));
 	while (*link)
 		link = &(*link)->next;
 	*link = xcalloc(1, sizeof(**link));
