@@ -16,7 +16,7 @@ out := $(B)/selftests
 obj := $(B)/selftests-obj
 
 tests := $(patsubst $(src)/%.c,$(out)/%,$(wildcard $(src)/*_test.c))
-progs := $(patsubst $(src)/%.c,$(out)/%,$(wildcard $(src)/progs/*.c))
+progs := $(patsubst $(src)/%.c,$(out)/%,$(wildcard $(src)/progs/*.c)) $(out)/progs/stacks_fp
 helpers := $(patsubst $(src)/%.c,$(obj)/%.o,$(wildcard $(src)/lib/*.c))
 copies := $(patsubst $(src)/%,$(out)/%,$(shell find $(src) -type f \
 	! -name '*.[ch]' ! -name '*.mk' ! -name Makefile ! -path '$(src)/modules/*'))
@@ -58,7 +58,13 @@ $(progs): $(out)/%: $(obj)/%.o $(B)/tools/recorder.a
 
 $(out)/progs/oracle: $(B)/tools/reader.a
 $(out)/progs/oracle: private prog_libs = $(B)/tools/reader.a $(B)/tools/recorder.a \
-	$(shell pkg-config --libs babeltrace2) -lm
+	$(shell pkg-config --libs babeltrace2 libdw) -liberty -lm
+
+$(obj)/progs/stacks.o: flags += -g -fomit-frame-pointer
+
+$(obj)/progs/stacks_fp.o: $(src)/progs/stacks.c
+	mkdir -p $(@D)
+	$(CC) $(flags) -g -fno-omit-frame-pointer -c -o $@ $<
 
 $(copies): $(out)/%: $(src)/%
 	mkdir -p $(@D)

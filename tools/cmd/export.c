@@ -28,7 +28,7 @@ static const struct option options[] = {
 	{},
 };
 
-static const struct form {
+static const struct export_form {
 	const char *name;
 	int (*export)(char *const paths[], const char *output);
 	bool is_directory, is_text, is_profile;
@@ -39,7 +39,7 @@ static const struct form {
 	{ "pprof", export_pprof, .is_profile = true },
 };
 
-static const struct form *find_form(const char *name)
+static const struct export_form *find_form(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++)
 		if (!strcasecmp(name, forms[i].name))
@@ -50,7 +50,7 @@ static const struct form *find_form(const char *name)
 int export_main(int argc, char **argv)
 {
 	const char *to = "", *what = NULL, *output = NULL;
-	const struct form *form;
+	const struct export_form *form;
 	int option;
 
 	while ((option = getopt_long(argc, argv, ":o:h", options, NULL)) != -1) {

@@ -36,7 +36,7 @@ static long last_in_status(pid_t pid, const char *key)
 {
 	char *path = xasprintf("/proc/%d/status", pid), *line = read_keyed_line(path, key);
 	const char *last = line ? strrchr(line, '\t') : NULL;
-	long number = last ? strtoul(last, NULL, 10) : -1;
+	long number = last ? strtol(last, NULL, 10) : -1;
 
 	free(line);
 	free(path);
@@ -56,7 +56,7 @@ static time_t start_of(pid_t pid)
 		at = strchr(at + 1, ' ');
 	clock_gettime(CLOCK_BOOTTIME, &uptime);
 	return time(NULL) - uptime.tv_sec - 1 +
-	       (at ? strtoull(at, NULL, 10) / sysconf(_SC_CLK_TCK) : uptime.tv_sec);
+	       (at ? strtoll(at, NULL, 10) / sysconf(_SC_CLK_TCK) : uptime.tv_sec);
 }
 
 static int find_directory(pid_t pid)

@@ -42,8 +42,8 @@ static struct process_profile *find_process(const struct event *event, const str
 	const struct thread *leader = threads_find(&event->machine->threads, program.pid);
 	struct process_profile *process;
 
-	strncpy(program.name, leader && *leader->name ? leader->name : sample_name(event),
-		sizeof(program.name) - 1);
+	snprintf(program.name, sizeof(program.name), "%s",
+		 leader && *leader->name ? leader->name : sample_name(event));
 	process = table_get(&processes, &program, sizeof(program), sizeof(*process));
 	process->program = program;
 	return process;

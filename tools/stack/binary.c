@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tools/common/message.h"
 #include "tools/common/untrusted.h"
 #include "tools/stack/binary.h"
 

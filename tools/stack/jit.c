@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tools/common/util.h"
 #include "tools/stack/jit.h"
 
 #define MAX_NAME_LENGTH 1024
