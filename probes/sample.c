@@ -8,12 +8,14 @@
 #include "module/channel.h"
 #include "probes.h"
 
-/* Samples take at most one part in so many of a CPU's time. */
+/* Samples take at most one part in so many of a CPU's time, over a stretch of this length. */
 #define TIME_SHARE 4
+#define STRETCH_NS (100 * NSEC_PER_MSEC)
 
 struct sample_timer {
 	struct hrtimer timer;
 	struct sample_source *owner;
+	ktime_t earned; /* when the samples so far will have had no more than their share */
 };
 
 struct sample_source {
@@ -33,7 +35,8 @@ static enum cpuhp_state hotplug_state;
 
 static enum hrtimer_restart take_sample(struct hrtimer *timer)
 {
-	struct sample_source *source = container_of(timer, struct sample_timer, timer)->owner;
+	struct sample_timer *own = container_of(timer, struct sample_timer, timer);
+	struct sample_source *source = own->owner;
 	const struct spoor_event *event = source->source.events;
 	struct pt_regs *regs = get_irq_regs();
 	u32 period = source->params.period;
@@ -46,7 +49,8 @@ static enum hrtimer_restart take_sample(struct hrtimer *timer)
 	memcpy(sample.comm, current->comm, sizeof(sample.comm));
 	spoor_emit_with_stacks(event, &sample, sizeof(sample), regs, source->params.ustack_size);
 
-	throttled = hrtimer_forward(timer, began + (ktime_get() - began) * TIME_SHARE, period);
+	own->earned = max(own->earned, began - STRETCH_NS) + (ktime_get() - began) * TIME_SHARE;
+	throttled = hrtimer_forward(timer, own->earned, period);
 	if (throttled)
 		spoor_miss(event, throttled);
 	return HRTIMER_RESTART;

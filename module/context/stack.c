@@ -3,7 +3,7 @@
  * The kernel can unwind only its own stack. Of a program's, this keeps what a reader needs to unwind
  * it: the registers, a copy of the top, and what the frame pointer leads to.
  */
-#include <linux/compat.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>

@@ -20,7 +20,7 @@ refuses()
 echo 1..23
 sample modes -- stacks signal vdso late deep thread mangled
 check "through a signal handler" all modes.folded "$main;signalled;.*;handler;busy" ';handler;busy'
-check "through the vDSO" all modes.folded "$main;vdso;clock_gettime;" ';vdso;.*;.*clock_gettime'
+check "through the vDSO" all modes.folded "$main;vdso;clock_gettime;" ';vdso;clock_gettime;[^;]* [0-9]'
 check "through a library that is loaded later" all modes.folded "$main;late;erf" ';erf'
 check "to the start of a thread" all modes.folded '^stacks;[^[]*;[^[]*;in_thread;busy' ';in_thread;'
 check "C++ and Rust are demangled" all modes.folded \

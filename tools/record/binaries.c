@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +19,7 @@
 #include "tools/common/parse.h"
 #include "tools/common/untrusted.h"
 #include "tools/record/binaries.h"
-#include "tools/record/elf_extract.h"
+#include "tools/trace/elf_extract.h"
 #include "tools/trace/mappings.h"
 #include "tools/trace/metadata.h"
 
@@ -113,14 +114,23 @@ static int open_candidate(const struct mmap_event *mapping, int attempt)
 	return fd;
 }
 
-/* A layered file system may give stat() another device than the mapping has. */
+static bool has_path(int fd, const char *path)
+{
+	char link[32], target[PATH_MAX] = "";
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	return readlink(link, target, sizeof(target) - 1) > 0 && !strcmp(target, path);
+}
+
+/* A layered file system may give stat() other numbers than the mapping has. */
 static bool is_mapped_file(const struct mmap_event *mapping, int fd, bool by_path)
 {
 	struct file_version version = version_of(fd);
 
-	return version.inode == mapping->inode &&
-	       (!by_path || (version.device == mapping->device &&
-			     version.changed < mapping->time + spoor_clock_offset()));
+	if (!by_path)
+		return version.inode == mapping->inode || has_path(fd, mapping->path);
+	return version.inode == mapping->inode && version.device == mapping->device &&
+	       version.changed < mapping->time + spoor_clock_offset();
 }
 
 /**

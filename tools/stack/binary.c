@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <endian.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 #include "tools/common/message.h"
 #include "tools/common/untrusted.h"
 #include "tools/stack/binary.h"
+#include "tools/trace/elf_extract.h"
 
 /* Of the index of .eh_frame as every linker writes it: a header, then pairs of 32-bit offsets. */
 #define INDEX_HEADER_SIZE 12
@@ -37,15 +37,9 @@ struct binary {
 static int open_if_same(const char *path, const char *id)
 {
 	int fd = open_regular(path);
-	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	char found[CODE_ID_SIZE] = "";
-	const void *bytes;
-	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+	char found[CODE_ID_SIZE];
 
-	if (size > 0 && size <= MAX_BUILD_ID_SIZE)
-		spell_build_id(found, bytes, size);
-	elf_end(elf);
-	if (fd < 0 || !strcmp(found, id))
+	if (fd < 0 || (elf_read_build_id(fd, found) && !strcmp(found, id)))
 		return fd;
 	close(fd);
 	return -1;
@@ -173,7 +167,6 @@ struct binary *binary_open(const struct part *part, const struct code_file *file
 	char name[FILE_NAME_SIZE];
 
 	if (!binary->object) {
-		elf_version(EV_CURRENT);
 		binary->id = xstrdup(file->id);
 		binary->object = code_object(CODE_USER, file->path, has_id ? file->id : "");
 		binary->fd = part_open_file(part, code_file_name(file->id, name));

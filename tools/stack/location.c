@@ -43,7 +43,8 @@ static const struct function *get_function(const struct code_object *object, cha
 const struct function *function_named(const struct code_object *object, const char *symbol)
 {
 	char *bare = xstrndup(symbol, object->kind == CODE_USER ? strcspn(symbol, "@") : SIZE_MAX);
-	char *name = cplus_demangle(bare, DMGL_AUTO | DMGL_ANSI);
+	/* Rust's older names are valid in C++ too. */
+	char *name = rust_demangle(bare, DMGL_ANSI) ?: cplus_demangle_v3(bare, DMGL_ANSI);
 
 	if (name)
 		free(bare);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef SPOOR_RECORD_ELF_EXTRACT_H
-#define SPOOR_RECORD_ELF_EXTRACT_H
+#ifndef SPOOR_TRACE_ELF_EXTRACT_H
+#define SPOOR_TRACE_ELF_EXTRACT_H
 
 #include "tools/trace/files.h"
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "tools/common/util.h"
-#include "tools/record/elf_extract.h"
+#include "tools/trace/elf_extract.h"
 
 #define MAX_NOTES_SIZE (64 << 10)
 #define MAX_NAMES_SIZE (1 << 20)
