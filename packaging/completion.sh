@@ -47,7 +47,7 @@ _spoor()
 	"record "@(-e|--event|--snapshot-on)" "*) _spoor_events ;;
 	@(record|list)" "@(-s|--syscall|--syscalls)" "*) _spoor_offer "$(_spoor_list --syscalls)" ;;
 	"record "@(-x|--context)" "*) _spoor_offer none "$(_spoor_list --contexts)" ;;
-	"export --to "*) _spoor_offer perfetto lttng ;;
+	"export --to "*) _spoor_offer perfetto lttng folded pprof ;;
 	"list "*) _spoor_events ;;
 	"snapshot "*) _spoor_offer "$(pidof spoor)" ;;
 	"mark "*) ;;

@@ -2,7 +2,7 @@
 /*
  * The benchmarks' workloads. Each prints what it measured as lines of "name value".
  *
- *   load fifo|normal|idle switch|lseek|openat|fsync COUNT [CALLS-PER-SECOND]
+ *   load fifo|normal|idle switch|lseek|openat|fsync|shallow|deep COUNT [CALLS-PER-SECOND]
  *   load fifo|normal|idle exec PROGRAM [ARGUMENT...]
  *   load memory
  *   load clock
@@ -113,6 +113,25 @@ static void do_fsync(long i)
 	fsync(STDIN_FILENO);
 }
 
+static void do_shallow(long i)
+{
+	for (volatile int turn = 0; turn < 50; turn++)
+		;
+}
+
+static void do_deep(long i)
+{
+	static char *volatile used;
+	char room[16 << 10];
+
+	if (!used) {
+		used = room;
+		memset(used, 1, sizeof(room));
+	}
+	for (volatile int turn = 0; turn < 50; turn++)
+		;
+}
+
 static const struct operation {
 	const char *name;
 	void (*run)(long i);
@@ -122,6 +141,8 @@ static const struct operation {
 	{ "lseek", do_lseek, 1 },
 	{ "openat", do_openat, 1 },
 	{ "fsync", do_fsync, 1 },
+	{ "shallow", do_shallow, 1 },
+	{ "deep", do_deep, 1 },
 };
 
 static void repeat(const struct operation *op, long count, long rate)

@@ -231,6 +231,23 @@ def reading(rows: dict) -> None:
         dead_threads(rows["calls"]["spoor"]["path"] / "trace")
 
 
+def sample(rows: dict) -> None:
+    table("One sample, with a copy of up to 8 KiB", ["Stack", "Tracer", "instructions", "bytes"],
+          [[name, t, (r["ns"] - row["none"]["ns"]) / (r["ns"] * r["hz"] / 1e9),
+            r["bytes"] / r["events"]]
+           for name, row in rows.items() for t, r in row.items() if t != "none"])
+
+
+def profile(rows: dict) -> None:
+    commands = {"spoor": ["spoor", "report", "--only", "profile"],
+                "perf": ["perf", "report", "--force", "--stdio", "--no-inline", "-g", "none", "-i"]}
+    files = {"spoor": "trace", "perf": "perf.data"}
+    costs = {t: (r["events"], *cost(*commands[t], r["path"] / files[t]))
+             for t, r in rows["python"].items()}
+    table("Reporting a profile of Python", ["Tracer", "samples", "CPU time, ms", "peak, MiB"],
+          [[t, events, 1000 * seconds, peak] for t, (events, seconds, peak) in costs.items()])
+
+
 def main():
     top = Path(sys.argv[2])
     if not (top / "index").exists():
@@ -239,7 +256,7 @@ def main():
     for name in dict.fromkeys((top / "index").read_text().split()):
         section, row, tracer = name.split("/")
         rows.setdefault(row, {})[tracer] = read(top / name)
-    sections = (probe, file, rate, workload, growth, memory, start, reading)
+    sections = (probe, file, rate, workload, growth, memory, start, reading, sample, profile)
     {function.__name__: function for function in sections}[section](rows)
 
 

@@ -28,6 +28,7 @@ trace_spoor()
 	followed) options=(-s lseek) ;;
 	contexts) options=(-s lseek "${contexts[@]/#/--context=}") ;;
 	lseek | openat | getppid) options=(-s "$1") ;;
+	sample) options=(-F "$hz" --ustack "$copy" -e sched_process_exec) ;;
 	calls) options=(-s '*') ;;
 	sched+calls) options=(-e 'sched:*' -s '*') ;;
 	system) options=(-e 'sched,irq,block,signal,task' -s '*') ;;
@@ -124,6 +125,7 @@ trace_perf()
 	# One pair of events, as "perf trace" uses, instead of one for each call.
 	options=("${events[@]/#syscalls:\*/raw_syscalls:*}")
 	options=("${options[@]/#/--event=}")
+	[ "$1" != sample ] || options=(-e cpu-clock -F "$hz" --call-graph "dwarf,$copy")
 	[ "$1" != filtered ] || options+=(--filter "$filter")
 	[[ $1 != sched+calls && $1 != system ]] || options+=(--exclude-perf)
 	[ "$mode" = stream ] || options+=(--overwrite)

@@ -19,7 +19,7 @@ static int check_entry(const char *path, const struct stat *status, int type, st
 		MUST(place->level == 2 &&
 		     (!strncmp(name, "chunk-", 6) || !strncmp(name, "snapshot-", 9)));
 	else if (strcmp(name, METADATA_FILE) && strcmp(name, STATE_FILE) &&
-		 strcmp(name, SYMBOLS_FILE))
+		 strcmp(name, MAPPINGS_FILE) && !is_shared_name(name))
 		check_packets(path);
 	return 0;
 }

@@ -128,6 +128,7 @@ static void use_the_objects(void)
 	TRY(CALL(session, SPOOR_FOLLOW, follow, .flags = SPOOR_FOLLOW_CGROUP, .target = cgroup));
 	TRY(channel_try_counter(channel, "clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK));
 	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_MARK, .source = "mark" });
+	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_SAMPLE, .source = "sample" });
 	TRY(REQUEST(session, SPOOR_START, 0));
 
 	MUST(pipe2(ends, O_NONBLOCK));

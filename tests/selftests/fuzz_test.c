@@ -222,6 +222,7 @@ static struct source {
 	{ SPOOR_PROBE_COMPAT_SYSCALL, "openat" },
 	{ SPOOR_PROBE_KPROBE, "vfs_read" },
 	{ SPOOR_PROBE_MARK, "mark" },
+	{ SPOOR_PROBE_SAMPLE, "sample" },
 };
 
 union argument {

@@ -139,10 +139,10 @@ check "a missing section says what it needs" holds twice.json .block.needs 'test
 record bare -x none -s getppid -e sched_switch -a -- known calls
 check "switches stand in for the context" holds bare.json '.syscalls.calls[]' '.timed == 100'
 
-record stacks -s chdir -x tid,stack -- known calls
+record stacks -s chdir -e sched_process_exit -x tid,stack -- known calls
 spoor print stacks >stacks.txt
 check "a command has its name, though its exec was not recorded" grep -F ' known[' stacks.txt
-check "a stack has its symbols" grep -E '^ +<- [a-z0-9_]*(sys_?call|svc)[a-z0-9_]*\+0x' stacks.txt
+check "a stack has its symbols" grep -E '^ +<- do_exit\+0x' stacks.txt
 spoor export --to lttng stacks -o stacks.lttng && babeltrace2 stacks.lttng >stacks.txt
 check "a stack survives the export" grep -F 'callstack_kernel = [ [0] = 0x' stacks.txt
 

@@ -17,7 +17,7 @@ refuses()
 	! spoor record -o refused "$@" -- true 2>error && grep -e "$words" error && [ ! -e refused ]
 }
 
-echo 1..23
+echo 1..27
 sample modes -- stacks signal vdso late deep thread mangled
 check "through a signal handler" all modes.folded "$main;signalled;.*;handler;busy" ';handler;busy'
 check "through the vDSO" all modes.folded "$main;vdso;clock_gettime;" ';vdso;clock_gettime;[^;]* [0-9]'
@@ -53,6 +53,15 @@ check "JSON has the frames, and not the copy" holds calls.json . "(.context | ha
 	(.decoded.ustack.frames[1] | .function == \"call\" and .line == $line and .sure)"
 check "babeltrace2 reads stacks" babeltrace2 calls pointers -o dummy
 
+spoor export --to lttng pointers -o lttng
+check "and their export for LTTng's tools" babeltrace2 lttng -o dummy
+spoor report modes -o modes.html
+check "the page has a flame graph, whose names stay text" \
+	grep -E -m 1 -o 'class="user s." title="shop::Cart&#60;int&#62;::total in stacks: ' modes.html
+spoor export --to pprof modes -o modes.pprof
+check "the export for pprof has functions and files" \
+	sh -c 'zcat modes.pprof | grep -a -c -e in_thread && zcat modes.pprof | grep -a -c progs/stacks.c'
+
 sample kernel -- dd if=/dev/urandom of=/dev/null bs=64k count=400 status=none
 check "the kernel's frames stand on the program's" all kernel.folded \
 	'^dd;[^[]*;__libc_start_main;.*read;[_a-z0-9]*sys_read;.*vfs_read' '^dd;.*;vfs_read;.*random'
@@ -70,6 +79,11 @@ spoor record -q -o chosen -e sched_process_exec -a -F 499Hz -f 'comm == "stacks_
 	sh -c 'stacks busy; stacks_fp busy'
 spoor export --to folded chosen >chosen.folded
 check "a filter chooses samples" all chosen.folded '^stacks_fp;' .
+BUSY_SECONDS=0.1 record flood -F 10000 -e sched_process_exec --ustack 256K -x stack,ustack \
+	--subbuf-size 4M -- stacks deep
+check "at the highest rate the machine goes on, and each sample is recorded or counted" \
+	holds flood.summary . ".recorded + .dropped > 100 and
+		.recorded == $(spoor print --json flood | grep -c '"event":')"
 check "a rate has a limit" refuses '1 to 10000' -F 10001
 check "so has a copy" refuses 'the limit is 256K' -F 99 --ustack 1M
 check "a copy must fit a sub-buffer" refuses 'larger sub-buffers' -F 99 --subbuf-size 16K

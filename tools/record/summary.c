@@ -93,8 +93,11 @@ static void print_drops(const struct recorder *recorder, const struct channel *c
 
 	if (counts.missed)
 		message("%s dropped %" PRIu64
-			" events that the kernel could not hand over; a larger ring would not help",
-			channel->options->name, counts.missed);
+			" events that the kernel could not hand over; a larger ring would not help%s",
+			channel->options->name, counts.missed,
+			channel->options->samples ?
+				", but a lower -F would, if they are throttled samples" :
+				"");
 	if (!dropped)
 		return;
 	if (channel->options->overwrite)
