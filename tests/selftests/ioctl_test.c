@@ -45,7 +45,7 @@ static const struct command {
 	COMMAND(SESSION, SPOOR_CREATE_CHANNEL, create_channel, 1, 0, .id = 99, .subbuf_size = 65536,
 		.nr_subbufs = 2),
 	COMMAND(SESSION, SPOOR_FOLLOW, follow, 15, RESERVED(follow), .target = 1),
-	COMMAND(CHANNEL, SPOOR_ADD_CONTEXT, add_context, 1, 0),
+	COMMAND(CHANNEL, SPOOR_ADD_CONTEXT, add_context, 1, RESERVED(add_context)),
 	COMMAND(CHANNEL, SPOOR_ADD_EVENT, add_event, 15, RESERVED(add_event), .source = SWITCH),
 	COMMAND(CHANNEL, SPOOR_ENABLE_EVENT, enable_event, 1, RESERVED(enable_event)),
 	COMMAND(CHANNEL, SPOOR_OPEN_STREAM, open_stream, 1, RESERVED(open_stream), .cpu = 1),
@@ -96,7 +96,6 @@ static void try_with(int fd, const struct command *command, size_t offset, uint3
 		     wanted);
 }
 
-/* That the good form then succeeds shows that the others changed nothing. */
 /* A structure that has grown is still taken at the size with which it was released. */
 static uint32_t released_size(const struct command *command)
 {
@@ -106,9 +105,12 @@ static uint32_t released_size(const struct command *command)
 		return offsetof(struct spoor_describe_event, roles);
 	if (command->number == SPOOR_ADD_EVENT)
 		return offsetof(struct spoor_add_event, params);
+	if (command->number == SPOOR_ADD_CONTEXT)
+		return offsetof(struct spoor_add_context, ustack_size);
 	return *(const uint32_t *)command->good;
 }
 
+/* That the good form then succeeds shows that the others changed nothing. */
 TEST_F(objects, malformed_arguments_are_refused_and_change_nothing)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
@@ -334,6 +336,27 @@ TEST_F(objects, filters_are_checked)
 	EXPECT_EQ(EFAULT, ADD(.source = SWITCH, .filters = { { tests, BAD_ADDRESS, 1, 3 } }));
 	EXPECT_EQ(EINVAL, ADD(.source = SWITCH, .filters[1] = { tests, text, 1, 3 }));
 	EXPECT_EQ(0, ADD(.source = SWITCH, .filters = { { tests, text, 1, 3 } }));
+}
+
+#define ADD_SAMPLE(...)                                                     \
+	ADD(.probe = SPOOR_PROBE_SAMPLE, .source = "sample",                \
+	    .params = (uintptr_t)(struct spoor_sample_params[]){ { __VA_ARGS__ } }, \
+	    .params_size = sizeof(struct spoor_sample_params))
+
+TEST_F(objects, samples_and_user_stacks_have_limits)
+{
+	unsigned int ustack = raw_context("ustack", NULL);
+
+	EXPECT_EQ(EINVAL, CONTEXT(.ustack_size = 8));
+	EXPECT_EQ(EINVAL, CONTEXT(.flags = SPOOR_CONTEXT_PERF, .perf_type = PERF_TYPE_SOFTWARE,
+				  .ustack_size = 8));
+	EXPECT_EQ(EINVAL, CONTEXT(.index = ustack, .ustack_size = SPOOR_USTACK_MAX + 1));
+	EXPECT_EQ(0, CONTEXT(.index = ustack, .ustack_size = SPOOR_USTACK_MAX));
+
+	EXPECT_EQ(ENOENT, ADD(.probe = SPOOR_PROBE_SAMPLE, .source = "cycles"));
+	EXPECT_EQ(EINVAL, ADD_SAMPLE(SPOOR_SAMPLE_MIN_PERIOD - 1, 0));
+	EXPECT_EQ(EINVAL, ADD_SAMPLE(SPOOR_SAMPLE_MIN_PERIOD, SPOOR_USTACK_MAX + 1));
+	EXPECT_EQ(0, ADD_SAMPLE(SPOOR_SAMPLE_MIN_PERIOD, SPOOR_USTACK_MAX));
 }
 
 TEST_F(objects, contexts_scopes_and_streams_are_checked)

@@ -113,12 +113,18 @@ TEST(structures_are_pinned)
 	MEMBER(ack_modules, modules, 8, 4);
 	MEMBER(ack_modules, reserved, 12, 4);
 
-	SIZE(add_context, 24);
+	SIZE(add_context, 32);
 	MEMBER(add_context, size, 0, 4);
 	MEMBER(add_context, flags, 4, 4);
 	MEMBER(add_context, index, 8, 4);
 	MEMBER(add_context, perf_type, 12, 4);
 	MEMBER(add_context, perf_config, 16, 8);
+	MEMBER(add_context, ustack_size, 24, 4);
+	MEMBER(add_context, reserved, 28, 4);
+
+	SIZE(sample_params, 8);
+	MEMBER(sample_params, period, 0, 4);
+	MEMBER(sample_params, ustack_size, 4, 4);
 
 	SIZE(test, 16);
 	MEMBER(test, operand, 0, 1);
@@ -221,6 +227,7 @@ TEST(numbers_are_pinned)
 	EXPECT_EQ(SPOOR_FEATURE_CGROUPS, 32);
 	EXPECT_EQ(SPOOR_FEATURE_ROLES, 64);
 	EXPECT_EQ(SPOOR_FEATURE_DATA, 128);
+	EXPECT_EQ(SPOOR_FEATURE_STACKS, 256);
 	EXPECT_EQ(SPOOR_DATA_MAX, 4096);
 	EXPECT_EQ(sizeof(struct spoor_syscall_params), 4);
 	EXPECT_EQ(SPOOR_ROLE_PATH, 1);
@@ -235,6 +242,8 @@ TEST(numbers_are_pinned)
 	EXPECT_EQ(SPOOR_ROLE_READ_STATUS, 512);
 	EXPECT_EQ(SPOOR_ROLE_FETCHED, 1024);
 	EXPECT_EQ(SPOOR_ROLE_DATA, 2048);
+	EXPECT_EQ(SPOOR_ROLE_STACK, 4096);
+	EXPECT_EQ(SPOOR_ROLE_USER_STACK, 8192);
 	EXPECT_EQ(SPOOR_FIELD_SIGNED, 1);
 	EXPECT_EQ(SPOOR_FIELD_BIG_ENDIAN, 2);
 	EXPECT_EQ(SPOOR_FIELD_ARRAY, 4);
