@@ -222,6 +222,7 @@ TEST_F(objects, a_probe_that_takes_no_parameters_refuses_them)
 		{ .probe = SPOOR_PROBE_KPROBE, .source = "vfs_rename" },
 		{ .probe = SPOOR_PROBE_MARK, .source = "mark" },
 	};
+	struct spoor_field field;
 	uint64_t params = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
@@ -244,7 +245,7 @@ TEST_F(objects, a_probe_that_takes_no_parameters_refuses_them)
 	}
 	EXPECT_EQ(EINVAL, DESCRIBE(.source = SWITCH, .reserved2 = 1));
 	EXPECT_EQ(EFAULT, DESCRIBE(.source = SWITCH, .nr_fields = 1, .roles = BAD_ADDRESS,
-				   .fields = (uintptr_t)(struct spoor_field[1]){}));
+				   .fields = (uintptr_t)&field));
 }
 
 #define CREATE(...)	  ERRNO(CALL(self->session, SPOOR_CREATE_CHANNEL, create_channel, __VA_ARGS__))

@@ -63,6 +63,7 @@
 
 #define KEY(name) KEY_##name
 #define DECLARE_KEY(name) KEY_##name,
+#define KEY_NAME(name) #name,
 
 enum key {
 	ALL_KEYS(DECLARE_KEY)

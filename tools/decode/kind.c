@@ -356,8 +356,6 @@ static void find_special_fields(struct kind *kind)
 				  fields_find(&kind->payload, "comm");
 }
 
-#define KEY_NAME(name) #name,
-
 struct kind *kind_new(struct trace *trace, const struct event_class *class)
 {
 	static const char *const keys[] = { ALL_KEYS(KEY_NAME) };
