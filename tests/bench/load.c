@@ -137,12 +137,8 @@ static const struct operation {
 	void (*run)(long i);
 	int tasks;
 } operations[] = {
-	{ "switch", do_switch, 2 },
-	{ "lseek", do_lseek, 1 },
-	{ "openat", do_openat, 1 },
-	{ "fsync", do_fsync, 1 },
-	{ "shallow", do_shallow, 1 },
-	{ "deep", do_deep, 1 },
+	{ "switch", do_switch, 2 }, { "lseek", do_lseek, 1 },	  { "openat", do_openat, 1 },
+	{ "fsync", do_fsync, 1 },   { "shallow", do_shallow, 1 }, { "deep", do_deep, 1 },
 };
 
 static void repeat(const struct operation *op, long count, long rate)

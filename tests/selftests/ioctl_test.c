@@ -339,8 +339,8 @@ TEST_F(objects, filters_are_checked)
 	EXPECT_EQ(0, ADD(.source = SWITCH, .filters = { { tests, text, 1, 3 } }));
 }
 
-#define ADD_SAMPLE(...)                                                     \
-	ADD(.probe = SPOOR_PROBE_SAMPLE, .source = "sample",                \
+#define ADD_SAMPLE(...)                                                             \
+	ADD(.probe = SPOOR_PROBE_SAMPLE, .source = "sample",                        \
 	    .params = (uintptr_t)(struct spoor_sample_params[]){ { __VA_ARGS__ } }, \
 	    .params_size = sizeof(struct spoor_sample_params))
 

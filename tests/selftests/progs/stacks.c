@@ -53,15 +53,13 @@ static KEPT int compare(const void *a, const void *b)
 
 static KEPT void split(void)
 {
-	for_a_while()
-		qsort((int[]){ 5, 3, 8, 1, 9, 2, 7, 4 }, 8, sizeof(int), compare);
+	for_a_while() qsort((int[]){ 5, 3, 8, 1, 9, 2, 7, 4 }, 8, sizeof(int), compare);
 	STAY();
 }
 
 static KEPT void busy(void)
 {
-	for_a_while()
-		spin(500000);
+	for_a_while() spin(500000);
 }
 
 static KEPT void handler(int number)
@@ -81,18 +79,15 @@ static KEPT void vdso(void)
 {
 	struct timespec resolution;
 
-	for_a_while()
-		for (int i = 0; i < 20000; i++)
-			clock_gettime(CLOCK_MONOTONIC_COARSE, &resolution);
+	for_a_while() for (int i = 0; i < 20000; i++)
+		clock_gettime(CLOCK_MONOTONIC_COARSE, &resolution);
 }
 
 static KEPT void late(void)
 {
 	double (*function)(double) = dlsym(dlopen("libm.so.6", RTLD_NOW), "erf");
 
-	for_a_while()
-		for (int i = 0; i < 2000; i++)
-			sink = function(i / 1000.0);
+	for_a_while() for (int i = 0; i < 2000; i++) sink = function(i / 1000.0);
 }
 
 static KEPT void recurse(int depth)
@@ -200,9 +195,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} modes[] = {
-		{ "split", split }, { "signal", signalled }, { "vdso", vdso },	  { "late", late },
-		{ "deep", deep },   { "thread", threaded },  { "mangled", in_cxx }, { "jit", jit },
-		{ "call", call },   { "busy", busy },
+		{ "split", split },    { "signal", signalled }, { "vdso", vdso },
+		{ "late", late },      { "deep", deep },	{ "thread", threaded },
+		{ "mangled", in_cxx }, { "jit", jit },		{ "call", call },
+		{ "busy", busy },
 	};
 
 	seconds = strtod(getenv("BUSY_SECONDS") ?: "0.4", NULL);
