@@ -20,7 +20,8 @@ static void check_log(int fd)
 	mappings_load(&second, copy);
 	MUST(second.by_pid.count == first.by_pid.count && second.size <= first.size);
 	mappings_prune(&first, 0);
-	for_each_space(space, &first) MUST(space->end == STILL_THERE);
+	for_each_space(space, &first)
+		MUST(space->end == STILL_THERE);
 	mappings_clear(&first);
 	mappings_clear(&second);
 	fclose(dump);

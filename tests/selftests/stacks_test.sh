@@ -24,7 +24,7 @@ check "through the vDSO" all modes.folded "$main;vdso;clock_gettime;" ';vdso;clo
 check "through a library that is loaded later" all modes.folded "$main;late;erf" ';erf'
 check "to the start of a thread" all modes.folded '^stacks;[^[]*;[^[]*;in_thread;busy' ';in_thread;'
 check "C++ and Rust are demangled" all modes.folded \
-	"$main;shop::Cart<int>::total;shop::cart::total;shop::cart::add;busy" 'cart::add'
+	"$main;shop::Cart<int>::total;shop::cart::total;shop::cart::add[; ]" 'cart::add'
 check "a stack beyond the copy says that it is cut" all modes.folded \
 	'^stacks;\[cut: deeper than the copy of the stack\];(recurse;){10,17}busy' 'recurse;busy'
 

@@ -21,8 +21,7 @@ static void put_path(FILE *out, const struct call_node *node)
 
 static void put_stacks(FILE *out, const struct call_node *parent)
 {
-	for_each_child(node, parent)
-	{
+	for_each_child(node, parent) {
 		if (node->count) {
 			put_path(out, node);
 			putc(' ', out);

@@ -12,8 +12,8 @@
 #define GZIP_WINDOW (MAX_WBITS + 16)
 
 /* clang-format off */
-enum { PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION, PROFILE_FUNCTION,
-       PROFILE_STRING, PROFILE_TIME = 9, PROFILE_DURATION, PROFILE_PERIOD_TYPE, PROFILE_PERIOD };
+enum { PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION, PROFILE_FUNCTION };
+enum { PROFILE_STRING = 6, PROFILE_TIME = 9, PROFILE_DURATION, PROFILE_PERIOD_TYPE, PROFILE_PERIOD };
 enum { TYPE_NAME = 1, TYPE_UNIT };
 enum { SAMPLE_LOCATION = 1, SAMPLE_VALUE, SAMPLE_LABEL };
 enum { LABEL_KEY = 1, LABEL_TEXT };
@@ -136,8 +136,7 @@ static void add_sample(struct pprof *pprof, const struct call_node *leaf)
 
 static void add_samples(struct pprof *pprof, const struct call_node *parent)
 {
-	for_each_child(node, parent)
-	{
+	for_each_child(node, parent) {
 		if (node->count)
 			add_sample(pprof, node);
 		add_samples(pprof, node);

@@ -23,6 +23,8 @@
 #include "tools/trace/mappings.h"
 #include "tools/trace/metadata.h"
 
+#define ELF_HEADER ElfW(Ehdr)
+
 #define MAX_BINARY_SIZE (256 << 20)
 #define MAX_KNOWN_FILES (1 << 16)
 
@@ -81,7 +83,7 @@ static void queue(struct binaries *binaries, int fd, const char *id, const char 
  */
 void binaries_init(struct binaries *binaries, struct code_store *store)
 {
-	const ElfW(Ehdr) *vdso = (void *)getauxval(AT_SYSINFO_EHDR);
+	const ELF_HEADER *vdso = (void *)getauxval(AT_SYSINFO_EHDR);
 	int fd = memfd_create("spoor-vdso", MFD_CLOEXEC);
 
 	binaries->store = store;

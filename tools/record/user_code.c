@@ -239,13 +239,14 @@ void user_code_sweep(struct user_code *code, struct series *continuous)
 
 	if (!code->session)
 		return;
-	for_each_space(space, &code->history) space->has_gone = space->end == STILL_THERE &&
-								kill(space->local_pid, 0) &&
-								errno == ESRCH;
+	for_each_space(space, &code->history)
+		space->has_gone = space->end == STILL_THERE && kill(space->local_pid, 0) &&
+				  errno == ESRCH;
 	/* The last events of those processes, such as their forks, come first. */
 	catch_up(code);
-	for_each_space(space, &code->history) if (space->has_gone)
-		mappings_end(&code->history, space, code->events.taken_until);
+	for_each_space(space, &code->history)
+		if (space->has_gone)
+			mappings_end(&code->history, space, code->events.taken_until);
 	unheard_since = mmap_events_check_cpus(&code->events);
 	if (unheard_since)
 		lose_history(code, unheard_since);
@@ -289,10 +290,9 @@ void user_code_finish_trace(struct user_code *code, struct series *series)
 	if (!code->session)
 		return;
 	jit_maps_collect(&code->jit_maps, &code->history, true);
-	for_each_space(space, &code->history) for (size_t i = 0; space->end == STILL_THERE &&
-								 i < space->nr_mappings;
-						   i++) space->mappings[i]
-		.file->used_until = code->events.taken_until;
+	for_each_space(space, &code->history)
+		for (size_t i = 0; space->end == STILL_THERE && i < space->nr_mappings; i++)
+			space->mappings[i].file->used_until = code->events.taken_until;
 	files = table_values(&code->history.files, NULL);
 	for (struct code_file **file = files; *file; file++)
 		if ((*file)->used_until >= since)

@@ -46,15 +46,15 @@ static void put_node(FILE *out, const struct call_node *node, uint64_t whole, in
 	fprintf(out, ": %s, %.1f%%\">", DURATION(node->total), 100.0 * node->total / whole);
 	put_html(out, node->name ?: "all");
 	fputs("</p><div>", out);
-	for_each_child(child, node) if (depth < MAX_DEPTH && child->total > whole / LEAST_PARTS)
-		put_node(out, child, whole, depth + 1);
+	for_each_child(child, node)
+		if (depth < MAX_DEPTH && child->total > whole / LEAST_PARTS)
+			put_node(out, child, whole, depth + 1);
 	fputs("</div></div>\n", out);
 }
 
 void flame_graph_put_html(FILE *out, const struct call_tree *tree)
 {
-	fputs("<h3>Flame graph</h3><p class=note>Each box stands on its caller, and is as wide as its time. "
-	      "Programs are orange, generated code is green and the kernel is blue. Click a box to widen it.</p>\n"
+	fputs("<h3>Flame graph</h3><p class=note>Each box stands on its caller, and is as wide as its time. Programs are orange, generated code is green and the kernel is blue. Click a box to widen it.</p>\n"
 	      "<div class=flames>",
 	      out);
 	put_node(out, &tree->top, tree->top.total, 0);

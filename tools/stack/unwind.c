@@ -278,12 +278,12 @@ enum step unwinder_step(struct unwinder *unwinder, struct location *location)
 	for (const struct expression *each = rule->saved; each < rule->saved + rule->nr_saved;
 	     each++) {
 		step = evaluate(unwinder, each, frame_address, true, &value);
-		if (!step)
-			set_register(&caller, each->target, value);
-		else if (each->target == rule->return_register)
+		if (step && each->target == rule->return_register)
 			return step;
-		else
+		if (step)
 			caller.known &= ~BIT(each->target);
+		else
+			set_register(&caller, each->target, value);
 	}
 	if (!get_register(&caller, rule->return_register, &value))
 		return STEP_NO_RULE;

@@ -85,15 +85,15 @@ struct address_space *mappings_begin(struct mappings *history, uint64_t time, in
 }
 
 /* A JIT compiler maps the same pages again each time that it has written to them. */
-static bool changes_nothing(const struct address_space *space, const struct mapping *new)
+static bool changes_nothing(const struct address_space *space, const struct mapping *added)
 {
 	for (size_t i = space->nr_mappings; i--;) {
 		const struct mapping *old = &space->mappings[i];
 
-		if (old->start < new->end &&new->start < old->end)
-			return old->file == new->file && old->start <= new->start &&
-			       old->end >= new->end && old->time <= new->time &&
-			       old->start - old->offset == new->start - new->offset;
+		if (old->start < added->end && added->start < old->end)
+			return old->file == added->file && old->start <= added->start &&
+			       old->end >= added->end && old->time <= added->time &&
+			       old->start - old->offset == added->start - added->offset;
 	}
 	return false;
 }
@@ -164,8 +164,7 @@ void mappings_prune(struct mappings *history, size_t size)
 
 void mappings_dump(const struct mappings *history, uint64_t since, FILE *out)
 {
-	for_each_space(space, history)
-	{
+	for_each_space(space, history) {
 		if (space->end < since)
 			continue;
 		log_begin(out, space, 0);

@@ -14,7 +14,7 @@
 
 #define KEPT __attribute__((noipa))
 /* After a call, so that it is not made a jump. */
-#define STAY() asm volatile("" ::: "memory")
+#define STAY() ({ asm volatile("" ::: "memory"); })
 
 static volatile unsigned long sink;
 static double seconds = 0.4;
@@ -53,13 +53,15 @@ static KEPT int compare(const void *a, const void *b)
 
 static KEPT void split(void)
 {
-	for_a_while() qsort((int[]){ 5, 3, 8, 1, 9, 2, 7, 4 }, 8, sizeof(int), compare);
+	for_a_while()
+		qsort((int[]){ 5, 3, 8, 1, 9, 2, 7, 4 }, 8, sizeof(int), compare);
 	STAY();
 }
 
 static KEPT void busy(void)
 {
-	for_a_while() spin(500000);
+	for_a_while()
+		spin(500000);
 }
 
 static KEPT void handler(int number)
@@ -79,15 +81,18 @@ static KEPT void vdso(void)
 {
 	struct timespec resolution;
 
-	for_a_while() for (int i = 0; i < 20000; i++)
-		clock_gettime(CLOCK_MONOTONIC_COARSE, &resolution);
+	for_a_while()
+		for (int i = 0; i < 20000; i++)
+			clock_gettime(CLOCK_MONOTONIC_COARSE, &resolution);
 }
 
 static KEPT void late(void)
 {
-	double (*function)(double) = dlsym(dlopen("libm.so.6", RTLD_NOW), "erf");
+	double (*function)(double x) = dlsym(dlopen("libm.so.6", RTLD_NOW), "erf");
 
-	for_a_while() for (int i = 0; i < 2000; i++) sink = function(i / 1000.0);
+	for_a_while()
+		for (int i = 0; i < 2000; i++)
+			sink = function(i / 1000.0);
 }
 
 static KEPT void recurse(int depth)
