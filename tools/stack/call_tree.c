@@ -46,11 +46,14 @@ struct call_node *call_tree_add(struct call_tree *tree, struct call_node *root,
 {
 	struct call_node *node = root;
 
-	for (size_t i = stack->count; node && i--;)
+	for (size_t i = stack->count; i--;) {
 		node = get_child(tree, node, stack->frames[i], tree->nodes.count < MAX_CALL_NODES);
-	if (!node)
+		if (node)
+			continue;
 		node = get_child(tree, root, location_of_remark("[too many different stacks]"),
 				 true);
+		break;
+	}
 	node->own += weight;
 	node->count++;
 	for (struct call_node *above = node; above; above = above->parent)

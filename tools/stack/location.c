@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 
 #include "tools/common/table.h"
 #include "tools/common/util.h"
 #include "tools/stack/location.h"
+
+/* Last, since it declares xstrdup() and its like as well. */
+#include <libiberty/demangle.h>
 
 static struct table objects, functions, locations;
 
