@@ -70,7 +70,7 @@ completes()
 completes_commands_and_options()
 {
 	completes "spoor sn" snapshot && completes "spoor record --overw" --overwrite &&
-		completes "spoor export --to p" perfetto
+		completes "spoor export --to p" "perfetto pprof"
 }
 
 tests=(installs finds_the_reader builds_the_documented_program exports_and_documents_the_header

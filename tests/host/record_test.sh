@@ -98,7 +98,7 @@ is larger than the limit|frame $PUT 0 0 state -1
 does not hold one whole packet|frame $APPEND 0 0 c_0 80; packet 100
 does not hold one whole packet|frame $APPEND 0 0 c_0 8; packet 72
 does not hold one whole packet|frame $APPEND 0 0 c_0 72; printf %072d 0
-is of an unknown type|frame 7 0 0
+is of an unknown type|frame 255 0 0
 is of an unknown type|frame $BEGIN 3 1
 has contents|frame $BEGIN $CHUNK 1 name 0
 begins a trace out of order|frame $BEGIN $WHOLE 0

@@ -4,10 +4,8 @@
 
 #include "tools/common/table.h"
 #include "tools/common/util.h"
+#include "tools/stack/demangle.h"
 #include "tools/stack/location.h"
-
-/* Last, since it declares xstrdup() and its like as well. */
-#include <libiberty/demangle.h>
 
 static struct table objects, functions, locations;
 
@@ -45,8 +43,7 @@ static const struct function *get_function(const struct code_object *object, cha
 const struct function *function_named(const struct code_object *object, const char *symbol)
 {
 	char *bare = xstrndup(symbol, object->kind == CODE_USER ? strcspn(symbol, "@") : SIZE_MAX);
-	/* Rust's older names are valid in C++ too. */
-	char *name = rust_demangle(bare, DMGL_ANSI) ?: cplus_demangle_v3(bare, DMGL_ANSI);
+	char *name = demangle(bare);
 
 	if (name)
 		free(bare);

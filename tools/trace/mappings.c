@@ -201,6 +201,9 @@ static void load_line(struct mappings *history, char *line)
 	int pid = take_number(&line, 10);
 	struct address_space *space = latest_space(history, pid);
 
+	/* As a parent, 0 stands for none, so no process may have it. */
+	if (!pid)
+		return;
 	if (history->size >= MAX_LOADED || !strcmp(word, "end")) {
 		mappings_end(history, space, mapping.time);
 	} else if (!strcmp(word, "begin")) {
