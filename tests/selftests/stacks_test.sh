@@ -17,10 +17,11 @@ refuses()
 	! spoor record -o refused "$@" -- true 2>error && grep -e "$words" error && [ ! -e refused ]
 }
 
-echo 1..27
+echo 1..28
 sample modes -- stacks signal vdso late deep thread mangled
 check "through a signal handler" all modes.folded "$main;signalled;.*;handler;busy" ';handler;busy'
 check "through the vDSO" all modes.folded "$main;vdso;clock_gettime;" ';vdso;clock_gettime;[^;]* [0-9]'
+check "and through the stubs that lead there" all modes.folded "$main;vdso[; ]" ';vdso[; ]'
 check "through a library that is loaded later" all modes.folded "$main;late;erf" ';erf'
 check "to the start of a thread" all modes.folded '^stacks;[^[]*;[^[]*;in_thread;busy' ';in_thread;'
 check "C++ and Rust are demangled" all modes.folded \
@@ -38,8 +39,12 @@ check "frame pointers alone" all pointers.folded ';main;deep;(recurse;){41}busy 
 check "and take far less room" test $(($(cat pointers/channel0_* | wc -c) * 10)) -lt \
 	"$(cat larger/channel0_* | wc -c)"
 sample none --ustack fp -- stacks split
-check "without them no frame is invented" all none.folded \
-	'^stacks;(\[cut: [^;]*|.*;main;split;.*)(;compare)?;(ninety|ten) ' ';(ninety|ten) '
+callers='(\[cut: [^;]*|.*;main;split;.*)(;compare)?'
+# There the C library keeps frame pointers, which lead past the program's functions that keep none.
+[ "$(uname -m)" != aarch64 ] ||
+	callers='_start;__libc_start_main;split;qsort_r(;libc.so.6\+0x[0-9a-f]+)*;compare'
+check "without them no frame is invented" all none.folded "^stacks;$callers;(ninety|ten) " \
+	';(ninety|ten) '
 
 spoor record -q -o calls -s lseek -f 'fd == 77' -x ustack,tid,stack -- stacks call
 spoor print calls | sed -n 's/^ *<- //p' | tr '\n' '|' >calls.txt

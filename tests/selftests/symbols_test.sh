@@ -87,7 +87,10 @@ sample attached -p $! --duration 1s
 check "a running program's binary may be deleted already" all attached.folded "^running$busy" busy
 kill $!
 
-sample jit -- unshare -mpf sh -c 'mount -t tmpfs none /tmp && stacks jit'
+# On arm64, the caller of generated code needs a frame pointer, as Debian's programs have there.
+host=stacks
+[ "$(uname -m)" != aarch64 ] || host=stacks_fp
+sample jit -- unshare -mpf sh -c "mount -t tmpfs none /tmp && $host jit"
 check "generated code is named by its container's map, as text" all jit.folded \
 	';main;jit;JS:<a\\x3bb>\\x1b;busy' 'busy'
 for kind in fifo link; do

@@ -13,6 +13,9 @@
 /* Of the index of .eh_frame as every linker writes it: a header, then pairs of 32-bit offsets. */
 #define INDEX_HEADER_SIZE 12
 
+/* On arm64, the code before the first stub, which pushes to the stack. */
+#define PLT_HEADER_SIZE 32
+
 struct binary_symbol {
 	uint64_t start, size;
 	const char *name;
@@ -274,6 +277,22 @@ Dwarf_Frame *binary_frame(const struct location *location)
 		return frame;
 	table = dwfl_module_dwarf_cfi(binary->module, &bias);
 	return table && !dwarf_cfi_addrframe(table, address - bias, &frame) ? frame : NULL;
+}
+
+bool binary_is_stub(const struct location *location)
+{
+	Elf *elf = location->binary->elf;
+	GElf_Shdr header;
+	size_t names;
+
+	if (!elf || elf_getshdrstrndx(elf, &names))
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) &&
+		    !strcmp(elf_strptr(elf, names, header.sh_name) ?: "", ".plt"))
+			return location->address >= header.sh_addr + PLT_HEADER_SIZE &&
+			       location->address < header.sh_addr + header.sh_size;
+	return false;
 }
 
 /* Clang writes no .debug_aranges, by which libdw would find the unit. */

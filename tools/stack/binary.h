@@ -17,6 +17,8 @@ struct location *binary_locate(struct binary *binary, uint64_t offset, bool is_r
 
 /* What libdw knows of a location's frame, for free(); or NULL. */
 Dwarf_Frame *binary_frame(const struct location *location);
+/* Whether it is in one of the PLT's stubs, which jump on and leave the stack alone. */
+bool binary_is_stub(const struct location *location);
 
 /* The source file of any location, or NULL. The line is then in the location. */
 const char *location_source(struct location *location);

@@ -143,6 +143,24 @@ static enum stack_end explain(const struct unwinder *unwinder, enum step step)
 									      STACK_UNREADABLE;
 }
 
+/*
+ * arm64's PLT and vDSO have no rules, and mostly keep their return address in its register. One that
+ * was left over from a call of theirs would lead back into code without rules.
+ */
+static bool leave_leaf(const struct event *event, const struct address_space *space,
+		       struct unwinder *unwinder, struct location *location)
+{
+	struct unwinder caller = *unwinder;
+
+	if (has_unwind_rule(location) || unwinder_step_by_link_register(&caller, location))
+		return false;
+	location = locate(event, space, caller.pc, true);
+	if (!location || !has_unwind_rule(location))
+		return false;
+	*unwinder = caller;
+	return true;
+}
+
 /* The frame pointer is followed on trust only where nothing better can be had. */
 static enum step step_out(struct stack *stack, struct unwinder *unwinder, struct location *location)
 {
@@ -182,8 +200,10 @@ static enum stack_end add_user_frames(struct stack *stack, const struct event *e
 			return STACK_UNSUPPORTED;
 		if (!location->binary && location->function->object->kind == CODE_USER)
 			return STACK_NO_BINARY;
-		step = signal ? unwinder_step_over_signal(unwinder) :
-				step_out(stack, unwinder, location);
+		if (signal)
+			step = unwinder_step_over_signal(unwinder);
+		else if (!leave_leaf(event, space, unwinder, location))
+			step = step_out(stack, unwinder, location);
 	}
 	return explain(unwinder, step);
 }

@@ -239,6 +239,49 @@ static const struct unwind_rule *make_rule(const struct location *location)
 	return rule;
 }
 
+static const struct unwind_rule *rule_of(struct location *location)
+{
+	location->rule = location->rule ?: make_rule(location);
+	return location->rule;
+}
+
+bool has_unwind_rule(struct location *location)
+{
+	return rule_of(location)->exists;
+}
+
+/* Return: whether the register is saved in the frame, and then its offset from the frame's address. */
+static bool saved_at(const struct unwinder *unwinder, const struct unwind_rule *rule, int target,
+		     uint64_t *offset)
+{
+	for (size_t i = 0; i < rule->nr_saved; i++)
+		if (rule->saved[i].target == target)
+			return !evaluate(unwinder, &rule->saved[i], 0, false, offset);
+	return false;
+}
+
+/*
+ * On arm64, a frame record may lie anywhere in its frame, so code without rules leaves the stack
+ * pointer unknown. The next function that has both a rule and a record gives it back.
+ */
+static enum step find_frame_address(const struct unwinder *unwinder, const struct unwind_rule *rule,
+				    uint64_t *address)
+{
+	const struct processor *processor = unwinder->processor;
+	enum step step = evaluate(unwinder, &rule->frame_address, 0, false, address);
+	uint64_t record, link_offset, pc_offset;
+
+	if (!step || (unwinder->known & BIT(processor->sp)))
+		return step;
+	if (!get_register(unwinder, processor->fp, &record) ||
+	    !saved_at(unwinder, rule, processor->fp, &link_offset) ||
+	    !saved_at(unwinder, rule, rule->return_register, &pc_offset) ||
+	    pc_offset != link_offset + WORD_SIZE)
+		return STEP_NO_RULE;
+	*address = record - link_offset;
+	return STEP_DONE;
+}
+
 static enum step enter_caller(struct unwinder *unwinder, struct unwinder *caller, uint64_t pc)
 {
 	caller->pc = pc & unwinder->processor->address_mask;
@@ -258,7 +301,7 @@ static bool is_at_top(const struct unwinder *unwinder)
 
 enum step unwinder_step(struct unwinder *unwinder, struct location *location)
 {
-	const struct unwind_rule *rule = location->rule = location->rule ?: make_rule(location);
+	const struct unwind_rule *rule = rule_of(location);
 	const struct processor *processor = unwinder->processor;
 	struct unwinder caller = *unwinder;
 	uint64_t frame_address, value;
@@ -266,8 +309,7 @@ enum step unwinder_step(struct unwinder *unwinder, struct location *location)
 
 	if (rule->is_outermost || (!rule->exists && is_at_top(unwinder)))
 		return STEP_OUTERMOST;
-	step = rule->exists ? evaluate(unwinder, &rule->frame_address, 0, false, &frame_address) :
-			      STEP_NO_RULE;
+	step = rule->exists ? find_frame_address(unwinder, rule, &frame_address) : STEP_NO_RULE;
 	if (step)
 		return step;
 
@@ -310,6 +352,28 @@ enum step unwinder_step_by_frame_pointer(struct unwinder *unwinder)
 	/* Where a call pushes its return address, the record ends the frame. */
 	if (processor->lr < 0)
 		set_register(&caller, processor->sp, record + 2 * WORD_SIZE);
+	return enter_caller(unwinder, &caller, pc);
+}
+
+enum step unwinder_step_by_link_register(struct unwinder *unwinder, const struct location *location)
+{
+	const struct processor *processor = unwinder->processor;
+	struct unwinder caller = *unwinder;
+	uint64_t pc, record, saved;
+
+	if (unwinder->is_return || !get_register(unwinder, processor->lr, &pc))
+		return STEP_NO_RULE;
+	caller.is_return = true;
+	if (location->binary && binary_is_stub(location)) {
+		caller.known &= processor->preserved | BIT(processor->sp);
+		return enter_caller(unwinder, &caller, pc);
+	}
+	/* If the function has made a record, the frame pointer is no longer its caller's. */
+	if (!get_register(unwinder, processor->fp, &record) ||
+	    !read_word(unwinder, record + WORD_SIZE, &saved) ||
+	    !((saved ^ pc) & processor->address_mask))
+		return STEP_NO_RULE;
+	caller.known &= BIT(processor->fp);
 	return enter_caller(unwinder, &caller, pc);
 }
 

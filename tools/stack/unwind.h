@@ -33,9 +33,14 @@ struct unwinder {
 /* Returns false if the record has no registers; the pid and the status are set all the same. */
 bool unwinder_begin(struct unwinder *unwinder, struct value words, const char *architecture);
 
+bool has_unwind_rule(struct location *location);
+
 /* @location is that of the unwinder's @pc. A step that fails changes nothing. */
 enum step unwinder_step(struct unwinder *unwinder, struct location *location);
 enum step unwinder_step_by_frame_pointer(struct unwinder *unwinder);
+/* The caller must check with has_unwind_rule() that the register was not stale. */
+enum step unwinder_step_by_link_register(struct unwinder *unwinder,
+					 const struct location *location);
 /* The same, if @pc is in arm64's return from a signal handler, for which the vDSO has no rule. */
 enum step unwinder_step_over_signal(struct unwinder *unwinder);
 
