@@ -231,10 +231,18 @@ def reading(rows: dict) -> None:
         dead_threads(rows["calls"]["spoor"]["path"] / "trace")
 
 
+def samples(tracer: str, result: dict) -> int:
+    """Spoor's events include its statement of the machine's state, and perf's do not."""
+    if tracer == "perf":
+        return result["events"]
+    return output("spoor", "print", "--json", "-e", "sample",
+                  result["path"] / "trace").count('"event":"sample"')
+
+
 def sample(rows: dict) -> None:
     table("One sample, with a copy of up to 8 KiB", ["Stack", "Tracer", "instructions", "bytes"],
           [[name, t, (r["ns"] - row["none"]["ns"]) / (r["ns"] * r["hz"] / 1e9),
-            r["bytes"] / r["events"]]
+            r["bytes"] / samples(t, r)]
            for name, row in rows.items() for t, r in row.items() if t != "none"])
 
 
@@ -242,7 +250,7 @@ def profile(rows: dict) -> None:
     commands = {"spoor": ["spoor", "report", "--only", "profile"],
                 "perf": ["perf", "report", "--force", "--stdio", "--no-inline", "-g", "none", "-i"]}
     files = {"spoor": "trace", "perf": "perf.data"}
-    costs = {t: (r["events"], *cost(*commands[t], r["path"] / files[t]))
+    costs = {t: (samples(t, r), *cost(*commands[t], r["path"] / files[t]))
              for t, r in rows["python"].items()}
     table("Reporting a profile of Python", ["Tracer", "samples", "CPU time, ms", "peak, MiB"],
           [[t, events, 1000 * seconds, peak] for t, (events, seconds, peak) in costs.items()])

@@ -209,9 +209,9 @@ static int by_bytes(const void *left, const void *right)
 		       DESCENDING(a->ns, b->ns);
 }
 
-static void list_rows(struct section *section, const char *key, const char *title, const char *what,
-		      bool peers)
+static void list_rows(struct section *section, struct traffic **all, bool peers)
 {
+	const char *what = peers ? "peer" : "file";
 	const struct column columns[] = {
 		{ "process", "process", CELL_TEXT },
 		{ "pid", "pid", CELL_ID },
@@ -226,8 +226,9 @@ static void list_rows(struct section *section, const char *key, const char *titl
 		{ "", what, CELL_TEXT },
 		{},
 	};
-	struct sheet *sheet = section_add_sheet(section, key, title, columns);
-	struct traffic **all = table_values(&rows, by_bytes);
+	struct sheet *sheet =
+		peers ? section_add_sheet(section, "peers", "By process and peer", columns) :
+			section_add_sheet(section, "files", "By process and file", columns);
 
 	for (struct traffic **each = all; *each; each++) {
 		const struct traffic *traffic = *each;
@@ -249,15 +250,16 @@ static void list_rows(struct section *section, const char *key, const char *titl
 		sheet_add_name(sheet, name_of(traffic));
 		sheet_add_text(sheet, *name_of(traffic) ? name_of(traffic) : number);
 	}
-	free(all);
 }
 
 static void finish(struct report *report, struct section *section)
 {
+	struct traffic **all = table_values(&rows, by_bytes);
 	char read[FORMAT_SIZE], written[FORMAT_SIZE];
 
-	list_rows(section, "files", "By process and file", "file", false);
-	list_rows(section, "peers", "By process and peer", "peer", true);
+	list_rows(section, all, false);
+	list_rows(section, all, true);
+	free(all);
 	connections_list(report, section);
 	if (nr_unlisted)
 		section_add_caveat(
