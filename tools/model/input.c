@@ -13,6 +13,7 @@
 #include "tools/common/format.h"
 #include "tools/decode/decoders.h"
 #include "tools/model/input.h"
+#include "tools/model/lifecycle.h"
 #include "tools/model/listing.h"
 #include "tools/trace/spool.h"
 

@@ -8,6 +8,7 @@
 
 #include "tools/decode/decoders.h"
 #include "tools/model/descriptors.h"
+#include "tools/model/lifecycle.h"
 #include "tools/model/listing.h"
 #include "tools/model/replay.h"
 

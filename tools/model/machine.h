@@ -92,12 +92,6 @@ struct machine {
 	uint64_t nr_exiting;
 };
 
-/* Takes what a part of its recording has to say, before that part's events. */
-void machine_learn(struct machine *machine, const struct trace *trace);
-
-/* Frees all that it holds. */
-void machine_clear(struct machine *machine);
-
 struct cpu *machine_add_cpu(struct machine *machine, int number);
 
 /* An event without a CPU counts as the first one's. */
@@ -134,9 +128,6 @@ static inline struct thread *machine_named_thread(const struct event *event, enu
 
 /* Notes that a thread is in scope at @time. */
 void machine_follow(const struct machine *machine, struct thread *thread, int64_t time);
-
-/* Forgets a thread at once. */
-void machine_end_thread(struct machine *machine, struct thread *thread);
 
 /* Whether any event that is like() a pattern was to be recorded. */
 static inline bool machine_records(const struct machine *machine, const char *pattern)

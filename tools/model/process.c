@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "abi/spoor_ioctl.h"
+#include "tools/model/lifecycle.h"
 #include "tools/model/process.h"
 #include "tools/model/sched.h"
 #include "tools/model/vpid.h"

@@ -5,6 +5,7 @@
 #include "tools/model/descriptors.h"
 #include "tools/model/echo.h"
 #include "tools/model/file_calls.h"
+#include "tools/model/lifecycle.h"
 #include "tools/model/process.h"
 #include "tools/model/replay.h"
 #include "tools/model/sched.h"

@@ -58,8 +58,8 @@ static bool find_edge(const struct reading *reading, const char *edge, int cpu, 
 	return schema_has(reading->schema, key);
 }
 
-static const struct part_file *file_of(const struct reading *reading, int cpu,
-				       char name[FILE_NAME_SIZE])
+static const struct part_file *stream_file(const struct reading *reading, int cpu,
+					   char name[FILE_NAME_SIZE])
 {
 	stream_file_name(reading->coverage->channels[reading->channel].name, cpu, name);
 	return table_find(&reading->part->files, name, strlen(name));
@@ -109,7 +109,7 @@ static void add_stated_stream(const struct reading *reading, int cpu)
 	const struct schema *schema = reading->schema;
 	int64_t begin = ALWAYS, end = NEVER;
 	char name[FILE_NAME_SIZE];
-	const struct part_file *file = file_of(reading, cpu, name);
+	const struct part_file *file = stream_file(reading, cpu, name);
 	uint64_t clock;
 
 	if (add_piped_stream(reading, stream))
@@ -202,7 +202,7 @@ static void add_found_channel(const struct reading *reading)
 	bool found = false;
 
 	for (int cpu = MIN(MAX(nr_cpus, 0), MAX_CPUS); cpu--;) {
-		const struct part_file *file = file_of(reading, cpu, name);
+		const struct part_file *file = stream_file(reading, cpu, name);
 
 		if (file)
 			add_found_stream(reading, file, cpu);
