@@ -10,8 +10,8 @@ TOOLS_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -I. -Iab
 	-Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wno-format-truncation -MMD -MP
 
 # The commands that read traces are a program of their own, so that recording needs no libbabeltrace2.
-READER_SOURCES := $(wildcard $(patsubst %,tools/%/*.c,decode stack model print report export)) \
-	$(patsubst %,tools/cmd/%.c,print report export)
+READER_SOURCES := $(wildcard $(patsubst %,tools/%/*.c,decode stack model waits print report explain export)) \
+	$(patsubst %,tools/cmd/%.c,print report explain export)
 MAIN_SOURCES := tools/cmd/main.c tools/cmd/read_main.c
 RECORDER_SOURCES := $(filter-out $(READER_SOURCES) $(MAIN_SOURCES),$(wildcard tools/*/*.c))
 
@@ -39,7 +39,7 @@ $(TOOLS_OBJS): $(B)/%.o: %.c | $(B)/tools/version.h
 
 $(call tools_objects,$(wildcard tools/decode/babeltrace*.c)): TOOLS_CFLAGS += $(babeltrace_cflags)
 $(B)/tools/catalog/printfmt.o: TOOLS_CFLAGS += $(traceevent_cflags)
-$(B)/tools/report/html.o: $(B)/tools/page.css.h
+$(B)/tools/common/html.o: $(B)/tools/page.css.h
 $(B)/tools/catalog/syscall_names.o: $(B)/tools/constants.h
 
 $(B)/tools/constants.h: $(addprefix tools/catalog/,system_headers.h constants.awk constants.list)
@@ -49,7 +49,7 @@ $(B)/tools/constants.h: $(addprefix tools/catalog/,system_headers.h constants.aw
 	mv $@.new $@
 
 # The style sheet as a C string, without its licence line.
-$(B)/tools/page.css.h: tools/report/page.css
+$(B)/tools/page.css.h: tools/common/page.css
 	@mkdir -p $(@D)
 	sed -e 1d -e 's/["\]/\\&/g' -e 's/.*/"&\\n"/' $< >$@
 

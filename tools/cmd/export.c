@@ -14,9 +14,9 @@ static const char help[] =
 	"      --to perfetto      one protobuf file, for Perfetto's viewer and trace_processor\n"
 	"      --to lttng         a directory of CTF in LTTng's names and values, for Trace\n"
 	"                         Compass and lttng-analyses\n"
-	"      --to folded        the samples' stacks, one to a line, for flame graph tools\n"
-	"      --to pprof         the samples, for 'go tool pprof'\n"
-	"      --what samples     which stacks folded and pprof add up\n"
+	"      --to folded        stacks, one to a line, for flame graph tools\n"
+	"      --to pprof         stacks, for 'go tool pprof'\n"
+	"      --what WHAT        samples or waits: which stacks folded and pprof add up\n"
 	"  -o, --output OUT       the file, or - for standard output; or a new directory\n"
 	"  -h, --help             show this help\n";
 
@@ -30,7 +30,7 @@ static const struct option options[] = {
 
 static const struct export_form {
 	const char *name;
-	int (*export)(char *const paths[], const char *output);
+	int (*export)(const struct export_request *request);
 	bool is_directory, is_text, is_profile;
 } forms[] = {
 	{ "perfetto", export_perfetto },
@@ -74,8 +74,8 @@ int export_main(int argc, char **argv)
 	form = find_form(to);
 	if (what && !form->is_profile)
 		die_usage("export", "--what is for '--to folded' and '--to pprof'");
-	if (what && strcasecmp(what, "samples"))
-		die_usage("export", "there is no '--what %s'; choose samples", what);
+	if (what && strcasecmp(what, "samples") && strcasecmp(what, "waits"))
+		die_usage("export", "there is no '--what %s'; choose samples or waits", what);
 	if (optind == argc)
 		die_usage("export", "name the directory of a trace");
 	if (!strcmp(argv[optind], "-"))
@@ -87,5 +87,5 @@ int export_main(int argc, char **argv)
 			(form->is_directory || (!form->is_text && isatty(STDOUT_FILENO)))))
 		die_usage("export", "name the %s to write with -o",
 			  form->is_directory ? "directory" : "file");
-	return form->export(argv + optind, output);
+	return form->export(&(struct export_request){ argv + optind, output, what && !strcasecmp(what, "waits") });
 }

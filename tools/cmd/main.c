@@ -56,6 +56,7 @@ static const struct command {
 	{ "receive", cmd_receive, "store what 'spoor record -o -' sends" },
 	{ "print", run_reader, "print a trace's events" },
 	{ "report", run_reader, "sum up a trace" },
+	{ "explain", run_reader, "say why a call or a thread was slow" },
 	{ "export", run_reader, "convert a trace for Perfetto or Trace Compass" },
 };
 

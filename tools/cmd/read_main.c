@@ -15,6 +15,7 @@ static const struct {
 } commands[] = {
 	{ "print", print_main },
 	{ "report", report_main },
+	{ "explain", explain_main },
 	{ "export", export_main },
 };
 
@@ -28,5 +29,5 @@ int main(int argc, char **argv)
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(argv[1], commands[i].name))
 			return commands[i].main(argc - 1, argv + 1);
-	die_usage("", "this program serves 'spoor print', 'spoor report' and 'spoor export'");
+	die_usage("", "this program serves 'spoor print', 'spoor report', 'spoor explain' and 'spoor export'");
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <getopt.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "tools/cmd/read_commands.h"
 #include "tools/common/format.h"
@@ -11,15 +10,15 @@
 
 static const char help[] =
 	"Usage: spoor report [OPTION...] DIR\n"
-	"Sum a trace up: CPU time, a profile, processes, system calls, files, input and output,\n"
-	"wake-up latency, interrupts and block devices.\n"
+	"Sum a trace up: CPU time, a profile, waits, processes, system calls, files, input and\n"
+	"output, wake-up latency, interrupts and block devices.\n"
 	"With - for DIR, read what 'spoor record -o -' sends to standard input.\n"
 	"\n"
 	"      --html             write one self-contained page, with a timeline\n"
 	"      --json             write JSON\n"
 	"  -o, --output FILE      write there; a name that ends in .html or .json picks the form\n"
-	"      --only SECTIONS    of cpu, profile, processes, syscalls, files, io, wakeups,\n"
-	"                         interrupts, block and events\n"
+	"      --only SECTIONS    of cpu, profile, waits, processes, syscalls, files, io,\n"
+	"                         wakeups, interrupts, block and events\n"
 	"  -t, --thread LIST      only these threads, by id or name\n"
 	"  -p, --pid LIST         only the threads of these processes\n"
 	"      --top N            rows of each table, or 'all' (default 10; in JSON, all)\n" WINDOW_HELP
@@ -60,16 +59,9 @@ static void take_sections(struct report_request *request, char *list)
 		if (!report_add_section(request, word))
 			die_usage(
 				"report",
-				"there is no section '%s'; there are cpu, profile, processes, syscalls, files, io, wakeups, interrupts, block and events",
+				"there is no section '%s'; there are cpu, profile, waits, processes, syscalls, files, io, wakeups, interrupts, block and events",
 				word);
 	}
-}
-
-static void take_form(struct report_request *request, enum report_form form)
-{
-	if (request->form && request->form != form)
-		die_usage("report", "choose one of --html and --json");
-	request->form = form;
 }
 
 static void take_option(struct report_request *request, int option, char **argv)
@@ -78,10 +70,10 @@ static void take_option(struct report_request *request, int option, char **argv)
 
 	switch (option) {
 	case HTML:
-		take_form(request, REPORT_HTML);
+		form_choose(&request->form, "report", OUTPUT_HTML);
 		break;
 	case JSON:
-		take_form(request, REPORT_JSON);
+		form_choose(&request->form, "report", OUTPUT_JSON);
 		break;
 	case 'o':
 		request->output = optarg;
@@ -119,15 +111,6 @@ static void take_option(struct report_request *request, int option, char **argv)
 	}
 }
 
-static enum report_form form_of(const char *path)
-{
-	const char *suffix = path ? strrchr(path, '.') : NULL;
-
-	if (suffix && (!strcasecmp(suffix, ".html") || !strcasecmp(suffix, ".htm")))
-		return REPORT_HTML;
-	return suffix && !strcasecmp(suffix, ".json") ? REPORT_JSON : REPORT_TEXT;
-}
-
 static void parse_arguments(struct report_request *request, int argc, char **argv)
 {
 	int option;
@@ -136,13 +119,10 @@ static void parse_arguments(struct report_request *request, int argc, char **arg
 		take_option(request, option, argv);
 	if (optind == argc)
 		die_usage("report", "name the directory of a trace");
-	for (int i = optind; i < argc && !request->output; i++)
-		if (form_of(argv[i]) != REPORT_TEXT && access(argv[i], X_OK))
-			die_usage("report", "to write '%s', put -o before it", argv[i]);
-	request->form = request->form ?: form_of(request->output);
+	form_settle(&request->form, "report", request->output, argv + optind);
 	if (request->output && !request->color)
 		request->color = "never";
-	request->top = request->top ?: request->form == REPORT_JSON ? SIZE_MAX : DEFAULT_TOP;
+	request->top = request->top ?: request->form == OUTPUT_JSON ? SIZE_MAX : DEFAULT_TOP;
 }
 
 int report_main(int argc, char **argv)

@@ -66,6 +66,12 @@ void *table_values(const struct table *table, int (*compare)(const void *, const
  */
 void table_clear(struct table *table, void (*release)(void *value));
 
+/* A copy of a text, which lasts as long as @table, and has the same address for equal texts. */
+static inline const char *table_intern(struct table *table, const char *text, size_t length)
+{
+	return table_key(table_get(table, text, length, 0));
+}
+
 /* For compare functions: the larger first. */
 #define DESCENDING(a, b) (((a) < (b)) - ((a) > (b)))
 

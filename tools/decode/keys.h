@@ -9,15 +9,20 @@
 /* clang-format off */
 #define ALL_KEYS(each) \
 	each(argv) \
+	each(blocked) \
 	each(bytes) \
 	each(child_comm) \
 	each(child_pid) \
 	each(clone_flags) \
+	each(cmd) \
 	each(code) \
 	each(comm) \
+	each(delay) \
+	each(dest_cpu) \
 	each(dev) \
 	each(dst_path) \
 	each(dst_root) \
+	each(duration) \
 	each(error) \
 	each(error_code) \
 	each(fd_out) \
@@ -30,10 +35,12 @@
 	each(newcomm) \
 	each(next_comm) \
 	each(next_pid) \
+	each(next_prio) \
 	each(nr) \
 	each(nr_sector) \
 	each(old_pid) \
 	each(oldcomm) \
+	each(op) \
 	each(optname) \
 	each(optval_value) \
 	each(overruns) \
@@ -54,14 +61,20 @@
 	each(state) \
 	each(target_cpu) \
 	each(text) \
+	each(throttled) \
 	each(tid) \
+	each(uaddr) \
 	each(unshared) \
 	each(uservaddr_addr) \
 	each(uservaddr_family) \
 	each(uservaddr_path) \
 	each(uservaddr_port) \
+	each(val) \
 	each(vec) \
-	each(vector)
+	each(vector) \
+	each(waker) \
+	each(waker_comm) \
+	each(waker_context)
 
 #define KEY(name) KEY_##name
 #define DECLARE_KEY(name) KEY_##name,

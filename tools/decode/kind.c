@@ -39,6 +39,7 @@ static const struct {
 	{ "block_bio_complete", ROLE_BIO_COMPLETE, true },
 	{ "mark", ROLE_MARK, true },
 	{ "sample", ROLE_SAMPLE },
+	{ "wait", ROLE_WAIT },
 	{ "state_thread", ROLE_STATE_THREAD, true },
 	{ "state_cgroup", ROLE_STATE_CGROUP, true },
 	{ "state_block_device", ROLE_STATE_DEVICE, true },
@@ -71,7 +72,7 @@ static void find_role(struct kind *kind)
 	const char *call = call_of(kind->name);
 
 	if (call) {
-		kind->call = table_key(table_get(&calls, call, strlen(call), 0));
+		kind->call = table_intern(&calls, call, strlen(call));
 		kind->compat = starts_with(kind->name, "compat_");
 		kind->role = like(kind->name, "?(compat_)syscall_entry_*") ? ROLE_CALL_ENTRY :
 									     ROLE_CALL_EXIT;
@@ -378,6 +379,7 @@ static void find_special_fields(struct kind *kind)
 	if (spoor) {
 		kind->vtid = fields_find(&kind->context, "vtid");
 		kind->pid_ns = fields_find(&kind->context, "pid_ns");
+		kind->irq_context = fields_find(&kind->context, "irq_context");
 	}
 	kind->procname = fields_find(&kind->context, "procname");
 	if (!schema_has(&kind->trace->schema, "field_roles"))

@@ -6,11 +6,17 @@
 #include "tools/common/message.h"
 #include "tools/decode/event.h"
 
-/* @paths ends with NULL. Each returns the exit status. */
-int export_perfetto(char *const paths[], const char *path);
-int export_folded(char *const paths[], const char *path);
-int export_pprof(char *const paths[], const char *path);
-int export_lttng(char *const paths[], const char *output);
+struct export_request {
+	char *const *paths; /* with NULL after the last */
+	const char *output;
+	bool waits; /* a profile is of those, and not of samples */
+};
+
+/* Each returns the exit status. */
+int export_perfetto(const struct export_request *request);
+int export_folded(const struct export_request *request);
+int export_pprof(const struct export_request *request);
+int export_lttng(const struct export_request *request);
 
 static inline void warn_if_missing(const struct event *event)
 {

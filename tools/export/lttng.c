@@ -328,13 +328,13 @@ static void write_trace(struct input *input, const char *path)
 			COUNT(exporter.uncounted), plural(exporter.uncounted));
 }
 
-int export_lttng(char *const paths[], const char *output)
+int export_lttng(const struct export_request *request)
 {
 	static struct input input;
 
-	input_open(&input, paths, true);
+	input_open(&input, request->paths, true);
 	if (input.stepped)
 		message("the wall clock jumped during this recording, and the export dates all of it by the clock at its beginning; export a chunk or a snapshot alone for its own dates");
-	write_trace(&input, output);
+	write_trace(&input, request->output);
 	return EXIT_SUCCESS;
 }

@@ -314,23 +314,23 @@ static void write_trace(struct exporter *exporter, struct input *input)
 	input_close(input);
 }
 
-int export_perfetto(char *const paths[], const char *path)
+int export_perfetto(const struct export_request *request)
 {
 	static struct exporter exporter;
 	static struct input input;
 	struct machine *machine;
 	struct output output;
 
-	input_open(&input, paths, true);
+	input_open(&input, request->paths, true);
 	machine = &input.sources->machine;
 	exporter.machine = machine;
 	exporter.knows_calls = like(machine->architecture, "@(x86_64|aarch64)");
-	exporter.has_switches = find_all_switches(machine, paths);
+	exporter.has_switches = find_all_switches(machine, request->paths);
 	exporter.parents = xcalloc(PID_LIMIT, sizeof(*exporter.parents));
 	exporter.has_waking = machine_records(machine, "sched_waking");
 	exporter.schedule = (struct schedule){ &exporter.writer, machine, input.begin, input.end };
 
-	output_open(&output, path, &input);
+	output_open(&output, request->output, &input);
 	exporter.writer.out = output.file;
 	write_trace(&exporter, &input);
 	return output_close(&output);

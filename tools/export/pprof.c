@@ -171,13 +171,14 @@ static void put_gzip(FILE *out, const struct bytes *bytes)
 
 static void write_pprof(FILE *out, const struct profile *profile)
 {
+	const char *time = profile->of_waits ? "off_cpu" : "cpu";
 	static struct pprof pprof;
 	struct bytes *bytes = &pprof.samples;
 
 	string_id(&pprof, "");
-	add_type(&pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
-	add_type(&pprof, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
-	add_type(&pprof, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
+	add_type(&pprof, PROFILE_SAMPLE_TYPE, profile->of_waits ? "waits" : "samples", "count");
+	add_type(&pprof, PROFILE_SAMPLE_TYPE, time, "nanoseconds");
+	add_type(&pprof, PROFILE_PERIOD_TYPE, time, "nanoseconds");
 	proto_number(bytes, PROFILE_PERIOD, profile->period);
 	proto_number(bytes, PROFILE_TIME, profile->date);
 	proto_number(bytes, PROFILE_DURATION, profile->duration);
@@ -188,7 +189,7 @@ static void write_pprof(FILE *out, const struct profile *profile)
 	put_gzip(out, bytes);
 }
 
-int export_pprof(char *const paths[], const char *path)
+int export_pprof(const struct export_request *request)
 {
-	return export_profile(paths, path, true, write_pprof);
+	return export_profile(request, true, write_pprof);
 }

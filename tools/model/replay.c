@@ -259,6 +259,7 @@ static void on_record(struct event *event, struct cpu *cpu)
 		process_free(event);
 		break;
 	case ROLE_SAMPLE:
+	case ROLE_WAIT:
 		if (has_thread)
 			thread_set_name(event->thread, event_text(event, KEY(comm)));
 		break;

@@ -82,6 +82,7 @@ static void leave_accept(const struct event *event, const struct call *call, int
 	if (result < 0)
 		return;
 	socket = file_new_socket(protocol);
+	socket->accepted = true;
 	remote = socket_address(event, &event->kind->file_binding->socket.given);
 	set_ends(event, socket, listener ? listener->local : NULL, remote);
 	install(event, call, result, socket);

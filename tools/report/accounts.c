@@ -48,10 +48,8 @@ static void forget_lesser_half(void)
 	}
 }
 
-void accounts_end_thread(void *data, struct thread *thread)
+void accounts_end_thread(const struct report *report, struct thread *thread)
 {
-	const struct report *report = data;
-
 	if (!thread->account || !settle(report->machine, thread)->in_scope ||
 	    !(thread->account->runs || thread->account->wakeups)) {
 		free_account(thread->account);

@@ -46,12 +46,13 @@ struct analysis {
 
 extern const struct analysis cpu_analysis, calls_analysis, files_analysis, wakeups_analysis,
 	processes_analysis, io_analysis, interrupts_analysis, block_analysis, events_analysis,
-	profile_analysis;
+	profile_analysis, waits_analysis;
 
 /* These are told of what the model derives; see struct observer. */
 void cpu_add_run(void *report, const struct run *run);
 void wakeups_add_wait(void *report, struct thread *thread, const struct event *event, bool unsure);
-void accounts_end_thread(void *report, struct thread *thread);
+void accounts_end_thread(const struct report *report, struct thread *thread);
+void waits_end_thread(struct thread *thread);
 
 /* Adds the waits that are under way at the end to their threads' accounts. */
 void wakeups_add_open_waits(const struct report *report);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "tools/report/analysis.h"
-#include "tools/report/requests.h"
+#include "tools/model/requests.h"
 
 #define SECTOR_SIZE 512
 
@@ -42,27 +42,6 @@ static void learn_events(const struct machine *machine)
 	for (struct declared **each = all; *each; each++)
 		recorded.partial |= !(*each)->unfiltered;
 	free(all);
-}
-
-static struct request_key key_of(const struct event *event, bool is_bio)
-{
-	struct request_key key = { .device = event_number(event, KEY(dev)), .is_bio = is_bio };
-	uint64_t sectors = event_number(event, KEY(nr_sector));
-	struct text flags = event_text(event, KEY(rwbs));
-
-	/* An F before the operation's letter asks for a flush first. */
-	if (flags.length)
-		key.operation =
-			(unsigned char)flags.bytes[flags.length > 1 && flags.bytes[0] == 'F'];
-	/*
-	 * A bio's first sector moves on as it is done, so it goes by its end. A request without data
-	 * has a different sector in each event.
-	 */
-	if (is_bio)
-		key.sector = event_number(event, KEY(sector)) + sectors;
-	else if (sectors)
-		key.sector = event_number(event, KEY(sector));
-	return key;
 }
 
 static struct queue *queue_of(const struct request_key *request)
@@ -202,7 +181,7 @@ static bool takes(const struct kind *kind)
 static void step(struct report *report, const struct event *event)
 {
 	enum role role = event->kind->role;
-	struct request_key key = key_of(event, role >= ROLE_BIO_QUEUE);
+	struct request_key key = request_key_of(event);
 	bool inside = event->time >= report->from;
 
 	if (!recorded.known)
@@ -215,22 +194,6 @@ static void step(struct report *report, const struct event *event)
 		on_requeue(event, &key, inside);
 	else
 		on_completion(event, &key, inside);
-}
-
-static const char *operation_name(int letter)
-{
-	switch (letter) {
-	case 'R':
-		return "read";
-	case 'W':
-		return "write";
-	case 'F':
-		return "flush";
-	case 'D':
-		return "discard";
-	default:
-		return "other";
-	}
 }
 
 static int by_total(const void *left, const void *right)

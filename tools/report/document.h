@@ -7,7 +7,7 @@
 #define SPOOR_REPORT_DOCUMENT_H
 
 #include "tools/common/format.h"
-#include "tools/report/histogram.h"
+#include "tools/common/histogram.h"
 
 enum cell_type {
 	CELL_TEXT,

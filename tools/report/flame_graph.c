@@ -2,7 +2,7 @@
 /* Boxes within boxes. The page runs no script, so it is the style sheet that zooms to the focus. */
 #include "tools/common/format.h"
 #include "tools/report/flame_graph.h"
-#include "tools/report/html_text.h"
+#include "tools/common/html.h"
 
 /* A frame with less than one part in so many of the whole is not drawn. */
 #define LEAST_PARTS 2000

@@ -5,7 +5,7 @@
 
 #include "tools/report/document.h"
 #include "tools/report/flame_graph.h"
-#include "tools/report/html_text.h"
+#include "tools/common/html.h"
 #include "tools/report/timeline.h"
 
 /* Rows past the top are folded away, and those past this are left to the JSON. */
@@ -13,17 +13,6 @@
 
 #define SPARK_STEP   7
 #define SPARK_HEIGHT 18
-
-static const char page_style[] = {
-#include "page.css.h"
-};
-
-static void put_element(FILE *out, const char *opening, const char *text, const char *closing)
-{
-	fputs(opening, out);
-	put_html(out, text);
-	fputs(closing, out);
-}
 
 static void put_sparkline(FILE *out, const struct histogram *histogram, struct bar_range range)
 {
@@ -160,15 +149,8 @@ static void put_section(FILE *out, const struct section *section, size_t top)
 
 static void put_head(FILE *out, const struct document *document)
 {
-	fputs("<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
-	      "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-	      "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n",
-	      out);
-	put_element(out, "<title>", document->path, " - spoor report</title>\n");
-	fprintf(out, "<style>%s</style>\n", page_style);
-
-	put_element(out, "<header><p class=brand>spoor report</p><h1>",
-		    *document->command ? document->command : document->path, "</h1>\n");
+	html_begin(out, "report", document->path,
+		   *document->command ? document->command : document->path);
 	fputs("<p>", out);
 	if (*document->command)
 		put_element(out, "", document->path, " &middot; ");

@@ -276,7 +276,7 @@ static void on_signal_taken(const struct event *event, struct process *process)
 static void set_cgroup(struct process *process, struct text path)
 {
 	if (process && path.length)
-		process->cgroup = table_key(table_get(&cgroups, path.bytes, path.length, 0));
+		process->cgroup = table_intern(&cgroups, path.bytes, path.length);
 }
 
 /* A later chunk's state comes before its events, and must not undo what those of the last have said. */

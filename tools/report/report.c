@@ -7,7 +7,7 @@
 #include "tools/report/timeline.h"
 
 static const struct analysis *const analyses[] = {
-	&cpu_analysis, &profile_analysis, &processes_analysis,	&calls_analysis, &files_analysis,
+	&cpu_analysis, &profile_analysis, &waits_analysis, &processes_analysis,	&calls_analysis, &files_analysis,
 	&io_analysis,  &wakeups_analysis, &interrupts_analysis, &block_analysis, &events_analysis,
 	NULL,
 };
@@ -46,6 +46,12 @@ static void add_hole(void *data, const struct stream_coverage *stream, enum hole
 	report->holes[hole] |= 1ULL << stream->channel;
 	if (hole != HOLE_UNRECORDED && report->timeline)
 		timeline_add_loss(report->timeline, stream->cpu, MAX(from, report->begin), to);
+}
+
+static void end_thread(void *report, struct thread *thread)
+{
+	waits_end_thread(thread);
+	accounts_end_thread(report, thread);
 }
 
 static void count_loss(struct document *document, const struct event *event)
@@ -152,11 +158,11 @@ static void compose(const struct report_request *request, struct input *input,
 		.duration = report.end - report.begin,
 		.top = request->top,
 	};
-	if (request->form == REPORT_HTML)
+	if (request->form == OUTPUT_HTML)
 		report.timeline = timeline_new(report.begin, report.end, document->begin_date);
 
 	machine->observer = (struct observer){ cpu_add_run, wakeups_add_wait, add_hole,
-					       accounts_end_thread, &report };
+					       end_thread, &report };
 	analyse(input, &report, document);
 	describe_flaws(machine, document);
 	document->has_gaps |= report.cut_short;
@@ -184,9 +190,9 @@ int report_trace(struct report_request *request, char *const paths[])
 	output_open(&output, request->output, &input);
 	compose(request, &input, &document);
 
-	if (request->form == REPORT_HTML)
+	if (request->form == OUTPUT_HTML)
 		document_put_html(output.file, &document);
-	else if (request->form == REPORT_JSON)
+	else if (request->form == OUTPUT_JSON)
 		document_put_json(output.file, &document);
 	else
 		document_put_text(output.file, &document, wants_color("report", request->color));

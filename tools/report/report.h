@@ -3,17 +3,12 @@
 #ifndef SPOOR_REPORT_REPORT_H
 #define SPOOR_REPORT_REPORT_H
 
+#include "tools/common/output_form.h"
 #include "tools/model/thread_choice.h"
 #include "tools/model/window.h"
 
-enum report_form {
-	REPORT_TEXT,
-	REPORT_HTML,
-	REPORT_JSON
-};
-
 struct report_request {
-	enum report_form form;
+	enum output_form form;
 	const char *output, *color; /* the values of -o and --color, or NULL */
 	unsigned int sections;	    /* a bit for each analysis, or 0 for all */
 	uint64_t top;

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "tools/common/format.h"
-#include "tools/report/html_text.h"
+#include "tools/common/html.h"
 #include "tools/report/timeline.h"
 
 #define COLUMNS		500

@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "tools/common/util.h"
+#include "tools/common/format.h"
 #include "tools/stack/call_tree.h"
+
+#define BRIEF_KERNEL_FRAMES 2
+#define BRIEF_USER_FRAMES   4
+
+/* Every thread that is off the CPUs is in these. */
+#define SCHEDULER_FRAMES "@(*schedule*|finish_task_switch*|*cond_resched*|*irqentry_exit*)"
 
 static void adopt(struct call_tree *tree, struct call_node *parent, struct call_node *node)
 {
@@ -59,6 +65,38 @@ struct call_node *call_tree_add(struct call_tree *tree, struct call_node *root,
 	for (struct call_node *above = node; above; above = above->parent)
 		above->total += weight;
 	return node;
+}
+
+static const char *path_text(const struct call_node *node, bool is_brief)
+{
+	int room[2] = { BRIEF_USER_FRAMES, BRIEF_KERNEL_FRAMES };
+	static struct scratch scratch;
+	FILE *out = scratch_begin(&scratch);
+	const char *separator = "";
+
+	for (; node->location; node = node->parent) {
+		bool in_kernel = node->location->function->object->kind == CODE_KERNEL;
+
+		if (is_brief && in_kernel && like(node->name, SCHEDULER_FRAMES))
+			continue;
+		if (!is_brief || room[in_kernel] > 0)
+			fprintf(out, "%s%s", separator, node->name);
+		else if (!room[in_kernel])
+			fputs(" < ...", out);
+		room[in_kernel]--;
+		separator = " < ";
+	}
+	return scratch_end(&scratch);
+}
+
+const char *call_path_text(const struct call_node *node)
+{
+	return path_text(node, false);
+}
+
+const char *call_path_brief(const struct call_node *node)
+{
+	return path_text(node, true);
 }
 
 static int by_name(const void *left, const void *right)

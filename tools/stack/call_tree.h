@@ -34,6 +34,11 @@ struct call_node *call_tree_root(struct call_tree *tree, const char *name);
 struct call_node *call_tree_add(struct call_tree *tree, struct call_node *root,
 				const struct stack *stack, uint64_t weight);
 
+/* The stack that ends at a node, as "inner < outer". Each lasts until the next call of either. */
+const char *call_path_text(const struct call_node *node);
+/* Only the few frames that say most: where in the kernel, and the innermost of the program. */
+const char *call_path_brief(const struct call_node *node);
+
 /* Puts the children of every node in the order of their names. */
 void call_tree_sort(struct call_node *node);
 

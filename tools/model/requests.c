@@ -3,10 +3,48 @@
 
 #include "tools/common/table.h"
 #include "tools/common/util.h"
-#include "tools/report/requests.h"
+#include "tools/model/requests.h"
 
 static struct table lists; /* struct request *, by key */
 static uint64_t nr_in_flight, nr_forgotten;
+
+struct request_key request_key_of(const struct event *event)
+{
+	bool is_bio = event->kind->role >= ROLE_BIO_QUEUE;
+	struct request_key key = { .device = event_number(event, KEY(dev)), .is_bio = is_bio };
+	uint64_t sectors = event_number(event, KEY(nr_sector));
+	struct text flags = event_text(event, KEY(rwbs));
+
+	/* An F before the operation's letter asks for a flush first. */
+	if (flags.length)
+		key.operation =
+			(unsigned char)flags.bytes[flags.length > 1 && flags.bytes[0] == 'F'];
+	/*
+	 * A bio's first sector moves on as it is done, so it goes by its end. A request without data
+	 * has a different sector in each event.
+	 */
+	if (is_bio)
+		key.sector = event_number(event, KEY(sector)) + sectors;
+	else if (sectors)
+		key.sector = event_number(event, KEY(sector));
+	return key;
+}
+
+const char *operation_name(int letter)
+{
+	switch (letter) {
+	case 'R':
+		return "read";
+	case 'W':
+		return "write";
+	case 'F':
+		return "flush";
+	case 'D':
+		return "discard";
+	default:
+		return "other";
+	}
+}
 
 struct request *requests_find(const struct request_key *key)
 {

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The block requests that are in flight. No event gives one an id, so it is known by what it does. */
-#ifndef SPOOR_REPORT_REQUESTS_H
-#define SPOOR_REPORT_REQUESTS_H
+#ifndef SPOOR_MODEL_REQUESTS_H
+#define SPOOR_MODEL_REQUESTS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "tools/decode/event.h"
 
 #define MAX_REQUESTS 65536
 
@@ -25,6 +24,12 @@ struct request {
 	bool failed;
 	struct request *next; /* a later one with the same key */
 };
+
+/* Of any event from ROLE_BLOCK_ISSUE to ROLE_BIO_COMPLETE. */
+struct request_key request_key_of(const struct event *event);
+
+/* "read", "write", "flush", "discard" or "other" */
+const char *operation_name(int letter);
 
 /* The earliest with that key, or NULL. */
 struct request *requests_find(const struct request_key *key);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The distribution of any number of durations, in a fixed amount of memory. */
-#ifndef SPOOR_REPORT_HISTOGRAM_H
-#define SPOOR_REPORT_HISTOGRAM_H
+#ifndef SPOOR_COMMON_HISTOGRAM_H
+#define SPOOR_COMMON_HISTOGRAM_H
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/param.h>
 
-#include "tools/report/histogram.h"
+#include "tools/common/histogram.h"
 
 #define BINS_PER_OCTAVE (1U << HISTOGRAM_BIN_BITS)
 

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "tools/explain/usual.h"
+
+static uint64_t *pending_of(struct usual *usual, const struct thread *thread)
+{
+	return table_get(&usual->pending, &thread->tid, sizeof(thread->tid),
+			 sizeof(usual->process.ns));
+}
+
+void usual_add_period(struct usual *usual, const struct off_cpu *period)
+{
+	uint64_t *ns;
+
+	if (!period->call || period->call_name != usual->stall->call)
+		return;
+	ns = pending_of(usual, period->thread);
+	ns[period->cause] += period->woken - period->out;
+	ns[runnable_cause(period)] += period->in - period->woken;
+}
+
+static void add_call(struct call_times *times, const uint64_t *ns, uint64_t duration)
+{
+	histogram_add(&times->durations, duration);
+	for (enum cause cause = 0; cause < NR_CAUSES; cause++) {
+		times->ns[cause] += ns[cause];
+		duration -= MIN(duration, ns[cause]);
+	}
+	times->ns[TIME_RUNNING] += duration;
+}
+
+void usual_follow(struct usual *usual, const struct event *event)
+{
+	const struct stall *stall = usual->stall;
+	const struct call *call = event->call;
+	struct thread *thread = event->thread;
+	bool is_stall, is_own;
+	uint64_t *ns;
+
+	if (event->kind->role != ROLE_CALL_EXIT || event->kind->call != stall->call ||
+	    !has_tid(event))
+		return;
+	ns = pending_of(usual, thread);
+	is_stall = thread->tid == stall->tid && event->time == stall->to;
+	is_own = thread->tid == stall->tid || (stall->pid && thread->pid == stall->pid);
+	/* Waiting for a futex has nothing in common with waking one, nor has one ioctl with another. */
+	if (call && !call->unsure && !call->late && !is_stall &&
+	    off_cpu_arguments(thread)->command == stall->command)
+		add_call(is_own ? &usual->process : &usual->others, ns, event->time - call->time);
+	usual->filtered |= !event->kind->declared->unfiltered;
+	table_remove(&usual->pending, ns);
+}
+
+static void add_up_own(uint64_t ns[TIME_RUNNING + 1], const struct segment *root)
+{
+	for (size_t i = 0; i < root->nr_children; i++) {
+		const struct segment *segment = root->children[i];
+
+		if (segment->key.kind <= SEGMENT_INTERRUPTED)
+			ns[TIME_RUNNING] += segment->ns;
+		else if (segment->key.kind <= SEGMENT_THROTTLED)
+			ns[segment->key.cause] += segment->ns;
+	}
+}
+
+bool usual_compare(const struct usual *usual, const struct path *path,
+		   struct comparison *comparison)
+{
+	bool same_process = usual->process.durations.count;
+	const struct call_times *times = same_process ? &usual->process : &usual->others;
+	uint64_t count = times->durations.count, own[TIME_RUNNING + 1] = {};
+
+	if (!count)
+		return false;
+	*comparison = (struct comparison){ count, histogram_percentile(&times->durations, 50),
+					   times->durations.max, same_process, usual->filtered };
+	add_up_own(own, &path->root);
+	for (int use = 0; use <= TIME_RUNNING; use++) {
+		uint64_t mean = times->ns[use] / count;
+
+		if (own[use] > mean && own[use] - mean > comparison->own_ns - comparison->mean_ns) {
+			comparison->use = use;
+			comparison->own_ns = own[use];
+			comparison->mean_ns = mean;
+		}
+	}
+	return true;
+}
