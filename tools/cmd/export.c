@@ -87,5 +87,6 @@ int export_main(int argc, char **argv)
 			(form->is_directory || (!form->is_text && isatty(STDOUT_FILENO)))))
 		die_usage("export", "name the %s to write with -o",
 			  form->is_directory ? "directory" : "file");
-	return form->export(&(struct export_request){ argv + optind, output, what && !strcasecmp(what, "waits") });
+	return form->export(&(struct export_request){ argv + optind, output,
+						      what && !strcasecmp(what, "waits") });
 }

@@ -29,5 +29,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(argv[1], commands[i].name))
 			return commands[i].main(argc - 1, argv + 1);
-	die_usage("", "this program serves 'spoor print', 'spoor report', 'spoor explain' and 'spoor export'");
+	die_usage(
+		"",
+		"this program serves 'spoor print', 'spoor report', 'spoor explain' and 'spoor export'");
 }

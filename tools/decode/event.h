@@ -160,7 +160,7 @@ struct kind {
 	bool any_task; /* recorded even while a task that is out of scope runs */
 	struct fields payload, context;
 	const struct field *tid, *pid, *procname, *path, *fd; /* each may be NULL */
-	const struct field *vtid, *pid_ns, *irq_context;		      /* in the context, or NULL */
+	const struct field *vtid, *pid_ns, *irq_context;      /* in the context, or NULL */
 	const struct field *stack, *user_stack;		      /* each may be NULL */
 	const struct field *selector; /* of a call's entry: it says what the result is; or NULL */
 	const struct field *keyed[NR_KEYS]; /* in the payload, or NULL */

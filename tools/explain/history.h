@@ -47,7 +47,7 @@ struct spans {
 };
 
 /* Visits those that overlap the time from @begin to @end. */
-#define for_each_span(each, spans, begin, end) \
+#define for_each_span(each, spans, begin, end)                            \
 	for (const struct span *(each) = spans_first_after(spans, begin); \
 	     (each) && (each) < (spans)->items + (spans)->count && (each)->from < (end); (each)++)
 

@@ -28,7 +28,8 @@ static void put_path(FILE *out, const struct path *path)
 	     row++) {
 		const char *detail;
 
-		fputs(row->segment && leads_to_main(path, row->segment) ? "<tr class=main>" : "<tr>",
+		fputs(row->segment && leads_to_main(path, row->segment) ? "<tr class=main>" :
+									  "<tr>",
 		      out);
 		put_figures(out, row->ns, path->root.ns);
 		fprintf(out, "<td class=text><div style=\"margin-left:%dpx\">",

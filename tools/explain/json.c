@@ -57,7 +57,8 @@ static void put_blocked(FILE *out, const struct path *path, const struct segment
 	put_member(out, "waker", key->waker_tid ? segment->pause->waker.name : NULL);
 	put_id(out, "waker_tid", key->waker_tid);
 	put_flag(out, "waker_sure", key->waker && key->limit != LIMIT_DOUBT);
-	put_member(out, "disk", key->device ? disk_name(path->history->machine, key->device) : NULL);
+	put_member(out, "disk",
+		   key->device ? disk_name(path->history->machine, key->device) : NULL);
 }
 
 static void put_running(FILE *out, const struct segment *segment)

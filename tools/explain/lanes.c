@@ -11,18 +11,18 @@
 #define NR_TICKS   5
 
 /* In the picture's units. A lane has its calls, below them its states, and then the path. */
-#define LEFT	    190
-#define WIDTH	    890
-#define RIGHT	    30
-#define LANE_HEIGHT 54
-#define CALLS_TOP   4
-#define STATES_TOP  22
-#define PATH_TOP    39
-#define BAR_HEIGHT  16
-#define PATH_HEIGHT 5
-#define AXIS_HEIGHT 22
-#define LETTER_WIDTH  6.7
-#define LEAST_WIDTH 0.5
+#define LEFT	     190
+#define WIDTH	     890
+#define RIGHT	     30
+#define LANE_HEIGHT  54
+#define CALLS_TOP    4
+#define STATES_TOP   22
+#define PATH_TOP     39
+#define BAR_HEIGHT   16
+#define PATH_HEIGHT  5
+#define AXIS_HEIGHT  22
+#define LETTER_WIDTH 6.7
+#define LEAST_WIDTH  0.5
 
 struct picture {
 	FILE *out;
@@ -111,8 +111,9 @@ static void put_lane(const struct picture *picture, const struct lane *lane, int
 	const struct path *path = picture->path;
 	double edge = 0;
 
-	fprintf(picture->out, "<rect class=lane x=%d y=%d width=%d height=%d /><text class=name y=%d>",
-		LEFT, top + STATES_TOP, WIDTH, BAR_HEIGHT, top + STATES_TOP + 12);
+	fprintf(picture->out,
+		"<rect class=lane x=%d y=%d width=%d height=%d /><text class=name y=%d>", LEFT,
+		top + STATES_TOP, WIDTH, BAR_HEIGHT, top + STATES_TOP + 12);
 	put_html(picture->out, *lane->name ? lane->name : "thread");
 	fprintf(picture->out, "[%d]</text>\n", lane->tid);
 	for (size_t i = 0; i < lane->states.count; i++)
@@ -159,8 +160,8 @@ static void put_axis(const struct picture *picture, int top)
 		int x = LEFT + WIDTH * i / NR_TICKS;
 
 		fprintf(picture->out,
-			"<path class=tick d=\"M%d 0V%d\"/><text class=time x=%d y=%d>%s</text>\n", x,
-			top + 4, x, top + AXIS_HEIGHT - 4,
+			"<path class=tick d=\"M%d 0V%d\"/><text class=time x=%d y=%d>%s</text>\n",
+			x, top + 4, x, top + AXIS_HEIGHT - 4,
 			i ? DURATION(picture->path->root.ns / NR_TICKS * i) : "0");
 	}
 }

@@ -29,17 +29,18 @@ static const struct limit_note limits[NR_LIMITS] = {
 			      "-a -w 10ms -e 'irq:*,block:*'" },
 	[LIMIT_MACHINE] = { "machine",
 			    "The path leaves this machine. Only a trace of the peer can show more." },
-	[LIMIT_SENDER] = { "sender", "The trace does not show who sent a packet.", "-a -e 'irq:*'" },
+	[LIMIT_SENDER] = { "sender", "The trace does not show who sent a packet.",
+			   "-a -e 'irq:*'" },
 	[LIMIT_IDLE_CPU] = { "idle_cpu",
 			     "A thread was runnable beside an idle CPU, as under a cgroup's CPU limit.",
 			     "-w 10ms" },
-	[LIMIT_SAMPLES] = { "samples", "The trace has no samples to show which code ran.", "-F 99" },
+	[LIMIT_SAMPLES] = { "samples", "The trace has no samples to show which code ran.",
+			    "-F 99" },
 	[LIMIT_STACKS] = { "stacks", "The trace has no stacks to show where threads waited.",
 			   "-w 10ms" },
 };
 
-static void add_up(uint64_t ns[NR_LIMITS],
-		   const struct segment *segment)
+static void add_up(uint64_t ns[NR_LIMITS], const struct segment *segment)
 {
 	enum segment_kind kind = segment->key.kind;
 

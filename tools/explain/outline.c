@@ -14,7 +14,7 @@ static int by_importance(const void *left, const void *right, void *path)
 	const struct segment *a = *(void *const *)left, *b = *(void *const *)right;
 
 	return DESCENDING(leads_to_main(path, a), leads_to_main(path, b)) ?:
-	       DESCENDING(a->ns, b->ns)					  ?:
+		       DESCENDING(a->ns, b->ns)				  ?:
 									    a->depth - b->depth;
 }
 

@@ -118,7 +118,8 @@ static void add_work(struct path *path, struct slice slice, struct lane *lane,
 	segment = add_end(path, slice, key, run);
 	if (!segment)
 		return;
-	for_each_span(call, &lane->calls, slice.from, slice.to) {
+	for_each_span(call, &lane->calls, slice.from, slice.to)
+	{
 		struct slice within = clip(slice, call->from, call->to);
 		uint64_t *ns = table_get(&segment->calls, call->name, strlen(call->name),
 					 sizeof(*ns));
@@ -133,9 +134,8 @@ static void add_samples(struct path *path, struct slice slice, struct lane *lane
 	struct segment *segment = table_find(&path->segments, &key, sizeof(key));
 
 	/* A sample is taken in an interrupt, so it lies just outside the thread's own time. */
-	for_each_span(sample, &lane->samples, slice.from, slice.to)
-		if (segment && sample->stack)
-			*APPEND(segment->samples.items, segment->samples.count) = *sample;
+	for_each_span(sample, &lane->samples, slice.from, slice.to) if (segment && sample->stack) *
+		APPEND(segment->samples.items, segment->samples.count) = *sample;
 }
 
 static void add_run(struct path *path, struct slice slice, struct lane *lane,
@@ -144,7 +144,8 @@ static void add_run(struct path *path, struct slice slice, struct lane *lane,
 	const struct spans *interrupts = &history_cpu(path->history, run->cpu)->interrupts;
 	int64_t time = slice.from;
 
-	for_each_span(interrupt, interrupts, slice.from, slice.to) {
+	for_each_span(interrupt, interrupts, slice.from, slice.to)
+	{
 		struct slice within = clip(slice, MAX(interrupt->from, time), interrupt->to);
 
 		add_work(path, clip(slice, time, within.from), lane, run);
@@ -165,7 +166,8 @@ static void follow_cpu(struct path *path, struct slice slice, struct lane *waite
 	struct segment_key idle = { .lane = waiter, .kind = SEGMENT_IDLE_CPU };
 	int64_t time = slice.from;
 
-	for_each_span(run, holders, slice.from, slice.to) {
+	for_each_span(run, holders, slice.from, slice.to)
+	{
 		struct slice within = clip(slice, MAX(run->from, time), run->to);
 
 		add_unknown(path, clip(slice, time, within.from), waiter, true);
@@ -212,9 +214,8 @@ static void add_runnable(struct path *path, struct slice slice, struct lane *lan
 		queued.cpu = cpu == NO_CPU && until >= span->to ? span->pause->cpu : cpu;
 		within = below(within, add_time(path, within, key, &queued));
 		/* It ran on another CPU than it was queued on, so it was moved unseen. */
-		if (queued.cpu == NO_CPU ||
-		    (until >= span->to && span->to <= path->history->to && !span->pause->open &&
-		     queued.cpu != span->pause->cpu))
+		if (queued.cpu == NO_CPU || (until >= span->to && span->to <= path->history->to &&
+					     !span->pause->open && queued.cpu != span->pause->cpu))
 			add_unknown(path, within, lane, true);
 		else
 			follow_cpu(path, within, lane, queued.cpu);
@@ -299,8 +300,8 @@ static void add_gap(struct path *path, struct slice slice, struct lane *lane)
 	if (before.from < before.to && slice.parent->depth < MAX_PATH_DEPTH) {
 		struct segment_key key = { .lane = lane, .kind = SEGMENT_UNBORN };
 
-		*APPEND(path->handovers, path->nr_handovers) =
-			(struct handover){ lane->born, lane->parent, lane };
+		*APPEND(path->handovers,
+			path->nr_handovers) = (struct handover){ lane->born, lane->parent, lane };
 		follow_thread(path, below(before, add_time(path, before, key, NULL)), lane->parent);
 		slice.from = before.to;
 	}
@@ -311,7 +312,8 @@ static void follow_thread(struct path *path, struct slice slice, struct lane *la
 {
 	int64_t time = slice.from;
 
-	for_each_span(span, &lane->states, slice.from, slice.to) {
+	for_each_span(span, &lane->states, slice.from, slice.to)
+	{
 		struct slice within = clip(slice, span->from, span->to);
 
 		add_gap(path, clip(slice, time, within.from), lane);

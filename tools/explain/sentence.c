@@ -135,7 +135,8 @@ static void put_predicate(FILE *out, const struct path *path, const struct segme
 {
 	switch (segment->key.kind) {
 	case SEGMENT_RUNNING:
-		fputs(segment->key.limit ? "or another thread that was not followed ran" : "ran", out);
+		fputs(segment->key.limit ? "or another thread that was not followed ran" : "ran",
+		      out);
 		put_code(out, segment);
 		break;
 	case SEGMENT_INTERRUPTED:

@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 
+#include "tools/common/message.h"
 #include "tools/decode/trace.h"
 #include "tools/explain/stall.h"
 #include "tools/waits/off_cpu.h"
@@ -140,7 +141,8 @@ static void end_call(struct search *search, const struct event *event)
 
 	/* Where switches may be missing, so may an idle wait. */
 	if (call && !call->unsure && !call->late &&
-	    (progress->call_waited || call->time >= whole_since(&machine->coverage, machine->switches)))
+	    (progress->call_waited ||
+	     call->time >= whole_since(&machine->coverage, machine->switches)))
 		stall = offer(search, progress->call_rank, event->thread, call->time, event->time);
 	if (stall)
 		set_call(stall, event);
@@ -270,8 +272,9 @@ static void choose(struct stall *stall, struct search *search, bool has_window)
 	bool narrowed = search->threads->narrowed;
 
 	if (!found && !search->first.tid)
-		die(narrowed ? "no such thread runs in this trace; 'spoor report --only cpu --top all' lists those that do" :
-			       "no thread stalled%s; name one with -t to see what it did",
+		die(narrowed ?
+			    "no such thread runs in this trace; 'spoor report --only cpu --top all' lists those that do" :
+			    "no thread stalled%s; name one with -t to see what it did",
 		    has_window ? " in that time" : "");
 	*stall = found ? *found : search->first;
 	if (found && !(narrowed && has_window))

@@ -6,9 +6,9 @@
 #include "tools/explain/outline.h"
 #include "tools/explain/sentence.h"
 
-#define MAX_SEGMENTS 7
-#define MAX_LIMITS   3
-#define FIGURES	     "%9s %3u%%  "
+#define MAX_SEGMENTS  7
+#define MAX_LIMITS    3
+#define FIGURES	      "%9s %3u%%  "
 #define FIGURES_WIDTH 16
 
 #define PLAIN	"\033[m"
@@ -64,8 +64,8 @@ void explanation_put_text(FILE *out, const struct explanation *explanation, bool
 
 	put_line(out, color ? BOLD : NULL, sentence_of_cause(explanation));
 	put_line(out, NULL, sentence_of_chain(explanation));
-	fprintf(out, "\nThe critical path of %s, from %s\n", sentence_of_choice(&explanation->stall),
-		CLOCK(explanation->date));
+	fprintf(out, "\nThe critical path of %s, from %s\n",
+		sentence_of_choice(&explanation->stall), CLOCK(explanation->date));
 	for (size_t i = 0; i < outline.count; i++)
 		put_row(out, path, &outline.rows[i], color);
 	free(outline.rows);

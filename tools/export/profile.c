@@ -19,7 +19,8 @@ static void gather(struct profile *profile, struct input *input)
 		profile->period = event_number(event, KEY(period));
 		call_tree_add(&profile->tree, call_tree_root(&profile->tree, sample_name(event)),
 			      stack_of(event),
- profile->of_waits ? (uint64_t)event_number(event, KEY(duration)) : profile->period);
+			      profile->of_waits ? (uint64_t)event_number(event, KEY(duration)) :
+						  profile->period);
 	}
 	input_close(input);
 	if (lossy)

@@ -43,7 +43,7 @@ struct file {
 	unsigned int references;
 	size_t real_length;		 /* so much of a path is known to have no symbolic link */
 	char *protocol, *local, *remote; /* of a socket; the last two may be NULL */
-	bool accepted; /* it is a server's end of a connection */
+	bool accepted;			 /* it is a server's end of a connection */
 	struct file_end *end;		 /* or NULL */
 };
 

@@ -92,7 +92,7 @@ struct thread {
 	struct call call;
 	struct thread_ids ids;
 	struct fd_table *tables[NR_TABLE_KINDS]; /* each may be NULL */
-	struct waiter *waiter; /* off_cpu.c's */
+	struct waiter *waiter;			 /* off_cpu.c's */
 	struct account *account;		 /* the report's */
 };
 

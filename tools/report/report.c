@@ -7,9 +7,9 @@
 #include "tools/report/timeline.h"
 
 static const struct analysis *const analyses[] = {
-	&cpu_analysis, &profile_analysis, &waits_analysis, &processes_analysis,	&calls_analysis, &files_analysis,
-	&io_analysis,  &wakeups_analysis, &interrupts_analysis, &block_analysis, &events_analysis,
-	NULL,
+	&cpu_analysis,	      &profile_analysis, &waits_analysis,  &processes_analysis,
+	&calls_analysis,      &files_analysis,	 &io_analysis,	   &wakeups_analysis,
+	&interrupts_analysis, &block_analysis,	 &events_analysis, NULL,
 };
 
 bool report_add_section(struct report_request *request, const char *key)
@@ -161,8 +161,8 @@ static void compose(const struct report_request *request, struct input *input,
 	if (request->form == OUTPUT_HTML)
 		report.timeline = timeline_new(report.begin, report.end, document->begin_date);
 
-	machine->observer = (struct observer){ cpu_add_run, wakeups_add_wait, add_hole,
-					       end_thread, &report };
+	machine->observer = (struct observer){ cpu_add_run, wakeups_add_wait, add_hole, end_thread,
+					       &report };
 	analyse(input, &report, document);
 	describe_flaws(machine, document);
 	document->has_gaps |= report.cut_short;

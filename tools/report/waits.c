@@ -125,7 +125,9 @@ static int by_total(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
 
-	return DESCENDING(a->total, b->total) ?: a->key.tid - b->key.tid ?: (int)(a->key.cause - b->key.cause);
+	return DESCENDING(a->total, b->total)  ?:
+		       a->key.tid - b->key.tid ?:
+						 (int)(a->key.cause - b->key.cause);
 }
 
 static void add_cause(struct sheet *sheet, const struct row *row)
@@ -261,7 +263,8 @@ static void add_caveats(const struct machine *machine, struct section *section)
 		section_add_doubt(section, "The trace lacks the beginning of %s of these waits.",
 				  COUNT(nr_cut));
 	if (nr_unlisted)
-		section_add_caveat(section, "Some waits are beyond the limit of %s rows in a table.",
+		section_add_caveat(section,
+				   "Some waits are beyond the limit of %s rows in a table.",
 				   COUNT(MAX_WAIT_ROWS));
 	if (!machine_records(machine, "wait"))
 		section_add_caveat(

@@ -56,7 +56,8 @@ static const struct rule frame_rules[] = {
 	{ "@(__mutex_lock*|rwsem_down_*|rt_mutex_*lock*|?(posix|locks|flock)_lock_inode_wait|fcntl_setlk*)",
 	  CAUSE_LOCK },
 	{ "?(anon_)pipe_@(read|write)", CAUSE_PIPE },
-	{ "@(sk_wait_data|sk_stream_wait_*|unix_stream_*|__skb_wait_for_more_packets)", CAUSE_PEER },
+	{ "@(sk_wait_data|sk_stream_wait_*|unix_stream_*|__skb_wait_for_more_packets)",
+	  CAUSE_PEER },
 	{ "@(io_schedule*|jbd2_*)", CAUSE_FILE },
 	{ "wait_for_vfork_done", CAUSE_CHILD },
 	{ "@(worker_thread|smpboot_thread_fn)", CAUSE_EVENT, true },
@@ -150,8 +151,9 @@ static bool is_futex(const char *call)
 static bool waits_for_condition(const struct off_cpu *period)
 {
 	const struct stack *stack = period->stack;
-	const struct rule *rule =
-		stack ? rule_of_frames(user_frame_rules, stack, stack->nr_kernel, stack->count) : NULL;
+	const struct rule *rule = stack ? rule_of_frames(user_frame_rules, stack, stack->nr_kernel,
+							 stack->count) :
+					  NULL;
 	unsigned int command = period->arguments.command & FUTEX_COMMAND;
 
 	if (rule)
@@ -238,8 +240,8 @@ static void judge_by_waker(struct off_cpu *period, bool expired)
 	struct waker *waker = &period->waker;
 	bool sleeps_lightly = period->state == STATE_INTERRUPTIBLE;
 
-	if (waker->device && (!sleeps_lightly || (period->call_name &&
-						   starts_with(period->call_name, "io_"))))
+	if (waker->device &&
+	    (!sleeps_lightly || (period->call_name && starts_with(period->call_name, "io_"))))
 		*waker = (struct waker){ WAKER_DISK, waker->device };
 	else if (expired && (waker->kind != WAKER_THREAD || waker->doubt))
 		*waker = (struct waker){ WAKER_TIMER };

@@ -138,8 +138,9 @@ static void on_switch(struct off_cpu_tracker *tracker, const struct event *event
 	if (event->target->tid) {
 		give_if_held(tracker, event->target);
 		waiter = waiter_of(event->target);
-		waiter->phase = end_period(event->machine, event->target, event->time) ? PHASE_HELD :
-											 PHASE_ON;
+		waiter->phase = end_period(event->machine, event->target, event->time) ?
+					PHASE_HELD :
+					PHASE_ON;
 		waiter->period.cpu = event->cpu;
 		waiter->woken = 0;
 	}
@@ -184,7 +185,8 @@ static void on_wakeup(struct off_cpu_tracker *tracker, const struct event *event
 /* The kernel knows in which context the wake-up was made. The events around it may know more. */
 static void correct_waker(struct waker *waker, const struct event *event)
 {
-	int context = event_number(event, KEY(waker_context)), tid = event_number(event, KEY(waker));
+	int context = event_number(event, KEY(waker_context)),
+	    tid = event_number(event, KEY(waker));
 	struct text name = event_text(event, KEY(waker_comm));
 
 	if (context == CONTEXT_TASK) {
@@ -286,10 +288,10 @@ void off_cpu_follow(struct off_cpu_tracker *tracker, const struct event *event)
 	else if (role == ROLE_EXEC && has_tid(event))
 		waiter_of(event->thread)->is_kernel = false;
 	else if (role == ROLE_STATE_THREAD && event->target)
-		waiter_of(event->target)->is_kernel =
-			!event->machine->in_namespace &&
-			(event->target->tid == KTHREADD_TID ||
-			 event_number(event, KEY(ppid)) == KTHREADD_TID);
+		waiter_of(event->target)->is_kernel = !event->machine->in_namespace &&
+						      (event->target->tid == KTHREADD_TID ||
+						       event_number(event, KEY(ppid)) ==
+							       KTHREADD_TID);
 	if (role != ROLE_WAKEUP && !is_state(event->kind))
 		wakers_follow(&tracker->wakers, event);
 }

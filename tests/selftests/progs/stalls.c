@@ -248,8 +248,9 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*play)(void);
 	} scenes[] = {
-		{ "mutex", mutex_scene },	{ "frozen", frozen_scene }, { "peer", peer_scene },
-		{ "busy", busy_scene },		{ "chain", chain_scene },   { "limit", limit_scene },
+		{ "mutex", mutex_scene },	{ "frozen", frozen_scene },
+		{ "peer", peer_scene },		{ "busy", busy_scene },
+		{ "chain", chain_scene },	{ "limit", limit_scene },
 		{ "realtime", realtime_scene },
 	};
 
