@@ -48,6 +48,7 @@ _spoor()
 	@(record|list)" "@(-s|--syscall|--syscalls)" "*) _spoor_offer "$(_spoor_list --syscalls)" ;;
 	"record "@(-x|--context)" "*) _spoor_offer none "$(_spoor_list --contexts)" ;;
 	"export --to "*) _spoor_offer perfetto lttng folded pprof ;;
+	"export --what "*) _spoor_offer samples waits ;;
 	"list "*) _spoor_events ;;
 	"snapshot "*) _spoor_offer "$(pidof spoor)" ;;
 	"mark "*) ;;

@@ -36,6 +36,7 @@
 	each(next_comm) \
 	each(next_pid) \
 	each(next_prio) \
+	each(prev_prio) \
 	each(nr) \
 	each(nr_sector) \
 	each(old_pid) \

@@ -154,16 +154,27 @@ static void add_queue(struct history *history, const struct event *event, int ti
 		add_span(history, queues, (struct span){ time, time + 1, .cpu = cpu });
 }
 
+static void note_priority(struct history *history, const struct event *event,
+			  const struct thread *thread, const struct field *priority)
+{
+	history_lane(history, thread->tid)->is_real_time =
+		priority && field_number(event, priority) < FIRST_NORMAL_PRIORITY;
+}
+
+/* A thread may change its policy while it runs, so its switch after the stall counts too. */
 static void on_switch(struct history *history, const struct event *event)
 {
-	const struct field *priority = event->kind->keyed[KEY(next_prio)];
+	struct cpu_history *cpu = history_cpu(history, event->cpu);
 
-	history_cpu(history, event->cpu)->interrupt.name = NULL;
-	if (!event->target || event->time > history->to)
+	cpu->interrupt.name = NULL;
+	if (!event->target || cpu->is_past_end)
+		return;
+	note_priority(history, event, event->thread, event->kind->keyed[KEY(prev_prio)]);
+	cpu->is_past_end = event->time > history->to;
+	if (cpu->is_past_end)
 		return;
 	add_queue(history, event, event->thread->tid, event->cpu);
-	history_lane(history, event->target->tid)->is_real_time =
-		priority && field_number(event, priority) < FIRST_NORMAL_PRIORITY;
+	note_priority(history, event, event->target, event->kind->keyed[KEY(next_prio)]);
 }
 
 static void on_interrupt(struct history *history, const struct event *event)

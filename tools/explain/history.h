@@ -68,6 +68,7 @@ struct cpu_history {
 	struct spans holders, interrupts;
 	struct span interrupt; /* the outermost that is under way, if it has a name */
 	int level;
+	bool is_past_end; /* it has switched since the stall */
 };
 
 struct slowest_request {

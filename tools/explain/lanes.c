@@ -147,7 +147,8 @@ static void put_arrows(const struct picture *picture)
 
 		if (from < 0 || to < 0 || handover->time > path->history->to)
 			continue;
-		fprintf(picture->out, "<path class=arrow d=\"M%.1f %dV%d\"/>\n",
+		fprintf(picture->out,
+			"<path class=arrow marker-end=url(#head) d=\"M%.1f %dV%d\"/>\n",
 			x_of(picture, handover->time), from + STATES_TOP + BAR_HEIGHT / 2,
 			to + STATES_TOP + (to < from ? BAR_HEIGHT : 0));
 		count++;
@@ -176,7 +177,7 @@ void lanes_put_html(FILE *out, const struct path *path)
 	height = picture.nr_lanes * LANE_HEIGHT;
 	fprintf(out,
 		"<section><h2>Threads</h2><p class=note>Each lane has a thread's calls above its states. An arrow is a wake-up or a fork on the path.%s</p>\n"
-		"<div class=scroll><svg class=lanes viewBox=\"0 0 %d %d\">"
+		"<div class=scroll><svg class=lanes viewBox=\"0 0 %d %d\">\n"
 		"<marker id=head viewBox=\"0 0 8 8\" refX=8 refY=4 markerWidth=6 markerHeight=6 orient=auto><path d=\"M0 0L8 4L0 8z\"/></marker>\n",
 		picture.is_full ? " Only the threads that matter most are drawn." : "",
 		LEFT + WIDTH + RIGHT, height + AXIS_HEIGHT);
@@ -184,8 +185,8 @@ void lanes_put_html(FILE *out, const struct path *path)
 	for (size_t i = 0; i < picture.nr_lanes; i++)
 		put_lane(&picture, picture.lanes[i], i * LANE_HEIGHT);
 	put_arrows(&picture);
-	fputs("</svg></div>\n<p class=legend><span><i class=running></i>running</span><span><i class=runnable></i>runnable</span>"
-	      "<span><i class=blocked></i>blocked</span><span><i class=lane></i>not known</span><span><i class=call></i>system call</span>"
+	fputs("</svg></div>\n<p class=legend><span><i class=running></i>running</span><span><i class=runnable></i>runnable</span>\n"
+	      "<span><i class=blocked></i>blocked</span><span><i class=lane></i>not known</span><span><i class=call></i>system call</span>\n"
 	      "<span><i class=critical></i>critical path</span></p></section>\n",
 	      out);
 }

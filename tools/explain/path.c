@@ -19,11 +19,11 @@ struct slice {
 
 static void follow_thread(struct path *path, struct slice slice, struct lane *lane);
 
-static struct slice clip(struct slice slice, int64_t from, int64_t to)
+static struct slice clip(struct slice part, int64_t from, int64_t to)
 {
-	slice.from = MAX(slice.from, from);
-	slice.to = MAX(MIN(slice.to, to), slice.from);
-	return slice;
+	part.from = MAX(part.from, from);
+	part.to = MAX(MIN(part.to, to), part.from);
+	return part;
 }
 
 static struct slice below(struct slice slice, struct segment *segment)
@@ -118,8 +118,7 @@ static void add_work(struct path *path, struct slice slice, struct lane *lane,
 	segment = add_end(path, slice, key, run);
 	if (!segment)
 		return;
-	for_each_span(call, &lane->calls, slice.from, slice.to)
-	{
+	for_each_span(call, &lane->calls, slice.from, slice.to) {
 		struct slice within = clip(slice, call->from, call->to);
 		uint64_t *ns = table_get(&segment->calls, call->name, strlen(call->name),
 					 sizeof(*ns));
@@ -134,8 +133,9 @@ static void add_samples(struct path *path, struct slice slice, struct lane *lane
 	struct segment *segment = table_find(&path->segments, &key, sizeof(key));
 
 	/* A sample is taken in an interrupt, so it lies just outside the thread's own time. */
-	for_each_span(sample, &lane->samples, slice.from, slice.to) if (segment && sample->stack) *
-		APPEND(segment->samples.items, segment->samples.count) = *sample;
+	for_each_span(sample, &lane->samples, slice.from, slice.to)
+		if (segment && sample->stack)
+			*APPEND(segment->samples.items, segment->samples.count) = *sample;
 }
 
 static void add_run(struct path *path, struct slice slice, struct lane *lane,
@@ -144,8 +144,7 @@ static void add_run(struct path *path, struct slice slice, struct lane *lane,
 	const struct spans *interrupts = &history_cpu(path->history, run->cpu)->interrupts;
 	int64_t time = slice.from;
 
-	for_each_span(interrupt, interrupts, slice.from, slice.to)
-	{
+	for_each_span(interrupt, interrupts, slice.from, slice.to) {
 		struct slice within = clip(slice, MAX(interrupt->from, time), interrupt->to);
 
 		add_work(path, clip(slice, time, within.from), lane, run);
@@ -166,8 +165,7 @@ static void follow_cpu(struct path *path, struct slice slice, struct lane *waite
 	struct segment_key idle = { .lane = waiter, .kind = SEGMENT_IDLE_CPU };
 	int64_t time = slice.from;
 
-	for_each_span(run, holders, slice.from, slice.to)
-	{
+	for_each_span(run, holders, slice.from, slice.to) {
 		struct slice within = clip(slice, MAX(run->from, time), run->to);
 
 		add_unknown(path, clip(slice, time, within.from), waiter, true);
@@ -312,8 +310,7 @@ static void follow_thread(struct path *path, struct slice slice, struct lane *la
 {
 	int64_t time = slice.from;
 
-	for_each_span(span, &lane->states, slice.from, slice.to)
-	{
+	for_each_span(span, &lane->states, slice.from, slice.to) {
 		struct slice within = clip(slice, span->from, span->to);
 
 		add_gap(path, clip(slice, time, within.from), lane);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
 #include "tools/common/format.h"
 #include "tools/explain/hot_code.h"
 #include "tools/explain/sentence.h"
@@ -11,7 +13,7 @@ static struct scratch scratch;
 
 unsigned int percent_of(uint64_t part, uint64_t whole)
 {
-	unsigned int percent = 100.0 * part / whole + 0.5;
+	unsigned int percent = lround(100.0 * part / whole);
 
 	return percent == 100 && part < whole ? 99 : percent;
 }
@@ -338,7 +340,7 @@ const char *sentence_of_detail(const struct path *path, const struct segment *se
 		fprintf(out, "its process was listed in the cgroup %s", key->lane->cgroup);
 	else if (stack && key->kind == SEGMENT_BLOCKED)
 		fprintf(out, "in %s", call_path_brief(stack));
-	if (key->device && slowest)
+	if (key->device && slowest && segment == path->main)
 		fprintf(out, "%sthe disk's slowest request, a %s, took %s", stack ? "; " : "",
 			operation_name(slowest->operation), DURATION(slowest->ns));
 	return *scratch_end(&scratch) ? scratch.text : NULL;

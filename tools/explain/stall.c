@@ -38,7 +38,7 @@ struct progress {
 struct search {
 	const struct thread_choice *threads;
 	int64_t from, to;
-	int recorder;
+	const struct machine *machine;
 	struct off_cpu_tracker tracker;
 	struct table progress; /* by tid */
 	struct stall best[NR_RANKS];
@@ -90,8 +90,7 @@ static struct stall *offer(struct search *search, enum rank rank, const struct t
 
 	if (rank == RANK_IDLE || !choice_takes(search->threads, thread))
 		return NULL;
-	if (!search->threads->narrowed && search->recorder &&
-	    (thread->pid ?: thread->tid) == search->recorder)
+	if (!search->threads->narrowed && is_recorder(search->machine, thread))
 		return NULL;
 	if (!search->threads->narrowed && is_kernel_thread(thread))
 		rank = MAX(rank, RANK_EXPECTED);
@@ -166,7 +165,6 @@ static void learn_trigger(struct search *search, const struct event *event)
 	int64_t end = clock + event->machine->epoch_offset;
 
 	search->trace = event->trace;
-	search->recorder = schema_number(schema, "ignored_pid");
 	search->trigger = NULL;
 	for (size_t i = 0; i < search->nr_triggers; i++)
 		if (search->triggers[i].clock == clock)
@@ -295,6 +293,7 @@ void stall_find(struct stall *stall, struct input *input, const struct thread_ch
 	static struct search search;
 	const struct event *event;
 
+	search.machine = machine;
 	search.threads = threads;
 	search.from = MAX(window->from, input->begin);
 	search.to = MIN(window->to, input->end);

@@ -23,6 +23,7 @@ static void learn_origin(struct machine *machine, const struct trace *trace)
 	machine->by_cgroup = schema_has(schema, "scope_cgroup_0");
 	machine->in_namespace = machine->stated && !schema_number(schema, "pid_namespace_initial");
 	machine->command_pid = schema_number(schema, "scope_command");
+	machine->recorder_pid = schema_number(schema, "ignored_pid");
 }
 
 void machine_learn(struct machine *machine, const struct trace *trace)

@@ -64,6 +64,7 @@ struct machine {
 	bool in_namespace; /* the recorder ran in a PID namespace of its own */
 	bool has_state;	   /* it has told of the threads that were there at the start */
 	int command_pid;   /* is followed from its exec on; or 0 */
+	int recorder_pid;  /* if its calls were left out; or 0 */
 
 	struct table declared; /* struct declared, by the event's name */
 	struct coverage coverage;
@@ -139,6 +140,11 @@ static inline bool machine_records(const struct machine *machine, const char *pa
 static inline bool is_in_scope(const struct machine *machine, const struct thread *thread)
 {
 	return !machine->scoped || thread->followed;
+}
+
+static inline bool is_recorder(const struct machine *machine, const struct thread *thread)
+{
+	return machine->recorder_pid && (thread->pid ?: thread->tid) == machine->recorder_pid;
 }
 
 /* Whether the event is known to be that of one thread, and not of the idle task. */

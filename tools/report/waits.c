@@ -90,6 +90,13 @@ static void add_time(const struct off_cpu *period, enum cause cause, uint64_t ns
 	add_to(&stacks, key, period, ns);
 }
 
+/* The recorder's own calls are not in the trace, so nothing else tells that it waits for events. */
+static bool is_idle(const struct report *report, const struct off_cpu *period)
+{
+	return period->idle || (period->state == STATE_INTERRUPTIBLE &&
+				is_recorder(report->machine, period->thread));
+}
+
 static void take_period(void *data, const struct off_cpu *period)
 {
 	const struct report *report = data;
@@ -97,7 +104,7 @@ static void take_period(void *data, const struct off_cpu *period)
 
 	if (!choice_takes(report->threads, period->thread))
 		return;
-	if (period->idle && blocked) {
+	if (blocked && is_idle(report, period)) {
 		idle_ns += blocked;
 		add_to(&idlers, (struct row_key){ .tid = period->thread->tid }, period, blocked);
 	} else {
@@ -155,17 +162,12 @@ static void add_call(struct sheet *sheet, const struct row *row)
 	sheet_add_text(sheet, row->subject);
 }
 
-/* clang-format off */
-#define CAUSE_COLUMNS  { "cause", NULL, CELL_TEXT }, { "", "waited for", CELL_TEXT }
-#define THREAD_COLUMNS { "thread", "thread", CELL_TEXT }, { "tid", "tid", CELL_ID }
-#define CALL_COLUMNS   { "call", "longest in", CELL_TEXT }, { "on", "on", CELL_TEXT }
-#define FIGURE_COLUMNS { "count", "waits", CELL_COUNT }, { "total_ns", "total", CELL_DURATION }, \
-		       { "max_ns", "max", CELL_DURATION }
-/* clang-format on */
-
 static const struct column cause_columns[] = {
-	CAUSE_COLUMNS,
-	FIGURE_COLUMNS,
+	{ "cause", NULL, CELL_TEXT },
+	{ "", "waited for", CELL_TEXT },
+	{ "count", "waits", CELL_COUNT },
+	{ "total_ns", "total", CELL_DURATION },
+	{ "max_ns", "max", CELL_DURATION },
 	{ "share", "share", CELL_SHARE },
 	{},
 };
@@ -178,7 +180,11 @@ static void fill_cause(struct sheet *sheet, const struct row *row)
 }
 
 static const struct column thread_columns[] = {
-	THREAD_COLUMNS, CAUSE_COLUMNS, FIGURE_COLUMNS, CALL_COLUMNS, {},
+	{ "thread", "thread", CELL_TEXT },  { "tid", "tid", CELL_ID },
+	{ "cause", NULL, CELL_TEXT },	    { "", "waited for", CELL_TEXT },
+	{ "count", "waits", CELL_COUNT },   { "total_ns", "total", CELL_DURATION },
+	{ "max_ns", "max", CELL_DURATION }, { "call", "longest in", CELL_TEXT },
+	{ "on", "on", CELL_TEXT },	    {},
 };
 
 static void fill_thread(struct sheet *sheet, const struct row *row)
@@ -190,14 +196,11 @@ static void fill_thread(struct sheet *sheet, const struct row *row)
 }
 
 static const struct column futex_columns[] = {
-	{ "address", "futex", CELL_TEXT },
-	{ "pid", "pid", CELL_ID },
-	{ "thread", "waiter", CELL_TEXT },
-	{ "tid", "tid", CELL_ID },
-	FIGURE_COLUMNS,
-	{ "released_by", "released by", CELL_TEXT },
-	{ "released_by_tid", "tid", CELL_ID },
-	{},
+	{ "address", "futex", CELL_TEXT },     { "pid", "pid", CELL_ID },
+	{ "thread", "waiter", CELL_TEXT },     { "tid", "tid", CELL_ID },
+	{ "count", "waits", CELL_COUNT },      { "total_ns", "total", CELL_DURATION },
+	{ "max_ns", "max", CELL_DURATION },    { "released_by", "released by", CELL_TEXT },
+	{ "released_by_tid", "tid", CELL_ID }, {},
 };
 
 static void fill_futex(struct sheet *sheet, const struct row *row)
@@ -212,8 +215,11 @@ static void fill_futex(struct sheet *sheet, const struct row *row)
 
 static const struct column stack_columns[] = {
 	{ "thread", "thread", CELL_TEXT },
-	CAUSE_COLUMNS,
-	FIGURE_COLUMNS,
+	{ "cause", NULL, CELL_TEXT },
+	{ "", "waited for", CELL_TEXT },
+	{ "count", "waits", CELL_COUNT },
+	{ "total_ns", "total", CELL_DURATION },
+	{ "max_ns", "max", CELL_DURATION },
 	{ "stack", NULL, CELL_TEXT },
 	{ "", "where", CELL_TEXT },
 	{},
@@ -228,7 +234,12 @@ static void fill_stack(struct sheet *sheet, const struct row *row)
 	sheet_add_text(sheet, call_path_brief(row->key.stack));
 }
 
-static const struct column idle_columns[] = { THREAD_COLUMNS, FIGURE_COLUMNS, CALL_COLUMNS, {} };
+static const struct column idle_columns[] = {
+	{ "thread", "thread", CELL_TEXT },  { "tid", "tid", CELL_ID },
+	{ "count", "waits", CELL_COUNT },   { "total_ns", "total", CELL_DURATION },
+	{ "max_ns", "max", CELL_DURATION }, { "call", "longest in", CELL_TEXT },
+	{ "on", "on", CELL_TEXT },	    {}
+};
 
 static void fill_idle(struct sheet *sheet, const struct row *row)
 {
