@@ -73,7 +73,7 @@ $(foreach h,$(filter-out $(spoor-found),$(SPOOR_HEADERS)),$(warning this kernel 
 endif
 spoor-events := $(spoor-found:%=probes/tracepoint/events_%)
 spoor-syscalls := $(addprefix probes/syscall/, argv.o describe.o fields.o hooks.o roles.o \
-	rules.o sockets.o source.o structures.o thread.o)
+	rules.o sockets.o source.o structures.o thread.o timed.o)
 
 obj-m := spoor.o
 spoor-y := lib/ringbuffer/ring.o
@@ -83,7 +83,8 @@ spoor-y += $(addprefix module/, main.o callout.o channel.o clock.o device.o filt
 spoor-y += $(addprefix module/buffer/, buffer.o stream.o subbuf.o)
 spoor-y += $(addprefix module/context/, context.o provider.o stack.o)
 spoor-$(CONFIG_PERF_EVENTS) += module/context/counter.o
-spoor-y += $(addprefix probes/, mark.o sample.o user_memory.o function/kprobe.o) $(spoor-syscalls)
+spoor-y += $(addprefix probes/, mark.o sample.o thread_table.o user_memory.o wait.o)
+spoor-y += probes/function/kprobe.o $(spoor-syscalls)
 spoor-$(CONFIG_KRETPROBES) += probes/function/switches.o
 spoor-y += $(addprefix probes/tracepoint/, compiled.o format.o tracepoint.o)
 spoor-y += $(spoor-events:=.o)
@@ -102,6 +103,7 @@ spoor-has = $(shell grep -qs '$(2)' $(srctree)/include/$(1) && echo -D$(3))
 ccflags-y += $(call spoor-has,linux/tracepoint.h,tracepoint_is_faultable,HAVE_FAULTABLE_TRACEPOINTS)
 ccflags-y += $(call spoor-has,linux/tracepoint.h,guard.srcu_fast,HAVE_PREEMPTIBLE_TRACEPOINTS)
 ccflags-y += $(call spoor-has,linux/hrtimer.h,void hrtimer_setup.struct,HAVE_HRTIMER_SETUP)
+ccflags-y += $(call spoor-has,linux/sched.h,sched_throttle_work,HAVE_TASK_THROTTLE)
 ccflags-y += $(call spoor-has,trace/events/task.h,u64 clone_flags,HAVE_U64_CLONE_FLAGS)
 ccflags-y += $(call spoor-has,trace/stages/stage6_event_callback.h,__assign_str.dst.[ ]src,HAVE_ASSIGN_STR_SOURCE)
 

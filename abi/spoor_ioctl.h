@@ -85,6 +85,7 @@ struct spoor_request {
 #define SPOOR_FEATURE_ROLES	      (1U << 6) /* struct spoor_role */
 #define SPOOR_FEATURE_DATA	      (1U << 7) /* struct spoor_syscall_params */
 #define SPOOR_FEATURE_STACKS	      (1U << 8) /* SPOOR_PROBE_SAMPLE, and user stacks */
+#define SPOOR_FEATURE_DURATIONS	      (1U << 9) /* SPOOR_PROBE_WAIT, and SPOOR_EVENT_TIMED */
 
 /**
  * struct spoor_info - what this module and its kernel are; all output
@@ -165,6 +166,7 @@ struct spoor_field {
 #define SPOOR_ROLE_DATA	       (1U << 11) /* bytes that a program read or wrote */
 #define SPOOR_ROLE_STACK       (1U << 12) /* the kernel's stack, from the innermost frame */
 #define SPOOR_ROLE_USER_STACK  (1U << 13) /* see enum spoor_ustack_word */
+#define SPOOR_ROLE_CLOCK       (1U << 14) /* a moment, on the clock of the records */
 
 /**
  * struct spoor_role - what a field means
@@ -197,6 +199,7 @@ enum spoor_probe_id {
 	SPOOR_PROBE_KPROBE,	    /* a function's name; entry and return */
 	SPOOR_PROBE_MARK,	    /* "mark" */
 	SPOOR_PROBE_SAMPLE,	    /* "sample" */
+	SPOOR_PROBE_WAIT,	    /* "wait" */
 };
 
 #define SPOOR_MAX_PARTS 2
@@ -206,7 +209,7 @@ enum spoor_probe_id {
 /**
  * struct spoor_describe_event - the name and fields of one part of a source
  * @size: of this structure
- * @flags: none
+ * @flags: SPOOR_EVENT_TIMED, as in struct spoor_add_event
  * @probe: enum spoor_probe_id
  * @part: counts from 0
  * @source: its name
@@ -368,6 +371,24 @@ struct spoor_follow {
 #define SPOOR_SESSION_NEW_MODULES (1U << 5) /* poll() gives POLLIN */
 
 /**
+ * struct spoor_trigger_cause - the event that has fired a session's trigger
+ * @time: on the clock of the records, just after the event's own; 0 if it could not be read
+ * @duration: its field of that name if it is a wait or a timed exit, else 0
+ * @tid: the thread that was running
+ * @channel: the id of the trigger's
+ * @id: of the trigger's part
+ * @reserved: zero
+ */
+struct spoor_trigger_cause {
+	__aligned_u64 time;
+	__aligned_u64 duration;
+	__s32 tid;
+	__u32 channel;
+	__u32 id;
+	__u32 reserved;
+};
+
+/**
  * struct spoor_session_status - all output
  * @size: of this structure
  * @flags: none
@@ -375,6 +396,8 @@ struct spoor_follow {
  * @modules: counts the modules with tracepoints that came while it watched
  * @late: 1 from when a module has stopped waiting for SPOOR_ACK_MODULES until
  *	that call, so that the first events of new modules may have been missed
+ * @reserved: zero
+ * @cause: with SPOOR_SESSION_FIRED; else zero
  */
 struct spoor_session_status {
 	__u32 size;
@@ -382,6 +405,8 @@ struct spoor_session_status {
 	__u32 state;
 	__u32 modules;
 	__u32 late;
+	__u32 reserved;
+	struct spoor_trigger_cause cause;
 };
 
 /**
@@ -493,10 +518,35 @@ struct spoor_sample_params {
 	__u32 ustack_size;
 };
 
+#define SPOOR_WAIT_MIN_THRESHOLD     1000
+#define SPOOR_WAIT_DEFAULT_THRESHOLD 10000000
+
+/**
+ * struct spoor_wait_params - which waits to record
+ * @threshold: those of at least so many nanoseconds
+ * @ustack_size: as in struct spoor_add_context
+ * @reserved: zero
+ */
+struct spoor_wait_params {
+	__aligned_u64 threshold;
+	__u32 ustack_size;
+	__u32 reserved;
+};
+
+/* The values of a wait's field "waker_context". Its "waker" is known only for a task. */
+enum spoor_waker_context {
+	SPOOR_WAKER_NONE, /* it did not sleep, or was woken before it had left its CPU */
+	SPOOR_WAKER_TASK,
+	SPOOR_WAKER_SOFTIRQ,
+	SPOOR_WAKER_HARDIRQ,
+	SPOOR_WAKER_NMI,
+};
+
 #define SPOOR_EVENT_DISABLED	  (1U << 0) /* until SPOOR_ENABLE_EVENT */
-#define SPOOR_EVENT_IGNORE_CALLER (1U << 1) /* system calls of this process */
+#define SPOOR_EVENT_IGNORE_CALLER (1U << 1) /* system calls and waits of this process */
 #define SPOOR_EVENT_TRIGGER	  (1U << 2) /* the last part that has a filter, else the first */
 #define SPOOR_EVENT_SILENT	  (1U << 3) /* a trigger that records nothing */
+#define SPOOR_EVENT_TIMED	  (1U << 4) /* for a system call or a kprobe; see below */
 
 /**
  * struct spoor_add_event - record a source in this channel, at any time
@@ -510,10 +560,15 @@ struct spoor_sample_params {
  * @filters: one for each part. A system call's exit is recorded only if its
  *	entry passed the first.
  * @params: address of what the probe needs to know beside the name, in a form of
- *	its own. System calls take struct spoor_syscall_params, and samples
- *	struct spoor_sample_params. The other probes refuse any with EINVAL.
+ *	its own. System calls take struct spoor_syscall_params, samples struct
+ *	spoor_sample_params, and waits struct spoor_wait_params. The other probes
+ *	refuse any with EINVAL.
  * @params_size: bytes at @params; 0 for none
  * @reserved: zero
+ *
+ * A timed source writes both records at the exit, or neither: both filters must
+ * pass. Its entry gains the last fixed field "began", and its exit "duration".
+ * As a trigger it fires at the exit. Other probes refuse the flag with EINVAL.
  *
  * A trigger sees an occurrence after the session's other sources have recorded
  * it, in whatever order they were added.

@@ -56,7 +56,7 @@ static const struct spoor_command channel_commands[] = {
 	SPOOR_ACTION(SPOOR_ADD_CONTEXT, add_context, SPOOR_CONTEXT_PERF, add_context),
 	SPOOR_ACTION(SPOOR_ADD_EVENT, add_event,
 		     SPOOR_EVENT_DISABLED | SPOOR_EVENT_IGNORE_CALLER | SPOOR_EVENT_TRIGGER |
-			     SPOOR_EVENT_SILENT,
+			     SPOOR_EVENT_SILENT | SPOOR_EVENT_TIMED,
 		     add_event),
 	SPOOR_ACTION(SPOOR_ENABLE_EVENT, enable_event, SPOOR_EVENT_DISABLED, enable_event),
 	SPOOR_ACTION(SPOOR_OPEN_STREAM, open_stream, SPOOR_STREAM_NO_WAKEUPS, open_stream),

@@ -77,7 +77,7 @@ static int describe_event(struct file *file, union spoor_argument *arg)
 	if (request->reserved || request->reserved2)
 		return -EINVAL;
 	source = spoor_source_find(request->probe, request->source, request->params,
-				   request->params_size);
+				   request->params_size, request->flags);
 	if (IS_ERR(source))
 		return PTR_ERR(source);
 	err = describe_part(source, request);
@@ -139,12 +139,12 @@ static int create_session(struct file *file, union spoor_argument *arg)
 }
 
 static const struct spoor_command device_commands[] = {
-	SPOOR_QUERY(SPOOR_GET_INFO, info, get_info),
-	SPOOR_QUERY(SPOOR_DESCRIBE_EVENT, describe_event, describe_event),
-	SPOOR_QUERY(SPOOR_DESCRIBE_CONTEXT, describe_context, describe_context),
-	SPOOR_QUERY(SPOOR_GET_SYSCALL, get_syscall, get_syscall),
+	SPOOR_QUERY(SPOOR_GET_INFO, info, 0, get_info),
+	SPOOR_QUERY(SPOOR_DESCRIBE_EVENT, describe_event, SPOOR_EVENT_TIMED, describe_event),
+	SPOOR_QUERY(SPOOR_DESCRIBE_CONTEXT, describe_context, 0, describe_context),
+	SPOOR_QUERY(SPOOR_GET_SYSCALL, get_syscall, 0, get_syscall),
 	SPOOR_ACTION(SPOOR_CREATE_SESSION, request, SPOOR_SESSION_WATCH_MODULES, create_session),
-	SPOOR_QUERY(SPOOR_GET_TASK_IDS, task_ids, get_task_ids),
+	SPOOR_QUERY(SPOOR_GET_TASK_IDS, task_ids, 0, get_task_ids),
 	{}
 };
 

@@ -27,6 +27,9 @@
 #define SPOOR_EXTRA_CONTEXT  BIT(6) /* more than the thread's id */
 #define SPOOR_EXTRA_LARGE_ID BIT(7)
 
+/* Without any of these, an event is wanted. */
+#define SPOOR_EXTRAS_SELECTING (SPOOR_EXTRA_OFF | SPOOR_EXTRA_SCOPE | SPOOR_EXTRA_CPUS)
+
 /**
  * struct spoor_event - one part of a source, as one channel records it
  * @rings: the channel's
@@ -39,6 +42,8 @@
  * @channel: where it records
  * @filter: or NULL
  * @layout: its description; gone once the event is in a channel
+ * @duration_field: the index of the field that spoor_describe_duration() has added
+ * @duration_end: where in a record that field ends; 0 if there is none
  */
 struct spoor_event {
 	struct ring __percpu *rings;
@@ -51,18 +56,21 @@ struct spoor_event {
 	struct spoor_channel *channel;
 	struct spoor_filter *filter;
 	struct spoor_layout *layout;
+	u16 duration_field;
+	u16 duration_end;
 };
 
 /**
  * struct spoor_source - something to record; a probe embeds it in its own state
  * @events: its parts
- * @ignored_tgid: the process whose system calls are left out, or -1
+ * @ignored_tgid: the process whose system calls and waits are left out, or -1
  * @probe: who made it
  * @traits: SPOOR_TRAIT_*
  * @nr_events: how many parts spoor_describe() has begun
  * @error: the first failure while describing; later, why it has missed events while attached
  * @trigger: it must see an occurrence after the session's other sources have, since
  *	the rings that it holds would drop their records
+ * @timed: as in SPOOR_EVENT_TIMED
  * @unscoped: set by the probe if the events belong to no task's scope
  * @attached: between the probe's attach and detach
  * @gone: set by the probe once it has let go for good, and no CPU is inside it
@@ -75,6 +83,7 @@ struct spoor_source {
 	u32 nr_events;
 	int error;
 	bool trigger;
+	bool timed;
 	bool unscoped;
 	bool attached;
 	bool gone;
@@ -85,11 +94,13 @@ struct spoor_source {
  * @name: within its probe
  * @params: a copy of its parameters, or NULL
  * @params_size: in bytes
+ * @timed: as in SPOOR_EVENT_TIMED
  */
 struct spoor_query {
 	const char *name;
 	const void *params;
 	u32 params_size;
+	bool timed;
 };
 
 /**
@@ -106,6 +117,7 @@ struct spoor_query {
  * @write: optional: take what a program writes to the device
  * @features: the SPOOR_FEATURE_* that it gives this kernel
  * @max_params_size: in bytes; 0 if its sources have only names
+ * @times_calls: it takes SPOOR_EVENT_TIMED
  */
 struct spoor_probe {
 	int (*init)(void);
@@ -119,6 +131,7 @@ struct spoor_probe {
 	ssize_t (*write)(const char __user *text, size_t size);
 	u32 features;
 	u32 max_params_size;
+	bool times_calls;
 };
 
 struct tracepoint *spoor_kernel_tracepoint(const char *name);
@@ -132,6 +145,8 @@ __printf(6, 7) void spoor_describe_field(struct spoor_source *source, const char
 					 u32 count, u32 flags, const char *fmt, ...);
 void spoor_describe_roles(struct spoor_source *source, u32 roles);
 void spoor_describe_fetched(struct spoor_source *source, u32 field, u32 status);
+void spoor_describe_beginning(struct spoor_source *source);
+void spoor_describe_duration(struct spoor_source *source);
 void spoor_describe_stacks(struct spoor_source *source);
 
 /* Of a field or an element of that many bytes, as described: what is no integer is bytes. */
@@ -154,6 +169,7 @@ void spoor_emit_with_stacks(const struct spoor_event *event, const void *fields,
 			    struct pt_regs *interrupted, u32 ustack_size);
 
 bool spoor_filter_reads(const struct spoor_event *event, u32 field);
+u64 spoor_filter_least_duration(const struct spoor_event *event);
 void spoor_miss(const struct spoor_event *event, u64 records);
 void spoor_entering_exec(const struct spoor_event *event);
 

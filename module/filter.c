@@ -343,6 +343,47 @@ bool spoor_filter_reads(const struct spoor_event *event, u32 field)
 	return false;
 }
 
+/* The least number for which a test has this outcome, or 0 if that is not plain to see. */
+static u64 least_for(const struct step *step, bool outcome)
+{
+	if (step->mask != U64_MAX)
+		return 0;
+	if (outcome)
+		return step->low;
+	return step->low || step->span == U64_MAX ? 0 : step->span + 1;
+}
+
+/**
+ * spoor_filter_least_duration() - find which calls are too short to be worth a look
+ * @event: which has a duration
+ *
+ * Return: a time below which its filter passes no record.
+ */
+u64 spoor_filter_least_duration(const struct spoor_event *event)
+{
+	const struct spoor_filter *filter = event->filter;
+	u64 *least = filter ? kcalloc(filter->nr_steps, sizeof(*least), GFP_KERNEL) : NULL, first;
+
+	if (!least)
+		return 0;
+	for (u32 i = filter->nr_steps; i--;) {
+		const struct step *step = &filter->steps[i];
+
+		least[i] = U64_MAX;
+		for (int outcome = false; outcome <= true; outcome++) {
+			u16 next = step->next[outcome];
+			u64 own = step->field == event->duration_field ? least_for(step, outcome) : 0;
+
+			if (next != SPOOR_TEST_REJECT)
+				least[i] = min(least[i],
+					       max(own, next == SPOOR_TEST_ACCEPT ? 0 : least[next]));
+		}
+	}
+	first = least[0];
+	kfree(least);
+	return first;
+}
+
 void spoor_filter_free(struct spoor_filter *filter)
 {
 	if (!filter)

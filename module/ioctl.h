@@ -77,8 +77,8 @@ struct spoor_command {
 /* clang-format off */
 #define SPOOR_ACTION(number, type, flags, run) \
 	{ number, number##_MIN_SIZE, sizeof(struct spoor_##type), flags, false, run }
-#define SPOOR_QUERY(number, type, run) \
-	{ number, number##_MIN_SIZE, sizeof(struct spoor_##type), 0, true, run }
+#define SPOOR_QUERY(number, type, flags, run) \
+	{ number, number##_MIN_SIZE, sizeof(struct spoor_##type), flags, true, run }
 /* clang-format on */
 
 long spoor_dispatch(const struct spoor_command *commands, struct file *file, unsigned int number,

@@ -120,6 +120,27 @@ void spoor_describe_fetched(struct spoor_source *source, u32 field, u32 status)
 	layout->fields[field].role.status = status;
 }
 
+/* Append the time at which a timed call began. */
+void spoor_describe_beginning(struct spoor_source *source)
+{
+	spoor_describe_field(source, "u64", sizeof(u64), 1, 0, "began");
+	spoor_describe_roles(source, SPOOR_ROLE_CLOCK);
+}
+
+/* Append how long a call or a wait has lasted, which a trigger passes on. */
+void spoor_describe_duration(struct spoor_source *source)
+{
+	struct spoor_event *event;
+
+	spoor_describe_field(source, "u64", sizeof(u64), 1, 0, "duration");
+	spoor_describe_roles(source, SPOOR_ROLE_DURATION);
+	if (source->error)
+		return;
+	event = &source->events[source->nr_events - 1];
+	event->duration_field = event->layout->nr_fields - 1;
+	event->duration_end = event->layout->fixed_size;
+}
+
 /* Append the fields of spoor_emit_with_stacks(). */
 void spoor_describe_stacks(struct spoor_source *source)
 {

@@ -16,6 +16,10 @@
 #define SPOOR_MAX_FILTER_TESTS 256
 #define SPOOR_MAX_FILTER_TEXT  SZ_4K
 
+/* In a table of the threads that are being timed; between these, it goes by the machine's memory. */
+#define SPOOR_MIN_THREAD_SLOTS SZ_16K
+#define SPOOR_MAX_THREAD_SLOTS SZ_512K
+
 /* For each CPU: all the records being built aside, nested ones together. */
 #define SPOOR_SCRATCH_SIZE SZ_32K
 

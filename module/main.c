@@ -20,6 +20,7 @@ static const struct spoor_probe *const probes[SPOOR_NR_PROBES] __initconst = {
 	[SPOOR_PROBE_KPROBE] = &spoor_kprobe_probe,
 	[SPOOR_PROBE_MARK] = &spoor_mark_probe,
 	[SPOOR_PROBE_SAMPLE] = &spoor_sample_probe,
+	[SPOOR_PROBE_WAIT] = &spoor_wait_probe,
 };
 
 static int __init spoor_init(void)

@@ -35,7 +35,7 @@ static __always_inline bool wanted(const struct spoor_event *event, u16 extras,
 {
 	const struct spoor_scope *scope;
 
-	if (!(extras & (SPOOR_EXTRA_OFF | SPOOR_EXTRA_CPUS | SPOOR_EXTRA_SCOPE)))
+	if (!(extras & SPOOR_EXTRAS_SELECTING))
 		return true;
 	if (extras & SPOOR_EXTRA_OFF)
 		return false;
@@ -128,13 +128,10 @@ bool spoor_passes(const struct spoor_event *event, void *fields)
 	return !event->filter || spoor_filter_run(event->filter, fields);
 }
 
-static __always_inline void fire_trigger(const struct spoor_event *event)
+static __always_inline void fire_trigger(const struct spoor_event *event, const void *fields)
 {
-	if (unlikely(event->extras & SPOOR_EXTRA_TRIGGER)) {
-		struct spoor_session *session = event->channel->session;
-
-		spoor_trigger_fire(&session->trigger, &session->wakeup);
-	}
+	if (unlikely(event->extras & SPOOR_EXTRA_TRIGGER))
+		spoor_trigger_fire(event, fields);
 }
 
 /**
@@ -151,7 +148,7 @@ noinline void spoor_write(const struct spoor_event *event, const void *fields, s
 		spoor_copy(to, fields, size);
 		ring_commit(this_cpu_ptr(event->rings));
 	}
-	fire_trigger(event);
+	fire_trigger(event, fields);
 }
 
 void spoor_emit(const struct spoor_event *event, void *fields, size_t size)
@@ -207,7 +204,7 @@ void spoor_emit_with_stacks(const struct spoor_event *event, const void *fields,
 	if (spoor_passes(event, stacks->fields)) {
 		if (!(event->extras & SPOOR_EXTRA_SILENT))
 			write_stacks(event, stacks, size, interrupted, ustack_size);
-		fire_trigger(event);
+		fire_trigger(event, fields);
 	}
 	spoor_scratch_put(sizeof(*stacks) + size);
 }

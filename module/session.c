@@ -115,7 +115,8 @@ static int set_trigger(struct file *file, union spoor_argument *arg)
 static int get_status(struct file *file, union spoor_argument *arg)
 {
 	struct spoor_session *session = file->private_data;
-	int trigger = atomic_read(&session->trigger);
+	/* Pairs with spoor_trigger_fire(). */
+	int trigger = atomic_read_acquire(&session->trigger);
 	u32 state = 0;
 
 	if (session->phase != SPOOR_NEW)
@@ -134,6 +135,9 @@ static int get_status(struct file *file, union spoor_argument *arg)
 	arg->session_status.state = state;
 	arg->session_status.modules = READ_ONCE(session->watch.modules);
 	arg->session_status.late = READ_ONCE(session->watch.late);
+	arg->session_status.reserved = 0;
+	arg->session_status.cause = trigger == SPOOR_FIRED ? session->cause :
+							     (struct spoor_trigger_cause){};
 	return 0;
 }
 
@@ -156,7 +160,7 @@ static const struct spoor_command session_commands[] = {
 	SPOOR_ACTION(SPOOR_STOP, request, SPOOR_STOP_ON_CLOSE, stop),
 	SPOOR_ACTION(SPOOR_SET_TRIGGER, request, SPOOR_TRIGGER_ARMED | SPOOR_TRIGGER_HELD,
 		     set_trigger),
-	SPOOR_QUERY(SPOOR_GET_SESSION_STATUS, session_status, get_status),
+	SPOOR_QUERY(SPOOR_GET_SESSION_STATUS, session_status, 0, get_status),
 	SPOOR_ACTION(SPOOR_ACK_MODULES, ack_modules, 0, ack_modules),
 	{}
 };

@@ -20,6 +20,7 @@ enum spoor_phase {
  * struct spoor_session - channels that start, stop and hold together, in one scope
  * @scope: the tasks that it records
  * @trigger: enum spoor_trigger
+ * @cause: what has fired it last
  * @lock: guards @phase, @channels, and all changes to @scope and to those channels
  * @phase: where it is in its life
  * @ended: it has stopped, and every ring has published its last packet
@@ -31,6 +32,7 @@ enum spoor_phase {
 struct spoor_session {
 	struct spoor_scope scope;
 	atomic_t trigger;
+	struct spoor_trigger_cause cause;
 	struct mutex lock;
 	enum spoor_phase phase;
 	bool ended;

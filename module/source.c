@@ -35,13 +35,18 @@ void spoor_source_free(struct spoor_source *source)
  * @name: the source's, which may lack its NUL
  * @params: the address of its parameters in user space
  * @params_size: in bytes
+ * @flags: SPOOR_EVENT_*
  *
  * Return: the source, described and in no channel, or an ERR_PTR().
  */
 struct spoor_source *spoor_source_find(u32 probe_id, const char name[SPOOR_NAME_SIZE], u64 params,
-				       u32 params_size)
+				       u32 params_size, u32 flags)
 {
-	struct spoor_query query = { .name = name, .params_size = params_size };
+	struct spoor_query query = {
+		.name = name,
+		.params_size = params_size,
+		.timed = flags & SPOOR_EVENT_TIMED,
+	};
 	const struct spoor_probe *probe;
 	struct spoor_source *source;
 	int err;
@@ -51,7 +56,7 @@ struct spoor_source *spoor_source_find(u32 probe_id, const char name[SPOOR_NAME_
 	probe = spoor_probes[array_index_nospec(probe_id, SPOOR_NR_PROBES)];
 	if (!probe->find)
 		return ERR_PTR(-EOPNOTSUPP);
-	if (params_size > probe->max_params_size)
+	if (params_size > probe->max_params_size || (query.timed && !probe->times_calls))
 		return ERR_PTR(-EINVAL);
 	if (params_size)
 		query.params = memdup_user(u64_to_user_ptr(params), params_size);
@@ -63,6 +68,7 @@ struct spoor_source *spoor_source_find(u32 probe_id, const char name[SPOOR_NAME_
 	if (IS_ERR(source))
 		return source;
 	source->probe = probe;
+	source->timed = query.timed;
 	err = source->error;
 	if (!err)
 		return source;
@@ -157,7 +163,7 @@ static int bind(struct spoor_channel *channel, struct spoor_source *source,
 
 		if (err)
 			return err;
-		if (event->filter)
+		if (event->filter || source->timed)
 			trigger = event;
 		if (request->flags & SPOOR_EVENT_SILENT)
 			event->extras |= SPOOR_EXTRA_SILENT;
@@ -209,7 +215,7 @@ int spoor_source_add(struct spoor_channel *channel, const struct spoor_add_event
 	if ((request->flags & SPOOR_EVENT_SILENT) && !(request->flags & SPOOR_EVENT_TRIGGER))
 		return -EINVAL;
 	source = spoor_source_find(request->probe, request->source, request->params,
-				   request->params_size);
+				   request->params_size, request->flags);
 	if (IS_ERR(source))
 		return PTR_ERR(source);
 

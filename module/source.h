@@ -5,7 +5,7 @@
 #include "event.h"
 
 struct spoor_source *spoor_source_find(u32 probe_id, const char name[SPOOR_NAME_SIZE], u64 params,
-				       u32 params_size);
+				       u32 params_size, u32 flags);
 void spoor_source_free(struct spoor_source *source);
 
 int spoor_source_add(struct spoor_channel *channel, const struct spoor_add_event *request);

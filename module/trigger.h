@@ -4,7 +4,7 @@
 
 #include <linux/atomic.h>
 
-#include "wakeup.h"
+#include "event.h"
 
 /* One word, so that a probe can change it. The rings hold on to their packets while it is > 0. */
 enum spoor_trigger {
@@ -12,9 +12,10 @@ enum spoor_trigger {
 	SPOOR_IDLE,
 	SPOOR_HELD,
 	SPOOR_HELD_ARMED,
+	SPOOR_FIRING, /* a probe is noting the cause */
 	SPOOR_FIRED,
 };
 
-void spoor_trigger_fire(atomic_t *trigger, struct spoor_wakeup *wakeup);
+void spoor_trigger_fire(const struct spoor_event *event, const void *fields);
 
 #endif

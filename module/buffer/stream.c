@@ -171,7 +171,7 @@ static int get_status(struct file *file, union spoor_argument *arg)
 
 static const struct spoor_command stream_commands[] = {
 	SPOOR_ACTION(SPOOR_FLUSH, request, 0, flush),
-	SPOOR_QUERY(SPOOR_GET_STREAM_STATUS, stream_status, get_status),
+	SPOOR_QUERY(SPOOR_GET_STREAM_STATUS, stream_status, 0, get_status),
 	{}
 };
 

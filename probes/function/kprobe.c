@@ -3,7 +3,8 @@
  * A kernel function's entry and return, through one return probe.
  *
  * Only a call whose entry is recorded has its return hooked. So a filter on the
- * arguments keeps or drops both, and calls out of scope use up no instance.
+ * arguments keeps or drops both, and calls out of scope use up no instance. A timed
+ * source keeps the entry in the instance, and writes it at the return.
  *
  * A session's sources on one function share a probe. The kernel would call
  * separate ones in an order of its own, and triggers must come last.
@@ -20,7 +21,9 @@
 #include <linux/trace_events.h>
 #include <linux/uaccess.h>
 
+#include "lib/ringbuffer/ring.h"
 #include "module/channel.h"
+#include "module/clock.h"
 #include "probes/probes.h"
 #include "switches.h"
 
@@ -82,14 +85,29 @@ struct kprobe_source {
 	char symbol[SPOOR_NAME_SIZE];
 };
 
+/* In both, only a timed source records the second field, and the last is room for a filter. */
+struct entry_record {
+	unsigned long args[KPROBE_ARGS];
+	u64 began;
+	long spare;
+};
+
+struct return_record {
+	long ret;
+	u64 duration;
+	long spare;
+};
+
 /**
  * struct function_call - what an entry leaves for its return
  * @passed: the slots of the sources that took the entry
  * @joins: the probe's at that time; a slot may since have gone to a later source
+ * @entry: for the timed ones among them
  */
 struct function_call {
 	unsigned long passed;
 	unsigned long joins;
+	struct entry_record entry;
 };
 
 /* Guards the lists, the registration of every probe, and the switches. */
@@ -148,23 +166,46 @@ static __always_inline unsigned long get_argument(struct pt_regs *regs, unsigned
 #endif
 }
 
-static __always_inline bool record_entry(const struct spoor_event *event, struct pt_regs *regs)
+static __always_inline bool take_entry(const struct spoor_source *source, struct pt_regs *regs,
+				       struct entry_record *entry)
 {
-	unsigned long args[KPROBE_ARGS + 1]; /* a filter needs room after the fields */
+	const struct spoor_event *event = &source->events[KPROBE_ENTRY];
 
 	if (!spoor_wanted(event, NULL))
 		return false;
 
-	args[0] = get_argument(regs, 0);
-	args[1] = get_argument(regs, 1);
-	args[2] = get_argument(regs, 2);
-	args[3] = get_argument(regs, 3);
-	args[4] = get_argument(regs, 4);
-	args[5] = get_argument(regs, 5);
-	if (!spoor_passes(event, args))
+	entry->args[0] = get_argument(regs, 0);
+	entry->args[1] = get_argument(regs, 1);
+	entry->args[2] = get_argument(regs, 2);
+	entry->args[3] = get_argument(regs, 3);
+	entry->args[4] = get_argument(regs, 4);
+	entry->args[5] = get_argument(regs, 5);
+	if (source->timed)
+		entry->began = spoor_clock_read();
+	if (!spoor_passes(event, entry))
 		return false;
-	spoor_write(event, args, KPROBE_ARGS * sizeof(*args));
+	if (!source->timed)
+		spoor_write(event, entry, sizeof(entry->args));
 	return true;
+}
+
+static noinline void record_timed(const struct spoor_source *source, const struct entry_record *entry,
+				  long ret)
+{
+	const struct spoor_event *events = source->events;
+	u64 now = spoor_clock_read();
+	struct return_record record = { ret, max(now, entry->began) - entry->began };
+
+	if (!spoor_wanted(&events[KPROBE_RETURN], NULL))
+		return;
+	if (now == RING_NO_TIME || entry->began == RING_NO_TIME) {
+		spoor_miss(&events[KPROBE_ENTRY], 1);
+		spoor_miss(&events[KPROBE_RETURN], 1);
+	} else if (spoor_passes(&events[KPROBE_RETURN], &record)) {
+		spoor_write(&events[KPROBE_ENTRY], entry, offsetofend(struct entry_record, began));
+		spoor_write(&events[KPROBE_RETURN], &record,
+			    offsetofend(struct return_record, duration));
+	}
 }
 
 /* Return: 0 to have the return hooked. */
@@ -181,10 +222,11 @@ static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 	report_misses(function);
 
 	/* JOIN: pairs with join(), so that a slot's earlier owner is no longer on the list. */
-	*call = (struct function_call){ .joins = smp_load_acquire(&function->joins) };
+	call->joins = smp_load_acquire(&function->joins);
+	call->passed = 0;
 	for_each_source(source, function)
 		if (source->joined <= call->joins &&
-		    record_entry(&source->source.events[KPROBE_ENTRY], regs))
+		    take_entry(&source->source, regs, &call->entry))
 			call->passed |= source->slot;
 	return !call->passed;
 }
@@ -209,6 +251,10 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 
 		if (!(call->passed & source->slot) || source->joined > call->joins)
 			continue;
+		if (source->source.timed) {
+			record_timed(&source->source, &call->entry, ret);
+			continue;
+		}
 		fields = spoor_reserve(event, sizeof(ret), NULL);
 		if (!fields)
 			continue;
@@ -252,9 +298,13 @@ static struct spoor_source *find(const struct spoor_query *query)
 	spoor_describe(&source->source, "kprobe_entry_%s", name);
 	for (i = 0; i < KPROBE_ARGS; i++)
 		spoor_describe_field(&source->source, "void *", sizeof(long), 1, 0, "arg%u", i);
+	if (query->timed)
+		spoor_describe_beginning(&source->source);
 	spoor_describe(&source->source, "kprobe_return_%s", name);
 	spoor_describe_field(&source->source, "long", sizeof(long), 1, SPOOR_FIELD_SIGNED, "ret");
 	spoor_describe_roles(&source->source, SPOOR_ROLE_ERRNO);
+	if (query->timed)
+		spoor_describe_duration(&source->source);
 	return &source->source;
 }
 
@@ -542,6 +592,7 @@ const struct spoor_probe spoor_kprobe_probe = {
 	.refresh = refresh,
 	.release = release,
 	.features = SPOOR_FEATURE_KPROBES,
+	.times_calls = true,
 };
 
 #else

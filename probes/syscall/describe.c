@@ -350,6 +350,18 @@ static void add_result(struct draft *draft)
 	spoor_describe_roles(draft->source, syscall_result_roles(draft->call));
 }
 
+static void end_part(struct draft *draft, enum syscall_part part)
+{
+	if (!draft->plan->timed)
+		return;
+	if (part == SYSCALL_ENTRY)
+		spoor_describe_beginning(draft->source);
+	else
+		spoor_describe_duration(draft->source);
+	draft->layout->size += sizeof(u64);
+	draft->layout->max_size += sizeof(u64);
+}
+
 static void describe_unknown(struct draft *draft)
 {
 	u32 word = draft->plan->compat ? sizeof(u32) : sizeof(long);
@@ -361,10 +373,12 @@ static void describe_unknown(struct draft *draft)
 	begin_part(draft, SYSCALL_ENTRY);
 	add_field(draft, "nr", "", "int", sizeof(int), 1, SPOOR_FIELD_SIGNED);
 	add_field(draft, "args", "", "unsigned long", word, SYSCALL_ARGS, SPOOR_FIELD_ARRAY);
+	end_part(draft, SYSCALL_ENTRY);
 
 	begin_part(draft, SYSCALL_EXIT);
 	add_field(draft, "nr", "", "int", sizeof(int), 1, SPOOR_FIELD_SIGNED);
 	add_result(draft);
+	end_part(draft, SYSCALL_EXIT);
 }
 
 /**
@@ -372,7 +386,7 @@ static void describe_unknown(struct draft *draft)
  * @source: receives the descriptions
  * @abi: that the call belongs to
  * @number: one that syscall_name() knows, or SYSCALL_UNKNOWN
- * @plan: zeroed but for its @data_size; receives the way to fill the events' fields
+ * @plan: zeroed but for its @data_size and @timed; receives the way to fill the events' fields
  */
 void syscall_describe(struct spoor_source *source, enum syscall_abi abi, unsigned int number,
 		      struct syscall_plan *plan)
@@ -394,10 +408,13 @@ void syscall_describe(struct spoor_source *source, enum syscall_abi abi, unsigne
 		;
 	plan->nr_args = draft.nr_fields;
 	add_pointers(&draft, SYSCALL_ENTRY, args, i);
+	end_part(&draft, SYSCALL_ENTRY);
 
 	begin_part(&draft, SYSCALL_EXIT);
 	add_result(&draft);
 	add_pointers(&draft, SYSCALL_EXIT, args, i);
+	end_part(&draft, SYSCALL_EXIT);
+	plan->rewrites = syscall_listed("select|_newselect|pselect6%|ppoll%|recvmmsg%|fcntl%", call);
 	plan->results = draft.layout->nr_pointers > plan->nr_texts;
 }
 

@@ -56,6 +56,20 @@ static bool futex_waits(unsigned int op)
 	       op == FUTEX_LOCK_PI || op == FUTEX_LOCK_PI2;
 }
 
+/* For a late entry: whether the call may have put a result in the place of what it was given. */
+static bool may_be_overwritten(const struct cursor *cursor, const struct syscall_pointer *pointer)
+{
+	const struct syscall_layout *exit = &cursor->plan->parts[SYSCALL_EXIT];
+	const unsigned long *args = cursor->state->args;
+
+	if (pointer->kind != SYSCALL_STRUCT && pointer->kind != SYSCALL_FD_SET)
+		return false;
+	for (unsigned int i = 0; i < exit->nr_pointers; i++)
+		if (args[pointer->reg] && args[pointer->reg] == args[exit->pointers[i].reg])
+			return true;
+	return cursor->plan->rewrites;
+}
+
 static bool is_present(const struct cursor *cursor, const struct syscall_pointer *pointer)
 {
 	const struct syscall_state *state = cursor->state;
@@ -69,6 +83,8 @@ static bool is_present(const struct cursor *cursor, const struct syscall_pointer
 			return false;
 	}
 	if (pointer->batch && !(u32)state->args[pointer->reg + 1])
+		return false;
+	if (!cursor->exit && state->late && may_be_overwritten(cursor, pointer))
 		return false;
 	if (!cursor->exit)
 		return pointer->rule->when != SYSCALL_IF_WAITING || futex_waits(state->args[1]);
@@ -126,7 +142,7 @@ static enum spoor_read locate(const struct cursor *cursor, const struct syscall_
  * replaces that size by the address's own, even if that is greater, and what
  * lies beyond the buffer is not for the trace.
  */
-static noinline u8 address_room(const struct syscall_plan *plan, struct syscall_state *state)
+noinline u8 syscall_address_room(const struct syscall_plan *plan, struct syscall_state *state)
 {
 	const struct syscall_pointer *pointer = &plan->parts[SYSCALL_EXIT].pointers[plan->nr_texts];
 	struct cursor cursor = { plan, state };
@@ -234,7 +250,7 @@ size_t syscall_fill_entry(const struct syscall_plan *plan, struct syscall_state 
 	if (layout->nr_pointers > plan->nr_texts)
 		cursor.tail = put_pointers(plan, state, layout, cursor.fixed, cursor.tail);
 	if (unlikely(plan->addressed))
-		state->room = address_room(plan, state);
+		state->room = syscall_address_room(plan, state);
 	pagefault_enable();
 	return cursor.tail - fields;
 }

@@ -17,28 +17,24 @@
 #include "module/reserve.h"
 #include "syscall.h"
 #include "thread.h"
+#include "timed.h"
 
 struct syscall *syscall_watched[SYSCALL_ABIS][SYSCALL_NUMBERS + 1];
 
 /* The probes' own tracepoint keeps the sources alive; see spoor_synchronize(). */
 #define for_each_source_from(source) for (; source; source = READ_ONCE(source->next))
 
-static __always_inline bool ignored(const struct syscall_source *source)
-{
-	return current->tgid == source->source.ignored_tgid;
-}
-
 static __always_inline bool wanted(const struct syscall_source *source, enum syscall_part part)
 {
 	const struct spoor_event *event = &source->source.events[part];
 
-	return !ignored(source) && (!READ_ONCE(event->extras) || spoor_wanted(event, NULL));
+	return !syscall_ignored(source) && (!READ_ONCE(event->extras) || spoor_wanted(event, NULL));
 }
 
 static __always_inline bool single(const struct syscall_source *source, enum syscall_part part)
 {
 	return source->only_source[part] && spoor_is_plain(&source->source.events[part]) &&
-	       !ignored(source);
+	       !syscall_ignored(source);
 }
 
 static __always_inline void put_entry(char *fields, const struct syscall_source *source,
@@ -59,8 +55,13 @@ static noinline void enter_straight(const struct syscall_source *source, struct 
 		size_t size = source->plan.parts[SYSCALL_ENTRY].size;
 		char *fields;
 
-		/* Only a trigger that has just been linked can have verdicts here. */
-		if (ignored(source) || source->verdicts)
+		/* If it is not timed, it is a trigger that has just been linked. */
+		if (source->verdicts) {
+			if (source->plan.timed)
+				syscall_time_entry(source);
+			continue;
+		}
+		if (syscall_ignored(source))
 			continue;
 		fields = spoor_reserve(event, size, NULL);
 		if (!fields)
@@ -128,6 +129,11 @@ static noinline void enter_built(const struct syscall_source *source, struct pt_
 
 		if (unlikely(call->exec))
 			spoor_entering_exec(&source->source.events[SYSCALL_ENTRY]);
+		if (unlikely(source->plan.timed)) {
+			if (!call->final)
+				syscall_time_entry(source);
+			continue;
+		}
 
 		passed = wanted(source, SYSCALL_ENTRY);
 		if (passed && (likely(!plan) || plan->data_size != source->plan.data_size)) {
@@ -167,6 +173,18 @@ static __always_inline void put_exit(char *fields, const struct syscall_source *
 	}
 }
 
+/* Return: whether the exit is to be recorded, and has not been by now. */
+static __always_inline bool take_verdict(const struct syscall_source *source, pid_t pid, long ret,
+					 const struct syscall_state *state)
+{
+	if (!source->verdicts)
+		return true;
+	if (!source->plan.timed)
+		return syscall_verdicts_swap(source->verdicts, pid, false);
+	syscall_time_exit(source, ret, state);
+	return false;
+}
+
 static noinline void exit_straight(const struct syscall_source *source, long ret)
 {
 	preempt_disable_notrace();
@@ -175,10 +193,7 @@ static noinline void exit_straight(const struct syscall_source *source, long ret
 		size_t size = source->plan.parts[SYSCALL_EXIT].size;
 		char *fields;
 
-		if (source->verdicts &&
-		    !syscall_verdicts_swap(source->verdicts, current->pid, false))
-			continue;
-		if (ignored(source))
+		if (!take_verdict(source, current->pid, ret, NULL) || syscall_ignored(source))
 			continue;
 		fields = spoor_reserve(event, size, NULL);
 		if (!fields)
@@ -242,9 +257,8 @@ static void exit_built(const struct syscall_source *source, struct syscall_note 
 {
 	preempt_disable_notrace();
 	for_each_source_from(source) {
-		if (source->verdicts && !syscall_verdicts_swap(source->verdicts, note->pid, false))
-			continue;
-		if (!wanted(source, SYSCALL_EXIT))
+		if (!take_verdict(source, note->pid, note->state.ret, &note->state) ||
+		    !wanted(source, SYSCALL_EXIT))
 			continue;
 		if (unlikely(note->state.unread & source->filtered_texts) &&
 		    !emit_late_entry(source, note->state))

@@ -141,6 +141,7 @@ static struct spoor_source *find(enum syscall_abi abi, const struct spoor_query 
 	source->abi = abi;
 	source->number = number;
 	source->plan.data_size = params ? params->data_size : 0;
+	source->plan.timed = query->timed;
 	syscall_describe(&source->source, abi, number, &source->plan);
 	for (int part = 0; sys_enter && part < SPOOR_MAX_PARTS; part++)
 		source->source.events[part].preempt_offset =
@@ -154,13 +155,18 @@ static int prepare_filter(struct syscall_source *source, struct syscall *call)
 	const struct spoor_event *event = &source->source.events[SYSCALL_ENTRY];
 	unsigned int i;
 
-	/* A source that is attached again may find its bitmap taken. */
+	/* A source that is attached again may find its verdicts taken. */
 	if (source->verdicts)
 		syscall_verdicts_put(source->verdicts);
-	source->verdicts = syscall_verdicts_get(event->channel, call->sources);
+	source->verdicts = syscall_verdicts_get(source, call->sources);
 	if (!source->verdicts)
 		return -ENOMEM;
 
+	if (source->plan.timed) {
+		source->attached_at = ktime_get_ns();
+		source->least_duration = spoor_filter_least_duration(&source->source.events[SYSCALL_EXIT]);
+		return 0;
+	}
 	/* The texts' statuses follow the arguments. */
 	for (i = 0; i < source->plan.nr_texts; i++) {
 		if (spoor_filter_reads(event, layout->pointers[i].field) ||
@@ -211,10 +217,11 @@ static void link_source(struct syscall *call, struct syscall_source *source)
 	struct syscall_source **link = &call->sources;
 
 	source->next = source->source.trigger ? NULL : call->sources;
-	source->built = source->verdicts || call->number_may_change ||
-			!plan_straight_entry(source) || (source->next && source->next->built);
+	source->built = call->number_may_change || (source->next && source->next->built) ||
+			(source->plan.timed ? call->final :
+					      source->verdicts || !plan_straight_entry(source));
 	source->results = source->plan.results || (source->next && source->next->results);
-	source->only_source[SYSCALL_ENTRY] = !source->next && !source->built;
+	source->only_source[SYSCALL_ENTRY] = !source->next && !source->built && !source->verdicts;
 	source->only_source[SYSCALL_EXIT] = !source->next && !source->verdicts;
 
 	for (; *link != source->next; link = &(*link)->next) {
@@ -237,7 +244,7 @@ static int attach(struct spoor_source *base)
 		return -EINVAL;
 
 	mutex_lock(&calls_lock);
-	if (base->events[SYSCALL_ENTRY].filter)
+	if (base->events[SYSCALL_ENTRY].filter || base->timed)
 		err = prepare_filter(source, call);
 	if (!err && !nr_attached)
 		err = register_probes();
@@ -306,6 +313,7 @@ const struct spoor_probe spoor_syscall_probe = {
 	.release = release,
 	.syscall = next_native,
 	.max_params_size = sizeof(struct spoor_syscall_params),
+	.times_calls = true,
 	.features = IS_ENABLED(CONFIG_HAVE_SYSCALL_TRACEPOINTS) ?
 			    SPOOR_FEATURE_SYSCALLS | SPOOR_FEATURE_DATA :
 			    0,
@@ -328,5 +336,6 @@ const struct spoor_probe spoor_compat_syscall_probe = {
 	.release = release,
 	.syscall = next_compat,
 	.max_params_size = sizeof(struct spoor_syscall_params),
+	.times_calls = true,
 	.features = SYSCALL_HAS_COMPAT ? SPOOR_FEATURE_COMPAT_SYSCALLS : 0,
 };

@@ -9,6 +9,7 @@
  *   roles.c       says what arguments and results mean
  *   fields.c      fills the fields, with argv.c, structures.c and sockets.c
  *   thread.c      remembers things for a thread while it is in a call
+ *   timed.c       records a call at its exit, once its duration is known
  */
 #ifndef SPOOR_SYSCALL_H
 #define SPOOR_SYSCALL_H
@@ -102,6 +103,8 @@ struct syscall_layout {
  * @numbered: both records begin with the call's number
  * @results: the exit holds more than its result and the texts that it reads again
  * @addressed: one of those is a socket address
+ * @timed: each record ends its fixed part with a time
+ * @rewrites: the call changes the structures that it is given
  * @data_size: the most bytes of data that a record holds; 0 for none
  * @parts: by enum syscall_part
  */
@@ -113,6 +116,8 @@ struct syscall_plan {
 	bool numbered;
 	bool results;
 	bool addressed;
+	bool timed;
+	bool rewrites;
 	u16 data_size;
 	struct syscall_layout parts[SPOOR_MAX_PARTS];
 };
@@ -120,17 +125,19 @@ struct syscall_plan {
 /**
  * struct syscall_source - one call in one channel
  * @next: among the call's sources
- * @verdicts: if the entry has a filter
+ * @verdicts: if the entry has a filter, or the source is timed
  * @built: the entry cannot go straight into a ring, for this source or a later one
  * @results: as in @plan, for this source or a later one
  * @only_source: by part: it has no later source and no @verdicts; the entry is not @built
  * @filtered_texts: bit n is set if that filter looks at text n
  * @last_word: the index of the last word of an entry that goes straight into a ring
  * @words: where each of those 32-bit words lies in struct pt_regs
- * @plan: the same in all of a call's sources that have the same @data_size
+ * @plan: the same in all of a call's sources that have the same @data_size and @timed
  * @source: as the module knows it
  * @abi: of the call
  * @number: of the call, or SYSCALL_UNKNOWN
+ * @attached_at: when a timed source was last attached
+ * @least_duration: its filter passes no shorter call
  */
 struct syscall_source {
 	struct syscall_source *next;
@@ -145,6 +152,8 @@ struct syscall_source {
 	struct spoor_source source;
 	enum syscall_abi abi;
 	unsigned int number;
+	u64 attached_at;
+	u64 least_duration;
 };
 
 /**
@@ -174,6 +183,11 @@ static __always_inline unsigned long syscall_slot(unsigned int number)
 	return array_index_nospec((unsigned long)(number + 1), SYSCALL_NUMBERS + 1UL);
 }
 
+static __always_inline bool syscall_ignored(const struct syscall_source *source)
+{
+	return current->tgid == source->source.ignored_tgid;
+}
+
 void syscall_on_enter(void *data, struct pt_regs *regs, long number);
 void syscall_on_exit(void *data, struct pt_regs *regs, long ret);
 
@@ -194,6 +208,7 @@ u32 syscall_result_roles(const char *call);
  * @unread: bit n is set if the entry could not read all of text n; also SYSCALL_UNREAD_OTHER
  * @room: bytes that the caller has for a socket address, if those may not do
  * @replaced: the call was an exec, and what @args pointed to is gone
+ * @late: even the entry is being built after the call has run
  */
 struct syscall_state {
 	unsigned long args[SYSCALL_ARGS];
@@ -202,6 +217,7 @@ struct syscall_state {
 	u8 unread;
 	u8 room;
 	bool replaced;
+	bool late;
 };
 
 /* For @unread: what the entry could not read was no argument's text. */
@@ -210,6 +226,7 @@ struct syscall_state {
 /* For @room: any address fits. */
 #define SYSCALL_ROOM_AMPLE U8_MAX
 
+u8 syscall_address_room(const struct syscall_plan *plan, struct syscall_state *state);
 size_t syscall_fill_entry(const struct syscall_plan *plan, struct syscall_state *state,
 			  char *fields);
 size_t syscall_fill_exit(const struct syscall_plan *plan, struct syscall_state *state,

@@ -4,8 +4,9 @@
  *
  * A module has no room in a task, and a probe cannot allocate. A filter's
  * verdict must be exact however many threads sleep in calls, so it is a bit in
- * a bitmap, which has one for every pid. Anything more is rare and short-lived,
- * and is a *note* in a fixed hash table.
+ * a bitmap, which has one for every pid. A timed source has a table of
+ * beginnings instead. Anything more is rare and short-lived, and is a *note* in a
+ * small hash table.
  */
 #include <linux/mutex.h>
 #include <linux/slab.h>
@@ -17,8 +18,8 @@
 struct syscall_bucket syscall_buckets[1 << SYSCALL_BUCKET_BITS];
 static struct syscall_note notes[1 << SYSCALL_BUCKET_BITS][SYSCALL_BUCKET_SIZE];
 
-static LIST_HEAD(bitmaps);
-static DEFINE_MUTEX(bitmaps_lock);
+static LIST_HEAD(all_verdicts);
+static DEFINE_MUTEX(verdicts_lock);
 
 static int own_slot(const struct syscall_bucket *bucket)
 {
@@ -75,7 +76,7 @@ void syscall_notes_clear(void)
 	memset(syscall_buckets, 0, sizeof(syscall_buckets));
 }
 
-static struct syscall_verdicts *make_bitmap(const struct spoor_channel *channel)
+static struct syscall_verdicts *make_verdicts(const struct spoor_channel *channel, bool timed)
 {
 	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | __GFP_ZERO;
 	struct syscall_verdicts *verdicts = kzalloc(sizeof(*verdicts), GFP_KERNEL_ACCOUNT);
@@ -83,13 +84,15 @@ static struct syscall_verdicts *make_bitmap(const struct spoor_channel *channel)
 	if (!verdicts)
 		return NULL;
 
-	verdicts->passed = __vmalloc(PID_MAX_LIMIT / BITS_PER_BYTE, gfp);
-	if (!verdicts->passed) {
+	if (!timed)
+		verdicts->passed = __vmalloc(PID_MAX_LIMIT / BITS_PER_BYTE, gfp);
+	if (timed ? thread_table_create(&verdicts->starts, sizeof(struct syscall_start)) :
+		    !verdicts->passed) {
 		kfree(verdicts);
 		return NULL;
 	}
 	verdicts->channel = channel;
-	list_add_tail(&verdicts->list, &bitmaps);
+	list_add_tail(&verdicts->list, &all_verdicts);
 	return verdicts;
 }
 
@@ -101,43 +104,46 @@ static bool taken(const struct syscall_verdicts *verdicts, const struct syscall_
 }
 
 /**
- * syscall_verdicts_get() - find or make a bitmap for a source with a filter
- * @channel: the source's. A thread is in one call at a time, so sources on
- *	different calls can share; those of a channel also end together, and
- *	leave no bits behind for others.
+ * syscall_verdicts_get() - find or make the verdicts for a source
+ * @source: which has a filter or is timed. A thread is in one call at a time, so
+ *	sources on different calls can share; those of a channel also end
+ *	together, and leave nothing behind for others.
  * @others: the sources on the same call
  *
- * Return: the bitmap, or NULL if there is no memory.
+ * Return: the verdicts, or NULL if there is no memory.
  */
-struct syscall_verdicts *syscall_verdicts_get(const struct spoor_channel *channel,
+struct syscall_verdicts *syscall_verdicts_get(const struct syscall_source *source,
 					      const struct syscall_source *others)
 {
+	const struct spoor_channel *channel = source->source.events->channel;
 	struct syscall_verdicts *verdicts;
 
-	mutex_lock(&bitmaps_lock);
-	list_for_each_entry(verdicts, &bitmaps, list) {
-		if (verdicts->channel == channel && !taken(verdicts, others))
+	mutex_lock(&verdicts_lock);
+	list_for_each_entry(verdicts, &all_verdicts, list) {
+		if (verdicts->channel == channel && !verdicts->passed == source->plan.timed &&
+		    !taken(verdicts, others))
 			goto out;
 	}
-	verdicts = make_bitmap(channel);
+	verdicts = make_verdicts(channel, source->plan.timed);
 out:
 	if (verdicts)
 		verdicts->users++;
-	mutex_unlock(&bitmaps_lock);
+	mutex_unlock(&verdicts_lock);
 	return verdicts;
 }
 
 /**
- * syscall_verdicts_put() - let go of a bitmap, once no probe can be using the source
+ * syscall_verdicts_put() - let go of verdicts, once no probe can be using the source
  * @verdicts: from syscall_verdicts_get()
  */
 void syscall_verdicts_put(struct syscall_verdicts *verdicts)
 {
-	mutex_lock(&bitmaps_lock);
+	mutex_lock(&verdicts_lock);
 	if (!--verdicts->users) {
 		list_del(&verdicts->list);
 		vfree(verdicts->passed);
+		thread_table_destroy(&verdicts->starts);
 		kfree(verdicts);
 	}
-	mutex_unlock(&bitmaps_lock);
+	mutex_unlock(&verdicts_lock);
 }

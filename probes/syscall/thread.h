@@ -4,6 +4,7 @@
 
 #include <linux/hash.h>
 
+#include "probes/thread_table.h"
 #include "syscall.h"
 
 /**
@@ -46,20 +47,34 @@ bool syscall_note_take(struct syscall_note *note);
 void syscall_notes_clear(void);
 
 /**
- * struct syscall_verdicts - for each thread, whether its present call passed a filter
- * @passed: a bit for each pid
+ * struct syscall_start - the beginning of a thread's present call, for a timed source
+ * @time: on the clock of the records
+ * @id: of that source's entry
+ * @room: as in struct syscall_state, if the call returns an address
+ */
+struct syscall_start {
+	u64 time;
+	u16 id;
+	u8 room;
+};
+
+/**
+ * struct syscall_verdicts - for each thread, what its exit needs to know of a filter
+ * @passed: a bit for each pid, set if its present call has passed; NULL for timed sources
+ * @starts: for those instead, of struct syscall_start
  * @channel: whose sources share it, one of each call
  * @users: how many those are
- * @list: of all bitmaps
+ * @list: of them all
  */
 struct syscall_verdicts {
 	unsigned long *passed;
+	struct thread_table starts;
 	const struct spoor_channel *channel;
 	unsigned int users;
 	struct list_head list;
 };
 
-struct syscall_verdicts *syscall_verdicts_get(const struct spoor_channel *channel,
+struct syscall_verdicts *syscall_verdicts_get(const struct syscall_source *source,
 					      const struct syscall_source *others);
 void syscall_verdicts_put(struct syscall_verdicts *verdicts);
 

@@ -2,7 +2,7 @@
 /*
  * The benchmarks' workloads. Each prints what it measured as lines of "name value".
  *
- *   load fifo|normal|idle switch|lseek|openat|fsync|shallow|deep COUNT [CALLS-PER-SECOND]
+ *   load fifo|normal|idle switch|sleep|lseek|openat|fsync|shallow|deep COUNT [CALLS-PER-SECOND]
  *   load fifo|normal|idle exec PROGRAM [ARGUMENT...]
  *   load memory
  *   load clock
@@ -12,11 +12,13 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -96,6 +98,15 @@ static void do_switch(long i)
 	sched_yield();
 }
 
+static int *turn_futex;
+
+/* Under the FIFO policy the partner is always asleep, so each call is one wake-up and one switch. */
+static void do_sleep(long i)
+{
+	syscall(SYS_futex, turn_futex, FUTEX_WAKE, 1);
+	syscall(SYS_futex, turn_futex, FUTEX_WAIT, 0, NULL);
+}
+
 static void do_lseek(long i)
 {
 	syscall(SYS_lseek, 999, i, SEEK_SET);
@@ -139,6 +150,7 @@ static const struct operation {
 } operations[] = {
 	{ "switch", do_switch, 2 }, { "lseek", do_lseek, 1 },	  { "openat", do_openat, 1 },
 	{ "fsync", do_fsync, 1 },   { "shallow", do_shallow, 1 }, { "deep", do_deep, 1 },
+	{ "sleep", do_sleep, 2 },
 };
 
 static void repeat(const struct operation *op, long count, long rate)
@@ -151,8 +163,9 @@ static void repeat(const struct operation *op, long count, long rate)
 	getppid();
 
 	if (op->tasks == 2) {
+		turn_futex = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 		partner = fork();
-		if (partner < 0)
+		if (partner < 0 || turn_futex == MAP_FAILED)
 			err(1, "fork");
 		while (!partner)
 			op->run(0);

@@ -26,6 +26,8 @@ ROWS = {
     "xfs": "`xfs_dir_fsync`, bridged",
     "filtered": "`sched_switch` rejected by a filter",
     "unselected": "A call that is not selected",
+    "timed": "`lseek`, too fast for its filter on `duration`",
+    "waits": "A sleep and its wake-up, too short for `--waits`",
     "idle": "Module loaded, nothing enabled",
 }
 

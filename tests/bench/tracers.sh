@@ -27,6 +27,8 @@ trace_spoor()
 	ext4 | xfs) options=(-e "$(tracefs_events "$1")") ;;
 	followed) options=(-s lseek) ;;
 	contexts) options=(-s lseek "${contexts[@]/#/--context=}") ;;
+	timed) options=(-s lseek -f 'duration > 1s') ;;
+	waits) options=(-w 1s -e sched_process_exec) ;;
 	lseek | openat | getppid) options=(-s "$1") ;;
 	sample) options=(-F "$hz" --ustack "$copy" -e sched_process_exec) ;;
 	calls) options=(-s '*') ;;

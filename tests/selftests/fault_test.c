@@ -129,6 +129,8 @@ static void use_the_objects(void)
 	TRY(channel_try_counter(channel, "clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK));
 	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_MARK, .source = "mark" });
 	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_SAMPLE, .source = "sample" });
+	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_WAIT, .source = "wait" });
+	add(channel, (struct spoor_add_event){ .flags = SPOOR_EVENT_TIMED, .probe = SPOOR_PROBE_SYSCALL, .source = "getppid" });
 	TRY(REQUEST(session, SPOOR_START, 0));
 
 	MUST(pipe2(ends, O_NONBLOCK));

@@ -223,6 +223,7 @@ static struct source {
 	{ SPOOR_PROBE_KPROBE, "vfs_read" },
 	{ SPOOR_PROBE_MARK, "mark" },
 	{ SPOOR_PROBE_SAMPLE, "sample" },
+	{ SPOOR_PROBE_WAIT, "wait" },
 };
 
 union argument {
@@ -248,7 +249,7 @@ static void make_event(struct spoor_add_event *event, struct spoor_test *tests)
 {
 	const struct source *source = &PICK(sources);
 
-	event->flags = below(2) ? 0 : below(16);
+	event->flags = below(2) ? 0 : below(32);
 	event->probe = source->probe;
 	event->id = below(8) ? below(16) : SPOOR_ID_EXTENDED - below(3);
 	strcpy(event->source, source->name);

@@ -36,7 +36,7 @@ static const struct command {
 	const void *good;
 } commands[] = {
 	COMMAND(DEVICE, SPOOR_GET_INFO, info, 0, 0),
-	COMMAND(DEVICE, SPOOR_DESCRIBE_EVENT, describe_event, 0, RESERVED(describe_event),
+	COMMAND(DEVICE, SPOOR_DESCRIBE_EVENT, describe_event, SPOOR_EVENT_TIMED, RESERVED(describe_event),
 		.source = SWITCH),
 	COMMAND(DEVICE, SPOOR_DESCRIBE_CONTEXT, describe_context, 0, RESERVED(describe_context)),
 	COMMAND(DEVICE, SPOOR_GET_SYSCALL, get_syscall, 0, 0, .probe = SPOOR_PROBE_SYSCALL),
@@ -46,7 +46,7 @@ static const struct command {
 		.nr_subbufs = 2),
 	COMMAND(SESSION, SPOOR_FOLLOW, follow, 15, RESERVED(follow), .target = 1),
 	COMMAND(CHANNEL, SPOOR_ADD_CONTEXT, add_context, 1, RESERVED(add_context)),
-	COMMAND(CHANNEL, SPOOR_ADD_EVENT, add_event, 15, RESERVED(add_event), .source = SWITCH),
+	COMMAND(CHANNEL, SPOOR_ADD_EVENT, add_event, 31, RESERVED(add_event), .source = SWITCH),
 	COMMAND(CHANNEL, SPOOR_ENABLE_EVENT, enable_event, 1, RESERVED(enable_event)),
 	COMMAND(CHANNEL, SPOOR_OPEN_STREAM, open_stream, 1, RESERVED(open_stream), .cpu = 1),
 	COMMAND(SESSION, SPOOR_START, request, 0, 0),
@@ -358,6 +358,21 @@ TEST_F(objects, samples_and_user_stacks_have_limits)
 	EXPECT_EQ(EINVAL, ADD_SAMPLE(SPOOR_SAMPLE_MIN_PERIOD - 1, 0));
 	EXPECT_EQ(EINVAL, ADD_SAMPLE(SPOOR_SAMPLE_MIN_PERIOD, SPOOR_USTACK_MAX + 1));
 	EXPECT_EQ(0, ADD_SAMPLE(SPOOR_SAMPLE_MIN_PERIOD, SPOOR_USTACK_MAX));
+}
+
+#define ADD_WAIT(...)                                                             \
+	ADD(.probe = SPOOR_PROBE_WAIT, .source = "wait",                          \
+	    .params = (uintptr_t)(struct spoor_wait_params[]){ { __VA_ARGS__ } }, \
+	    .params_size = sizeof(struct spoor_wait_params))
+
+TEST_F(objects, waits_and_timed_sources_are_checked)
+{
+	EXPECT_EQ(EINVAL, ADD(.source = SWITCH, .flags = SPOOR_EVENT_TIMED));
+	EXPECT_EQ(ENOENT, ADD(.probe = SPOOR_PROBE_WAIT, .source = "sleep"));
+	EXPECT_EQ(EINVAL, ADD_WAIT(SPOOR_WAIT_MIN_THRESHOLD - 1, 0));
+	EXPECT_EQ(EINVAL, ADD_WAIT(SPOOR_WAIT_MIN_THRESHOLD, SPOOR_USTACK_MAX + 1));
+	EXPECT_EQ(EINVAL, ADD_WAIT(SPOOR_WAIT_MIN_THRESHOLD, 0, 1));
+	EXPECT_EQ(0, ADD_WAIT(SPOOR_WAIT_MIN_THRESHOLD, SPOOR_USTACK_MAX));
 }
 
 TEST_F(objects, contexts_scopes_and_streams_are_checked)

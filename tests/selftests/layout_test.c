@@ -100,12 +100,18 @@ TEST(structures_are_pinned)
 	MEMBER(follow, target, 8, 4);
 	MEMBER(follow, reserved, 12, 4);
 
-	SIZE(session_status, 20);
+	SIZE(session_status, 56);
 	MEMBER(session_status, size, 0, 4);
 	MEMBER(session_status, flags, 4, 4);
 	MEMBER(session_status, state, 8, 4);
 	MEMBER(session_status, modules, 12, 4);
 	MEMBER(session_status, late, 16, 4);
+	MEMBER(session_status, cause, 24, 32);
+	MEMBER(trigger_cause, time, 0, 8);
+	MEMBER(trigger_cause, duration, 8, 8);
+	MEMBER(trigger_cause, tid, 16, 4);
+	MEMBER(trigger_cause, channel, 20, 4);
+	MEMBER(trigger_cause, id, 24, 4);
 
 	SIZE(ack_modules, 16);
 	MEMBER(ack_modules, size, 0, 4);
@@ -125,6 +131,10 @@ TEST(structures_are_pinned)
 	SIZE(sample_params, 8);
 	MEMBER(sample_params, period, 0, 4);
 	MEMBER(sample_params, ustack_size, 4, 4);
+
+	SIZE(wait_params, 16);
+	MEMBER(wait_params, threshold, 0, 8);
+	MEMBER(wait_params, ustack_size, 8, 4);
 
 	SIZE(test, 16);
 	MEMBER(test, operand, 0, 1);
@@ -228,6 +238,7 @@ TEST(numbers_are_pinned)
 	EXPECT_EQ(SPOOR_FEATURE_ROLES, 64);
 	EXPECT_EQ(SPOOR_FEATURE_DATA, 128);
 	EXPECT_EQ(SPOOR_FEATURE_STACKS, 256);
+	EXPECT_EQ(SPOOR_FEATURE_DURATIONS, 512);
 	EXPECT_EQ(SPOOR_DATA_MAX, 4096);
 	EXPECT_EQ(sizeof(struct spoor_syscall_params), 4);
 	EXPECT_EQ(SPOOR_ROLE_PATH, 1);
@@ -244,6 +255,7 @@ TEST(numbers_are_pinned)
 	EXPECT_EQ(SPOOR_ROLE_DATA, 2048);
 	EXPECT_EQ(SPOOR_ROLE_STACK, 4096);
 	EXPECT_EQ(SPOOR_ROLE_USER_STACK, 8192);
+	EXPECT_EQ(SPOOR_ROLE_CLOCK, 16384);
 	EXPECT_EQ(SPOOR_FIELD_SIGNED, 1);
 	EXPECT_EQ(SPOOR_FIELD_BIG_ENDIAN, 2);
 	EXPECT_EQ(SPOOR_FIELD_ARRAY, 4);
@@ -273,6 +285,7 @@ TEST(numbers_are_pinned)
 	EXPECT_EQ(SPOOR_EVENT_IGNORE_CALLER, 2);
 	EXPECT_EQ(SPOOR_EVENT_TRIGGER, 4);
 	EXPECT_EQ(SPOOR_EVENT_SILENT, 8);
+	EXPECT_EQ(SPOOR_EVENT_TIMED, 16);
 	EXPECT_EQ(SPOOR_STREAM_NO_WAKEUPS, 1);
 	EXPECT_EQ(SPOOR_PACKET_MAGIC, 0xc1fc1fc1);
 	EXPECT_EQ(SPOOR_ID_BITS, 12);
@@ -290,6 +303,9 @@ TEST(numbers_are_pinned)
 	EXPECT_EQ(SPOOR_PROBE_KPROBE, 3);
 	EXPECT_EQ(SPOOR_PROBE_MARK, 4);
 	EXPECT_EQ(SPOOR_PROBE_SAMPLE, 5);
+	EXPECT_EQ(SPOOR_PROBE_WAIT, 6);
+	EXPECT_EQ(SPOOR_WAKER_TASK, 1);
+	EXPECT_EQ(SPOOR_WAKER_NMI, 4);
 	EXPECT_EQ(SPOOR_OPERAND_FIELD, 0);
 	EXPECT_EQ(SPOOR_OPERAND_CONTEXT, 1);
 	EXPECT_EQ(SPOOR_OP_EQ, 0);

@@ -216,6 +216,7 @@ static int describe_part(const struct spoor_catalog *catalog, struct spoor_sourc
 {
 	struct spoor_describe_event answer = {
 		.size = sizeof(answer),
+		.flags = source->timed ? SPOOR_EVENT_TIMED : 0,
 		.probe = source->probe,
 		.part = part,
 		.params = (uintptr_t)source->params,
@@ -316,11 +317,11 @@ static int compare_entries(const void *a, const void *b)
 {
 	const struct spoor_source *left = a, *right = b;
 
-	return (int)left->probe - (int)right->probe ?: strcmp(left->name, right->name);
+	return (int)left->probe - (int)right->probe ?: left->timed - right->timed ?: strcmp(left->name, right->name);
 }
 
 static struct catalog_entry *describe(struct spoor_catalog *catalog, enum spoor_probe_id probe,
-				      const char *name)
+				      const char *name, bool timed)
 {
 	const struct source_name *listed = find_name(&catalog->names[probe], name);
 	struct catalog_entry *entry = xcalloc(1, sizeof(*entry));
@@ -332,6 +333,7 @@ static struct catalog_entry *describe(struct spoor_catalog *catalog, enum spoor_
 		.nr_parts = 1,
 		.params = catalog->params[probe_ops(probe)->selected_as],
 		.params_size = catalog->params_sizes[probe_ops(probe)->selected_as],
+		.timed = timed,
 	};
 	for (unsigned int part = 0; part < entry->source.nr_parts; part++) {
 		int ret = describe_part(catalog, &entry->source, part);
@@ -345,16 +347,16 @@ static struct catalog_entry *describe(struct spoor_catalog *catalog, enum spoor_
 	return entry;
 }
 
-const struct spoor_source *spoor_catalog_find(struct spoor_catalog *catalog,
-					      enum spoor_probe_id probe, const char *name)
+static const struct spoor_source *find(struct spoor_catalog *catalog, enum spoor_probe_id probe,
+				       const char *name, bool timed)
 {
-	struct catalog_entry key = { .source = { .probe = probe, .name = name } }, *entry;
+	struct catalog_entry key = { { .probe = probe, .name = name, .timed = timed } }, *entry;
 	struct catalog_entry **slot = tfind(&key, &catalog->current, compare_entries);
 
 	if (slot &&
 	    (!probe_ops(probe)->follows_modules || (*slot)->generation == catalog->generation))
 		return &(*slot)->source;
-	entry = describe(catalog, probe, name);
+	entry = describe(catalog, probe, name, timed);
 	if (!entry)
 		return NULL;
 
@@ -372,6 +374,18 @@ const struct spoor_source *spoor_catalog_find(struct spoor_catalog *catalog,
 	}
 	(*slot)->generation = catalog->generation;
 	return &(*slot)->source;
+}
+
+const struct spoor_source *spoor_catalog_find(struct spoor_catalog *catalog,
+					      enum spoor_probe_id probe, const char *name)
+{
+	return find(catalog, probe, name, false);
+}
+
+const struct spoor_source *spoor_catalog_find_timed(struct spoor_catalog *catalog,
+						    enum spoor_probe_id probe, const char *name)
+{
+	return find(catalog, probe, name, true);
 }
 
 bool spoor_catalog_explain_refusal(const struct spoor_catalog *catalog, enum spoor_probe_id probe,

@@ -36,6 +36,10 @@ const char *spoor_catalog_name(const struct spoor_catalog *catalog, enum spoor_p
 const struct spoor_source *spoor_catalog_find(struct spoor_catalog *catalog,
 					      enum spoor_probe_id probe, const char *name);
 
+/* The same for the twin that has the fields "began" and "duration", if the probe times calls. */
+const struct spoor_source *spoor_catalog_find_timed(struct spoor_catalog *catalog,
+						    enum spoor_probe_id probe, const char *name);
+
 /* Fills @error and returns true, if the probe knows why spoor_catalog_find() failed with @err. */
 bool spoor_catalog_explain_refusal(const struct spoor_catalog *catalog, enum spoor_probe_id probe,
 				   const char *name, int err, struct spoor_error *error);

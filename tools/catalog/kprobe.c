@@ -11,7 +11,8 @@ static void style(const struct spoor_source *source, const struct spoor_event *e
 		  struct spoor_style *styles)
 {
 	for (unsigned int i = 0; i < event->nr_fields; i++)
-		styles[i].base = 16;
+		if (!spoor_is_time(event, i))
+			styles[i].base = 16;
 }
 
 static bool is_loaded_module(const char *name, int length)
@@ -104,6 +105,7 @@ static const char *why_lost(int err)
 
 const struct probe_ops kprobe_ops = {
 	.selected_as = SPOOR_PROBE_KPROBE,
+	.times_calls = true,
 	.style = style,
 	.explain_refusal = explain_refusal,
 	.explain_failure = explain_failure,

@@ -36,6 +36,7 @@ struct source_names {
  * @follows_modules: modules bring its sources and take them away, so they are listed again
  * @has_print_format: tracefs has a format file for each source, which names some of its values
  * @returns_errno: the field "ret" of its second part is a negative errno on failure
+ * @times_calls: its sources have timed twins
  * @list: add the names of its sources to @names, in any order, and return 0 or -1. Without this,
  *	sources are named in full, and take no wildcards.
  * @style: improve on the @styles that the types of @event's fields have given
@@ -50,6 +51,7 @@ struct probe_ops {
 	bool follows_modules;
 	bool has_print_format;
 	bool returns_errno;
+	bool times_calls;
 	int (*list)(const struct probe_env *env, enum spoor_probe_id probe,
 		    struct source_names *names, struct spoor_error *error);
 	void (*style)(const struct spoor_source *source, const struct spoor_event *event,

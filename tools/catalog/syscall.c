@@ -20,6 +20,7 @@ static int list(const struct probe_env *env, enum spoor_probe_id probe, struct s
 const struct probe_ops syscall_ops = {
 	.selected_as = SPOOR_PROBE_SYSCALL,
 	.returns_errno = true,
+	.times_calls = true,
 	.list = list,
 	.style = spoor_style_by_names,
 };

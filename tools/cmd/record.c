@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* spoor record: reads the options, and refuses every mistake that shows without the kernel. */
+/* spoor record: reads the command line, and refuses values that make no sense. */
 #include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "tools/cmd/commands.h"
 #include "tools/common/parse.h"
@@ -16,19 +14,9 @@
 #define MIN_PERIOD	(NSEC_PER_SEC / 1000)
 #define MAX_PERIOD	(NSEC_PER_SEC * 3600 * 24 * 3650)
 #define MIN_ROTATE_SIZE 4096
+#define MIN_USTACK_SIZE	512
 #define MAX_PID		(1 << 22)
 #define MAX_CPU		0xffff
-
-#define DEFAULT_USTACK_SIZE (16 << 10)
-#define MIN_USTACK_SIZE	    512
-
-#define DEFAULT_TRACEPOINTS                                                            \
-	"sched_switch,sched_waking,sched_wakeup,sched_wakeup_new,sched_migrate_task,"  \
-	"sched_process_fork,sched_process_exec,sched_process_exit,sched_process_free," \
-	"task_newtask,task_rename,irq_handler_entry,irq_handler_exit,softirq_raise,"   \
-	"softirq_entry,softirq_exit,block_rq_insert,block_rq_issue,"                   \
-	"block_rq_requeue,block_rq_complete,signal_generate,signal_deliver,"           \
-	"mark_victim,cgroup_attach_task"
 
 #define refuse(...) die_usage("record", __VA_ARGS__)
 
@@ -41,7 +29,10 @@ static const char usage[] =
 	"  -s, --syscall PATTERNS   system calls, entry and exit: openat, 'read*', '*'\n"
 	"  -k, --kprobe SYMBOL      a kernel function's entry and return\n"
 	"  -F, --sample HZ          also sample what each CPU runs, with both stacks\n"
-	"  -f, --filter EXPR        for the -e, -s, -k, -F or --snapshot-on before it\n"
+	"  -w, --waits TIME         also each time that a thread is off the CPUs for so long,\n"
+	"                           with both stacks and who woke it\n"
+	"  -f, --filter EXPR        for the -e, -s, -k, -F, -w or --snapshot-on before it;\n"
+	"                           'duration > 10ms' keeps the slow calls\n"
 	"  -x, --context NAMES      fields of every event: tid (default), none, procname,\n"
 	"                           stack, ustack, perf:instructions and more\n"
 	"      --ustack SIZE|fp     copy so much of each user stack, which may hold secrets\n"
@@ -62,7 +53,7 @@ static const char usage[] =
 	"      --subbuf-size SIZE   of each sub-buffer (default 256K, less if memory is short)\n"
 	"      --subbufs N          sub-buffers for each CPU (default 16)\n"
 	"      --overwrite          flight recorder: write only snapshots, and one at the end\n"
-	"      --snapshot-on EVENT  take a snapshot at this tracepoint, system call or mark\n"
+	"      --snapshot-on EVENT  take a snapshot at this tracepoint, call, mark or wait\n"
 	"      --snapshot-interval TIME  least time between such snapshots (default 1s)\n"
 	"\n"
 	"Output\n"
@@ -134,6 +125,7 @@ static const struct option long_options[] = {
 	{ "symbols", no_argument, NULL, OPT_SYMBOLS },
 	{ "syscall", required_argument, NULL, 's' },
 	{ "ustack", required_argument, NULL, OPT_USTACK },
+	{ "waits", required_argument, NULL, 'w' },
 	{},
 };
 
@@ -233,17 +225,25 @@ static void take_selection(struct option_parser *parser, enum spoor_probe_id pro
 static void take_filter(struct option_parser *parser)
 {
 	struct channel_options *channel = last_channel(parser->options);
-	char **filter = &channel->sample_filter, *earlier;
+	char **filter, *earlier;
 
 	if (!parser->filtered)
-		refuse("--filter is for the -e, -s, -k, -F or --snapshot-on before it, and there is none");
-	if (parser->filtered != OPT_SNAPSHOT_ON && parser->filtered != 'F') {
+		refuse("--filter is for the -e, -s, -k, -F, -w or --snapshot-on before it, and there is none");
+	switch (parser->filtered) {
+	case 'F':
+		filter = &channel->sample_filter;
+		break;
+	case 'w':
+		filter = &channel->wait_filter;
+		break;
+	case OPT_SNAPSHOT_ON:
+		filter = &channel->triggers[channel->nr_triggers - 1].filter;
+		break;
+	default:
 		check(parser, spoor_selection_filter(&channel->selection, optarg, &parser->error));
 		return;
 	}
 	check(parser, spoor_filter_check(optarg, &parser->error));
-	if (parser->filtered == OPT_SNAPSHOT_ON)
-		filter = &channel->triggers[channel->nr_triggers - 1].filter;
 	earlier = *filter;
 	*filter = earlier ? xasprintf("(%s) && (%s)", earlier, optarg) : xstrdup(optarg);
 	free(earlier);
@@ -260,6 +260,19 @@ static void take_samples(struct option_parser *parser)
 		optarg = xstrndup(optarg, length - 2);
 	options->sample_rate = take_number(parser, NSEC_PER_SEC / SPOOR_SAMPLE_MIN_PERIOD);
 	last_channel(options)->samples = true;
+	parser->filtered = parser->option;
+}
+
+static void take_waits(struct option_parser *parser)
+{
+	struct record_options *options = parser->options;
+
+	if (options->wait_threshold)
+		refuse("--waits is given twice; one channel takes the waits, of one least length");
+	check(parser, parse_time(optarg, &options->wait_threshold, &parser->error));
+	if (options->wait_threshold < SPOOR_WAIT_MIN_THRESHOLD || options->wait_threshold > MAX_PERIOD)
+		refuse("--waits: %s is out of range; give from 1us to 3650d", optarg);
+	last_channel(options)->waits = true;
 	parser->filtered = parser->option;
 }
 
@@ -302,6 +315,9 @@ static bool take_channel_option(struct option_parser *parser)
 		break;
 	case 'F':
 		take_samples(parser);
+		break;
+	case 'w':
+		take_waits(parser);
 		break;
 	case 'f':
 		take_filter(parser);
@@ -405,147 +421,12 @@ static bool take_global_option(struct option_parser *parser)
 	return true;
 }
 
-/* With no events before the first --channel, what stands there is the default of them all. */
-static void fold_first_channel(struct record_options *options)
-{
-	struct channel_options first = options->channels[0];
-
-	if (options->nr_channels == 1 || first.selection.nr_options)
-		return;
-	options->nr_channels--;
-	memmove(options->channels, options->channels + 1, options->nr_channels * sizeof(first));
-
-	for (size_t i = 0; i < options->nr_channels; i++) {
-		struct channel_options *channel = &options->channels[i];
-
-		channel->contexts = channel->contexts ?: first.contexts;
-		channel->subbuf_size = channel->subbuf_size ?: first.subbuf_size;
-		channel->nr_subbufs = channel->nr_subbufs ?: first.nr_subbufs;
-		channel->overwrite |= first.overwrite;
-		channel->descriptors |= first.descriptors;
-	}
-	if (first.samples) {
-		options->channels->samples = true;
-		options->channels->sample_filter = first.sample_filter;
-	}
-	for (size_t i = 0; i < first.nr_triggers; i++)
-		*APPEND(options->channels->triggers,
-			options->channels->nr_triggers) = first.triggers[i];
-	free(first.triggers);
-}
-
-static void select_default_events(struct channel_options *channel)
-{
-	struct spoor_error error;
-
-	if (spoor_selection_add(&channel->selection, SPOOR_PROBE_TRACEPOINT, DEFAULT_TRACEPOINTS,
-				&error) ||
-	    spoor_selection_add(&channel->selection, SPOOR_PROBE_SYSCALL, "*", &error))
-		die("%s", error.text);
-	channel->default_events = true;
-}
-
-static bool has_word(const char *list, const char *wanted)
-{
-	char *copy = xstrdup(list ?: ""), *rest = copy;
-	const char *word;
-
-	do
-		word = next_word(&rest);
-	while (word && strcmp(word, wanted));
-	free(copy);
-	return word;
-}
-
-static void check_stacks(struct record_options *options, struct channel_options *channel)
-{
-	for (size_t i = 0; i < channel->nr_triggers; i++)
-		if (!strcmp(channel->triggers[i].event, "sample") && !channel->samples)
-			refuse("--snapshot-on sample needs samples; add -F to channel %s",
-			       channel->name);
-	channel->has_user_stacks = channel->samples || has_word(channel->contexts, "ustack");
-	options->has_user_stacks |= channel->has_user_stacks;
-	if (channel->has_user_stacks && channel->subbuf_size &&
-	    channel->subbuf_size < 4 * options->ustack_size)
-		refuse("user stacks need larger sub-buffers; give channel %s a --subbuf-size of at least four times --ustack",
-		       channel->name);
-}
-
-static void check_channels(struct record_options *options)
-{
-	fold_first_channel(options);
-	if (options->nr_channels > MAX_CHANNELS)
-		refuse("%zu channels are too many; the limit is %d", options->nr_channels,
-		       MAX_CHANNELS);
-	if (options->nr_channels == 1 && !options->channels->selection.nr_options)
-		select_default_events(options->channels);
-
-	for (size_t i = 0; i < options->nr_channels; i++) {
-		struct channel_options *channel = &options->channels[i];
-
-		check_stacks(options, channel);
-		for (size_t earlier = 0; earlier < i; earlier++)
-			if (!strcmp(options->channels[earlier].name, channel->name))
-				refuse("two channels are called %s; give each its own name",
-				       channel->name);
-		if (!channel->selection.nr_options && !channel->samples)
-			refuse("channel %s has no events; put -e, -s, -k or -F after its --channel",
-			       channel->name);
-		if (channel->subbuf_size && channel->subbuf_size < 2 * options->data_size)
-			refuse("--data needs larger sub-buffers; give channel %s a --subbuf-size of at least twice its size",
-			       channel->name);
-		if (channel->nr_triggers && !channel->overwrite)
-			refuse("--snapshot-on needs a flight recorder; add --overwrite to channel %s",
-			       channel->name);
-		options->has_triggers |= channel->nr_triggers > 0;
-		options->has_snapshots |= channel->overwrite;
-		options->has_continuous |= !channel->overwrite;
-	}
-}
-
-/* A second recording in the same second gets "-2" after it. */
-static const char *default_output(void)
-{
-	static char name[64];
-	time_t now = time(NULL);
-	size_t length = strftime(name, sizeof(name), "spoor-%Y%m%d-%H%M%S", localtime(&now));
-
-	for (int number = 2; !access(name, F_OK); number++)
-		snprintf(name + length, sizeof(name) - length, "-%d", number);
-	return name;
-}
-
-static void complete_options(struct record_options *options)
-{
-	bool narrowed = options->nr_pids || options->nr_cgroups;
-
-	check_channels(options);
-	options->output = options->output ?: default_output();
-	options->to_stdout = !strcmp(options->output, "-");
-	options->rotates = options->rotate_size || options->rotate_time;
-	options->follows_command = options->command && !options->all && !narrowed;
-
-	if (options->all && narrowed)
-		refuse("-a takes the whole system, while -p and --cgroup narrow it; give one or the other");
-	if (options->rotates && !options->has_continuous)
-		refuse("--overwrite writes snapshots, so there is nothing to rotate; bound them with --keep");
-	if (options->keep && !options->rotates && !options->has_snapshots)
-		refuse("--keep counts chunks or snapshots; add --rotate-size, --rotate-time or --overwrite");
-	if (options->to_stdout && options->summary && !strcmp(options->summary, "-"))
-		refuse("the trace and the summary cannot share standard output; give --summary a file");
-	options->all = !narrowed && !options->follows_command;
-}
-
 static void parse_options(struct record_options *options, int argc, char **argv)
 {
 	struct option_parser parser = { .options = options };
 
-	*options = (struct record_options){ .flush = NSEC_PER_SEC,
-					    .snapshot_interval = NSEC_PER_SEC,
-					    .ustack_size = DEFAULT_USTACK_SIZE };
-	APPEND(options->channels, options->nr_channels)->name = "channel0";
-
-	while ((parser.option = getopt_long(argc, argv, "+:aC:e:f:F:hk:o:p:qs:x:y", long_options,
+	options_init(options);
+	while ((parser.option = getopt_long(argc, argv, "+:aC:e:f:F:hk:o:p:qs:w:x:y", long_options,
 					    NULL)) != -1) {
 		if (parser.option == 'h') {
 			fputs(usage, stdout);
@@ -556,9 +437,9 @@ static void parse_options(struct record_options *options, int argc, char **argv)
 	}
 	if (optind < argc)
 		options->command = argv + optind;
-	complete_options(options);
+	options_complete(options);
 	if (parser.has_ustack_size && !options->has_user_stacks)
-		refuse("--ustack only says how user stacks are taken; add -F or -x ustack");
+		refuse("--ustack only says how user stacks are taken; add -F, -w or -x ustack");
 }
 
 int cmd_record(int argc, char **argv)

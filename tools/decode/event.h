@@ -82,6 +82,7 @@ enum style {
 	STYLE_ADDRESS,	  /* bytes that may be a network address */
 	STYLE_DATA,	  /* bytes that a program read or wrote */
 	STYLE_RESULT,	  /* perhaps a negative errno */
+	STYLE_TIMING,	  /* the kernel's own measure of a system call */
 };
 
 /* What an integer stands for, where one list of names cannot say it. */
@@ -97,6 +98,8 @@ enum form {
 	FORM_UNIT,
 	FORM_JIFFIES,
 	FORM_JIFFIES_AT, /* a moment, and no length of time */
+	FORM_DURATION,
+	FORM_CLOCK, /* a moment on the clock of the records */
 };
 
 /* Names that hold while the bits of @selector under the mask are those of the value. */

@@ -9,6 +9,7 @@
 /* clang-format off */
 #define ALL_KEYS(each) \
 	each(argv) \
+	each(began) \
 	each(blocked) \
 	each(bytes) \
 	each(child_comm) \
@@ -36,7 +37,6 @@
 	each(next_comm) \
 	each(next_pid) \
 	each(next_prio) \
-	each(prev_prio) \
 	each(nr) \
 	each(nr_sector) \
 	each(old_pid) \
@@ -52,6 +52,7 @@
 	each(ppid) \
 	each(prev_comm) \
 	each(prev_pid) \
+	each(prev_prio) \
 	each(prev_state) \
 	each(result) \
 	each(ret) \

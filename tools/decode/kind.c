@@ -255,6 +255,9 @@ static void apply_form(struct kind *kind, struct field *field, const char *word,
 			field->form = i;
 	if (!strcmp(word, "selector")) {
 		kind->selector = field;
+	} else if (like(word, "@(duration|clock)") && !kind->system) {
+		field->form = *word == 'd' ? FORM_DURATION : FORM_CLOCK;
+		field->style = kind->call ? STYLE_TIMING : field->style;
 	} else if (!strcmp(word, "jiffies_at")) {
 		field->now = fields_find(&kind->payload, "now");
 	} else if (value && !strcmp(word, "unit")) {

@@ -37,6 +37,12 @@ static bool has_unread_text(const struct event *event)
 	return false;
 }
 
+/* The entry of a timed call is written at its exit, and says when the call began. */
+static int64_t held_back_for(const struct event *entry)
+{
+	return entry->clock - MIN((uint64_t)event_number(entry, KEY(began)), entry->clock);
+}
+
 void call_enter(const struct event *event)
 {
 	const struct kind *kind = event->kind;
@@ -46,6 +52,7 @@ void call_enter(const struct event *event)
 	call->entry = kind->declared;
 	call->time = event->time;
 	call->date = event->date;
+	call->held_back = kind->keyed[KEY(began)] ? held_back_for(event) : 0;
 	call->channel = channel_of(event);
 	call->cpu = event->cpu;
 	call->tid = event->thread->tid;
@@ -108,7 +115,9 @@ void call_exit(struct event *event, const struct cpu *cpu)
 		}
 		if (event->kind->path)
 			take_path(call, event);
-		call->late = entry_was_late(call, event);
+		call->late = !call->held_back && entry_was_late(call, event);
+		call->time -= call->held_back;
+		call->date -= call->held_back;
 		event->machine->ended_call = *call;
 		if (call->unsure)
 			event->machine->ended_call.file = NULL;

@@ -21,6 +21,7 @@ struct call {
 	const char *name; /* as in struct kind; NULL if there is none */
 	const struct declared *entry;
 	int64_t time, date;
+	int64_t held_back;	 /* the exit takes this from both */
 	uint64_t channel;	 /* as a set */
 	int cpu, tid;		 /* of the entry; an exec may leave under another id */
 	int number;		 /* or -1 */

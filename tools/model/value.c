@@ -30,6 +30,9 @@ bool field_is_telling(const struct event *event, const struct field *field)
 		status = field_number(event, field);
 		return status == SPOOR_READ_UNREADABLE || status == SPOOR_READ_CUT;
 	}
+	/* An exit that has found its entry is told with the time between them. */
+	if (field->style == STYLE_TIMING)
+		return !event->call;
 	if (!field->status)
 		return field->style != STYLE_LENGTH && field->style != STYLE_USER_STACK &&
 		       field != event->kind->stack;
@@ -233,6 +236,12 @@ static bool spell_form(FILE *out, const struct event *event, const struct field 
 	case FORM_JIFFIES:
 	case FORM_JIFFIES_AT:
 		put_jiffies(out, event, field, value);
+		return true;
+	case FORM_DURATION:
+		fputs(DURATION(value_bits(value)), out);
+		return true;
+	case FORM_CLOCK:
+		fprintf(out, "%s earlier", DURATION(event->clock - MIN(value_bits(value), event->clock)));
 		return true;
 	default:
 		return false;

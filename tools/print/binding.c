@@ -103,6 +103,12 @@ static bool parse_term(const struct kind *kind, const struct field *field, const
 	return true;
 }
 
+static bool is_duration(const struct binding *binding)
+{
+	return binding->source == SOURCE_DURATION ||
+	       (binding->field && binding->field->form == FORM_DURATION);
+}
+
 static bool parse_value(const struct kind *kind, const struct binding *binding,
 			struct expr_word word, struct number *number)
 {
@@ -111,7 +117,7 @@ static bool parse_value(const struct kind *kind, const struct binding *binding,
 	bool valid = true;
 
 	*number = (struct number){};
-	if (binding->source == SOURCE_DURATION)
+	if (is_duration(binding))
 		valid = !parse_time(text, &number->bits, &error);
 	else if (binding->field && binding->field->style == STYLE_DEVICE)
 		valid = parse_term(kind, binding->field, text, number);
@@ -135,7 +141,7 @@ static const char *bind_number(const struct expr *test, const struct kind *kind,
 		return "is a number, and patterns are for text";
 	if (!parse_value(kind, binding, test->value, &binding->number) ||
 	    (test->mask.length && !parse_value(kind, binding, test->mask, &mask)))
-		return binding->source == SOURCE_DURATION ?
+		return is_duration(binding) ?
 			       "is a time, such as 10ms" :
 			       "is a number, and this is neither one nor the name of one";
 	binding->is_signed = is_integer && field->type->is_signed;

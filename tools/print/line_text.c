@@ -340,7 +340,7 @@ void line_put_arguments_text(const struct event *entry, bool color)
 
 	colored = color;
 	for_each_field(field, &entry->kind->payload) {
-		if (!is_shown(entry, field))
+		if (!is_shown(entry, field) || field->style == STYLE_TIMING)
 			continue;
 		add(separator);
 		separator = ", ";

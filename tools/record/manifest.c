@@ -47,6 +47,33 @@ static void note_beginnings(const struct manifest *manifest)
 						  "begin_%u_%u", stream->channel->id, stream->cpu);
 }
 
+static const char *trigger_name(const struct channel *channel, unsigned int id)
+{
+	for (const struct channel_source *known = channel->sources;
+	     known < channel->sources + channel->nr_sources; known++)
+		if (id - known->id < known->source->nr_parts)
+			return known->source->parts[id - known->id].name;
+	return "";
+}
+
+static void note_trigger(const struct manifest *manifest)
+{
+	const struct spoor_trigger_cause *cause = &manifest->cause;
+
+	spoor_metadata_add_number(manifest->metadata, cause->time, "trigger_time");
+	spoor_metadata_add_number(manifest->metadata, cause->tid, "trigger_tid");
+	if (cause->duration)
+		spoor_metadata_add_number(manifest->metadata, cause->duration, "trigger_duration");
+	for_each_stream(stream, manifest->streams) {
+		if (stream->channel->id == cause->channel) {
+			spoor_metadata_add_note(manifest->metadata,
+						trigger_name(stream->channel, cause->id),
+						"trigger_event");
+			return;
+		}
+	}
+}
+
 /**
  * manifest_begin() - state what is known of a trace before its first packet
  * @manifest: of a trace that its streams have begun
@@ -59,6 +86,8 @@ void manifest_begin(struct manifest *manifest, const bool *online)
 	note_streams(manifest, "streams", is_listed, true);
 	if (!manifest->is_snapshot)
 		note_beginnings(manifest);
+	if (manifest->cause.time)
+		note_trigger(manifest);
 }
 
 /* A snapshot begins later than the one before it ended only if all its streams do. */

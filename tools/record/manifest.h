@@ -9,6 +9,7 @@
  * @session: of the recording
  * @streams: those that are written to the trace
  * @is_snapshot: its beginning is known only once its packets have been read
+ * @cause: of a snapshot that a trigger has asked for; else zero
  * @metadata: the trace's own, which takes the notes
  * @begin: of the trace's window
  * @end: of that window; until the trace is cut, of the window before it
@@ -17,6 +18,7 @@ struct manifest {
 	const struct session *session;
 	const struct stream_set *streams;
 	bool is_snapshot;
+	struct spoor_trigger_cause cause;
 	struct spoor_metadata *metadata;
 	uint64_t begin;
 	uint64_t end;

@@ -23,6 +23,8 @@ struct channel_options {
 	const char *contexts;
 	bool samples;
 	char *sample_filter;
+	bool waits;
+	char *wait_filter;
 	bool has_user_stacks;
 	uint64_t subbuf_size;
 	uint64_t nr_subbufs;
@@ -53,6 +55,7 @@ struct record_options {
 	uint64_t keep;
 	uint64_t data_size;
 	uint64_t sample_rate; /* in hertz */
+	uint64_t wait_threshold;
 	uint64_t ustack_size; /* 0 for frame pointers alone */
 
 	bool own_calls;
@@ -70,5 +73,8 @@ struct record_options {
 	bool has_snapshots;  /* some channel overwrites */
 	bool has_continuous; /* some channel does not */
 };
+
+void options_init(struct record_options *options);
+void options_complete(struct record_options *options);
 
 #endif

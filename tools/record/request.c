@@ -79,11 +79,29 @@ void request_source(struct event_requests *requests, const struct spoor_source *
 		program_append(&request->filter.programs[part], &filter->programs[part]);
 }
 
+static bool are_twins(const struct spoor_source *a, const struct spoor_source *b)
+{
+	return a == b || (a->timed != b->timed && a->probe == b->probe && !strcmp(a->name, b->name));
+}
+
+static bool program_fits(const struct spoor_program *program, const struct spoor_event *event)
+{
+	const struct spoor_test *tests = pointer(program->tests);
+
+	for (uint32_t i = 0; i < program->nr_tests; i++)
+		if (tests[i].operand == SPOOR_OPERAND_FIELD && tests[i].index >= event->nr_fields)
+			return false;
+	return true;
+}
+
 /**
  * request_also() - ask for a source's events, which may have been asked for already
  * @requests: the channel's
  * @source: the source
  * @filter: these of its events are recorded, as well as those of an earlier request
+ *
+ * A source and its timed twin would record a call twice. So the plain one serves both, and lets
+ * pass whatever it cannot judge.
  */
 void request_also(struct event_requests *requests, const struct spoor_source *source,
 		  const struct spoor_filter *filter)
@@ -91,18 +109,22 @@ void request_also(struct event_requests *requests, const struct spoor_source *so
 	struct event_request *request = requests->list, *end = request + requests->count;
 	char *text;
 
-	while (request != end && (request->source != source || request->trigger))
+	while (request != end && (!are_twins(request->source, source) || request->trigger))
 		request++;
 	if (request == end) {
 		request_source(requests, source, filter);
 		return;
 	}
+	if (!source->timed)
+		request->source = source;
 	for (int part = 0; part < SPOOR_MAX_PARTS; part++) {
 		struct spoor_program *program = &request->filter.programs[part];
 
 		if (program->nr_tests && filter->programs[part].nr_tests)
 			program_append(program, &filter->programs[part]);
 		else
+			program_clear(program);
+		if (!program_fits(program, &request->source->parts[part]))
 			program_clear(program);
 	}
 	text = request->filter.text;
@@ -156,7 +178,7 @@ static int request_lone(struct event_requests *requests, struct spoor_catalog *c
 }
 
 /**
- * request_lone_source() - request_source() for marks or samples
+ * request_lone_source() - request_source() for marks, samples or waits
  * @requests: the channel's
  * @catalog: what there is
  * @wanted: the source
@@ -222,12 +244,15 @@ int request_trigger(struct event_requests *requests, const struct trigger_option
 		    struct spoor_catalog *catalog, bool again, struct spoor_error *error)
 {
 	unsigned int flags = again ? SPOOR_SELECT_AGAIN : SPOOR_SELECT_OPTIONAL;
-	struct lone_source lone = { .name = trigger->event, .filter = trigger->filter };
+	const struct lone_source lone[] = {
+		{ SPOOR_PROBE_MARK, "mark", trigger->filter },
+		{ SPOOR_PROBE_SAMPLE, "sample", trigger->filter },
+		{ SPOOR_PROBE_WAIT, "wait", trigger->filter },
+	};
 
-	if (like(trigger->event, "@(mark|sample)")) {
-		lone.probe = *lone.name == 'm' ? SPOOR_PROBE_MARK : SPOOR_PROBE_SAMPLE;
-		return request_lone(requests, catalog, &lone, trigger, again, error);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(lone); i++)
+		if (!strcmp(trigger->event, lone[i].name))
+			return request_lone(requests, catalog, &lone[i], trigger, again, error);
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
 		int count = try_spelling(requests, trigger, &spellings[i], catalog, flags, error);
 

@@ -36,11 +36,13 @@ static void set_parameters(const struct session *session)
 	struct spoor_syscall_params calls = { options->data_size };
 	struct spoor_sample_params samples = { NSEC_PER_SEC / (options->sample_rate ?: 1),
 					       options->ustack_size };
+	struct spoor_wait_params waits = { options->wait_threshold, options->ustack_size };
 
 	if (options->data_size)
 		spoor_catalog_set_params(session->catalog, SPOOR_PROBE_SYSCALL, &calls,
 					 sizeof(calls));
 	spoor_catalog_set_params(session->catalog, SPOOR_PROBE_SAMPLE, &samples, sizeof(samples));
+	spoor_catalog_set_params(session->catalog, SPOOR_PROBE_WAIT, &waits, sizeof(waits));
 }
 
 /**
@@ -70,12 +72,16 @@ void session_open(struct session *session, const struct record_options *options)
 		die("the module that is loaded cannot record data; load the one that came with this spoor, or leave out --data");
 	if (options->has_user_stacks && !(session->info.features & SPOOR_FEATURE_STACKS))
 		die("the module that is loaded has no samples or user stacks; load the one that came with this spoor");
+	if (options->wait_threshold && !(session->info.features & SPOOR_FEATURE_DURATIONS))
+		die("the module that is loaded cannot time waits; load the one that came with this spoor");
 	set_parameters(session);
 
 	spoor_origin_init(&origin, &session->info);
 	session->metadata = spoor_metadata_new(&origin);
 	if (session->options->command)
 		note_command(session);
+	if (options->wait_threshold)
+		spoor_metadata_add_number(session->metadata, options->wait_threshold, "waits");
 	host_init(&session->host, session->info.nr_cpus);
 	pidns_init(&session->pidns, session->device);
 }

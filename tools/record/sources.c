@@ -19,12 +19,15 @@ static int gather(struct channel *channel, bool again, struct event_requests *re
 	unsigned int flags = options->default_events ? SPOOR_SELECT_OPTIONAL : 0;
 	struct lone_source marks = { SPOOR_PROBE_MARK, "mark" };
 	struct lone_source samples = { SPOOR_PROBE_SAMPLE, "sample", options->sample_filter };
+	struct lone_source waits = { SPOOR_PROBE_WAIT, "wait", options->wait_filter };
 	struct spoor_choice *choices = NULL;
 	int count = 0;
 
 	if (!channel->id && request_lone_source(requests, catalog, &marks, again, error))
 		return -1;
 	if (options->samples && request_lone_source(requests, catalog, &samples, again, error))
+		return -1;
+	if (options->waits && request_lone_source(requests, catalog, &waits, again, error))
 		return -1;
 
 	if (options->selection.nr_options)
@@ -33,7 +36,7 @@ static int gather(struct channel *channel, bool again, struct event_requests *re
 						error);
 	if (count < 0)
 		return -1;
-	channel->has_matched |= count > 0 || options->samples;
+	channel->has_matched |= count > 0 || options->samples || options->waits;
 	for (int i = 0; i < count; i++)
 		request_source(requests, choices[i].source, &choices[i].filter);
 	spoor_choices_free(choices, count);
@@ -82,7 +85,7 @@ static int declare(struct channel *channel, struct event_request *request,
 		(struct channel_source){ request->source, request->trigger, id };
 	request->id = id;
 	channel->next_id += request->source->nr_parts;
-	while (first_filtered < SPOOR_MAX_PARTS &&
+	while (first_filtered < SPOOR_MAX_PARTS && !request->source->timed &&
 	       !request->filter.programs[first_filtered].nr_tests)
 		first_filtered++;
 	if (request->trigger)
@@ -102,6 +105,8 @@ static int attach(struct channel *channel, const struct event_request *request,
 	struct spoor_add_event event = { sizeof(event), flags, source->probe, request->id };
 	int err;
 
+	if (source->timed)
+		event.flags |= SPOOR_EVENT_TIMED;
 	if (request->trigger)
 		event.flags |= SPOOR_EVENT_TRIGGER | SPOOR_EVENT_SILENT;
 	/* A trigger records nothing, and so takes none of a call's data. */

@@ -271,6 +271,16 @@ static void announce_snapshot(struct traces *traces, bool empty)
 		message("wrote %s", trace_name(snapshot, name));
 }
 
+/* A snapshot that somebody asks for may come between a trigger's event and the recorder's waking. */
+static struct spoor_trigger_cause hold_rings(const struct session *session)
+{
+	struct spoor_session_status status = {};
+
+	spoor_get_session_status(session->fd, &status);
+	spoor_set_trigger(session->fd, SPOOR_TRIGGER_HELD);
+	return status.cause;
+}
+
 /**
  * traces_snapshot() - write what the overwriting rings hold; leaves the trigger unarmed
  * @traces: whose session runs or has stopped
@@ -285,7 +295,7 @@ void traces_snapshot(struct traces *traces)
 	uint64_t earlier_offset = snapshots->clock_offset;
 
 	traces->status->begun = snapshots->writer.dir.number + 1;
-	spoor_set_trigger(session->fd, SPOOR_TRIGGER_HELD);
+	snapshots->manifest.cause = hold_rings(session);
 	series_begin_trace(snapshots);
 	if (session->stopped)
 		series_drain_to_end(snapshots);

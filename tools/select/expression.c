@@ -272,3 +272,21 @@ int spoor_filter_check(const char *text, struct spoor_error *error)
 	expr_free(expr);
 	return ret;
 }
+
+static bool tests_field(const struct expr *expr, const char *field)
+{
+	for (const struct expr *member = expr->first; member; member = member->next)
+		if (tests_field(member, field))
+			return true;
+	return expr->field.length == strlen(field) && starts_with(expr->field.start, field);
+}
+
+bool spoor_filter_tests(const char *text, const char *field)
+{
+	struct spoor_error error;
+	struct expr *expr = expr_parse(text, &error);
+	bool tests = expr && tests_field(expr, field);
+
+	expr_free(expr);
+	return tests;
+}

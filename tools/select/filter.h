@@ -21,6 +21,9 @@ struct spoor_filter {
 /* Checks what needs no event: the syntax and the limits above. Returns 0 or -1. */
 int spoor_filter_check(const char *text, struct spoor_error *error);
 
+/* Whether an expression tests a field of this name. */
+bool spoor_filter_tests(const char *text, const char *field);
+
 /**
  * spoor_filter_compile() - make the filter for one source
  * @filter: the result, for spoor_filter_free()

@@ -7,6 +7,7 @@
 
 #include "tools/catalog/probes.h"
 #include "tools/catalog/syscall_names.h"
+#include "tools/common/parse.h"
 #include "tools/common/text.h"
 #include "tools/select/operand.h"
 
@@ -92,6 +93,8 @@ int operand_find(const struct filter_scope *scope, struct expr_word name, struct
 	for (unsigned int part = 0; part < source->nr_parts; part++)
 		list_fields(scope->error, &source->parts[part], &suggestion);
 	list_fields(scope->error, scope->contexts, &suggestion);
+	if (probe_ops(source->probe)->times_calls)
+		suggest(&suggestion, "duration");
 	if (suggestion.best)
 		spoor_fail_more(scope->error, SPOOR_FILTER_HINT " '%s'?", suggestion.best);
 	return -ENOENT;
@@ -204,6 +207,26 @@ static int parse_term(const struct filter_scope *scope, const struct operand *op
 	return 0;
 }
 
+/* A tracepoint's times are numbers like its other fields, unless they are given with a unit. */
+static bool takes_as_time(const struct filter_scope *scope, const struct operand *operand,
+			  const char *text)
+{
+	return spoor_is_time(operand->event, operand->index) &&
+	       (scope->source->probe != SPOOR_PROBE_TRACEPOINT || like(text, "*[sS]"));
+}
+
+/* A bare number would be seconds to some, and nanoseconds to others. */
+static int parse_duration(const struct filter_scope *scope, struct expr_word place, const char *text,
+			  uint64_t *ns)
+{
+	struct spoor_error error;
+
+	if (parse_time(text, ns, &error) || (*ns && !isalpha((unsigned char)text[strlen(text) - 1])))
+		return filter_fail(scope, place, "'%.64s' is not a time with a unit, like 10ms or 1.5s",
+				   text);
+	return 0;
+}
+
 int operand_number(const struct filter_scope *scope, const struct operand *operand,
 		   struct expr_word value, struct number *number)
 {
@@ -211,6 +234,10 @@ int operand_number(const struct filter_scope *scope, const struct operand *opera
 	int ret = 0;
 
 	*number = (struct number){};
+	if (takes_as_time(scope, operand, text)) {
+		ret = parse_duration(scope, value, text, &number->bits);
+		rest = NULL;
+	}
 	while (rest && !ret) {
 		char *term = strsep(&rest, "|"), *end = strchr(term, '\0');
 

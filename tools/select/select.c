@@ -214,8 +214,14 @@ static int choose(struct resolver *resolver, enum spoor_probe_id probe, const ch
 		  const struct verdict *verdict)
 {
 	struct spoor_catalog *catalog = resolver->catalog;
-	struct spoor_choice choice = { spoor_catalog_find(catalog, probe, name) };
+	bool timed = probe_ops(probe)->times_calls && verdict->filter &&
+		     spoor_filter_tests(verdict->filter, "duration");
+	struct spoor_choice choice = {};
 
+	if (timed && !(spoor_catalog_info(catalog)->features & SPOOR_FEATURE_DURATIONS))
+		return spoor_fail(resolver->error, "the module that is loaded cannot time calls; load the one that came with this spoor");
+	choice.source = timed ? spoor_catalog_find_timed(catalog, probe, name) :
+				spoor_catalog_find(catalog, probe, name);
 	if (!choice.source)
 		return handle_refusal(resolver, probe, name, verdict, errno);
 	if (verdict->filter && make_filter(resolver, &choice, verdict))

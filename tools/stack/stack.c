@@ -66,6 +66,18 @@ static struct location *locate_in_kernel(struct trace *trace, uint64_t address, 
 	return location_in(symbol->user, address, address - symbol->address);
 }
 
+/* The stack of a wait is taken in an interrupt, just after the scheduler has let the thread go on. */
+static void drop_wakeup_frames(struct stack *stack)
+{
+	for (size_t i = 0; i < stack->count; i++) {
+		if (!strcmp(stack->frames[i]->function->name, "__schedule")) {
+			stack->count -= i;
+			memmove(stack->frames, stack->frames + i, stack->count * sizeof(void *));
+			return;
+		}
+	}
+}
+
 static void add_kernel_frames(struct stack *stack, const struct event *event)
 {
 	struct value addresses = field_value(event, event->kind->stack);
@@ -79,6 +91,8 @@ static void add_kernel_frames(struct stack *stack, const struct event *event)
 		if (location)
 			stack->frames[stack->count++] = location;
 	}
+	if (event->kind->role == ROLE_WAIT)
+		drop_wakeup_frames(stack);
 	stack->nr_kernel = stack->count;
 }
 

@@ -322,6 +322,7 @@ static void put_role_words(FILE *out, const struct spoor_event *event, const str
 		{ SPOOR_ROLE_DATA, "data" },
 		{ SPOOR_ROLE_STACK, "stack" },
 		{ SPOOR_ROLE_USER_STACK, "ustack" },
+		{ SPOOR_ROLE_CLOCK, "clock" },
 	};
 	const struct spoor_role *role = &event->roles[index];
 

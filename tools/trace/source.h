@@ -35,6 +35,7 @@ struct spoor_event {
  * @parts: those events
  * @params: with which it was described, and is to be added; or NULL
  * @params_size: in bytes
+ * @timed: as in SPOOR_EVENT_TIMED. It is the twin of the source that has its name.
  *
  * A source lives as long as its catalogue and never changes. The same name gives the same address,
  * unless a module came back with other fields.
@@ -48,7 +49,14 @@ struct spoor_source {
 	struct spoor_event parts[SPOOR_MAX_PARTS];
 	const void *params;
 	unsigned int params_size;
+	bool timed;
 };
+
+/* Whether a field is a length of time or a moment, in nanoseconds. */
+static inline bool spoor_is_time(const struct spoor_event *event, unsigned int index)
+{
+	return event->roles && event->roles[index].roles & (SPOOR_ROLE_DURATION | SPOOR_ROLE_CLOCK);
+}
 
 /* Returns the index of the field called @name, or -1. */
 int spoor_find_field(const struct spoor_event *event, const char *name);

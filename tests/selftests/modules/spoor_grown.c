@@ -38,7 +38,7 @@ static int sum_what_was_added(struct file *file, union spoor_argument *arg)
 }
 
 static const struct spoor_command grown_commands[] = {
-	SPOOR_QUERY(SPOOR_GET_INFO, grown_info, fill_with_ones),
+	SPOOR_QUERY(SPOOR_GET_INFO, grown_info, 0, fill_with_ones),
 	SPOOR_ACTION(SPOOR_CREATE_CHANNEL, grown_channel, 0, sum_what_was_added),
 	{}
 };
