@@ -372,11 +372,13 @@ u64 spoor_filter_least_duration(const struct spoor_event *event)
 		least[i] = U64_MAX;
 		for (int outcome = false; outcome <= true; outcome++) {
 			u16 next = step->next[outcome];
-			u64 own = step->field == event->duration_field ? least_for(step, outcome) : 0;
+			u64 own = step->field == event->duration_field ? least_for(step, outcome) :
+									 0;
 
 			if (next != SPOOR_TEST_REJECT)
-				least[i] = min(least[i],
-					       max(own, next == SPOOR_TEST_ACCEPT ? 0 : least[next]));
+				least[i] =
+					min(least[i],
+					    max(own, next == SPOOR_TEST_ACCEPT ? 0 : least[next]));
 		}
 	}
 	first = least[0];

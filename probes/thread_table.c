@@ -20,7 +20,8 @@
 int thread_table_create(struct thread_table *table, size_t value_size)
 {
 	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | __GFP_ZERO;
-	size_t slots = clamp_t(size_t, roundup_pow_of_two(totalram_pages() * PAGE_SIZE / MEMORY_FOR_SLOT),
+	size_t slots = clamp_t(size_t,
+			       roundup_pow_of_two(totalram_pages() * PAGE_SIZE / MEMORY_FOR_SLOT),
 			       SPOOR_MIN_THREAD_SLOTS, SPOOR_MAX_THREAD_SLOTS);
 	size_t size = slots * (sizeof(*table->owners) + value_size);
 

@@ -87,7 +87,8 @@ static __always_inline struct thread_wait *wait_at(long slot)
 
 static bool wants(const struct wait_source *source, u64 duration)
 {
-	return duration >= source->params.threshold && current->tgid != source->source.ignored_tgid &&
+	return duration >= source->params.threshold &&
+	       current->tgid != source->source.ignored_tgid &&
 	       spoor_wanted(source->source.events, NULL);
 }
 
@@ -148,7 +149,8 @@ static void describe_sleep(struct wait_record *record, const struct thread_wait 
 	memcpy(record->waker_comm, wait->waker_comm, sizeof(record->waker_comm));
 }
 
-static noinline void end_long_wait(const struct task_struct *task, struct thread_wait *wait, u64 now)
+static noinline void end_long_wait(const struct task_struct *task, struct thread_wait *wait,
+				   u64 now)
 {
 	struct ended_wait *ended = this_cpu_ptr(&ended_waits);
 	struct wait_record *record = &ended->record;

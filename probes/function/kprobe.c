@@ -189,8 +189,8 @@ static __always_inline bool take_entry(const struct spoor_source *source, struct
 	return true;
 }
 
-static noinline void record_timed(const struct spoor_source *source, const struct entry_record *entry,
-				  long ret)
+static noinline void record_timed(const struct spoor_source *source,
+				  const struct entry_record *entry, long ret)
 {
 	const struct spoor_event *events = source->events;
 	u64 now = spoor_clock_read();

@@ -414,7 +414,8 @@ void syscall_describe(struct spoor_source *source, enum syscall_abi abi, unsigne
 	add_result(&draft);
 	add_pointers(&draft, SYSCALL_EXIT, args, i);
 	end_part(&draft, SYSCALL_EXIT);
-	plan->rewrites = syscall_listed("select|_newselect|pselect6%|ppoll%|recvmmsg%|fcntl%", call);
+	plan->rewrites = syscall_listed("select|_newselect|pselect6%|ppoll%|recvmmsg%|fcntl%",
+					call);
 	plan->results = draft.layout->nr_pointers > plan->nr_texts;
 }
 

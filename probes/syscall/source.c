@@ -164,7 +164,8 @@ static int prepare_filter(struct syscall_source *source, struct syscall *call)
 
 	if (source->plan.timed) {
 		source->attached_at = ktime_get_ns();
-		source->least_duration = spoor_filter_least_duration(&source->source.events[SYSCALL_EXIT]);
+		source->least_duration =
+			spoor_filter_least_duration(&source->source.events[SYSCALL_EXIT]);
 		return 0;
 	}
 	/* The texts' statuses follow the arguments. */

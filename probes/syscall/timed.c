@@ -114,8 +114,8 @@ static noinline void judge(const struct syscall_source *source, const struct sys
 	char *fields;
 
 	/* A source that was off for a while has missed the exits that would have cleared its slots. */
-	if (start->id != source->source.events[SYSCALL_ENTRY].id || start->time < source->attached_at ||
-	    !wanted(source, SYSCALL_EXIT))
+	if (start->id != source->source.events[SYSCALL_ENTRY].id ||
+	    start->time < source->attached_at || !wanted(source, SYSCALL_EXIT))
 		return;
 	fields = spoor_scratch_get(max_size);
 	if (unlikely(!fields)) {

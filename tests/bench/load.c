@@ -163,7 +163,8 @@ static void repeat(const struct operation *op, long count, long rate)
 	getppid();
 
 	if (op->tasks == 2) {
-		turn_futex = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+		turn_futex = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE,
+				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 		partner = fork();
 		if (partner < 0 || turn_futex == MAP_FAILED)
 			err(1, "fork");

@@ -69,11 +69,11 @@ if modprobe sd_mod && modprobe scsi_debug dev_size_mb=16 delay=0; then
 		'.thread == "victim" and .released_by == "holder"'
 
 	spoor record -q --overwrite -F 99 --waits 10ms --snapshot-on fsync -f 'duration > 100ms' \
-		-o stalls -- stalls mutex disk/other >/dev/null
+		-o stalls -- stalls mutex "$work/disk/other" >/dev/null
 	spoor explain --json stalls/snapshot-0001 >trigger.why
 	check "a flight recorder catches the fsync, and explain takes it up" holds trigger.why .stall \
 		'.chosen_as == "trigger" and .call == "fsync" and (.on | endswith("disk/other"))'
-	check "and says where it had to stop" holds trigger.why .limits 'any(.options | test("-a"))'
+	check "and says where it had to stop" holds trigger.why .limits 'any(.options // "" | test("-a"))'
 
 	echo 0 >/sys/bus/pseudo/drivers/scsi_debug/ndelay
 	scene frozen disk/frozen

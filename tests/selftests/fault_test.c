@@ -130,7 +130,9 @@ static void use_the_objects(void)
 	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_MARK, .source = "mark" });
 	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_SAMPLE, .source = "sample" });
 	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_WAIT, .source = "wait" });
-	add(channel, (struct spoor_add_event){ .flags = SPOOR_EVENT_TIMED, .probe = SPOOR_PROBE_SYSCALL, .source = "getppid" });
+	add(channel, (struct spoor_add_event){ .flags = SPOOR_EVENT_TIMED,
+					       .probe = SPOOR_PROBE_SYSCALL,
+					       .source = "getppid" });
 	TRY(REQUEST(session, SPOOR_START, 0));
 
 	MUST(pipe2(ends, O_NONBLOCK));

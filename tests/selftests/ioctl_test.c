@@ -36,8 +36,8 @@ static const struct command {
 	const void *good;
 } commands[] = {
 	COMMAND(DEVICE, SPOOR_GET_INFO, info, 0, 0),
-	COMMAND(DEVICE, SPOOR_DESCRIBE_EVENT, describe_event, SPOOR_EVENT_TIMED, RESERVED(describe_event),
-		.source = SWITCH),
+	COMMAND(DEVICE, SPOOR_DESCRIBE_EVENT, describe_event, SPOOR_EVENT_TIMED,
+		RESERVED(describe_event), .source = SWITCH),
 	COMMAND(DEVICE, SPOOR_DESCRIBE_CONTEXT, describe_context, 0, RESERVED(describe_context)),
 	COMMAND(DEVICE, SPOOR_GET_SYSCALL, get_syscall, 0, 0, .probe = SPOOR_PROBE_SYSCALL),
 	COMMAND(DEVICE, SPOOR_CREATE_SESSION, request, 1, 0),

@@ -317,7 +317,9 @@ static int compare_entries(const void *a, const void *b)
 {
 	const struct spoor_source *left = a, *right = b;
 
-	return (int)left->probe - (int)right->probe ?: left->timed - right->timed ?: strcmp(left->name, right->name);
+	return (int)left->probe - (int)right->probe ?:
+		       left->timed - right->timed   ?:
+						      strcmp(left->name, right->name);
 }
 
 static struct catalog_entry *describe(struct spoor_catalog *catalog, enum spoor_probe_id probe,

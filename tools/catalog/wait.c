@@ -16,8 +16,8 @@ static const struct spoor_name contexts[] = {
 static void style(const struct spoor_source *source, const struct spoor_event *event,
 		  struct spoor_style *styles)
 {
-	styles[spoor_find_field(event, "state")] =
-		(struct spoor_style){ states, SPOOR_NAMING_ENUM, 10 };
+	styles[spoor_find_field(event, "state")] = (struct spoor_style){ states, SPOOR_NAMING_ENUM,
+									 10 };
 	styles[spoor_find_field(event, "waker_context")] =
 		(struct spoor_style){ contexts, SPOOR_NAMING_ENUM, 10 };
 }

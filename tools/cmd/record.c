@@ -14,7 +14,7 @@
 #define MIN_PERIOD	(NSEC_PER_SEC / 1000)
 #define MAX_PERIOD	(NSEC_PER_SEC * 3600 * 24 * 3650)
 #define MIN_ROTATE_SIZE 4096
-#define MIN_USTACK_SIZE	512
+#define MIN_USTACK_SIZE 512
 #define MAX_PID		(1 << 22)
 #define MAX_CPU		0xffff
 
@@ -270,7 +270,8 @@ static void take_waits(struct option_parser *parser)
 	if (options->wait_threshold)
 		refuse("--waits is given twice; one channel takes the waits, of one least length");
 	check(parser, parse_time(optarg, &options->wait_threshold, &parser->error));
-	if (options->wait_threshold < SPOOR_WAIT_MIN_THRESHOLD || options->wait_threshold > MAX_PERIOD)
+	if (options->wait_threshold < SPOOR_WAIT_MIN_THRESHOLD ||
+	    options->wait_threshold > MAX_PERIOD)
 		refuse("--waits: %s is out of range; give from 1us to 3650d", optarg);
 	last_channel(options)->waits = true;
 	parser->filtered = parser->option;

@@ -242,7 +242,9 @@ static enum limit limit_of_waker(const struct history *history, struct slice sli
 	case WAKER_INTERRUPT:
 		if (waker->by_packet)
 			return LIMIT_SENDER;
-		return waker->interrupt ? LIMIT_NONE : LIMIT_INTERRUPT;
+		if (waker->interrupt)
+			return LIMIT_NONE;
+		return history->machine->scoped ? LIMIT_SCOPE : LIMIT_INTERRUPT;
 	default:
 		return LIMIT_NONE;
 	}

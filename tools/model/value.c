@@ -241,7 +241,8 @@ static bool spell_form(FILE *out, const struct event *event, const struct field 
 		fputs(DURATION(value_bits(value)), out);
 		return true;
 	case FORM_CLOCK:
-		fprintf(out, "%s earlier", DURATION(event->clock - MIN(value_bits(value), event->clock)));
+		fprintf(out, "%s earlier",
+			DURATION(event->clock - MIN(value_bits(value), event->clock)));
 		return true;
 	default:
 		return false;

@@ -20,9 +20,9 @@
 	"mark_victim,cgroup_attach_task"
 
 /* With these, a wait that is too short to be recorded still tells a timer from a thread. */
-#define TIMER_TRACEPOINTS                                                                   \
-	"hrtimer_expire_entry,hrtimer_expire_exit,local_timer_entry,local_timer_exit,"      \
-	"irq_work_entry,irq_work_exit,call_function_entry,call_function_exit,"              \
+#define TIMER_TRACEPOINTS                                                              \
+	"hrtimer_expire_entry,hrtimer_expire_exit,local_timer_entry,local_timer_exit," \
+	"irq_work_entry,irq_work_exit,call_function_entry,call_function_exit,"         \
 	"call_function_single_entry,call_function_single_exit"
 
 #define refuse(...) die_usage("record", __VA_ARGS__)
@@ -103,7 +103,8 @@ static void check_stacks(struct record_options *options, struct channel_options 
 			refuse("--snapshot-on wait needs waits; add -w 10ms to channel %s",
 			       channel->name);
 	}
-	channel->has_user_stacks = channel->samples || channel->waits || has_word(channel->contexts, "ustack");
+	channel->has_user_stacks = channel->samples || channel->waits ||
+				   has_word(channel->contexts, "ustack");
 	options->has_user_stacks |= channel->has_user_stacks;
 	if (channel->has_user_stacks && channel->subbuf_size &&
 	    channel->subbuf_size < 4 * options->ustack_size)

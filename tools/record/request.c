@@ -81,7 +81,8 @@ void request_source(struct event_requests *requests, const struct spoor_source *
 
 static bool are_twins(const struct spoor_source *a, const struct spoor_source *b)
 {
-	return a == b || (a->timed != b->timed && a->probe == b->probe && !strcmp(a->name, b->name));
+	return a == b ||
+	       (a->timed != b->timed && a->probe == b->probe && !strcmp(a->name, b->name));
 }
 
 static bool program_fits(const struct spoor_program *program, const struct spoor_event *event)

@@ -216,14 +216,15 @@ static bool takes_as_time(const struct filter_scope *scope, const struct operand
 }
 
 /* A bare number would be seconds to some, and nanoseconds to others. */
-static int parse_duration(const struct filter_scope *scope, struct expr_word place, const char *text,
-			  uint64_t *ns)
+static int parse_duration(const struct filter_scope *scope, struct expr_word place,
+			  const char *text, uint64_t *ns)
 {
 	struct spoor_error error;
 
-	if (parse_time(text, ns, &error) || (*ns && !isalpha((unsigned char)text[strlen(text) - 1])))
-		return filter_fail(scope, place, "'%.64s' is not a time with a unit, like 10ms or 1.5s",
-				   text);
+	if (parse_time(text, ns, &error) ||
+	    (*ns && !isalpha((unsigned char)text[strlen(text) - 1])))
+		return filter_fail(scope, place,
+				   "'%.64s' is not a time with a unit, like 10ms or 1.5s", text);
 	return 0;
 }
 

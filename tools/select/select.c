@@ -219,7 +219,9 @@ static int choose(struct resolver *resolver, enum spoor_probe_id probe, const ch
 	struct spoor_choice choice = {};
 
 	if (timed && !(spoor_catalog_info(catalog)->features & SPOOR_FEATURE_DURATIONS))
-		return spoor_fail(resolver->error, "the module that is loaded cannot time calls; load the one that came with this spoor");
+		return spoor_fail(
+			resolver->error,
+			"the module that is loaded cannot time calls; load the one that came with this spoor");
 	choice.source = timed ? spoor_catalog_find_timed(catalog, probe, name) :
 				spoor_catalog_find(catalog, probe, name);
 	if (!choice.source)

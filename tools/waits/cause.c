@@ -239,6 +239,7 @@ static void judge_by_waker(struct off_cpu *period, bool expired)
 {
 	struct waker *waker = &period->waker;
 	bool sleeps_lightly = period->state == STATE_INTERRUPTIBLE;
+	bool is_idle_worker = period->is_kernel && period->idle;
 
 	if (waker->device &&
 	    (!sleeps_lightly || (period->call_name && starts_with(period->call_name, "io_"))))
@@ -250,7 +251,7 @@ static void judge_by_waker(struct off_cpu *period, bool expired)
 
 	if (waker->thaws && !sleeps_lightly)
 		take_rule(period, &(struct rule){ .cause = CAUSE_FROZEN });
-	else if (waker->kind == WAKER_DISK && period->cause != CAUSE_FAULT)
+	else if (waker->kind == WAKER_DISK && period->cause != CAUSE_FAULT && !is_idle_worker)
 		take_rule(period, &(struct rule){ .cause = CAUSE_DISK });
 	else if (waker->kind == WAKER_TIMER &&
 		 (!period->cause || period->cause == CAUSE_EVENT || expired))

@@ -88,7 +88,8 @@ static void accept_slowly(void)
 	must(!bind(fd, (void *)&own, sizeof(own)) && !listen(fd, 1), "listen");
 	if (later()) {
 		fd = socket(AF_UNIX, SOCK_STREAM, 0);
-		_exit(bind(fd, (void *)&peer, sizeof(peer)) || connect(fd, (void *)&own, sizeof(own)));
+		_exit(bind(fd, (void *)&peer, sizeof(peer)) ||
+		      connect(fd, (void *)&own, sizeof(own)));
 	}
 	must(accept4(fd, (void *)&answer, &room, 0) >= 0, "accept");
 	wait(NULL);
