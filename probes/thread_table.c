@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
 
@@ -13,29 +12,25 @@
 /**
  * thread_table_create() - make an empty table, of a size that suits the machine's memory
  * @table: the result
- * @value_size: in bytes
+ * @slot_size: in bytes
  *
  * Return: 0 or -ENOMEM.
  */
-int thread_table_create(struct thread_table *table, size_t value_size)
+int thread_table_create(struct thread_table *table, size_t slot_size)
 {
 	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | __GFP_ZERO;
-	size_t slots = clamp_t(size_t,
-			       roundup_pow_of_two(totalram_pages() * PAGE_SIZE / MEMORY_FOR_SLOT),
-			       SPOOR_MIN_THREAD_SLOTS, SPOOR_MAX_THREAD_SLOTS);
-	size_t size = slots * (sizeof(*table->owners) + value_size);
+	size_t size;
 
-	table->owners = spoor_memory_suffices(size) ? __vmalloc(size, gfp) : NULL;
-	if (!table->owners)
-		return -ENOMEM;
-	table->values = table->owners + slots;
-	table->shift = BITS_PER_TYPE(u64) - ilog2(slots / THREAD_TABLE_WAYS);
-	return 0;
+	table->nr_slots = clamp_t(u64, totalram_pages() * PAGE_SIZE / MEMORY_FOR_SLOT,
+				  SPOOR_MIN_THREAD_SLOTS, SPOOR_MAX_THREAD_SLOTS);
+	size = (table->nr_slots + THREAD_TABLE_WAYS - 1) * slot_size;
+	table->slots = spoor_memory_suffices(size) ? __vmalloc(size, gfp) : NULL;
+	return table->slots ? 0 : -ENOMEM;
 }
 
 /* Once no probe can be using it. A zeroed table will do too. */
 void thread_table_destroy(struct thread_table *table)
 {
-	vfree(table->owners);
-	table->owners = NULL;
+	vfree(table->slots);
+	table->slots = NULL;
 }

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A module has no room in a task, and a probe cannot allocate. So what probes
- * remember of a thread has a slot in a fixed hash table, beside which they keep
- * an array of their own. Only one context at a time may claim for a task.
+ * remember of a thread has a slot in a fixed hash table. A slot is a structure
+ * of the probe's own, which begins with a struct thread_slot. Only one context
+ * at a time may claim for a task.
  */
 #ifndef SPOOR_THREAD_TABLE_H
 #define SPOOR_THREAD_TABLE_H
@@ -11,62 +12,64 @@
 #include <linux/hash.h>
 #include <linux/sched.h>
 
+/* A task's slot is one of so many in a row. */
 #define THREAD_TABLE_WAYS 16
 
-/**
- * struct thread_table - slots for tasks
- * @owners: of each slot, or NULL. They are compared, and never followed.
- * @values: one for each slot; a new owner finds what the last one left
- * @shift: takes a hash down to the number of a bucket
- */
-struct thread_table {
-	const struct task_struct **owners;
-	void *values;
-	unsigned int shift;
+/* @owner is NULL while it is free. It is compared, and never followed. */
+struct thread_slot {
+	const struct task_struct *owner;
 };
 
-int thread_table_create(struct thread_table *table, size_t value_size);
+struct thread_table {
+	void *slots;
+	u64 nr_slots; /* at which a row can begin */
+};
+
+int thread_table_create(struct thread_table *table, size_t slot_size);
 void thread_table_destroy(struct thread_table *table);
 
-static __always_inline long thread_table_bucket(const struct thread_table *table,
-						const struct task_struct *task)
-{
-	return ((unsigned long)task * GOLDEN_RATIO_64 >> table->shift) * THREAD_TABLE_WAYS;
-}
-
-/* Return: the task's slot, or -1. */
-static __always_inline long thread_table_find(const struct thread_table *table,
+static __always_inline void *thread_table_row(const struct thread_table *table, size_t slot_size,
 					      const struct task_struct *task)
 {
-	long slot = thread_table_bucket(table, task);
-
-	do {
-		if (likely(READ_ONCE(table->owners[slot]) == task))
-			return slot;
-	} while (++slot % THREAD_TABLE_WAYS);
-	return -1;
+	return table->slots + (__hash_32((unsigned long)task) * table->nr_slots >> 32) * slot_size;
 }
 
-/* Return: a slot for a task that should have none, or -1 if its bucket is full. */
-static __always_inline long thread_table_claim(struct thread_table *table,
+/* Return: the task's slot, or NULL. */
+static __always_inline void *thread_table_find(const struct thread_table *table, size_t slot_size,
 					       const struct task_struct *task)
 {
-	long slot = thread_table_bucket(table, task);
+	struct thread_slot *slot = thread_table_row(table, slot_size, task);
 
-	do {
-		const struct task_struct *owner = READ_ONCE(table->owners[slot]);
-
-		/* Pairs with thread_table_release(): the last owner is done with the value. */
-		if (owner ? owner == task : !cmpxchg_acquire(&table->owners[slot], NULL, task))
+	if (likely(READ_ONCE(slot->owner) == task))
+		return slot;
+	for (int way = 1; way < THREAD_TABLE_WAYS; way++) {
+		slot = (void *)slot + slot_size;
+		if (READ_ONCE(slot->owner) == task)
 			return slot;
-	} while (++slot % THREAD_TABLE_WAYS);
-	return -1;
+	}
+	return NULL;
 }
 
-static __always_inline void thread_table_release(struct thread_table *table, long slot)
+/* Return: a slot as its last owner left it, for a task that should have none; or NULL. */
+static __always_inline void *thread_table_claim(struct thread_table *table, size_t slot_size,
+						const struct task_struct *task)
+{
+	struct thread_slot *slot = thread_table_row(table, slot_size, task);
+
+	for (int way = 0; way < THREAD_TABLE_WAYS; way++, slot = (void *)slot + slot_size) {
+		const struct task_struct *owner = READ_ONCE(slot->owner);
+
+		/* Pairs with thread_slot_release(): the last owner is done with the slot. */
+		if (owner ? owner == task : !cmpxchg_acquire(&slot->owner, NULL, task))
+			return slot;
+	}
+	return NULL;
+}
+
+static __always_inline void thread_slot_release(struct thread_slot *slot)
 {
 	/* Pairs with thread_table_claim(). */
-	smp_store_release(&table->owners[slot], NULL);
+	smp_store_release(&slot->owner, NULL);
 }
 
 #endif

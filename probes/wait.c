@@ -25,6 +25,7 @@
 
 /**
  * struct thread_wait - a thread's present wait
+ * @slot: in the table
  * @out: when it left its CPU; 0 while it has one
  * @woken: its latest wake-up, which may come just before it has left
  * @state: the task's as it left, or TASK_RUNNING if it could have run on
@@ -34,6 +35,7 @@
  * @waker_comm: that task's name
  */
 struct thread_wait {
+	struct thread_slot slot;
 	u64 out;
 	u64 woken;
 	u32 state;
@@ -80,9 +82,9 @@ static DEFINE_PER_CPU(struct ended_wait, ended_waits);
 /* Under the lock, or with interrupts off. */
 #define for_each_source(source) list_for_each_entry_lockless(source, &wait_sources, node)
 
-static __always_inline struct thread_wait *wait_at(long slot)
+static __always_inline struct thread_wait *wait_of(const struct task_struct *task)
 {
-	return (struct thread_wait *)waits.values + slot;
+	return thread_table_find(&waits, sizeof(struct thread_wait), task);
 }
 
 static bool wants(const struct wait_source *source, u64 duration)
@@ -187,39 +189,34 @@ static __always_inline bool is_throttled(const struct task_struct *task)
 	return false;
 }
 
-/* Return: the slot of a task that had none, or -1. */
-static noinline long add_thread(const struct task_struct *task)
+static noinline struct thread_wait *add_thread(const struct task_struct *task)
 {
-	long slot = thread_table_claim(&waits, task);
+	struct thread_wait *wait = thread_table_claim(&waits, sizeof(*wait), task);
 	struct wait_source *source;
 
-	if (slot >= 0) {
-		*wait_at(slot) = (struct thread_wait){};
-		return slot;
+	if (wait) {
+		wait->woken = 0;
+		return wait;
 	}
 	/* Nobody will know whether this wait was long. */
 	for_each_source(source)
 		if (wants(source, U64_MAX))
 			spoor_miss(source->source.events, 1);
-	return slot;
+	return NULL;
 }
 
 static __always_inline void begin_wait(struct task_struct *task, unsigned int state, u64 now)
 {
-	long slot = thread_table_find(&waits, task);
-	struct thread_wait *wait;
+	struct thread_wait *wait = wait_of(task);
 
 	if (unlikely(state == TASK_DEAD)) {
-		if (slot >= 0)
-			thread_table_release(&waits, slot);
+		if (wait)
+			thread_slot_release(&wait->slot);
 		return;
 	}
-	if (unlikely(slot < 0)) {
-		slot = add_thread(task);
-		if (slot < 0)
-			return;
-	}
-	wait = wait_at(slot);
+	wait = wait ?: add_thread(task);
+	if (unlikely(!wait))
+		return;
 	wait->out = now;
 	wait->state = state;
 	wait->throttled = state == TASK_RUNNING && is_throttled(task);
@@ -229,29 +226,27 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 		      unsigned int prev_state)
 {
 	u64 now = spoor_clock_read();
-	long slot;
+	struct thread_wait *wait;
 
 	/* A pending signal keeps a task from sleeping, whatever state it had asked for. */
 	begin_wait(prev, preempt || task_is_running(prev) ? TASK_RUNNING : prev_state, now);
 
-	slot = thread_table_find(&waits, next);
-	if (unlikely(slot < 0))
+	wait = wait_of(next);
+	if (unlikely(!wait))
 		return;
-	if (unlikely(now - wait_at(slot)->out >= READ_ONCE(least_threshold)))
-		end_long_wait(next, wait_at(slot), now);
+	if (unlikely(now - wait->out >= READ_ONCE(least_threshold)))
+		end_long_wait(next, wait, now);
 	else
-		wait_at(slot)->out = 0;
+		wait->out = 0;
 }
 
 /* Every sleep has a wake-up, so the latest one is always that of the latest sleep. */
 static void on_waking(void *data, struct task_struct *task)
 {
-	long slot = thread_table_find(&waits, task);
-	struct thread_wait *wait;
+	struct thread_wait *wait = wait_of(task);
 
-	if (unlikely(slot < 0))
+	if (unlikely(!wait))
 		return;
-	wait = wait_at(slot);
 	wait->waker = current->pid;
 	wait->waker_preempt_count = preempt_count();
 	__builtin_memcpy(wait->waker_comm, current->comm, sizeof(wait->waker_comm));
@@ -267,10 +262,10 @@ static void on_first_wakeup(void *data, struct task_struct *task)
 /* Only now that it is in its queue does it show whether that is throttled. */
 static void on_wakeup(void *data, struct task_struct *task)
 {
-	long slot = unlikely(is_throttled(task)) ? thread_table_find(&waits, task) : -1;
+	struct thread_wait *wait = unlikely(is_throttled(task)) ? wait_of(task) : NULL;
 
-	if (slot >= 0)
-		wait_at(slot)->throttled = true;
+	if (wait)
+		wait->throttled = true;
 }
 #endif
 

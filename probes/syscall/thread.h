@@ -48,11 +48,13 @@ void syscall_notes_clear(void);
 
 /**
  * struct syscall_start - the beginning of a thread's present call, for a timed source
+ * @slot: in the table
  * @time: on the clock of the records
  * @id: of that source's entry
  * @room: as in struct syscall_state, if the call returns an address
  */
 struct syscall_start {
+	struct thread_slot slot;
 	u64 time;
 	u16 id;
 	u8 room;

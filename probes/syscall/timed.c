@@ -12,11 +12,6 @@
 #include "thread.h"
 #include "timed.h"
 
-static __always_inline struct syscall_start *start_at(const struct thread_table *starts, long slot)
-{
-	return (struct syscall_start *)starts->values + slot;
-}
-
 static __always_inline bool wanted(const struct syscall_source *source, enum syscall_part part)
 {
 	const struct spoor_event *event = &source->source.events[part];
@@ -57,18 +52,15 @@ static noinline u8 measure_room(const struct syscall_plan *plan)
  */
 void syscall_time_entry(const struct syscall_source *source)
 {
-	struct thread_table *starts = &source->verdicts->starts;
 	struct syscall_start *start;
-	long slot;
 
 	if (!wanted(source, SYSCALL_ENTRY))
 		return;
-	slot = thread_table_claim(starts, current);
-	if (unlikely(slot < 0)) {
+	start = thread_table_claim(&source->verdicts->starts, sizeof(*start), current);
+	if (unlikely(!start)) {
 		miss_both(source);
 		return;
 	}
-	start = start_at(starts, slot);
 	start->id = source->source.events[SYSCALL_ENTRY].id;
 	if (unlikely(source->plan.addressed))
 		start->room = measure_room(&source->plan);
@@ -143,17 +135,15 @@ static noinline void judge(const struct syscall_source *source, const struct sys
 void syscall_time_exit(const struct syscall_source *source, long ret,
 		       const struct syscall_state *noted)
 {
-	struct thread_table *starts = &source->verdicts->starts;
-	long slot = thread_table_find(starts, current);
-	const struct syscall_start *start;
+	struct syscall_start *start = thread_table_find(&source->verdicts->starts, sizeof(*start),
+							current);
 	s64 duration;
 
-	if (slot < 0)
+	if (!start)
 		return;
-	start = start_at(starts, slot);
 	/* The clock is read without a fence, so on another CPU it can seem to be behind. */
 	duration = max_t(s64, spoor_clock_read() - start->time, 0);
 	if (unlikely(duration >= source->least_duration))
 		judge(source, start, duration, ret, noted);
-	thread_table_release(starts, slot);
+	thread_slot_release(&start->slot);
 }

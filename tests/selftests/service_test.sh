@@ -95,6 +95,14 @@ comes_back_after_a_crash()
 	is SubState auto-restart && systemctl stop spoor
 }
 
+takes_the_documented_options_for_stalls()
+{
+	sed -n '/SPOOR_OPTIONS=-F/,/runnable/s/^ *//p' "$SPOOR_SRC/docs/install.md" >/etc/default/spoor
+	systemctl reset-failed spoor
+	systemctl start spoor && sleep 0.1 && snapshot=$(spoor snapshot) && systemctl stop spoor &&
+		spoor print -e wait "$snapshot" | grep -c 'comm="sleep"'
+}
+
 fails_to_start_with_bad_options()
 {
 	echo 'SPOOR_OPTIONS=--no-such-option' >/etc/default/spoor
@@ -111,7 +119,8 @@ if [ ! -e /run/guest ] || [ ! -d /run/systemd/system ]; then
 fi
 tests=(traces_once_started deletes_only_old_recordings keeps_traces_from_users
 	restarts_into_a_new_directory takes_a_snapshot_when_stopped
-	keeps_ten_snapshots_with_other_options comes_back_after_a_crash
+	keeps_ten_snapshots_with_other_options takes_the_documented_options_for_stalls
+	comes_back_after_a_crash
 	fails_to_start_with_bad_options)
 echo "1..${#tests[@]}"
 install_unit
