@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""However a recording was cut down, what explain says of a thread is so, or is said to be unknown."""
+"""However a recording was cut down, what explain says is true, or is said to be unknown."""
 
 import collections
 import json

@@ -21,10 +21,10 @@ struct channel_options {
 	struct trigger_options *triggers;
 	size_t nr_triggers;
 	const char *contexts;
-	bool samples;
 	char *sample_filter;
-	bool waits;
 	char *wait_filter;
+	bool samples;
+	bool waits;
 	bool has_user_stacks;
 	uint64_t subbuf_size;
 	uint64_t nr_subbufs;
