@@ -76,8 +76,9 @@ check "a wait has its parts, its state and its waker" holds waits.events "$reade
 	.duration < $(measured waits after) - $(measured waits before))"
 check "and the kernel's stack, from where it slept" grep -Pzo \
 	'wait .*\n *<- __schedule.*\n( *<- .*\n)* *<- (anon_)?pipe_read' <(spoor print waits)
-check "there is one for each long wait" holds waits.events "[$(named wait helper)]" 'length == 3'
-check "an interrupt's wake-up names no task" holds waits.events "$(named wait helper)" \
+sleeper="$(named wait helper) | select(.decoded.state == \"S\")"
+check "there is one for each long wait" holds waits.events "[$sleeper]" 'length == 3'
+check "an interrupt's wake-up names no task" holds waits.events "$sleeper" \
 	'.fields.waker == 0 and .fields.waker_comm == "" and (.decoded.waker_context | test("irq"))'
 check "no shorter wait, and none of another process" holds waits.events \
 	'.[] | select(.event == "wait")' '.fields.duration >= 3e8 and (.fields.comm | test("^(slow|helper)$"))'

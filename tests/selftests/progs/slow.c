@@ -40,7 +40,19 @@ static void print_time(const char *name)
 	printf("%s %lld\n", name, time.tv_sec * 1000000000LL + time.tv_nsec);
 }
 
-/* Returns true in a child, once the time has passed. */
+static bool is_asleep(pid_t pid)
+{
+	char path[32], state = 0;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	file = fopen(path, "r");
+	must(file && fscanf(file, "%*d %*s %c", &state) == 1, path);
+	fclose(file);
+	return state == 'S';
+}
+
+/* Returns true in a child, once its parent has slept for the time. */
 static bool later(void)
 {
 	pid_t pid = fork();
@@ -48,6 +60,8 @@ static bool later(void)
 	must(pid >= 0, "fork");
 	if (!pid) {
 		prctl(PR_SET_NAME, "helper");
+		while (!is_asleep(getppid()))
+			sched_yield();
 		usleep(SLOW_US);
 	}
 	return !pid;
