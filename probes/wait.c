@@ -248,7 +248,8 @@ static void on_waking(void *data, struct task_struct *task)
 	if (unlikely(!wait))
 		return;
 	wait->waker = current->pid;
-	wait->waker_preempt_count = preempt_count();
+	/* With PREEMPT_RT, a thread that serves a softirq keeps that count in its task. */
+	wait->waker_preempt_count = IS_ENABLED(CONFIG_PREEMPT_RT) ? irq_count() : preempt_count();
 	__builtin_memcpy(wait->waker_comm, current->comm, sizeof(wait->waker_comm));
 	wait->woken = spoor_clock_read();
 }

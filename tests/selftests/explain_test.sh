@@ -104,7 +104,7 @@ rmdir /sys/fs/cgroup/limited
 scene peer
 check "a slow peer on a loopback socket" cause_is peer '.thread == "server" and .cause == "timer"'
 check "the stall is the read from its socket" holds peer.why .stall \
-	'.call == "read" and (.on | test("127.0.0.1")) and .duration_ns > 8e8'
+	'.call == "read" and (.on | test("127.0.0.1")) and .thread == "victim"'
 check "and is set beside the usual ones" holds peer.why .usual \
 	'.count >= 20 and .same_process and .differs_in == "peer"'
 

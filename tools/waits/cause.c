@@ -235,6 +235,12 @@ static void judge_by_stack(struct off_cpu *period)
 		take_rule(period, rule);
 }
 
+/* An interrupt wakes these as it leaves, when it already passes for the task that it landed on. */
+static bool serves_softirqs(const struct off_cpu *period)
+{
+	return period->is_kernel && like(period->thread->name, "@(ksoftirqd|ktimers)/*");
+}
+
 static void judge_by_waker(struct off_cpu *period, bool expired)
 {
 	struct waker *waker = &period->waker;
@@ -246,6 +252,8 @@ static void judge_by_waker(struct off_cpu *period, bool expired)
 		*waker = (struct waker){ WAKER_DISK, waker->device };
 	else if (expired && (waker->kind != WAKER_THREAD || waker->doubt))
 		*waker = (struct waker){ WAKER_TIMER };
+	else if (waker->kind == WAKER_THREAD && serves_softirqs(period))
+		waker->doubt = DOUBT_TIMERS;
 	else if (waker->doubt && calls_agree(period))
 		waker->doubt = DOUBT_NONE;
 

@@ -232,7 +232,7 @@ static void realtime_scene(void)
 		_exit(0);
 	}
 	while (!waitpid(hog, NULL, WNOHANG))
-		usleep(2000);
+		compute(1);
 }
 
 /* PATH is a cgroup with a CPU limit. */
