@@ -92,7 +92,7 @@ check "at the highest rate the machine goes on, and each sample is recorded or c
 check "a rate has a limit" refuses '1 to 10000' -F 10001
 check "so has a copy" refuses 'the limit is 256K' -F 99 --ustack 1M
 check "a copy must fit a sub-buffer" refuses 'larger sub-buffers' -F 99 --subbuf-size 16K
-check "--ustack alone is a mistake" refuses 'add -F or -x ustack' --ustack 8K
+check "--ustack alone is a mistake" refuses 'add -F, -w or -x ustack' --ustack 8K
 check "a trace without samples has no profile" \
 	sh -c '! spoor export --to pprof calls -o out 2>error && grep "record with -F" error'
 finish
