@@ -69,6 +69,7 @@
 /* On a stream */
 #define SPOOR_FLUSH		SPOOR_IOC(0x30) /* struct spoor_request */
 #define SPOOR_GET_STREAM_STATUS SPOOR_IOC(0x31) /* struct spoor_stream_status */
+#define SPOOR_PEEK		SPOOR_IOC(0x32) /* struct spoor_peek */
 
 /* The argument of a command that needs no more than flags. */
 struct spoor_request {
@@ -82,10 +83,11 @@ struct spoor_request {
 #define SPOOR_FEATURE_KPROBES	      (1U << 3)
 #define SPOOR_FEATURE_PERF_COUNTERS   (1U << 4)
 #define SPOOR_FEATURE_CGROUPS	      (1U << 5)
-#define SPOOR_FEATURE_ROLES	      (1U << 6) /* struct spoor_role */
-#define SPOOR_FEATURE_DATA	      (1U << 7) /* struct spoor_syscall_params */
-#define SPOOR_FEATURE_STACKS	      (1U << 8) /* SPOOR_PROBE_SAMPLE, and user stacks */
-#define SPOOR_FEATURE_DURATIONS	      (1U << 9) /* SPOOR_PROBE_WAIT, and SPOOR_EVENT_TIMED */
+#define SPOOR_FEATURE_ROLES	      (1U << 6)	 /* struct spoor_role */
+#define SPOOR_FEATURE_DATA	      (1U << 7)	 /* struct spoor_syscall_params */
+#define SPOOR_FEATURE_STACKS	      (1U << 8)	 /* SPOOR_PROBE_SAMPLE, and user stacks */
+#define SPOOR_FEATURE_DURATIONS	      (1U << 9)	 /* SPOOR_PROBE_WAIT, and SPOOR_EVENT_TIMED */
+#define SPOOR_FEATURE_LIVE	      (1U << 10) /* SPOOR_PEEK, and SPOOR_FOLLOW_EXCLUDE */
 
 /**
  * struct spoor_info - what this module and its kernel are; all output
@@ -327,6 +329,8 @@ struct spoor_create_channel {
 #define SPOOR_FOLLOW_FROM_EXEC (1U << 1) /* from its next exec; one process at a time */
 #define SPOOR_FOLLOW_QUERY     (1U << 2) /* only ask, at any time: ESRCH if it is out of scope */
 #define SPOOR_FOLLOW_PATH      (1U << 3) /* and every cgroup that is made later at its path */
+#define SPOOR_FOLLOW_EXCLUDE   (1U << 4) /* leave this process out instead, whatever the scope */
+#define SPOOR_FOLLOW_CHILDREN  (1U << 5) /* and the processes that it starts from now on */
 
 /**
  * struct spoor_follow - add to the scope, which is all tasks until the first call
@@ -338,6 +342,9 @@ struct spoor_create_channel {
  *
  * The first call must come before the start. SPOOR_FOLLOW_PATH goes with
  * SPOOR_FOLLOW_CGROUP, and gives ENAMETOOLONG for a path of over 1,022 bytes.
+ *
+ * SPOOR_FOLLOW_EXCLUDE works only before the start. It keeps the interrupts that
+ * hit the process, and the events that are about a task, such as its switches.
  */
 struct spoor_follow {
 	__u32 size;
@@ -614,6 +621,8 @@ struct spoor_enable_event {
 
 /* The ring's CPU raises no interrupt for a new packet, so poll() does not wake. */
 #define SPOOR_STREAM_NO_WAKEUPS (1U << 0)
+/* SPOOR_PEEK sees into the open packet. Each record costs more. Only before the start. */
+#define SPOOR_STREAM_PEEKABLE (1U << 1)
 
 /**
  * struct spoor_open_stream - become the one reader of a ring
@@ -659,6 +668,27 @@ struct spoor_stream_status {
 	__aligned_u64 read;
 	__aligned_u64 overwritten;
 	__aligned_u64 missed;
+};
+
+/**
+ * struct spoor_peek - copy the packet that is being filled, with no interrupt on its CPU
+ * @size: of this structure
+ * @flags: none
+ * @skip: bytes of records to leave out, which an earlier call has given
+ * @complete: output: 1 if the ring had begun no other record
+ * @buffer: address of room for a sub-buffer. It gets the header that the packet would
+ *	have if it ended now, and then the records after @skip.
+ *
+ * Nothing is taken: read() later gives the whole packet. If none is open, an empty
+ * one tells of the drops so far. EAGAIN means that a packet must be read first, or
+ * that the open one cannot be seen into. A channel that overwrites gives EINVAL.
+ */
+struct spoor_peek {
+	__u32 size;
+	__u32 flags;
+	__u32 skip;
+	__u32 complete;
+	__aligned_u64 buffer;
 };
 
 #endif

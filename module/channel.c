@@ -59,7 +59,8 @@ static const struct spoor_command channel_commands[] = {
 			     SPOOR_EVENT_SILENT | SPOOR_EVENT_TIMED,
 		     add_event),
 	SPOOR_ACTION(SPOOR_ENABLE_EVENT, enable_event, SPOOR_EVENT_DISABLED, enable_event),
-	SPOOR_ACTION(SPOOR_OPEN_STREAM, open_stream, SPOOR_STREAM_NO_WAKEUPS, open_stream),
+	SPOOR_ACTION(SPOOR_OPEN_STREAM, open_stream,
+		     SPOOR_STREAM_NO_WAKEUPS | SPOOR_STREAM_PEEKABLE, open_stream),
 	{}
 };
 

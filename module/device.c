@@ -22,7 +22,7 @@ static int get_info(struct file *file, union spoor_argument *arg)
 	*info = (struct spoor_info){
 		.size = info->size,
 		.abi_version = SPOOR_ABI_VERSION,
-		.features = SPOOR_FEATURE_ROLES,
+		.features = SPOOR_FEATURE_ROLES | SPOOR_FEATURE_LIVE,
 		.word_bits = BITS_PER_LONG,
 		.dev_minor_bits = MINORBITS,
 		.nr_cpus = nr_cpu_ids,

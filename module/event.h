@@ -26,9 +26,11 @@
 #define SPOOR_EXTRA_SILENT   BIT(5)
 #define SPOOR_EXTRA_CONTEXT  BIT(6) /* more than the thread's id */
 #define SPOOR_EXTRA_LARGE_ID BIT(7)
+#define SPOOR_EXTRA_EXCLUDES BIT(8) /* some processes are left out */
 
 /* Without any of these, an event is wanted. */
-#define SPOOR_EXTRAS_SELECTING (SPOOR_EXTRA_OFF | SPOOR_EXTRA_SCOPE | SPOOR_EXTRA_CPUS)
+#define SPOOR_EXTRAS_SELECTING \
+	(SPOOR_EXTRA_OFF | SPOOR_EXTRA_SCOPE | SPOOR_EXTRA_CPUS | SPOOR_EXTRA_EXCLUDES)
 
 /**
  * struct spoor_event - one part of a source, as one channel records it

@@ -5,6 +5,7 @@
 #include <linux/tracepoint.h>
 
 #include "event.h"
+#include "hook.h"
 
 struct search {
 	const char *name;
@@ -31,6 +32,21 @@ struct tracepoint *spoor_kernel_tracepoint(const char *name)
 
 	for_each_kernel_tracepoint(match, &search);
 	return search.found;
+}
+
+/* Ahead of the probes that record this same event, which must see what the hook has changed. */
+int spoor_hook_first(const char *name, void *hook, void *data)
+{
+	struct tracepoint *tracepoint = spoor_kernel_tracepoint(name);
+
+	if (!tracepoint)
+		return -EOPNOTSUPP;
+	return tracepoint_probe_register_prio(tracepoint, hook, data, INT_MAX);
+}
+
+void spoor_unhook(const char *name, void *hook, void *data)
+{
+	tracepoint_probe_unregister(spoor_kernel_tracepoint(name), hook, data);
 }
 
 /**

@@ -30,6 +30,7 @@ enum {
 	SPOOR_OPEN_STREAM_MIN_SIZE = 16,
 	SPOOR_FLUSH_MIN_SIZE = 8,
 	SPOOR_GET_STREAM_STATUS_MIN_SIZE = 56,
+	SPOOR_PEEK_MIN_SIZE = 24,
 };
 
 /* These are elements of arrays and carry no size, so they cannot grow. */
@@ -54,6 +55,7 @@ union spoor_argument {
 	struct spoor_enable_event enable_event;
 	struct spoor_open_stream open_stream;
 	struct spoor_stream_status stream_status;
+	struct spoor_peek peek;
 };
 
 /**

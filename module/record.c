@@ -42,6 +42,9 @@ static __always_inline bool wanted(const struct spoor_event *event, u16 extras,
 	if ((extras & SPOOR_EXTRA_CPUS) &&
 	    !cpumask_test_cpu(smp_processor_id(), event->channel->cpus))
 		return false;
+	if ((extras & SPOOR_EXTRA_EXCLUDES) && !subject &&
+	    spoor_excludes_current(&event->channel->session->exclusion))
+		return false;
 	if (!(extras & SPOOR_EXTRA_SCOPE))
 		return true;
 

@@ -18,22 +18,8 @@
 #include <trace/events/task.h>
 
 #include "event.h"
+#include "hook.h"
 #include "scope.h"
-
-static void unregister(const char *name, void *hook, struct spoor_scope *scope)
-{
-	tracepoint_probe_unregister(spoor_kernel_tracepoint(name), hook, scope);
-}
-
-/* Ahead of the probes that record these same events, which must see the new scope. */
-static int register_first(const char *name, void *hook, struct spoor_scope *scope)
-{
-	struct tracepoint *tracepoint = spoor_kernel_tracepoint(name);
-
-	if (!tracepoint)
-		return -EOPNOTSUPP;
-	return tracepoint_probe_register_prio(tracepoint, hook, scope, INT_MAX);
-}
 
 #ifdef CONFIG_CGROUPS
 /* Orders the adding of a cgroup against the mkdir of its successor. */
@@ -79,7 +65,7 @@ static void on_mkdir(void *data, struct cgroup *cgroup, const char *path)
 
 static int watch_mkdir(struct spoor_scope *scope)
 {
-	int err = scope->watches_mkdir ? 0 : register_first("cgroup_mkdir", on_mkdir, scope);
+	int err = scope->watches_mkdir ? 0 : spoor_hook_first("cgroup_mkdir", on_mkdir, scope);
 
 	check_trace_callback_type_cgroup_mkdir(on_mkdir);
 	scope->watches_mkdir = !err;
@@ -90,7 +76,7 @@ static bool unwatch_mkdir(struct spoor_scope *scope)
 {
 	if (!scope->watches_mkdir)
 		return false;
-	unregister("cgroup_mkdir", on_mkdir, scope);
+	spoor_unhook("cgroup_mkdir", on_mkdir, scope);
 	scope->watches_mkdir = false;
 	return true;
 }
@@ -190,12 +176,7 @@ static void on_exec(void *scope, struct task_struct *task, pid_t old_pid, struct
 	spoor_scope_exec(scope);
 }
 
-/* The flags' type differs between kernels. We do not look at them, but CFI does. */
-#ifdef HAVE_U64_CLONE_FLAGS
-static void on_new_task(void *data, struct task_struct *task, u64 flags)
-#else
-static void on_new_task(void *data, struct task_struct *task, unsigned long flags)
-#endif
+static void on_new_task(void *data, struct task_struct *task, spoor_clone_flags flags)
 {
 	struct spoor_scope *scope = data;
 
@@ -211,10 +192,15 @@ static void on_new_task(void *data, struct task_struct *task, unsigned long flag
 		set_bit(task->tgid, scope->processes);
 }
 
+/* Return: a clear bit for each possible process, for vfree(); or NULL. */
+unsigned long *spoor_process_bitmap(void)
+{
+	return __vmalloc(PID_MAX_LIMIT / 8, GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_ZERO);
+}
+
 static int attach(struct spoor_scope *scope)
 {
-	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_ZERO;
-	unsigned long *processes = __vmalloc(PID_MAX_LIMIT / 8, gfp);
+	unsigned long *processes = spoor_process_bitmap();
 	int err;
 
 	check_trace_callback_type_task_newtask(on_new_task);
@@ -225,17 +211,17 @@ static int attach(struct spoor_scope *scope)
 	/* Zeroed before spoor_scope_has() can reach it, through the pointer. */
 	smp_store_release(&scope->processes, processes);
 
-	err = register_first("sched_process_exec", on_exec, scope);
+	err = spoor_hook_first("sched_process_exec", on_exec, scope);
 	if (err)
 		goto err_free;
-	err = register_first("task_newtask", on_new_task, scope);
+	err = spoor_hook_first("task_newtask", on_new_task, scope);
 	if (err)
 		goto err_exec;
 	scope->attached = true;
 	return 0;
 
 err_exec:
-	unregister("sched_process_exec", on_exec, scope);
+	spoor_unhook("sched_process_exec", on_exec, scope);
 err_free:
 	WRITE_ONCE(scope->processes, NULL);
 	spoor_synchronize();
@@ -266,7 +252,8 @@ static void follow_tree(struct spoor_scope *scope, pid_t root)
 	rcu_read_unlock();
 }
 
-static pid_t find_process(pid_t number)
+/* Return: the kernel's id for the process of a thread in the caller's namespace, or 0. */
+pid_t spoor_find_process(pid_t number)
 {
 	struct task_struct *task;
 	pid_t tgid;
@@ -299,7 +286,7 @@ int spoor_scope_follow(struct spoor_scope *scope, const struct spoor_follow *req
 	if (from_exec && READ_ONCE(scope->awaited))
 		return -EBUSY;
 
-	tgid = find_process(request->target);
+	tgid = spoor_find_process(request->target);
 	if (!tgid)
 		return -ESRCH;
 	err = scope->attached ? 0 : attach(scope);
@@ -339,8 +326,8 @@ bool spoor_scope_detach(struct spoor_scope *scope)
 
 	if (!scope->attached)
 		return detached;
-	unregister("task_newtask", on_new_task, scope);
-	unregister("sched_process_exec", on_exec, scope);
+	spoor_unhook("task_newtask", on_new_task, scope);
+	spoor_unhook("sched_process_exec", on_exec, scope);
 	scope->attached = false;
 	return true;
 }

@@ -42,6 +42,9 @@ struct spoor_scope {
 	struct spoor_scope_cgroup cgroups[SPOOR_MAX_CGROUPS];
 };
 
+unsigned long *spoor_process_bitmap(void);
+pid_t spoor_find_process(pid_t number);
+
 int spoor_scope_follow(struct spoor_scope *scope, const struct spoor_follow *request);
 int spoor_scope_query(struct spoor_scope *scope, const struct spoor_follow *request);
 void spoor_scope_exec(struct spoor_scope *scope);

@@ -44,6 +44,7 @@ static void stop_tracing(struct spoor_session *session)
 	flush_all(session);
 
 	detached = spoor_scope_detach(&session->scope);
+	detached |= spoor_exclusion_detach(&session->exclusion);
 	list_for_each_entry(channel, &session->channels, node)
 		detached |= spoor_sources_detach(channel);
 	if (detached)
@@ -64,15 +65,19 @@ static int create_channel(struct file *file, union spoor_argument *arg)
 static int follow(struct file *file, union spoor_argument *arg)
 {
 	struct spoor_session *session = file->private_data;
+	bool excludes = arg->follow.flags & (SPOOR_FOLLOW_EXCLUDE | SPOOR_FOLLOW_CHILDREN);
 
 	if (arg->follow.reserved)
 		return -EINVAL;
 	if (arg->follow.flags & SPOOR_FOLLOW_QUERY)
 		return spoor_scope_query(&session->scope, &arg->follow);
 	if (session->phase == SPOOR_STOPPED ||
-	    (session->phase == SPOOR_RUNNING && !spoor_scope_is_set(&session->scope)))
+	    (session->phase == SPOOR_RUNNING && (excludes || !spoor_scope_is_set(&session->scope))))
 		return -EBUSY;
-	return spoor_check_privilege() ?: spoor_scope_follow(&session->scope, &arg->follow);
+	if (spoor_check_privilege())
+		return -EPERM;
+	return excludes ? spoor_exclusion_add(&session->exclusion, &arg->follow) :
+			  spoor_scope_follow(&session->scope, &arg->follow);
 }
 
 static int start(struct file *file, union spoor_argument *arg)
@@ -154,7 +159,7 @@ static const struct spoor_command session_commands[] = {
 	SPOOR_ACTION(SPOOR_CREATE_CHANNEL, create_channel, SPOOR_CHANNEL_OVERWRITE, create_channel),
 	SPOOR_ACTION(SPOOR_FOLLOW, follow,
 		     SPOOR_FOLLOW_CGROUP | SPOOR_FOLLOW_FROM_EXEC | SPOOR_FOLLOW_QUERY |
-			     SPOOR_FOLLOW_PATH,
+			     SPOOR_FOLLOW_PATH | SPOOR_FOLLOW_EXCLUDE | SPOOR_FOLLOW_CHILDREN,
 		     follow),
 	SPOOR_ACTION(SPOOR_START, request, 0, start),
 	SPOOR_ACTION(SPOOR_STOP, request, SPOOR_STOP_ON_CLOSE, stop),
@@ -192,6 +197,7 @@ static void session_free(struct spoor_session *session)
 	if (session->phase != SPOOR_STOPPED)
 		stop_tracing(session);
 	spoor_scope_free(&session->scope);
+	spoor_exclusion_free(&session->exclusion);
 	spoor_wakeup_finish(&session->wakeup);
 	mutex_destroy(&session->lock);
 	kfree(session);

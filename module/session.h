@@ -5,6 +5,7 @@
 #include <linux/fs.h>
 #include <linux/mutex.h>
 
+#include "exclusion.h"
 #include "scope.h"
 #include "trigger.h"
 #include "wakeup.h"
@@ -19,6 +20,7 @@ enum spoor_phase {
 /**
  * struct spoor_session - channels that start, stop and hold together, in one scope
  * @scope: the tasks that it records
+ * @exclusion: those that it leaves out all the same
  * @trigger: enum spoor_trigger
  * @cause: what has fired it last
  * @lock: guards @phase, @channels, and all changes to @scope and to those channels
@@ -31,6 +33,7 @@ enum spoor_phase {
  */
 struct spoor_session {
 	struct spoor_scope scope;
+	struct spoor_exclusion exclusion;
 	atomic_t trigger;
 	struct spoor_trigger_cause cause;
 	struct mutex lock;

@@ -86,6 +86,8 @@ static void refresh(struct spoor_channel *channel, struct spoor_source *source, 
 		extras |= SPOOR_EXTRA_OFF;
 	if (!source->unscoped && spoor_scope_is_set(&session->scope))
 		extras |= SPOOR_EXTRA_SCOPE;
+	if (!source->unscoped && session->exclusion.attached)
+		extras |= SPOOR_EXTRA_EXCLUDES;
 
 	/* The exit first: a call that is seen to enter is seen to leave. */
 	for (u32 i = source->nr_events; i--;) {

@@ -10,8 +10,8 @@ TOOLS_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -I. -Iab
 	-Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wno-format-truncation -MMD -MP
 
 # The commands that read traces are a program of their own, so that recording needs no libbabeltrace2.
-READER_SOURCES := $(wildcard $(patsubst %,tools/%/*.c,decode stack model waits print report explain export)) \
-	$(patsubst %,tools/cmd/%.c,print report explain export)
+READER_SOURCES := $(wildcard $(patsubst %,tools/%/*.c,decode stack model waits print report top explain export)) \
+	$(patsubst %,tools/cmd/%.c,print report explain export watch top)
 MAIN_SOURCES := tools/cmd/main.c tools/cmd/read_main.c
 RECORDER_SOURCES := $(filter-out $(READER_SOURCES) $(MAIN_SOURCES),$(wildcard tools/*/*.c))
 
@@ -69,7 +69,7 @@ $(B)/tools/spoor: $(B)/tools/cmd/main.o $(B)/tools/recorder.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(traceevent_libs) $(elf_libs) -lm
 
 $(B)/tools/spoor-read: $(B)/tools/cmd/read_main.o $(B)/tools/reader.a $(B)/tools/recorder.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(reader_libs)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(reader_libs) $(traceevent_libs) $(elf_libs)
 
 -include $(TOOLS_OBJS:.o=.d)
 

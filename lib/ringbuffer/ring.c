@@ -7,6 +7,9 @@
 /* The count in @head starts just before it wraps, so that every run tests the wrap. */
 #define OPENED_START (OPENED_MASK - 1)
 
+/* The bits of @head that say which packet is the latest, and whether it is closed. */
+#define HEAD_PACKET (RING_HEAD_RECORD - RING_HEAD_CLOSED)
+
 /* A slot, from the low bits up: a sub-buffer's index, unread, a packet's number. */
 #define SLOT_UNREAD	  (1ULL << 12)
 #define SLOT_SUBBUF	  (SLOT_UNREAD - 1)
@@ -79,6 +82,16 @@ void ring_populate(struct ring *ring, u32 nr_subbufs, u64 *slots, void **subbufs
 	ring->subbufs = subbufs;
 	ring->spare = nr_subbufs;
 	ring->nr_subbufs = nr_subbufs;
+}
+
+/**
+ * ring_allow_peeking() - let ring_peek() see into the open packet, while no writer runs
+ * @ring: in discard mode, where a packet stays in place until the reader takes it
+ */
+void ring_allow_peeking(struct ring *ring)
+{
+	ring->peekable = true;
+	ring->pending = true;
 }
 
 /*
@@ -210,29 +223,45 @@ drop:
 	return NULL;
 }
 
-static void stamp(const struct ring *ring, struct spoor_packet *packet, u64 number)
+static void stamp(const struct ring *ring, struct spoor_packet *packet, u64 number, u64 before)
 {
 	packet->magic = SPOOR_PACKET_MAGIC;
 	packet->stream_id = ring->stream_id;
 	packet->packet_size = packet->content_size;
 	packet->packet_seq_num = number;
-	packet->records_before = ring->written;
+	packet->records_before = before;
 	packet->cpu_id = ring->cpu;
 }
 
-static void publish_closed(struct ring *ring)
+static void publish_closed(struct ring *ring, u64 head)
 {
-	u64 head = READ_ONCE(ring->head);
 	u64 closed = head_opened(ring, head) - !(head & RING_HEAD_CLOSED);
 
 	for (u64 number = ring->produced; number != closed; number++) {
 		struct spoor_packet *packet = packet_of(ring, number);
 
-		stamp(ring, packet, number);
+		stamp(ring, packet, number, ring->written);
 		WRITE_ONCE(ring->written, ring->written + packet->records);
 	}
 	/* PUBLISH: the packets are whole before ring_produced() counts them. */
 	smp_store_release(&ring->produced, closed);
+}
+
+/* @last is the time of @head's last record only if no other has come since. */
+static void publish_open(struct ring *ring, u64 head)
+{
+	u64 last = READ_ONCE(ring->last);
+	u32 sequence = ring->whole.sequence;
+
+	if (READ_ONCE(ring->head) != head)
+		return;
+	WRITE_ONCE(ring->whole.sequence, sequence + 1);
+	/* PEEK: the records, and the odd number, come before what read_whole() may see. */
+	smp_store_release(&ring->whole.head, head);
+	/* PEEK: likewise the odd number. */
+	smp_store_release(&ring->whole.last, last);
+	/* PEEK: both are in place before the even number. */
+	smp_store_release(&ring->whole.sequence, sequence + 2);
 }
 
 /*
@@ -242,23 +271,29 @@ static void publish_closed(struct ring *ring)
 void ring_publish(struct ring *ring)
 {
 	typeof(ring->notify) notify;
+	u64 head, produced = ring->produced;
 	int tries = 0;
+	bool more;
 
 	if (READ_ONCE(ring->nest))
 		return;
 
 	do {
 		ring_enter(ring);
-		WRITE_ONCE(ring->pending, false);
+		WRITE_ONCE(ring->pending, ring->peekable);
 		barrier();
-		publish_closed(ring);
+		head = READ_ONCE(ring->head);
+		publish_closed(ring, head);
+		if (ring->peekable)
+			publish_open(ring, head);
 		barrier();
 		WRITE_ONCE(ring->nest, 0);
 		barrier();
-	} while (READ_ONCE(ring->pending) && ++tries < RING_MAX_TRIES);
+		more = ring->peekable ? READ_ONCE(ring->head) != head : READ_ONCE(ring->pending);
+	} while (more && ++tries < RING_MAX_TRIES);
 
 	notify = READ_ONCE(ring->notify);
-	if (notify)
+	if (notify && ring->produced != produced)
 		notify(ring);
 }
 
@@ -272,7 +307,7 @@ bool ring_is_open(const struct ring *ring)
 {
 	u64 idle = head_opened_bits(ring_produced(ring)) | RING_HEAD_CLOSED;
 
-	return (READ_ONCE(ring->head) & (RING_HEAD_RECORD - RING_HEAD_CLOSED)) != idle;
+	return (READ_ONCE(ring->head) & HEAD_PACKET) != idle;
 }
 
 /**
@@ -350,6 +385,72 @@ struct spoor_packet *ring_take(struct ring *ring)
 	return NULL;
 }
 
+static bool read_whole(const struct ring *ring, u64 *head, u64 *last)
+{
+	for (int tries = 0; tries < RING_MAX_TRIES; tries++) {
+		/* PEEK: pairs with publish_open(). */
+		u32 sequence = smp_load_acquire(&ring->whole.sequence);
+
+		/* PEEK: before the records, and before the second look at the number. */
+		*head = smp_load_acquire(&ring->whole.head);
+		/* PEEK: likewise before that second look. */
+		*last = smp_load_acquire(&ring->whole.last);
+		if (!(sequence & 1) && sequence == READ_ONCE(ring->whole.sequence))
+			return true;
+	}
+	return false;
+}
+
+static bool peek_open(const struct ring *ring, struct ring_view *view, u64 head)
+{
+	const struct spoor_packet *packet;
+	u64 whole, last;
+
+	if (!ring->peekable || !read_whole(ring, &whole, &last) ||
+	    (whole & HEAD_PACKET) != head_opened_bits(ring->next + 1))
+		return false;
+	packet = packet_of(ring, ring->next);
+	view->packet = packet;
+	view->complete &= whole == head;
+	view->header.timestamp_begin = packet->timestamp_begin;
+	view->header.timestamp_end = last;
+	view->header.content_size = (whole & RING_HEAD_POSITION) * 8;
+	view->header.records = whole >> RING_HEAD_RECORDS_SHIFT;
+	return true;
+}
+
+/**
+ * ring_peek() - look at the next packet without closing it; for the reader
+ * @ring: in discard mode
+ * @view: the result. A packet that is not yet open is empty, at the time of the latest drop.
+ *
+ * Return: false if the packet is closed, or is open and cannot be seen into.
+ */
+bool ring_peek(const struct ring *ring, struct ring_view *view)
+{
+	u64 dropped = atomic64_read(&ring->dropped), time, head;
+
+	/* A writer that begins after these three loads will settle on no earlier time. */
+	time = smp_load_acquire(&ring->slow_max);
+	/* One that has begun before them is still there, or has moved the head. */
+	view->complete = !smp_load_acquire(&ring->nest);
+	head = READ_ONCE(ring->head);
+
+	view->packet = NULL;
+	view->header = (struct spoor_packet){
+		.timestamp_begin = time,
+		.timestamp_end = time,
+		.content_size = sizeof(view->header) * 8,
+		.events_discarded = dropped,
+	};
+	if ((head & HEAD_PACKET) == (head_opened_bits(ring->next) | RING_HEAD_CLOSED) ?
+		    !view->complete :
+		    !peek_open(ring, view, head))
+		return false;
+	stamp(ring, &view->header, ring->next, ring->read);
+	return true;
+}
+
 /**
  * ring_has_unreported_drops() - for the reader
  * @ring: the ring
@@ -375,6 +476,6 @@ void ring_report_drops(struct ring *ring, struct spoor_packet *packet, u64 now)
 	packet->content_size = sizeof(*packet) * 8;
 	packet->events_discarded = atomic64_read(&ring->dropped);
 	packet->records = 0;
-	stamp(ring, packet, ring->produced);
+	stamp(ring, packet, ring->produced, ring->written);
 	account(ring, packet);
 }

@@ -15,8 +15,10 @@
  * writer that opens a packet in the same slot competes with the same swap, so
  * each packet is either read or overwritten, never both.
  *
- * Two orderings cross CPUs, and each names its partner where it stands:
- * PUBLISH hands a packet to the reader, and SWAP hands a sub-buffer back.
+ * Three orderings cross CPUs, and each names its partner where it stands:
+ * PUBLISH hands a packet to the reader, and SWAP hands a sub-buffer back. PEEK
+ * shows the reader how much of the open packet is whole, in a ring that pays
+ * for that by publishing at every commit.
  *
  * Whatever a writer calls may itself be traced, and so write here. The ring
  * therefore calls nothing between reading @head and swapping it, not even the
@@ -67,10 +69,12 @@
  * @base: the open packet
  * @subbuf_size: in bytes
  * @nest: writers now between reserve and commit
- * @pending: a closed packet waits to be published
+ * @pending: a closed packet waits to be published; always set if @peekable
+ * @peekable: every commit updates @whole
  * @slow_max: the latest time that a slow path has chosen
  * @dropped: records that found no room, and the @missed
  * @missed: records that a larger ring would not have saved
+ * @whole: @head and @last at the latest commit; its @sequence is odd while they change
  * @nr_subbufs: slots; 0 until ring_populate(), and every record is dropped
  * @stream_id: for the packets' headers
  * @cpu: likewise
@@ -95,9 +99,15 @@ struct ring {
 	u32 subbuf_size;
 	u32 nest;
 	bool pending;
+	bool peekable;
 	u64 slow_max;
 	atomic64_t dropped;
 	atomic64_t missed;
+	struct {
+		u32 sequence;
+		u64 head;
+		u64 last;
+	} whole;
 
 	/* Written by whoever sets the ring up, and once for each packet */
 	u32 nr_subbufs ____cacheline_aligned;
@@ -118,8 +128,21 @@ struct ring {
 	u64 reported;
 };
 
+/**
+ * struct ring_view - the reader's next packet, before it is closed
+ * @header: as it would be if the packet ended with its last whole record
+ * @packet: where those records lie, behind a header that is not yet valid; NULL if there are none
+ * @complete: no other record had been begun
+ */
+struct ring_view {
+	struct spoor_packet header;
+	const void *packet;
+	bool complete;
+};
+
 void ring_init(struct ring *ring, u32 stream_id, u32 cpu, u32 subbuf_size, const atomic_t *hold);
 void ring_populate(struct ring *ring, u32 nr_subbufs, u64 *slots, void **subbufs);
+void ring_allow_peeking(struct ring *ring);
 
 void *ring_reserve_slow(struct ring *ring, u16 id, size_t size, u64 now);
 void ring_publish(struct ring *ring);
@@ -128,6 +151,7 @@ u64 ring_flush(struct ring *ring, u64 now);
 
 u64 ring_produced(const struct ring *ring);
 struct spoor_packet *ring_take(struct ring *ring);
+bool ring_peek(const struct ring *ring, struct ring_view *view);
 bool ring_has_unreported_drops(const struct ring *ring);
 void ring_report_drops(struct ring *ring, struct spoor_packet *packet, u64 now);
 

@@ -169,9 +169,43 @@ static int get_status(struct file *file, union spoor_argument *arg)
 	return 0;
 }
 
+static int copy_view(struct spoor_buffer *buffer, struct spoor_peek *request)
+{
+	struct spoor_packet __user *to = u64_to_user_ptr(request->buffer);
+	struct ring_view view;
+	size_t size;
+
+	if (buffer->packet || !ring_peek(&buffer->ring, &view))
+		return -EAGAIN;
+	size = view.header.content_size / 8 - sizeof(*to);
+	if (request->skip > size)
+		return -EINVAL;
+	size -= request->skip;
+	request->complete = view.complete;
+	if (copy_to_user(to, &view.header, sizeof(*to)) ||
+	    (size && copy_to_user(to + 1, view.packet + sizeof(*to) + request->skip, size)))
+		return -EFAULT;
+	return 0;
+}
+
+static int peek(struct file *file, union spoor_argument *arg)
+{
+	struct spoor_stream *stream = file->private_data;
+	int err;
+
+	if (stream->buffer->ring.hold)
+		return -EINVAL;
+	if (mutex_lock_killable(&stream->lock))
+		return -EINTR;
+	err = copy_view(stream->buffer, &arg->peek);
+	mutex_unlock(&stream->lock);
+	return err;
+}
+
 static const struct spoor_command stream_commands[] = {
 	SPOOR_ACTION(SPOOR_FLUSH, request, 0, flush),
 	SPOOR_QUERY(SPOOR_GET_STREAM_STATUS, stream_status, 0, get_status),
+	SPOOR_QUERY(SPOOR_PEEK, peek, 0, peek),
 	{}
 };
 
@@ -218,11 +252,14 @@ static const struct file_operations stream_fops = {
 int spoor_stream_open(struct file *channel_file, const struct spoor_open_stream *request)
 {
 	struct spoor_channel *channel = channel_file->private_data;
+	bool peekable = request->flags & SPOOR_STREAM_PEEKABLE;
 	struct spoor_stream *stream;
 	int fd;
 
-	if (request->reserved)
+	if (request->reserved || (peekable && channel->overwrite))
 		return -EINVAL;
+	if (peekable && channel->session->phase != SPOOR_NEW)
+		return -EBUSY;
 	if (request->cpu >= nr_cpu_ids || !cpumask_test_cpu(request->cpu, channel->cpus))
 		return -ENODEV;
 	stream = kzalloc(sizeof(*stream), GFP_KERNEL_ACCOUNT);
@@ -238,6 +275,8 @@ int spoor_stream_open(struct file *channel_file, const struct spoor_open_stream 
 	stream->channel_file = get_file(channel_file);
 	mutex_init(&stream->lock);
 	spoor_buffer_set_wakeups(stream->buffer, !(request->flags & SPOOR_STREAM_NO_WAKEUPS));
+	if (peekable)
+		ring_allow_peeking(&stream->buffer->ring);
 
 	fd = anon_inode_getfd("[spoor-stream]", &stream_fops, stream, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)

@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	MUST(write(fd, FRAME_GREETING, FRAME_GREETING_SIZE) == FRAME_GREETING_SIZE);
 	MUST(write(fd, data, size) == (ssize_t)size && !lseek(fd, 0, SEEK_SET));
-	spool = spool_open(fd);
+	spool = spool_open(fd, false);
 	while (spool_horizon(spool) != UINT64_MAX) {
 		part = spool_take(spool, UINT64_MAX);
 		if (!part) {

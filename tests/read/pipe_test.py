@@ -147,7 +147,7 @@ class Pipe(Case):
         for data, words in [(b"", b"no trace arrived"), (b"Welcome to host\n", b"is not what"),
                             (GREETING + frame(CLOSE), b"holds no trace"),
                             (b"".join(sent(TRACE)[:3])[:-1], b"cut short"),
-                            (b"".join(sent(TRACE)[:-1]) + frame(9), b"of an unknown type")]:
+                            (b"".join(sent(TRACE)[:-1]) + frame(10), b"of an unknown type")]:
             done = attempt("spoor", "print", "-", input=data)
             self.assertEqual(done.returncode, 1)
             self.assertIn(words, done.stderr)

@@ -26,14 +26,16 @@ static const char *read_header(const char *at, u64 *time, size_t *id)
 	return at + sizeof(extended);
 }
 
-static void audit_records(const struct spoor_packet *packet)
+/* It goes on from the last peek, and knows no more of what came before than a new packet would. */
+static void audit_records(const struct audit *audit, const struct spoor_packet *packet,
+			  const char *bytes)
 {
-	const char *at = (const char *)(packet + 1);
-	const char *end = (const char *)packet + packet->content_size / 8;
-	u64 time = packet->timestamp_begin;
+	const char *at = bytes + (audit->peeked.content_size / 8 ?: sizeof(*packet));
+	const char *end = bytes + packet->content_size / 8;
+	u64 time = audit->peeked.timestamp_end ?: packet->timestamp_begin;
 	size_t size;
 
-	for (u32 i = 0; i < packet->records; i++, at += size) {
+	for (u32 i = audit->peeked.records; i < packet->records; i++, at += size) {
 		REQUIRE(at + sizeof(u32) <= end, "a packet has fewer records than it says");
 		at = read_header(at, &time, &size);
 		REQUIRE(at + size <= end, "a record runs past its packet");
@@ -58,8 +60,9 @@ void audit_packet(struct audit *audit, const struct ring *ring, const struct spo
 	REQUIRE(skipped ? packet->records_before >= before + skipped :
 			  packet->records_before == before,
 		"the count of earlier records is wrong");
-	audit_records(packet);
+	audit_records(audit, packet, (const char *)packet);
 
+	audit->peeked = (struct spoor_packet){};
 	audit->next = packet->packet_seq_num + 1;
 	audit->packets_lost += skipped;
 	audit->time = packet->timestamp_end;
@@ -68,6 +71,27 @@ void audit_packet(struct audit *audit, const struct ring *ring, const struct spo
 	audit->read += packet->records;
 	REQUIRE(ring->read == audit->read && ring->overwritten == audit->overwritten,
 		"the ring's counts differ from its packets'");
+}
+
+/* Return: whether the reader has now seen every record that was begun. */
+bool audit_peek(struct audit *audit, const struct ring *ring)
+{
+	struct ring_view view;
+
+	if (!ring_peek(ring, &view))
+		return false;
+	REQUIRE(view.header.packet_seq_num == audit->next &&
+			view.header.records_before == audit->read,
+		"a peek shows the wrong packet");
+	REQUIRE(view.header.timestamp_begin >= audit->time, "time goes back at a peek");
+	if (view.packet) {
+		audit_records(audit, &view.header, view.packet);
+		audit->peeked = view.header;
+		audit->nr_peeks++;
+	} else {
+		audit->time = view.header.timestamp_end;
+	}
+	return view.complete;
 }
 
 void audit_drain(struct audit *audit, struct ring *ring)

@@ -16,6 +16,8 @@
 
 /* The packets taken so far. */
 struct audit {
+	struct spoor_packet peeked; /* the header of what has been seen of the open packet */
+	u64 nr_peeks;
 	u64 next, time, read, overwritten, dropped, packets_lost;
 };
 
@@ -25,6 +27,7 @@ __attribute__((noreturn)) void violation(const char *complaint);
 void audit_record(const char *fields, size_t size, u64 time);
 
 void audit_packet(struct audit *audit, const struct ring *ring, const struct spoor_packet *packet);
+bool audit_peek(struct audit *audit, const struct ring *ring);
 void audit_drain(struct audit *audit, struct ring *ring);
 void audit_finish(struct audit *audit, struct ring *ring, u64 made, u64 dropped);
 struct ring *ring_create(u32 subbuf_size, u32 nr_subbufs, const atomic_t *hold);

@@ -192,6 +192,35 @@ static void flushing_nothing_makes_no_packet(void)
 	EXPECT(flush() == 0 && put(8) && flush() == 1 && flush() == 1);
 }
 
+static void a_peek_shows_whole_records_and_no_others(void)
+{
+	ring = ring_create(SUBBUF_SIZE, 2, NULL);
+	ring_allow_peeking(ring);
+	EXPECT(audit_peek(&audit, ring) && !audit.peeked.records);
+	EXPECT(put(8) && audit_peek(&audit, ring) && audit.peeked.records == 1);
+	clock_now += COMPACT_SPAN - 1;
+	EXPECT(begin(8) && put(8) && !audit_peek(&audit, ring) && audit.peeked.records == 1);
+	ring_commit(ring);
+	EXPECT(audit_peek(&audit, ring) && audit.peeked.records == 3);
+	clock_now += COMPACT_SPAN - 1;
+	EXPECT(put(8) && put(LARGEST) && !audit_peek(&audit, ring));
+	audit_drain(&audit, ring);
+	EXPECT(audit_peek(&audit, ring) && audit.peeked.records == 1);
+}
+
+static void any_ring_tells_a_peek_when_its_drops_ended(void)
+{
+	struct ring_view view;
+
+	ring = ring_create(SUBBUF_SIZE, 2, NULL);
+	EXPECT(put(LARGEST) && !ring_peek(ring, &view) && put(LARGEST) && !put(8));
+	clock_now += 500;
+	EXPECT(!put(8) && !ring_peek(ring, &view));
+	audit_drain(&audit, ring);
+	EXPECT(ring_peek(ring, &view) && view.complete && !view.packet);
+	EXPECT(view.header.events_discarded == 2 && view.header.timestamp_end == clock_now);
+}
+
 /* clang-format off */
 #define CASE(function) { #function, function }
 /* clang-format on */
@@ -212,6 +241,8 @@ static const struct {
 	CASE(overwriting_keeps_the_newest),
 	CASE(a_hold_keeps_history_until_it_ends),
 	CASE(flushing_nothing_makes_no_packet),
+	CASE(a_peek_shows_whole_records_and_no_others),
+	CASE(any_ring_tells_a_peek_when_its_drops_ended),
 };
 
 int main(void)

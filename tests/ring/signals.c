@@ -4,7 +4,7 @@
  *
  * Timers nest three deep. On x86 the trap flag also brings interrupts between any two
  * instructions. Built with ThreadSanitizer, which delays signals, it has none, and checks instead
- * that PUBLISH and SWAP order every access to a sub-buffer, whatever the processor.
+ * that PUBLISH, SWAP and PEEK order every access to a sub-buffer, whatever the processor.
  */
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -28,6 +28,13 @@ enum source {
 	TRAP
 };
 
+enum mode {
+	DISCARD,
+	OVERWRITE,
+	PEEK,
+	NR_MODES
+};
+
 struct fields {
 	u64 earliest, latest, serial;
 	u8 level;
@@ -38,7 +45,7 @@ static struct writer {
 	u64 made, dropped, nested, random;
 } writers[LEVELS];
 
-static u64 next_serial[LEVELS], packets_taken;
+static u64 next_serial[LEVELS], packets_taken, nr_peeks;
 static struct audit audit;
 static struct ring *ring;
 static atomic_t hold;
@@ -143,6 +150,9 @@ static void *reader(void *unused)
 		struct spoor_packet *packet = ring_take(ring);
 
 		if (!packet) {
+			if (ring->peekable)
+				audit_peek(&audit, ring);
+			WRITE_ONCE(nr_peeks, audit.nr_peeks);
 			sched_yield();
 			continue;
 		}
@@ -154,13 +164,16 @@ static void *reader(void *unused)
 	return NULL;
 }
 
-static void run(enum source source, bool overwrite)
+static void run(enum source source, enum mode mode)
 {
+	bool overwrite = mode == OVERWRITE;
 	u64 made = 0, dropped = 0, nested = 0;
 	sigset_t all, none;
 	pthread_t thread;
 
 	ring = ring_create(512, 3, overwrite ? &hold : NULL);
+	if (mode == PEEK)
+		ring_allow_peeking(ring);
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &none);
 	REQUIRE(!pthread_create(&thread, NULL, reader, NULL), "no thread");
@@ -170,11 +183,12 @@ static void run(enum source source, bool overwrite)
 		start_timers();
 
 	/* Until enough has happened, however little of the machine we get. */
-	while (READ_ONCE(packets_taken) < 200 || (source != NONE && nested < 2000)) {
+	while (READ_ONCE(packets_taken) < 200 || (source != NONE && nested < 2000) ||
+	       (mode == PEEK && READ_ONCE(nr_peeks) < 200)) {
 		set_trap_flag(source == TRAP);
 		write_or_flush(0);
 		set_trap_flag(false);
-		if (writers[0].made % 256 == 0)
+		if (writers[0].made % (mode == PEEK ? 4 : 256) == 0)
 			sched_yield();
 		nested = 0;
 		for (int level = 1; level < LEVELS; level++)
@@ -209,21 +223,21 @@ int main(void)
 #endif
 #endif
 	};
-	static const char *const modes[] = { "discard", "overwrite" };
-	size_t count = 2 * ARRAY_SIZE(cases);
+	static const char *const modes[] = { "discard", "overwrite", "peek" };
+	size_t count = NR_MODES * ARRAY_SIZE(cases);
 	int status = -1, failed = 0;
 
 	printf("1..%zu\n", count);
 	for (size_t i = 0; i < count; i++) {
 		fflush(stdout);
 		if (!fork()) {
-			run(cases[i / 2].source, i % 2);
+			run(cases[i / NR_MODES].source, i % NR_MODES);
 			exit(0);
 		}
 		if (wait(&status) < 0 || status)
 			failed = 1;
-		printf("%sok %zu %s, %s\n", status ? "not " : "", i + 1, cases[i / 2].name,
-		       modes[i % 2]);
+		printf("%sok %zu %s, %s\n", status ? "not " : "", i + 1, cases[i / NR_MODES].name,
+		       modes[i % NR_MODES]);
 	}
 	return failed;
 }

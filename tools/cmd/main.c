@@ -49,6 +49,8 @@ static const struct command {
 } commands[] = {
 	{ "list", cmd_list, "show the events that this kernel has" },
 	{ "record", cmd_record, "record a trace" },
+	{ "watch", run_reader, "print events as they happen" },
+	{ "top", run_reader, "sum up each second as it passes" },
 	{ "snapshot", cmd_snapshot, "have a flight recorder write out what it holds" },
 	{ "mark", cmd_mark, "put a note in the traces being recorded" },
 	{ "status", cmd_status, "say whether tracing works here, and if not, what to do" },

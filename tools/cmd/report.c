@@ -6,8 +6,6 @@
 #include "tools/common/format.h"
 #include "tools/report/report.h"
 
-#define DEFAULT_TOP 10
-
 static const char help[] =
 	"Usage: spoor report [OPTION...] DIR\n"
 	"Sum a trace up: CPU time, a profile, waits, processes, system calls, files, input and\n"
@@ -66,8 +64,6 @@ static void take_sections(struct report_request *request, char *list)
 
 static void take_option(struct report_request *request, int option, char **argv)
 {
-	struct spoor_error error;
-
 	switch (option) {
 	case HTML:
 		form_choose(&request->form, "report", OUTPUT_HTML);
@@ -88,10 +84,7 @@ static void take_option(struct report_request *request, int option, char **argv)
 		choice_add_processes(&request->threads, "report", optarg);
 		break;
 	case TOP:
-		request->top = SIZE_MAX;
-		if (strcmp(optarg, "all") &&
-		    parse_number(optarg, 1, UINT32_MAX, &request->top, &error))
-			die_usage("report", "--top: %s", error.text);
+		report_set_top(request, "report", optarg);
 		break;
 	case FROM:
 		request->window.from_text = optarg;

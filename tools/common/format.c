@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <poll.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <time.h>
@@ -188,6 +189,11 @@ bool wants_color(const char *command, const char *when)
 	if (strcmp(when, "always") && strcmp(when, "never"))
 		die_usage(command, "--color takes 'auto', 'always' or 'never', not '%s'", when);
 	return !strcmp(when, "always");
+}
+
+bool is_output_closed(void)
+{
+	return poll(&(struct pollfd){ STDOUT_FILENO }, 1, 0) > 0;
 }
 
 int finish_reading(void)

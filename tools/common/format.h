@@ -63,6 +63,9 @@ bool wants_color(const char *command, const char *when);
 /* Flushes standard output, and returns the exit status. A reader that has left is no failure. */
 int finish_reading(void);
 
+/* Whether the reader of standard output has gone, which a write would tell only later. */
+bool is_output_closed(void);
+
 /* A string that is written as a stream. */
 struct scratch {
 	FILE *stream;

@@ -152,7 +152,7 @@ struct fields {
 struct kind {
 	struct trace *trace;
 	uint64_t serial; /* no other kind ever has it */
-	uint64_t channel;
+	uint64_t channel, id;
 	const char *name;
 	char *system; /* of a tracepoint, or NULL */
 	enum role role;
@@ -171,6 +171,7 @@ struct kind {
 	struct file_binding *file_binding;  /* for the model, or NULL; is freed with the kind */
 	enum weight weight;		    /* is set by the model */
 	struct binding *bindings;	    /* for condition.c; is freed with the kind */
+	const struct wanted *wanted;	    /* for wanted.c */
 	enum {
 		UNDECIDED,
 		SELECTED,

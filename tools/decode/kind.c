@@ -402,6 +402,7 @@ struct kind *kind_new(struct trace *trace, const struct event_class *class)
 	kind->trace = trace;
 	kind->serial = ++serial;
 	kind->channel = class->channel;
+	kind->id = class->id;
 	kind->name = class->name;
 	kind->call_number = -1;
 	find_role(kind);

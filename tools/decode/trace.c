@@ -37,9 +37,11 @@ const struct mappings *trace_mappings(struct trace *trace)
 {
 	int fd;
 
-	if (trace->mappings_seen == trace->part->mappings_size + 1)
+	if (trace->part->piped)
+		return trace->part->mappings;
+	if (trace->has_mappings)
 		return &trace->mappings;
-	trace->mappings_seen = trace->part->mappings_size + 1;
+	trace->has_mappings = true;
 	fd = part_open_file(trace->part, MAPPINGS_FILE);
 	if (fd >= 0) {
 		mappings_load(&trace->mappings, fd);

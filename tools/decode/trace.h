@@ -38,7 +38,7 @@ struct trace {
 	const char *architecture;
 	struct symbols symbols;
 	struct mappings mappings;
-	off_t mappings_seen; /* the size of their file when it was last read, plus 1 */
+	bool has_mappings;   /* they have been read */
 	struct kind **kinds; /* those that have occurred */
 	size_t nr_kinds;
 	struct table tables; /* struct names */
@@ -53,7 +53,7 @@ static inline void trace_advance(struct trace *trace)
 	trace->ended = !trace->decoder->advance(trace);
 }
 
-/* Reads them when they are first needed, and in a pipe whenever more have come. */
+/* Reads them when they are first needed. */
 const struct mappings *trace_mappings(struct trace *trace);
 
 /* A decoder calls this when it first meets a class. The kind lasts as long as the trace. */

@@ -48,7 +48,7 @@ static void gather(struct input *input)
 		history_follow(history, event);
 		usual_follow(&explanation.usual, event);
 	}
-	replay_finish(machine, input->end);
+	replay_until(machine, input->end);
 	off_cpu_finish(&tracker, machine, input->end);
 	history_finish(history, input->begin, input->end);
 	input_close(input);

@@ -265,7 +265,7 @@ static void finish(struct exporter *exporter, int64_t time)
 	struct held_interrupt **interrupts = table_values(&exporter->interrupts, NULL);
 	struct thread **threads = threads_list(&exporter->machine->threads);
 
-	replay_finish(exporter->machine, time);
+	replay_until(exporter->machine, time);
 	for (struct thread **each = threads; *each; each++) {
 		if (is_still_in_call(exporter->machine, *each) && (*each)->call.time < time)
 			draw_call(exporter, &(*each)->call, NULL);

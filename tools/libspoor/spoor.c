@@ -258,6 +258,13 @@ int spoor_flush(int stream)
 	return request(stream, SPOOR_FLUSH, 0);
 }
 
+int spoor_peek(int stream, uint32_t skip, void *buffer)
+{
+	struct spoor_peek arg = { .size = sizeof(arg), .skip = skip, .buffer = (uintptr_t)buffer };
+
+	return call(stream, SPOOR_PEEK, &arg) ?: (int)arg.complete;
+}
+
 int spoor_get_stream_status_sized(int stream, struct spoor_stream_status *status, size_t size)
 {
 	return query(stream, SPOOR_GET_STREAM_STATUS, status, size);

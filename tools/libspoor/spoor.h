@@ -63,6 +63,8 @@ int spoor_open_stream(int channel, unsigned int cpu, unsigned int flags);
 
 /* A stream, whose data comes by poll(), splice() and read() */
 int spoor_flush(int stream);
+/* @buffer has room for a sub-buffer. Returns 1 if the ring had begun no other record, else 0. */
+int spoor_peek(int stream, uint32_t skip, void *buffer);
 int spoor_get_stream_status_sized(int stream, struct spoor_stream_status *status, size_t size);
 
 /* Structures grow, so these tell the library how large the caller's own are. */

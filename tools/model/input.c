@@ -20,6 +20,9 @@
 #define PROGRESS_RECORDS  4096
 #define PROGRESS_INTERVAL (NSEC_PER_SEC / 2)
 
+/* A recorder tells when it stopped only after its last packets, which end a little later. */
+#define STOP_DELAY (2 * NSEC_PER_SEC)
+
 struct cursor {
 	struct source *source;
 	struct trace *trace;
@@ -195,7 +198,7 @@ static void open_piped_part(struct input *input, const struct part *part)
 
 	learn_part(input, input->sources, trace);
 	note_wall_clock(input, trace);
-	if (part_until(part))
+	if (part_until(part) || part->trace_begin)
 		input->begin = MIN(input->begin,
 				   (int64_t)part_from(part) + input->sources->machine.epoch_offset);
 	*APPEND(input->cursors, input->nr_cursors) = (struct cursor){ input->sources, trace, true };
@@ -207,35 +210,40 @@ static void let_pass(int number)
 
 static struct cursor *choose_from_pipe(struct input *input);
 
-static void open_pipe(struct input *input, bool needs_end)
+static void open_spool(struct input *input, bool needs_end)
 {
-	/* Ctrl-C reaches the recorder too, which still has its last packets to send. */
-	struct sigaction once = { .sa_handler = let_pass, .sa_flags = SA_RESETHAND | SA_RESTART };
-	struct recording *recording;
-	uint64_t end;
+	struct recording *recording = APPEND(input->survey.recordings, input->survey.nr_recordings);
 
-	if (isatty(STDIN_FILENO))
-		die("standard input is a terminal; pipe 'spoor record -o -' to it");
-	input->spool = spool_open(STDIN_FILENO);
-	if (lseek(STDIN_FILENO, 0, SEEK_CUR) < 0 && signal(SIGINT, SIG_IGN) != SIG_IGN)
-		sigaction(SIGINT, &once, NULL);
-
-	recording = APPEND(input->survey.recordings, input->survey.nr_recordings);
 	recording->path = xstrdup(PIPE_PATH);
 	input->sources = xcalloc(1, sizeof(*input->sources));
 	input->sources->recording = recording;
 	input->nr_sources = 1;
-	while (needs_end && spool_read(input->spool))
+	input->tracks_end = needs_end || input->streams;
+	if (input->streams)
+		input->end = NEVER;
+	while (needs_end && !input->streams && spool_read(input->spool))
 		;
-	end = needs_end ? spool_end(input->spool) : 0;
 	choose_from_pipe(input);
 	if (!recording->nr_parts) {
 		if (spool_close(input->spool))
 			message("the input holds no trace");
 		exit(EXIT_FAILURE);
 	}
-	if (end)
-		input->end = end + input->sources->machine.epoch_offset;
+}
+
+static void open_pipe(struct input *input, bool needs_end)
+{
+	/* Ctrl-C reaches the recorder too, which still has its last packets to send. */
+	struct sigaction once = { .sa_handler = let_pass, .sa_flags = SA_RESETHAND | SA_RESTART };
+
+	if (isatty(STDIN_FILENO))
+		die("standard input is a terminal; pipe 'spoor record -o -' to it");
+	input->spool = spool_open(STDIN_FILENO, false);
+	if (lseek(STDIN_FILENO, 0, SEEK_CUR) < 0 && signal(SIGINT, SIG_IGN) != SIG_IGN)
+		sigaction(SIGINT, &once, NULL);
+	if (input->streams)
+		spool_delay(input->spool, STOP_DELAY);
+	open_spool(input, needs_end);
 }
 
 static void open_directories(struct input *input, char *const paths[], bool one_kernel)
@@ -258,6 +266,7 @@ void input_open(struct input *input, char *const paths[], bool one_kernel)
 {
 	input->begin = INT64_MAX;
 	input->stop = INT64_MAX;
+	input->pause_at = NEVER;
 	if (!strcmp(*paths, PIPE_PATH) && !paths[1])
 		open_pipe(input, one_kernel);
 	else
@@ -266,6 +275,13 @@ void input_open(struct input *input, char *const paths[], bool one_kernel)
 		input->begin = input->nr_cursors ? time_of(input->cursors) : 0;
 	input->end = MAX(input->end, input->begin);
 	input->show_progress = !input->spool && isatty(STDERR_FILENO);
+}
+
+void input_open_live(struct input *input, int fd)
+{
+	*input = (struct input){ .begin = INT64_MAX, .stop = INT64_MAX, .streams = true };
+	input->spool = spool_open(fd, true);
+	open_spool(input, true);
 }
 
 struct trace *input_trace(const struct input *input, size_t index)
@@ -333,12 +349,14 @@ static void find_overwritten(struct event *event, struct source *source)
 	ring->next_record = head->records_before + head->records;
 }
 
-static void begin_packet(struct event *event, struct source *source)
+static void begin_packet(const struct input *input, struct event *event, struct source *source)
 {
 	const struct trace *trace = event->trace;
 
 	if (!trace->packet)
 		return;
+	if (!trace->packet->records && input_position(input, event) <= input->stop)
+		replay_empty_packet(&source->machine, event);
 	if (strcmp(basename(trace->stream), STATE_FILE))
 		find_overwritten(event, source);
 	else if (trace->first_packet && source->machine.files.followed)
@@ -394,15 +412,39 @@ static void read_pipe(struct input *input)
 		native_resume(input->cursors[i].trace);
 }
 
+static void learn_end(struct input *input)
+{
+	uint64_t end = input->tracks_end ? spool_end(input->spool) : 0;
+	const struct machine *machine = &input->sources->machine;
+
+	if (!end)
+		return;
+	input->end = end + machine->epoch_offset;
+	if (machine->observer.end)
+		machine->observer.end(machine->observer.data, input->end);
+}
+
+/* A pipe's clock is known once a part is open. */
+static uint64_t pause_clock(const struct input *input)
+{
+	if (input->pause_at >= input->end || !input->survey.recordings->nr_parts)
+		return UINT64_MAX;
+	return MAX(input->pause_at, input->begin) - input->sources->machine.epoch_offset;
+}
+
 /* Reads until no event can come that is earlier than the earliest that waits. */
 static struct cursor *choose_from_pipe(struct input *input)
 {
 	for (;;) {
 		struct cursor *cursor = earliest_cursor(input);
 		uint64_t clock = cursor ? cursor->trace->event.clock : UINT64_MAX - 1;
+		uint64_t pause = pause_clock(input);
 		const struct part *part;
 
-		input->horizon = spool_horizon(input->spool);
+		input->horizon = MIN(spool_horizon(input->spool), pause);
+		input->paused = clock >= pause && input->horizon == pause;
+		if (input->paused)
+			return NULL;
 		if (clock < input->horizon)
 			return cursor;
 		part = spool_take(input->spool, clock);
@@ -410,6 +452,8 @@ static struct cursor *choose_from_pipe(struct input *input)
 			open_piped_part(input, part);
 		else
 			read_pipe(input);
+		if (input->survey.recordings->nr_parts)
+			learn_end(input);
 	}
 }
 
@@ -440,8 +484,13 @@ static struct cursor *next_cursor(struct input *input)
 }
 
 /* A CPU that comes online is unknown until its first packet, so nothing has waited for that. */
-static void count_late(struct input *input, const struct event *event)
+static void count_late(struct input *input, struct event *event)
 {
+	/* A loss has the time of its ring's last packet, and a quiet ring has been passed since. */
+	if (event->type == EVENT_DROPPED && event->clock < input->latest) {
+		event->date += input->latest - event->clock;
+		event->clock = input->latest;
+	}
 	if (event->type != EVENT_RECORD || is_state(event->kind))
 		return;
 	input->nr_late += event->clock < input->latest;
@@ -484,11 +533,11 @@ const struct event *input_next(struct input *input)
 
 		if (input->spool)
 			count_late(input, event);
+		event->time = time_of(cursor);
 		if (event->type == EVENT_PACKET)
-			begin_packet(event, cursor->source);
+			begin_packet(input, event, cursor->source);
 		if (event->type == EVENT_PACKET)
 			continue;
-		event->time = time_of(cursor);
 		if (input_position(input, event) > input->stop) {
 			input->stopped = true;
 			return NULL;

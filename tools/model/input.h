@@ -30,7 +30,11 @@ struct input {
 	void (*before_wait)(void); /* is called before a pipe is read; may be NULL */
 	uint64_t horizon;	   /* events before this clock need no look at the pipe */
 	uint64_t latest, nr_late;  /* the clock of the pipe's latest event; records behind it */
-	bool cut_short;		   /* input_close() has said that the pipe ended badly */
+	bool streams;		   /* see input_open(); @end is NEVER until the pipe has told it */
+	bool tracks_end;	   /* @end is set as soon as the pipe has told it */
+	int64_t pause_at;	   /* see input_next(); only a pipe pauses */
+	bool paused;
+	bool cut_short; /* input_close() has said that the pipe ended badly */
 
 	struct cursor *cursors;
 	size_t nr_cursors;
@@ -43,12 +47,16 @@ struct input {
 
 /**
  * input_open() - find and open traces, or end the program
- * @input: all zeroes
+ * @input: all zeroes, but for its @streams
  * @paths: directories, or "-" alone for standard input; and NULL after the last
  * @one_kernel: take spoor's own recording alone, and insist that there is exactly one; a pipe
- *	is then taken in to its end at once, so that the input's @end is known
+ *	is then taken in to its end at once, so that the input's @end is known, unless
+ *	the input @streams
  */
 void input_open(struct input *input, char *const paths[], bool one_kernel);
+
+/* The same for the pipe of a live recording. It streams, and keeps nothing on disk. */
+void input_open_live(struct input *input, int fd);
 
 /* Lets input_next() leave out records before @position, if nothing after it depends on them. */
 void input_skip_to(struct input *input, int64_t position);
@@ -57,7 +65,8 @@ void input_skip_to(struct input *input, int64_t position);
  * input_next() - read on
  * @input: which
  *
- * Return: an event that lasts until the next call, or NULL at the end.
+ * Return: an event that lasts until the next call, or NULL at the end. It is NULL too, with @paused
+ * set, when all before the position @pause_at has been given and the recording goes on.
  */
 const struct event *input_next(struct input *input);
 

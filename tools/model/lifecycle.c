@@ -5,6 +5,18 @@
 #include "tools/model/lifecycle.h"
 #include "tools/model/vpid.h"
 
+static void learn_excluded(struct machine *machine, const struct schema *schema)
+{
+	const char *note;
+
+	for (size_t i = 0; *(note = schema_textf(schema, "excluded_%zu", i)); i++) {
+		int pid = strtol(note, NULL, 10);
+
+		*(bool *)table_get(&machine->excluded, &pid, sizeof(pid),
+				   sizeof(bool)) = strstr(note, " children");
+	}
+}
+
 static void learn_origin(struct machine *machine, const struct trace *trace)
 {
 	const struct schema *schema = &trace->schema;
@@ -24,6 +36,7 @@ static void learn_origin(struct machine *machine, const struct trace *trace)
 	machine->in_namespace = machine->stated && !schema_number(schema, "pid_namespace_initial");
 	machine->command_pid = schema_number(schema, "scope_command");
 	machine->recorder_pid = schema_number(schema, "ignored_pid");
+	learn_excluded(machine, schema);
 }
 
 void machine_learn(struct machine *machine, const struct trace *trace)
@@ -87,6 +100,7 @@ void machine_clear(struct machine *machine)
 		free(machine->missing.items[--machine->missing.count].path);
 	free(machine->missing.items);
 	table_clear(&machine->devices, release_text);
+	table_clear(&machine->excluded, NULL);
 	declared_clear(&machine->declared);
 	coverage_clear(&machine->coverage);
 	free(machine->hostname);

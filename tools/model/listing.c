@@ -20,11 +20,18 @@ struct file_listing {
 	struct machine *ahead;
 	struct file_model *model; /* takes the files */
 	struct table shared;	  /* struct file *[2], by the name of a pipe or socket */
-	bool looks_back;	  /* the events can show since when a file has been there */
-	int64_t begin, end;	  /* of the time in which the state was read */
-	int64_t whole_since;	  /* as of the latest record that was in no hole, or NEVER */
-	int64_t latest;		  /* record */
+	bool sees_opens;
+	int64_t arrived;     /* in a pipe, records after this may be still to come */
+	int64_t begin, end;  /* of the time in which the state was read */
+	int64_t whole_since; /* as of the latest record that was in no hole, or NEVER */
+	int64_t latest;	     /* record */
 };
+
+/* Whether the events can show since when a file has been there. */
+static bool looks_back(const struct file_listing *listing)
+{
+	return listing->sees_opens && listing->end < listing->arrived;
+}
 
 static const struct field *field_named(const struct event *event, const char *name)
 {
@@ -107,7 +114,9 @@ static void take_file(struct file_listing *listing, const struct event *event, e
 	int fd = field_number(event, field_named(event, "fd"));
 	char *name = text_named(event, "path");
 
-	if (delay && name && flags >= 0 && fd >= 0) {
+	/* Nothing tells what becomes of an excluded process's files, which its children inherit. */
+	if (delay && name && flags >= 0 && fd >= 0 &&
+	    !is_excluded_process(listing->ahead, event_number(event, KEY(pid)))) {
 		listing->end = MAX(listing->end,
 				   listing->begin + (int64_t)(uint32_t)field_number(event, delay) *
 							    NS_PER_US);
@@ -144,7 +153,7 @@ static void replay_to_state(struct file_listing *listing, struct trace *trace, i
 		if (event->type == EVENT_PACKET)
 			continue;
 		event->time = event->clock + offset;
-		if (!in_state && (event->time > listing->end || !listing->looks_back ||
+		if (!in_state && (event->time > listing->end || !looks_back(listing) ||
 				  !listing->model->nr_listed))
 			return;
 		replay_event(listing->ahead, event);
@@ -203,8 +212,8 @@ static void find_times(struct file_listing *listing, const struct part *part, in
 	struct file_model *model = listing->model;
 	int64_t whole = NEVER;
 
-	replay_finish(listing->ahead, listing->end);
-	if (listing->looks_back && listing->end <= (int64_t)(part_until(part) + offset))
+	replay_until(listing->ahead, listing->end);
+	if (looks_back(listing) && listing->end <= (int64_t)(part_until(part) + offset))
 		whole = descriptors_whole_since(listing->ahead);
 	for (size_t i = 0; i < model->nr_listed; i++)
 		find_time(listing, &model->listed[i], whole);
@@ -223,8 +232,8 @@ void listing_read(struct machine *machine, const struct part *part)
 	struct trace *trace;
 
 	descriptors_drop_listed(machine);
-	/* In a part that is still arriving, some of the events before the state may be to come. */
-	listing.looks_back = !part->growing && machine->files.sees_opens;
+	listing.sees_opens = machine->files.sees_opens;
+	listing.arrived = part->growing ? (int64_t)part->arrived_until + offset : NEVER;
 	again.read_again = true;
 	trace = trace_open(&again, &native_decoder);
 	trace->schema.epoch_offset = offset;

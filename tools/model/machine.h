@@ -39,6 +39,7 @@ struct run {
 	int64_t from, to; /* the first may be ALWAYS */
 	/* One that is out of scope may have had only some of that time. NULL is any such thread. */
 	struct thread *thread;
+	bool open; /* it has not ended, and is told of again if the replay goes on */
 };
 
 /* Is told of what the model derives. Any member may be NULL. */
@@ -50,6 +51,8 @@ struct observer {
 		     int64_t to);
 	void (*thread_end)(void *data, struct thread *thread);
 	void *data;
+	/* A pipe has told when its recording ends, before any later event is given. */
+	void (*end)(void *data, int64_t time);
 };
 
 struct machine {
@@ -65,6 +68,8 @@ struct machine {
 	bool has_state;	   /* it has told of the threads that were there at the start */
 	int command_pid;   /* is followed from its exec on; or 0 */
 	int recorder_pid;  /* if its calls were left out; or 0 */
+
+	struct table excluded; /* by process id: a bool, whether its children are excluded too */
 
 	struct table declared; /* struct declared, by the event's name */
 	struct coverage coverage;
@@ -142,9 +147,21 @@ static inline bool is_in_scope(const struct machine *machine, const struct threa
 	return !machine->scoped || thread->followed;
 }
 
+/* Whether a live recording has left the process out, as one that carries its output. */
+static inline bool is_excluded_process(const struct machine *machine, int pid)
+{
+	return machine->excluded.count && table_find(&machine->excluded, &pid, sizeof(pid));
+}
+
+static inline bool is_excluded(const struct machine *machine, const struct thread *thread)
+{
+	return thread && is_excluded_process(machine, thread->pid ?: thread->tid);
+}
+
 static inline bool is_recorder(const struct machine *machine, const struct thread *thread)
 {
-	return machine->recorder_pid && (thread->pid ?: thread->tid) == machine->recorder_pid;
+	return (machine->recorder_pid && (thread->pid ?: thread->tid) == machine->recorder_pid) ||
+	       is_excluded(machine, thread);
 }
 
 /* Whether the event is known to be that of one thread, and not of the idle task. */

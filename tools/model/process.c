@@ -83,6 +83,18 @@ static void find_process(struct thread *child, const struct thread *parent, enum
 		child->pid = parent->pid;
 }
 
+static void inherit_exclusion(struct table *excluded, const struct thread *parent, int pid)
+{
+	bool *earlier = table_find(excluded, &pid, sizeof(pid));
+	const bool *with_children;
+
+	if (earlier)
+		table_remove(excluded, earlier);
+	with_children = parent ? table_find(excluded, &parent->pid, sizeof(parent->pid)) : NULL;
+	if (with_children && *with_children)
+		*(bool *)table_get(excluded, &pid, sizeof(pid), sizeof(bool)) = true;
+}
+
 static void give_birth(struct event *event, enum key tid, enum key name, enum sharing sharing)
 {
 	struct machine *machine = event->machine;
@@ -101,6 +113,8 @@ static void give_birth(struct event *event, enum key tid, enum key name, enum sh
 	child->followed = true;
 	child->followed_since = ALWAYS;
 	find_process(child, event->thread, sharing);
+	if (machine->excluded.count && child->pid == child->tid)
+		inherit_exclusion(&machine->excluded, event->thread, child->pid);
 	vpid_birth(event, child);
 	/* A parent outside a cgroup can make its child inside it. */
 	if (has_tid(event) && !machine->by_cgroup)

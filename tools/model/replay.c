@@ -66,6 +66,21 @@ static void on_loss(const struct event *event, const struct cpu *cpu)
 			begin_loss(machine, coverage_find(&machine->coverage, i, cpu->number));
 }
 
+/* The drops that it tells of were over by its time. Any later ones will begin a hole of their own. */
+void replay_empty_packet(struct machine *machine, const struct event *event)
+{
+	const struct spoor_packet *packet = event->trace->packet;
+	struct stream_coverage *stream =
+		coverage_find(&machine->coverage, channel_index(packet->stream_id), event->cpu);
+
+	if (!stream || stream->hole != HOLE_LOSS || event->time <= stream->hole_since)
+		return;
+	advance_coverage(machine, event->time);
+	if (stream->hole == HOLE_LOSS)
+		apply_change(machine,
+			     coverage_set_hole(&machine->coverage, stream, HOLE_NONE, event->time));
+}
+
 static void note_record(const struct event *event, const struct cpu *cpu)
 {
 	unsigned int channel = channel_index(event->kind->channel);
@@ -325,10 +340,8 @@ void replay_event(struct machine *machine, struct event *event)
 		file_calls_follow(event);
 }
 
-void replay_finish(struct machine *machine, int64_t time)
+static void tell_of_open_holes(const struct machine *machine, int64_t time)
 {
-	advance_coverage(machine, time);
-	sched_finish(machine, time);
 	for (size_t i = 0; i < NR_CHANNELS; i++) {
 		const struct channel_coverage *channel = &machine->coverage.channels[i];
 
@@ -340,4 +353,11 @@ void replay_finish(struct machine *machine, int64_t time)
 					     time);
 		}
 	}
+}
+
+void replay_until(struct machine *machine, int64_t time)
+{
+	advance_coverage(machine, time);
+	sched_tell_of_open_runs(machine, time);
+	tell_of_open_holes(machine, time);
 }

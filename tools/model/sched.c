@@ -256,14 +256,16 @@ void sched_check_coverage(struct machine *machine, struct cpu *cpu, int64_t time
 	cpu->dead.tid = 0;
 }
 
-void sched_finish(struct machine *machine, int64_t time)
+void sched_tell_of_open_runs(const struct machine *machine, int64_t time)
 {
 	bool silence_is_idle = is_silence_idle(machine);
 
 	for (int i = 0; i < machine->nr_cpus; i++) {
-		struct cpu *cpu = machine->cpus[i];
+		const struct cpu *cpu = machine->cpus[i];
+		struct run run = { cpu->number, cpu->since, time, cpu->current, true };
 
-		if (cpu->current || silence_is_idle)
-			end_run(machine, cpu, cpu->current, time);
+		if ((cpu->current || silence_is_idle) && cpu->since <= time &&
+		    machine->observer.run)
+			machine->observer.run(machine->observer.data, &run);
 	}
 }

@@ -17,8 +17,8 @@ void sched_replace(const struct event *event, struct cpu *cpu, struct thread *th
 /* The coverage of one of the CPU's streams has changed at @time. */
 void sched_check_coverage(struct machine *machine, struct cpu *cpu, int64_t time);
 
-/* Ends the runs that are under way. */
-void sched_finish(struct machine *machine, int64_t time);
+/* Tells the observer of the runs that are under way. */
+void sched_tell_of_open_runs(const struct machine *machine, int64_t time);
 
 /* Whether a thread is known to have waited from the beginning of its present wait until now. */
 bool is_still_waiting(const struct machine *machine, const struct thread *thread);

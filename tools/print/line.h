@@ -16,6 +16,7 @@ struct call_line {
 	const char *arguments; /* as the functions below wrote them; NULL without the entry */
 	const struct thread *thread;
 	bool returned; /* the event is its exit; else that only gives the line its time and CPU */
+	bool blocked;  /* it is still under way, and will have another line if it returns */
 };
 
 void line_put_arguments_text(const struct event *entry, bool color);

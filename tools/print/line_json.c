@@ -306,6 +306,8 @@ void line_put_call_json(const struct event *event, const struct call_line *call,
 	add(call->arguments ?: ",\"arguments\":null,\"decoded_arguments\":null");
 	put_key("returned");
 	add(call->returned ? "true" : "false");
+	if (call->blocked)
+		add(",\"unfinished\":true");
 	if (call->returned)
 		put_record(event);
 	add("}\n");

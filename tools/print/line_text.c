@@ -380,6 +380,6 @@ void line_put_call_text(const struct event *event, const struct call_line *call,
 	if (call->returned)
 		put_results(event);
 	else
-		add("?");
+		add(call->blocked ? "? (unfinished)" : "?");
 	end_line();
 }

@@ -14,9 +14,13 @@ struct print_request {
 	struct condition condition;
 	struct printer printer;
 	bool calls; /* an entry and its exit share a line */
+	bool live;  /* only what the recorder was asked for; blocked calls are shown as such */
 };
 
 /* @paths ends with NULL. Returns the exit status. */
 int print_traces(struct print_request *request, char *const paths[]);
+
+/* The same for the frames of a live recording. */
+int print_live(struct print_request *request, int fd);
 
 #endif

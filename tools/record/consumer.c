@@ -15,9 +15,9 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "tools/record/catch_up.h"
 #include "tools/record/consumer.h"
 #include "tools/record/failure.h"
-#include "tools/record/wakeup.h"
 
 /* A turn is short, so that one busy ring cannot starve the others. */
 #define PACKETS_IN_TURN	 4
@@ -29,8 +29,10 @@
  * struct consumers - the threads
  * @streams: what they drain
  * @splice: they may move packets with splice()
- * @epoll: has the streams, @timer and @quit
+ * @epoll: has the streams, @timer, @catch_up and @quit
  * @timer: says when to look at the isolated CPUs, which raise no wake-up; or -1
+ * @catch_up: an eventfd that asks for all that happened until @catch_up_time
+ * @catch_up_time: or 0 if that has been done, or a new chunk has come between
  * @quit: an eventfd that stays readable once they are to end
  * @turns: held for reading during a turn, and for writing during a pause
  * @lock: for @nr_threads and @max_threads
@@ -45,6 +47,8 @@ struct consumers {
 	bool splice;
 	int epoll;
 	int timer;
+	int catch_up;
+	atomic_ullong catch_up_time;
 	int quit;
 	pthread_rwlock_t turns;
 	pthread_mutex_t lock;
@@ -77,8 +81,7 @@ static enum drained take_turn(struct consumer *self, struct stream *stream, unsi
 	drained = stream_drain(stream, &self->mover, stream->end.packets + packets);
 	if (drained == DRAINED_CHUNK_FULL) {
 		stream->awaits_chunk = !stream->isolated;
-		if (!atomic_exchange(&stream->writer->full, true))
-			wake_main_thread();
+		writer_ask_for_chunk(stream->writer);
 	}
 	pthread_rwlock_unlock(&self->all->turns);
 	return drained;
@@ -106,6 +109,22 @@ static void serve_isolated(struct consumer *self)
 		if (stream->isolated)
 			take_turn(self, stream, stream->channel->nr_subbufs);
 	arm(all, EPOLL_CTL_MOD, all->timer, &all->timer);
+}
+
+/* Frames have one consumer, so no other thread has any of the streams. */
+static void serve_catch_up(struct consumer *self)
+{
+	struct consumers *all = self->all;
+	eventfd_t requests;
+	uint64_t time;
+
+	eventfd_read(all->catch_up, &requests);
+	pthread_rwlock_rdlock(&all->turns);
+	time = atomic_exchange(&all->catch_up_time, 0);
+	if (time)
+		catch_up(all->streams, &self->mover, time);
+	pthread_rwlock_unlock(&all->turns);
+	arm(all, EPOLL_CTL_MOD, all->catch_up, &all->catch_up);
 }
 
 /* Return: whether the thread has been counted out, and must touch nothing more. */
@@ -144,6 +163,8 @@ static void *consume(void *argument)
 				break;
 		} else if (event.data.ptr == &all->timer) {
 			serve_isolated(self);
+		} else if (event.data.ptr == &all->catch_up) {
+			serve_catch_up(self);
 		} else {
 			serve_stream(self, event.data.ptr);
 		}
@@ -209,7 +230,9 @@ static int watch(struct consumers *all)
 
 	all->epoll = epoll_create1(EPOLL_CLOEXEC);
 	all->quit = eventfd(0, EFD_CLOEXEC);
-	if (all->epoll < 0 || all->quit < 0 ||
+	all->catch_up = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (all->epoll < 0 || all->quit < 0 || all->catch_up < 0 ||
+	    arm(all, EPOLL_CTL_ADD, all->catch_up, &all->catch_up) ||
 	    epoll_ctl(all->epoll, EPOLL_CTL_ADD, all->quit, &quit))
 		return -errno;
 	for_each_stream(stream, all->streams) {
@@ -253,12 +276,24 @@ struct consumers *consumers_start(const struct stream_set *streams, unsigned int
 }
 
 /**
+ * consumers_catch_up() - have all that has happened sent to a reader that waits for it
+ * @all: the consumers, of whom there is one
+ * @time: which has passed
+ */
+void consumers_catch_up(struct consumers *all, uint64_t time)
+{
+	all->catch_up_time = time;
+	eventfd_write(all->catch_up, 1);
+}
+
+/**
  * consumers_pause() - take the continuous streams from their threads, between packets
  * @all: the consumers
  */
 void consumers_pause(struct consumers *all)
 {
 	pthread_rwlock_wrlock(&all->turns);
+	all->catch_up_time = 0;
 }
 
 /**

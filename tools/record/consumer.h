@@ -8,6 +8,7 @@ struct consumers;
 
 struct consumers *consumers_start(const struct stream_set *streams, unsigned int max_threads,
 				  bool splice);
+void consumers_catch_up(struct consumers *all, uint64_t time);
 void consumers_pause(struct consumers *all);
 void consumers_resume(struct consumers *all);
 void consumers_stop(struct consumers *all);

@@ -9,6 +9,7 @@
 #include "tools/common/parse.h"
 #include "tools/common/text.h"
 #include "tools/record/context.h"
+#include "tools/select/operand.h"
 
 #define DEFAULT_CONTEXT "tid"
 #define PERF_PREFIX	"perf:"
@@ -160,6 +161,38 @@ static struct spoor_field describe(const struct spoor_event *offered, const char
 	return field;
 }
 
+static void add_tested(char **names, const struct spoor_event *offered, const struct expr *expr)
+{
+	char *word = expr->kind == EXPR_TEST ? xstrndup(expr->field.start, expr->field.length) :
+					       NULL;
+	char *earlier = *names;
+
+	if (word && spoor_find_field(offered, operand_context_name(word)) >= 0) {
+		*names = xasprintf("%s,%s", earlier, operand_context_name(word));
+		free(earlier);
+	}
+	free(word);
+	for (const struct expr *member = expr->first; member; member = member->next)
+		add_tested(names, offered, member);
+}
+
+/* A viewer runs some filters again, and so needs the fields that they test. The caller frees them. */
+static char *wanted_names(const struct channel_options *options, const struct spoor_event *offered)
+{
+	char *names = xstrdup(options->contexts ?: DEFAULT_CONTEXT);
+	struct spoor_error error;
+
+	for (size_t i = 0; options->implies_names && i < options->selection.nr_patterns; i++) {
+		const char *filter = options->selection.patterns[i].filter;
+		struct expr *expr = filter ? expr_parse(filter, &error) : NULL;
+
+		if (expr)
+			add_tested(&names, offered, expr);
+		expr_free(expr);
+	}
+	return names;
+}
+
 /**
  * contexts_add() - give a channel its context fields, and declare its stream class
  * @channel: which has no events yet
@@ -169,7 +202,7 @@ void contexts_add(struct channel *channel)
 	const struct session *session = channel->session;
 	const struct spoor_event *offered = spoor_catalog_contexts(session->catalog);
 	struct spoor_field *fields = xcalloc(session->info.max_contexts, sizeof(*fields));
-	char *names = xstrdup(channel->options->contexts ?: DEFAULT_CONTEXT), *rest = names;
+	char *names = wanted_names(channel->options, offered), *rest = names;
 	struct spoor_event added = { .fields = fields };
 
 	for (const char *name; (name = next_word(&rest));) {

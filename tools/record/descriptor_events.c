@@ -16,8 +16,8 @@
 	"io_uring_setup,chdir,fchdir,getcwd,chroot,pivot_root,setns,unshare,execve,"    \
 	"execveat,clone,clone3,fork,vfork,exit,exit_group"
 
-int request_descriptor_events(struct event_requests *requests, struct spoor_catalog *catalog,
-			      struct spoor_error *error)
+static int request_events(struct event_requests *requests, struct spoor_catalog *catalog,
+			  bool with_calls, bool implied, struct spoor_error *error)
 {
 	char *on_exec = xasprintf("cmd == %#x || cmd == %#x", (unsigned int)FIOCLEX,
 				  (unsigned int)FIONCLEX);
@@ -26,18 +26,37 @@ int request_descriptor_events(struct event_requests *requests, struct spoor_cata
 	int count = -1;
 
 	if (!spoor_selection_add(&selection, SPOOR_PROBE_TRACEPOINT, TRACEPOINTS, error) &&
-	    !spoor_selection_add(&selection, SPOOR_PROBE_SYSCALL, CALLS, error) &&
-	    !spoor_selection_add(&selection, SPOOR_PROBE_SYSCALL, "ioctl", error) &&
-	    !spoor_selection_filter(&selection, on_exec, error))
+	    (!with_calls ||
+	     (!spoor_selection_add(&selection, SPOOR_PROBE_SYSCALL, CALLS, error) &&
+	      !spoor_selection_add(&selection, SPOOR_PROBE_SYSCALL, "ioctl", error) &&
+	      !spoor_selection_filter(&selection, on_exec, error))))
 		count = spoor_selection_resolve(&selection, catalog, SPOOR_SELECT_AGAIN, &choices,
 						error);
 	for (int i = 0; i < count; i++)
-		request_also(requests, choices[i].source, &choices[i].filter);
+		(implied ? request_implied : request_also)(requests, choices[i].source,
+							   &choices[i].filter);
 	if (count >= 0)
 		spoor_choices_free(choices, count);
 	spoor_selection_free(&selection);
 	free(on_exec);
 	return count < 0 ? -1 : 0;
+}
+
+int request_descriptor_events(struct event_requests *requests, struct spoor_catalog *catalog,
+			      struct spoor_error *error)
+{
+	return request_events(requests, catalog, true, false, error);
+}
+
+/* For a viewer: what names the threads and, if any call is selected, the descriptors. */
+int request_implied_events(struct event_requests *requests, struct spoor_catalog *catalog,
+			   struct spoor_error *error)
+{
+	bool has_calls = false;
+
+	for (size_t i = 0; i < requests->count; i++)
+		has_calls |= requests->list[i].source->number >= 0;
+	return request_events(requests, catalog, has_calls, true, error);
 }
 
 static bool has_call(const struct channel *channel, const char *name)

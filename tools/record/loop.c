@@ -34,6 +34,7 @@ enum watched {
 	PROCESS,
 	SWITCHES,
 	MAPPINGS,
+	VIEWER,
 	NR_WATCHED
 };
 
@@ -216,6 +217,7 @@ static void step(struct loop *loop, int signals)
 		[PROCESS] = { awaits ? scope->pidfds[scope->nr_pidfds - 1] : -1, POLLIN },
 		[SWITCHES] = { recorder->switches.inotify, POLLIN },
 		[MAPPINGS] = { user_code_fd(&recorder->traces.code), POLLIN },
+		[VIEWER] = { loop->options->live ? recorder->viewer.pipe : -1 },
 	};
 
 	sleep_on(loop, watched);
@@ -233,6 +235,8 @@ static void step(struct loop *loop, int signals)
 		handle_signals(loop, signals);
 	if (watched[PROCESS].revents)
 		loop->done |= !--scope->nr_pidfds;
+	if (watched[VIEWER].revents)
+		loop->done = true;
 	handle_deadlines(loop);
 }
 
@@ -246,6 +250,7 @@ static void step(struct loop *loop, int signals)
 bool loop_run(struct recorder *recorder, int signals)
 {
 	const struct record_options *options = recorder->session.options;
+	bool shows_progress = !options->quiet && !options->live && progress_can_show();
 	struct loop loop = {
 		.recorder = recorder,
 		.options = options,
@@ -255,7 +260,7 @@ bool loop_run(struct recorder *recorder, int signals)
 			[ROTATE] = after(options->rotate_time),
 			[ARM] = NEVER,
 			[SWEEP] = after(options->has_user_stacks ? SWEEP_PERIOD : 0),
-			[PROGRESS] = after(!options->quiet && progress_can_show() ? PROGRESS_PERIOD : 0),
+			[PROGRESS] = after(shows_progress ? PROGRESS_PERIOD : 0),
 		},
 	};
 

@@ -10,6 +10,7 @@
 #include "tools/record/options.h"
 
 #define DEFAULT_USTACK_SIZE (16 << 10)
+#define LIVE_FLUSH	    (NSEC_PER_SEC / 40)
 
 #define DEFAULT_TRACEPOINTS                                                            \
 	"sched_switch,sched_waking,sched_wakeup,sched_wakeup_new,sched_migrate_task,"  \
@@ -25,14 +26,22 @@
 	"irq_work_entry,irq_work_exit,call_function_entry,call_function_exit,"         \
 	"call_function_single_entry,call_function_single_exit"
 
-#define refuse(...) die_usage("record", __VA_ARGS__)
+#define refuse(...) die_usage(options->name, __VA_ARGS__)
 
-void options_init(struct record_options *options)
+void options_init(struct record_options *options, const char *name, bool live)
 {
-	*options = (struct record_options){ .flush = NSEC_PER_SEC,
+	*options = (struct record_options){ .name = name,
+					    .live = live,
+					    .flush = live ? LIVE_FLUSH : NSEC_PER_SEC,
 					    .snapshot_interval = NSEC_PER_SEC,
 					    .ustack_size = DEFAULT_USTACK_SIZE };
 	APPEND(options->channels, options->nr_channels)->name = "channel0";
+}
+
+/* Return: true if the default events are not those that will be recorded. */
+bool options_select_events(const struct record_options *options)
+{
+	return options->nr_channels > 1 || options->channels->selection.nr_options;
 }
 
 /* With no events before the first --channel, what stands there is the default of them all. */
@@ -118,7 +127,7 @@ static void check_channels(struct record_options *options)
 	if (options->nr_channels > MAX_CHANNELS)
 		refuse("%zu channels are too many; the limit is %d", options->nr_channels,
 		       MAX_CHANNELS);
-	if (options->nr_channels == 1 && !options->channels->selection.nr_options)
+	if (!options_select_events(options))
 		select_default_events(options->channels);
 
 	for (size_t i = 0; i < options->nr_channels; i++) {
@@ -156,17 +165,34 @@ static const char *default_output(void)
 	return name;
 }
 
+static void check_live(const struct record_options *options)
+{
+	if (options->has_snapshots)
+		refuse("--overwrite keeps events for later; use 'spoor record' for a flight recorder");
+	if (options->to_stdout || (options->summary && !strcmp(options->summary, "-")))
+		refuse("standard output is taken; give %s",
+		       options->to_stdout ? "-o a directory" : "--summary a file");
+	if (options->rotates && !options->output)
+		refuse("there is no trace to rotate; keep one with -o DIR");
+	if (!options->flush)
+		refuse("--flush 0 would show nothing until the end; give a time, or leave it out");
+}
+
 /* Fills in what follows from the options that were given, or exits with a message. */
 void options_complete(struct record_options *options)
 {
 	bool narrowed = options->nr_pids || options->nr_cgroups;
 
 	check_channels(options);
-	options->output = options->output ?: default_output();
-	options->to_stdout = !strcmp(options->output, "-");
+	if (!options->output && !options->live)
+		options->output = default_output();
+	options->to_stdout = options->output && !strcmp(options->output, "-");
+	options->sends_frames = options->to_stdout || options->live;
 	options->rotates = options->rotate_size || options->rotate_time;
 	options->follows_command = options->command && !options->all && !narrowed;
 
+	if (options->live)
+		check_live(options);
 	if (options->all && narrowed)
 		refuse("-a takes the whole system, while -p and --cgroup narrow it; give one or the other");
 	if (options->rotates && !options->has_continuous)

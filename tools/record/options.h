@@ -30,10 +30,14 @@ struct channel_options {
 	uint64_t nr_subbufs;
 	bool overwrite;
 	bool descriptors;
+	/* It also records what names threads and descriptors, and notes what was not asked for. */
+	bool implies_names;
 };
 
 struct record_options {
-	const char *output;
+	const char *name;   /* of the command that records, for messages */
+	bool live;	    /* a viewer shows the events as they come */
+	const char *output; /* NULL if that is all */
 	const char *summary;
 	char **command;
 	struct channel_options *channels;
@@ -66,6 +70,7 @@ struct record_options {
 
 	/* What follows from the above */
 	bool to_stdout;
+	bool sends_frames; /* there, or to the viewer */
 	bool follows_command;
 	bool rotates;
 	bool has_triggers;
@@ -74,7 +79,8 @@ struct record_options {
 	bool has_continuous; /* some channel does not */
 };
 
-void options_init(struct record_options *options);
+void options_init(struct record_options *options, const char *name, bool live);
 void options_complete(struct record_options *options);
+bool options_select_events(const struct record_options *options);
 
 #endif

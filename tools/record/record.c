@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tools/record/context.h"
+#include "tools/record/exclusion.h"
 #include "tools/record/failure.h"
 #include "tools/record/gaps.h"
 #include "tools/record/loop.h"
@@ -46,6 +47,8 @@ static void prepare(struct recorder *recorder, const struct record_options *opti
 	nr_cpus = host_avoid_isolated(&session->host);
 	scope_set(&recorder->scope, session, recorder->child.pid);
 	set_up_channels(recorder);
+	if (options->live)
+		exclude_own_output(session, recorder->viewer.pid);
 	if (options->has_user_stacks)
 		user_code_init(&recorder->traces.code, session,
 			       options->follows_command ? recorder->child.pid : 0);
@@ -65,7 +68,9 @@ static void announce(const struct recorder *recorder)
 
 	if (options->quiet)
 		return;
-	if (options->has_snapshots)
+	if (options->live && !options->command)
+		message("watching; Ctrl-C stops");
+	else if (options->has_snapshots)
 		message("recording; \"spoor snapshot %d\" saves the latest events to %s", getpid(),
 			output);
 	else if (!options->command)
@@ -103,24 +108,28 @@ static void stop_tracing(struct recorder *recorder)
 /**
  * record_run() - record until the command ends, the time is up or a signal comes
  * @options: checked, and valid until the program exits
+ * @show: as for viewer_start(), if the recording is live; else NULL
  *
  * Return: the status to exit with.
  */
-int record_run(const struct record_options *options)
+int record_run(const struct record_options *options, int (*show)(int input))
 {
 	/* It lasts until the exit, which closes the session and frees the rings. */
 	static struct recorder recorder;
-	int signals, summary;
+	int signals, summary, viewer_status;
 	bool interrupted;
 
-	if (options->command && !child_fork(&recorder.child, options->command, !options->to_stdout))
+	if (options->live)
+		viewer_start(&recorder.viewer, show);
+	if (options->command &&
+	    !child_fork(&recorder.child, options->command, !options->sends_frames))
 		return recorder.child.status;
 	signals = signals_take();
 	if (signals < 0)
 		die_of("set up the recorder", errno);
 
 	prepare(&recorder, options);
-	if (!traces_open_output(&recorder.traces))
+	if (!traces_open_output(&recorder.traces, recorder.viewer.pipe))
 		return EXIT_FAILURE;
 	summary = summary_open(options);
 	if (summary < 0) {
@@ -131,11 +140,12 @@ int record_run(const struct record_options *options)
 	start_tracing(&recorder);
 	interrupted = loop_run(&recorder, signals);
 	stop_tracing(&recorder);
+	viewer_status = viewer_end(&recorder.viewer);
 
 	summary_write(&recorder, summary);
 	if (recording_failed())
 		message("%s", failure_cause());
 	summary_print(&recorder);
 	child_end(&recorder.child, interrupted);
-	return recording_failed() ? EXIT_FAILURE : recorder.child.status;
+	return recording_failed() ? EXIT_FAILURE : viewer_status ?: recorder.child.status;
 }

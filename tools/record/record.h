@@ -4,6 +4,6 @@
 
 #include "tools/record/options.h"
 
-int record_run(const struct record_options *options);
+int record_run(const struct record_options *options, int (*show)(int input));
 
 #endif

@@ -14,9 +14,11 @@
 #include "tools/record/scope.h"
 #include "tools/record/switches.h"
 #include "tools/record/traces.h"
+#include "tools/record/viewer.h"
 
 struct recorder {
 	struct child child;
+	struct viewer viewer;
 	struct session session;
 	struct scope scope;
 	struct channels channels;

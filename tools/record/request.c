@@ -95,6 +95,15 @@ static bool program_fits(const struct spoor_program *program, const struct spoor
 	return true;
 }
 
+static struct event_request *find_request(const struct event_requests *requests,
+					  const struct spoor_source *source)
+{
+	for (size_t i = 0; i < requests->count; i++)
+		if (are_twins(requests->list[i].source, source) && !requests->list[i].trigger)
+			return &requests->list[i];
+	return NULL;
+}
+
 /**
  * request_also() - ask for a source's events, which may have been asked for already
  * @requests: the channel's
@@ -107,12 +116,10 @@ static bool program_fits(const struct spoor_program *program, const struct spoor
 void request_also(struct event_requests *requests, const struct spoor_source *source,
 		  const struct spoor_filter *filter)
 {
-	struct event_request *request = requests->list, *end = request + requests->count;
+	struct event_request *request = find_request(requests, source);
 	char *text;
 
-	while (request != end && (!are_twins(request->source, source) || request->trigger))
-		request++;
-	if (request == end) {
+	if (!request) {
 		request_source(requests, source, filter);
 		return;
 	}
@@ -133,6 +140,20 @@ void request_also(struct event_requests *requests, const struct spoor_source *so
 				       xasprintf("(%s) || (%s)", text, filter->text) :
 				       NULL;
 	free(text);
+}
+
+/* As request_also(), for events that a viewer needs and is not to show. */
+void request_implied(struct event_requests *requests, const struct spoor_source *source,
+		     const struct spoor_filter *filter)
+{
+	struct event_request *request = find_request(requests, source);
+
+	if (request && !request->filter.text)
+		return;
+	if (request)
+		request->wanted = xstrdup(request->filter.text);
+	request_also(requests, source, filter);
+	find_request(requests, source)->implied = true;
 }
 
 /* The kernel fires at the last part that has a filter, so an exit may need one that passes all. */
@@ -300,7 +321,9 @@ int requests_check(const struct event_requests *requests, const struct spoor_inf
  */
 void requests_free(struct event_requests *requests)
 {
-	for (size_t i = 0; i < requests->count; i++)
+	for (size_t i = 0; i < requests->count; i++) {
 		spoor_filter_free(&requests->list[i].filter);
+		free(requests->list[i].wanted);
+	}
 	free(requests->list);
 }

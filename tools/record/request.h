@@ -11,6 +11,9 @@ struct event_request {
 	/* NULL for a source that is recorded. */
 	const struct trigger_options *trigger;
 	unsigned int id;
+	/* More of it is recorded than was asked for, which is nothing or what passes @wanted. */
+	bool implied;
+	char *wanted;
 };
 
 struct event_requests {
@@ -29,6 +32,8 @@ void request_source(struct event_requests *requests, const struct spoor_source *
 		    const struct spoor_filter *filter);
 void request_also(struct event_requests *requests, const struct spoor_source *source,
 		  const struct spoor_filter *filter);
+void request_implied(struct event_requests *requests, const struct spoor_source *source,
+		     const struct spoor_filter *filter);
 int request_lone_source(struct event_requests *requests, struct spoor_catalog *catalog,
 			const struct lone_source *wanted, bool again, struct spoor_error *error);
 int request_trigger(struct event_requests *requests, const struct trigger_options *trigger,

@@ -74,6 +74,8 @@ void session_open(struct session *session, const struct record_options *options)
 		die("the module that is loaded has no samples or user stacks; load the one that came with this spoor");
 	if (options->wait_threshold && !(session->info.features & SPOOR_FEATURE_DURATIONS))
 		die("the module that is loaded cannot time waits; load the one that came with this spoor");
+	if (options->live && !(session->info.features & SPOOR_FEATURE_LIVE))
+		die("the module that is loaded cannot be watched live; load the one that came with this spoor");
 	set_parameters(session);
 
 	spoor_origin_init(&origin, &session->info);

@@ -42,6 +42,9 @@ static int gather(struct channel *channel, bool again, struct event_requests *re
 	spoor_choices_free(choices, count);
 	if (options->descriptors && request_descriptor_events(requests, catalog, error))
 		return -1;
+	if (options->implies_names && !options->descriptors &&
+	    request_implied_events(requests, catalog, error))
+		return -1;
 
 	for (size_t i = 0; i < options->nr_triggers; i++)
 		if (request_trigger(requests, &options->triggers[i], catalog, again, error))
@@ -72,6 +75,21 @@ static bool has_symbol(const struct spoor_source *source)
 	return false;
 }
 
+/* Tells a viewer which records not to show. An entry alone may be that of a call that did not pass. */
+static void note_wanted(const struct channel *channel, const struct event_request *request)
+{
+	unsigned int parts = 0;
+
+	if (request->implied)
+		parts = request->source->nr_parts;
+	else if (request->source->number >= 0 && request->filter.programs[1].nr_tests)
+		parts = 1;
+	while (parts--)
+		spoor_metadata_add_note(channel->session->metadata, request->wanted ?: "",
+					"%s_%u_%u", request->implied ? "wanted" : "undecided",
+					channel->id, request->id + parts);
+}
+
 static int declare(struct channel *channel, struct event_request *request,
 		   struct spoor_error *error)
 {
@@ -92,6 +110,8 @@ static int declare(struct channel *channel, struct event_request *request,
 		return 0;
 	spoor_metadata_add_source(channel->session->metadata, channel->id, id, request->source,
 				  request->filter.text, first_filtered);
+	if (channel->options->implies_names)
+		note_wanted(channel, request);
 	channel->needs_symbols |= has_symbol(request->source);
 	return 0;
 }

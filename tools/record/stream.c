@@ -3,8 +3,12 @@
  * Moves a ring's packets to its file. Only a packet's header passes through
  * here, to have its counts restated from the beginning of the chunk or the
  * snapshot: each trace then tells of its own losses, and of no other's.
+ *
+ * For a reader that is waiting, the ring's open packet is written in pieces, each
+ * as a packet of its own. That needs no interrupt, and wastes none of the ring.
  */
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -19,18 +23,30 @@ void stream_set_add(struct stream_set *set, struct stream *stream)
 	set->list[set->count] = NULL;
 }
 
+/* Any other ring is flushed, which costs nothing for each record. */
+static bool is_peekable(const struct channel *channel, bool isolated)
+{
+	const struct session *session = channel->session;
+
+	return session->options->live ||
+	       (session->options->to_stdout && isolated && !channel->options->overwrite &&
+		session->info.features & SPOOR_FEATURE_LIVE);
+}
+
 static struct stream *stream_open(const struct channel *channel, unsigned int cpu)
 {
 	struct stream *stream = xcalloc(1, sizeof(*stream));
 	bool isolated = channel->session->host.isolated[cpu];
-	bool silent = isolated || channel->options->overwrite;
+	unsigned int flags = is_peekable(channel, isolated) ? SPOOR_STREAM_PEEKABLE : 0;
 
+	if (isolated || channel->options->overwrite)
+		flags |= SPOOR_STREAM_NO_WAKEUPS;
 	stream->channel = channel;
 	stream->cpu = cpu;
 	stream->isolated = isolated;
 	stream->file.fd = -1;
 	stream_file_name(channel->options->name, cpu, stream->file.name);
-	stream->fd = channel_open_stream(channel, cpu, silent ? SPOOR_STREAM_NO_WAKEUPS : 0);
+	stream->fd = channel_open_stream(channel, cpu, flags);
 	return stream;
 }
 
@@ -95,15 +111,12 @@ void stream_close_file(struct stream *stream)
 	writer_check(stream->writer, stream_file_close(&stream->file));
 }
 
+/* The records follow @packet in memory if it was peeked at, and else are still in the ring. */
 static bool write_packet(struct stream *stream, struct mover *mover,
-			 const struct spoor_packet *packet)
+			 const struct spoor_packet *packet, bool peeked)
 {
-	struct payload payload = {
-		.head = packet,
-		.head_size = sizeof(*packet),
-		.source = stream->fd,
-		.rest = packet->packet_size / 8 - sizeof(*packet),
-	};
+	size_t size = packet->packet_size / 8, in_memory = peeked ? size : sizeof(*packet);
+	struct payload payload = { packet, in_memory, stream->fd, size - in_memory };
 
 	if (!writer_append(stream->writer, &stream->file, &payload, mover))
 		return false;
@@ -134,7 +147,7 @@ static bool write_empty_packet(struct stream *stream, struct mover *mover)
 
 	/* It takes the number 0, so the others move up. */
 	stream->origin.packets--;
-	return write_packet(stream, mover, &empty);
+	return write_packet(stream, mover, &empty, false);
 }
 
 /* Drops less than a lap of the ring apart are one burst, which a larger ring had to hold whole. */
@@ -152,26 +165,31 @@ static void measure_burst(struct stream *stream)
 	stream->worst_shortfall = MAX(stream->worst_shortfall, stream->shortfall);
 }
 
-static bool move_packet(struct stream *stream, struct mover *mover)
+/* @peeked has the records behind room for a header, or is NULL if they are in the ring. */
+static bool move_packet(struct stream *stream, struct mover *mover, struct spoor_packet *peeked)
 {
 	const struct spoor_packet *packet = &stream->packet;
-	struct spoor_packet restated = *packet;
+	struct spoor_packet own, *restated = peeked ?: &own;
 
+	*restated = *packet;
 	if (!stream->begun && packet->packet_seq_num != stream->end.packets) {
 		stream->overwritten = true;
 		stream->window_begin = MAX(stream->window_begin, packet->timestamp_begin);
 	}
 	if (needs_empty_packet(stream) && !write_empty_packet(stream, mover))
 		return false;
-	restated.packet_seq_num -= stream->origin.packets;
-	restated.records_before -= stream->origin.records;
-	restated.events_discarded -= stream->origin.dropped;
-	if (!write_packet(stream, mover, &restated))
+	restated->packet_seq_num -= stream->origin.packets;
+	restated->records_before -= stream->origin.records;
+	restated->events_discarded -= stream->origin.dropped;
+	if (!write_packet(stream, mover, restated, peeked))
 		return false;
 
 	measure_burst(stream);
+	/* A piece takes a number of its own, so the others move up. */
+	stream->origin.packets -= !!peeked;
+	stream->peeked = peeked ? stream->peeked + packet->packet_size / 8 - sizeof(*packet) : 0;
 	stream->end = (struct ring_position){
-		.packets = packet->packet_seq_num + 1,
+		.packets = packet->packet_seq_num + !peeked,
 		.records = packet->records_before + packet->records,
 		.dropped = packet->events_discarded,
 	};
@@ -191,6 +209,37 @@ static bool reserve_room(const struct stream *stream)
 	return writer_reserve(stream->writer, size);
 }
 
+/* Takes out of the header in hand what has been written of its packet. */
+static void leave_out_peeked(struct stream *stream)
+{
+	struct spoor_packet *packet = &stream->packet;
+
+	packet->events_discarded = MAX(packet->events_discarded, stream->end.dropped);
+	if (!stream->peeked)
+		return;
+	packet->records -= stream->end.records - packet->records_before;
+	packet->records_before = stream->end.records;
+	packet->timestamp_begin = stream->end_time;
+	packet->packet_size -= stream->peeked * 8ULL;
+	packet->content_size = packet->packet_size;
+}
+
+static bool skip_peeked(struct stream *stream)
+{
+	char sink[BUFSIZ];
+
+	for (size_t rest = stream->peeked; rest; rest -= MIN(rest, sizeof(sink))) {
+		int err = read_fully(stream->fd, sink, MIN(rest, sizeof(sink)));
+
+		if (err) {
+			fail_recording("cannot read the ring %s: %s", stream->file.name,
+				       strerror(-err));
+			return false;
+		}
+	}
+	return true;
+}
+
 static enum drained drain(struct stream *stream, struct mover *mover, uint64_t limit)
 {
 	while (!recording_failed()) {
@@ -205,13 +254,14 @@ static enum drained drain(struct stream *stream, struct mover *mover, uint64_t l
 				return DRAINED_ALL;
 			if (got < 0)
 				fail_recording("cannot read the ring %s: %m", stream->file.name);
-			if (got <= 0)
+			if (got <= 0 || !skip_peeked(stream))
 				break;
+			leave_out_peeked(stream);
 			stream->has_packet = true;
 		}
 		if (!reserve_room(stream))
 			return DRAINED_CHUNK_FULL;
-		if (!move_packet(stream, mover))
+		if (!move_packet(stream, mover, NULL))
 			break;
 	}
 	return DRAINED_END;
@@ -232,4 +282,35 @@ enum drained stream_drain(struct stream *stream, struct mover *mover, uint64_t l
 	if (stream->writer->reopen_files)
 		stream_close_file(stream);
 	return drained;
+}
+
+/**
+ * stream_drain_open() - write the records and the drops that no finished packet has yet
+ * @stream: which no other thread is draining
+ * @mover: the calling thread's
+ * @buffer: room for a sub-buffer
+ *
+ * Return: DRAINED_ALL if no record that had been begun is left.
+ */
+enum drained stream_drain_open(struct stream *stream, struct mover *mover, void *buffer)
+{
+	int complete = stream->has_packet ? -EAGAIN :
+					    spoor_peek(stream->fd, stream->peeked, buffer);
+
+	if (complete < 0)
+		return DRAINED_SOME;
+	stream->packet = *(struct spoor_packet *)buffer;
+	leave_out_peeked(stream);
+	if (stream->packet.records || stream->packet.events_discarded != stream->end.dropped) {
+		/* A ring that has had no record has no time of its own. */
+		stream->packet.timestamp_begin = stream->packet.timestamp_begin ?: stream->end_time;
+		stream->packet.timestamp_end = stream->packet.timestamp_end ?: stream->end_time;
+		if (!reserve_room(stream))
+			return DRAINED_CHUNK_FULL;
+		if (recording_failed() || !move_packet(stream, mover, buffer))
+			return DRAINED_END;
+	}
+	if (stream->writer->reopen_files)
+		stream_close_file(stream);
+	return complete ? DRAINED_ALL : DRAINED_SOME;
 }

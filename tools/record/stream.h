@@ -23,6 +23,7 @@ struct ring_position {
  * @file: in the current trace
  * @packet: a header that has been read, while its records have not
  * @has_packet: there is such a header
+ * @peeked: bytes of records that have been written of the ring's open packet
  * @begun: the current trace has a packet of this stream
  * @listed: the current trace has had its file from the start
  * @overwritten: packets were overwritten before the first of the current trace
@@ -50,6 +51,7 @@ struct stream {
 
 	struct spoor_packet packet;
 	bool has_packet;
+	uint32_t peeked;
 	bool begun;
 	bool listed;
 	bool overwritten;
@@ -103,5 +105,6 @@ void stream_begin_trace(struct stream *stream, bool online);
 void stream_create_file(struct stream *stream, struct mover *mover);
 void stream_close_file(struct stream *stream);
 enum drained stream_drain(struct stream *stream, struct mover *mover, uint64_t limit);
+enum drained stream_drain_open(struct stream *stream, struct mover *mover, void *buffer);
 
 #endif

@@ -128,7 +128,7 @@ void summary_print(const struct recorder *recorder)
 	if (total.unwritten)
 		snprintf(unwritten, sizeof(unwritten), ", %" PRIu64 " not written",
 			 total.unwritten);
-	if (!options->quiet || recording_failed())
+	if (options->output && (!options->quiet || recording_failed()))
 		message("%" PRIu64 " events recorded, %" PRIu64 " dropped%s%s; %s in %.1f s to %s",
 			total.recorded, total.dropped, overwritten, unwritten,
 			format_size(size, total.bytes),
@@ -246,8 +246,9 @@ static bool would_spoil_trace(const struct record_options *options)
 	const char *slash = strrchr(options->summary, '/');
 	char *copy = xstrdup(options->summary);
 	struct stat parent, trace;
-	bool inside = !stat(dirname(copy), &parent) && !stat(options->output, &trace) &&
-		      parent.st_dev == trace.st_dev && parent.st_ino == trace.st_ino;
+	bool inside = options->output && !stat(dirname(copy), &parent) &&
+		      !stat(options->output, &trace) && parent.st_dev == trace.st_dev &&
+		      parent.st_ino == trace.st_ino;
 
 	free(copy);
 	return inside && !options->to_stdout && options->has_continuous && !options->rotates &&

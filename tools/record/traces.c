@@ -17,7 +17,7 @@
 /* A pipe's two ends, and the file being written. */
 #define FILES_OF_CONSUMER 3
 /* For the directories, the consumers' own, and reading /proc. */
-#define FILES_IN_RESERVE 12
+#define FILES_IN_RESERVE 13
 
 static bool needs_symbols(const struct series *series)
 {
@@ -94,30 +94,47 @@ void traces_budget_files(struct traces *traces, uint64_t limit, unsigned int nr_
 	spare = limit - next - reserve;
 
 	/* Frames go out one at a time. */
-	threads = traces->session->options->to_stdout ? 1 : MIN(nr_cpus, MAX_CONSUMERS);
+	threads = traces->session->options->sends_frames ? 1 : MIN(nr_cpus, MAX_CONSUMERS);
 	threads = MIN(threads, nr_streams);
 	traces->max_consumers = MIN(threads, spare / FILES_OF_CONSUMER);
 	spare -= traces->max_consumers * FILES_OF_CONSUMER;
 	traces->continuous.writer.reopen_files = spare < nr_streams;
 }
 
+static struct trace_output *open_output(const struct record_options *options, int viewer)
+{
+	struct trace_output *kept = NULL, *frames;
+
+	if (options->to_stdout)
+		return frames_open(STDOUT_FILENO, "standard output");
+	if (options->output)
+		kept = directory_open(options->output);
+	if (!options->live || (options->output && !kept))
+		return kept;
+	frames = frames_open(viewer, "the viewer");
+	if (!frames && kept)
+		kept->close(kept);
+	return frames ? tee_open(frames, kept) : NULL;
+}
+
 /**
  * traces_open_output() - make the output directory, or take standard output
  * @traces: the traces
+ * @viewer: the pipe to it, if the recording is live
  *
  * Return: false after a message.
  */
-bool traces_open_output(struct traces *traces)
+bool traces_open_output(struct traces *traces, int viewer)
 {
 	const struct record_options *options = traces->session->options;
 
-	traces->output = options->to_stdout ? frames_open(STDOUT_FILENO, "standard output") :
-					      directory_open(options->output);
+	traces->output = open_output(options, viewer);
 	if (!traces->output)
 		return false;
 	traces->continuous.writer.output = traces->output;
 	traces->snapshots.writer.output = traces->output;
-	if (!options->to_stdout && !realpath(options->output, traces->status->directory))
+	if (options->output && !options->to_stdout &&
+	    !realpath(options->output, traces->status->directory))
 		traces->status->directory[0] = '\0';
 	return true;
 }
@@ -218,10 +235,13 @@ void traces_begin(struct traces *traces)
  */
 void traces_flush(struct traces *traces)
 {
+	const struct record_options *options = traces->session->options;
+	uint64_t now = spoor_clock_now();
+
 	for_each_stream(stream, &traces->continuous.streams) {
 		struct spoor_stream_status status;
 
-		if (stream->isolated)
+		if (stream->isolated || options->live)
 			continue;
 		/* While the output lags, a flush would only waste the rest of a sub-buffer. */
 		status = stream_status(stream);
@@ -229,6 +249,8 @@ void traces_flush(struct traces *traces)
 			spoor_flush(stream->fd);
 	}
 	user_code_update(&traces->code, &traces->continuous);
+	if (options->sends_frames && traces->consumers)
+		consumers_catch_up(traces->consumers, now);
 }
 
 /**

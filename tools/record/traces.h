@@ -42,7 +42,7 @@ struct traces {
 void traces_init(struct traces *traces, const struct session *session,
 		 const struct stream_set *streams, struct snapshot_status *status);
 void traces_budget_files(struct traces *traces, uint64_t limit, unsigned int nr_cpus);
-bool traces_open_output(struct traces *traces);
+bool traces_open_output(struct traces *traces, int viewer);
 void traces_close_output(struct traces *traces);
 
 void traces_begin(struct traces *traces);

@@ -172,7 +172,7 @@ static void catch_up(struct user_code *code)
 
 static void send_log(struct user_code *code, struct series *continuous)
 {
-	if (code->session->options->to_stdout)
+	if (code->session->options->sends_frames)
 		mappings_log_horizon(code->history.log, code->events.taken_until);
 	scratch_end(&code->log);
 	if (code->log.length)
@@ -224,7 +224,7 @@ void user_code_update(struct user_code *code, struct series *continuous)
 		return;
 	catch_up(code);
 	if (code->history.size > MAX_HISTORY)
-		mappings_prune(&code->history, MAX_HISTORY * 3 / 4);
+		mappings_prune(&code->history, MAX_HISTORY * 3 / 4, STILL_THERE);
 	send_log(code, continuous);
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/record/failure.h"
+#include "tools/record/wakeup.h"
 #include "tools/record/writer.h"
 
 /**
@@ -33,6 +34,13 @@ bool writer_reserve(struct writer *writer, uint64_t size)
 			return false;
 	} while (!atomic_compare_exchange_weak(&writer->size, &used, used + size));
 	return true;
+}
+
+/* For a packet that has not fitted. */
+void writer_ask_for_chunk(struct writer *writer)
+{
+	if (!atomic_exchange(&writer->full, true))
+		wake_main_thread();
 }
 
 /**

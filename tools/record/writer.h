@@ -26,6 +26,7 @@ struct writer {
 
 bool writer_check(const struct writer *writer, int err);
 bool writer_reserve(struct writer *writer, uint64_t size);
+void writer_ask_for_chunk(struct writer *writer);
 bool writer_append(struct writer *writer, struct stream_file *file, const struct payload *payload,
 		   struct mover *mover);
 void writer_link(const struct writer *writer, const char *name);

@@ -51,7 +51,7 @@ static void forget_lesser_half(void)
 void accounts_end_thread(const struct report *report, struct thread *thread)
 {
 	if (!thread->account || !settle(report->machine, thread)->in_scope ||
-	    !(thread->account->runs || thread->account->wakeups)) {
+	    !(has_cpu_figures(thread->account) || thread->account->wakeups)) {
 		free_account(thread->account);
 		return;
 	}
@@ -89,6 +89,25 @@ const char *accounts_note(void)
 {
 	if (!nr_forgotten)
 		return NULL;
-	return xasprintf("%s small threads that ended are not listed; together they ran for %s.",
-			 COUNT(nr_forgotten), DURATION(forgotten_ns));
+	return document_printf(
+		"%s small threads that ended are not listed; together they ran for %s.",
+		COUNT(nr_forgotten), DURATION(forgotten_ns));
+}
+
+void accounts_reset(const struct machine *machine)
+{
+	struct thread **all = threads_list(&machine->threads);
+
+	for (struct thread **each = all; *each; each++) {
+		struct account *account = (*each)->account;
+
+		if (account)
+			*account = (struct account){ .waited_until = account->waited_until,
+						     .io = account->io };
+	}
+	free(all);
+	while (nr_ended)
+		free_account(ended[--nr_ended]);
+	nr_forgotten = 0;
+	forgotten_ns = 0;
 }

@@ -18,14 +18,20 @@ struct report {
 	struct machine *machine;
 	const struct thread_choice *threads;
 	int64_t begin, end;
+	int64_t origin; /* the beginning of the first interval */
 	int64_t trace_begin;
 	int64_t last; /* the end; or the last event, if the trace does not say when it stopped */
 	int64_t from; /* the beginning; or ALWAYS, if that is the trace's own */
 	struct timeline *timeline; /* or NULL */
 	uint64_t holes[NR_HOLES];  /* the channels that have had each in the window */
 	uint64_t earlier_holes;	   /* those that had one between the trace's beginning and that */
-	bool others_ran;	   /* threads that are not known to be followed */
-	bool cut_short;		   /* it came from a pipe that ended too soon */
+	unsigned int analyses;	   /* a bit for each that runs */
+	uint64_t events, dropped, overwritten;
+	bool lossy;
+	bool in_intervals; /* the window is one of several, each of which follows the last */
+	bool goes_on;	   /* another will follow */
+	bool others_ran;   /* threads that are not known to be followed */
+	bool cut_short;	   /* it came from a pipe that ended too soon */
 };
 
 #define WAKEUP_EVENTS "sched_wak@(ing|eup)"
@@ -42,6 +48,8 @@ struct analysis {
 	bool reaches_back; /* its figures rest on those, if only through the model */
 	void (*step)(struct report *report, const struct event *event);
 	void (*finish)(struct report *report, struct section *section);
+	/* Forgets its figures, and keeps what is under way. NULL if it cannot go by intervals. */
+	void (*reset)(struct report *report);
 };
 
 extern const struct analysis cpu_analysis, calls_analysis, files_analysis, wakeups_analysis,
@@ -77,12 +85,18 @@ static inline bool is_counted(const struct report *report, const struct thread *
 	       choice_takes(report->threads, thread);
 }
 
-/* How much of a stretch of time lies in the window. */
-static inline uint64_t time_within(const struct report *report, int64_t from, int64_t to)
+/* How much of a stretch of time lies in this interval or an earlier one. */
+static inline uint64_t time_since_origin(const struct report *report, int64_t from, int64_t to)
 {
-	from = MAX(from, report->begin);
+	from = MAX(from, report->origin);
 	to = MIN(to, report->end);
 	return from < to ? to - from : 0;
+}
+
+/* How much of it lies in the window. */
+static inline uint64_t time_within(const struct report *report, int64_t from, int64_t to)
+{
+	return time_since_origin(report, MAX(from, report->begin), to);
 }
 
 /* What a thread has used. It outlives the thread, if it is among the largest. */
@@ -92,6 +106,7 @@ struct account {
 	bool in_scope;
 	uint64_t cpu_ns, runs, preemptions, waiting_ns;
 	uint64_t wakeups, latency_ns, worst_latency_ns;
+	int64_t waited_until; /* earlier intervals have its waiting up to then */
 
 	struct process *process; /* once that is known */
 	struct process *creator; /* whose thread made this one, if that was seen */
@@ -99,6 +114,12 @@ struct account {
 	bool own_cgroup;	 /* it was not made in its creator's */
 	struct io_state *io;	 /* is freed with the account */
 };
+
+/* A run counts in the interval in which it begins, and its time in each that it touches. */
+static inline bool has_cpu_figures(const struct account *account)
+{
+	return account->runs || account->cpu_ns || account->waiting_ns || account->preemptions;
+}
 
 static inline struct account *account_of(struct thread *thread)
 {
@@ -112,6 +133,8 @@ struct account **accounts_sorted(const struct machine *machine,
 				 int (*compare)(const struct account *, const struct account *));
 /* A sentence on those that were not kept, or NULL. */
 const char *accounts_note(void);
+/* Empties those of the living, and forgets the others. */
+void accounts_reset(const struct machine *machine);
 
 /* Fills @holders with who had a CPU from @since to its latest switch, at @until. */
 void cpu_holders(int cpu, int64_t since, int64_t until, struct holder holders[MAX_HOLDERS]);
@@ -127,6 +150,8 @@ struct worst {
  * but for its size, or one that has just been pushed out.
  */
 void *worst_add(struct worst *worst, uint64_t size, size_t item_size);
+/* @release frees what an item points to, and may be NULL. */
+void worst_clear(struct worst *worst, void (*release)(void *item));
 
 /* An error's name, or its number. Lasts to the next call. */
 const char *error_text(const struct report *report, int64_t result);

@@ -263,24 +263,23 @@ static void add_caveats(const struct machine *machine, struct section *section)
 			disk);
 }
 
-static void summarise(struct section *section)
+static void summarise(const struct report *report, struct section *section)
 {
-	uint64_t seen = nr_completed + requests_unfinished();
+	uint64_t seen = nr_completed + (report->goes_on ? 0 : requests_unfinished());
 
 	section->summary = "No request was seen.";
 	if (seen)
-		section->summary = xasprintf("%s of %s request%s seen from issue to completion%s.",
-					     COUNT(durations.count), COUNT(seen),
-					     seen == 1 ? " was" : "s were",
-					     nr_requeues ? xasprintf(", with %s requeue%s",
-								     COUNT(nr_requeues),
-								     plural(nr_requeues)) :
-							   "");
+		section->summary = document_printf(
+			"%s of %s request%s seen from issue to completion%s.",
+			COUNT(durations.count), COUNT(seen), seen == 1 ? " was" : "s were",
+			nr_requeues ? document_printf(", with %s requeue%s", COUNT(nr_requeues),
+						      plural(nr_requeues)) :
+				      "");
 	if (!durations.count)
 		return;
-	section->figure = xstrdup(DURATION(durations.max));
-	section->figure_label = xasprintf("the slowest of %s block request%s",
-					  COUNT(durations.count), plural(durations.count));
+	section->figure = document_printf("%s", DURATION(durations.max));
+	section->figure_label = document_printf("the slowest of %s block request%s",
+						COUNT(durations.count), plural(durations.count));
 }
 
 static void finish(struct report *report, struct section *section)
@@ -308,9 +307,19 @@ static void finish(struct report *report, struct section *section)
 		section_add_caveat(
 			section,
 			"No event says whose a request is, so those of all threads are here.");
-	summarise(section);
+	summarise(report, section);
 	section->histogram = &durations;
 	section->histogram_title = "All requests by latency";
+}
+
+static void reset(struct report *report)
+{
+	table_clear(&queues, NULL);
+	durations = (struct histogram){};
+	nr_completed = 0;
+	nr_requeues = 0;
+	nr_overlaps = 0;
+	nr_reissues = 0;
 }
 
 const struct analysis block_analysis = {
@@ -327,4 +336,5 @@ const struct analysis block_analysis = {
 	.reaches_back = true,
 	.step = step,
 	.finish = finish,
+	.reset = reset,
 };

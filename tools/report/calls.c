@@ -265,7 +265,7 @@ static void explain_untimed(const struct report *report, struct section *section
 			section,
 			"No call could be timed. That needs the context field tid, or sched_switch.");
 	else if (untimed)
-		section->sheets->note = xasprintf(
+		section->sheets->note = document_printf(
 			"The times leave out %s call%s that %s not seen from entry to exit.",
 			COUNT(untimed), plural(untimed), untimed == 1 ? "was" : "were");
 }
@@ -294,14 +294,38 @@ static void finish(struct report *report, struct section *section)
 		  &bounded);
 	explain_untimed(report, section);
 
-	section->summary = xasprintf(
+	section->summary = document_printf(
 		"%s call%s returned, and %s of them failed. A call's time includes its sleep.",
 		COUNT(nr_calls), plural(nr_calls), COUNT(nr_errors));
-	section->figure = xstrdup(COUNT(nr_calls));
-	section->figure_label = xasprintf("system call%s, %s failed", plural(nr_calls),
-					  COUNT(nr_errors));
+	section->figure = document_printf("%s", COUNT(nr_calls));
+	section->figure_label = document_printf("system call%s, %s failed", plural(nr_calls),
+						COUNT(nr_errors));
 	section->histogram = &durations;
 	section->histogram_title = "All calls by duration";
+}
+
+static void release_call(void *slow)
+{
+	free(((struct slow_call *)slow)->path);
+}
+
+static void reset(struct report *report)
+{
+	struct worst *lists[] = { &slowest, &stalls, &sleeps, &bounded, &unfinished };
+	struct declared **all = table_values(&report->machine->declared, NULL);
+
+	for (struct declared **each = all; *each; each++)
+		(*each)->tally = NULL;
+	free(all);
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		worst_clear(lists[i], release_call);
+	table_clear(&tallies, NULL);
+	table_clear(&failures, NULL);
+	durations = (struct histogram){};
+	nr_calls = 0;
+	nr_errors = 0;
+	nr_late = 0;
+	nr_threadless = 0;
 }
 
 const struct analysis calls_analysis = {
@@ -316,4 +340,5 @@ const struct analysis calls_analysis = {
 	.reaches_back = true,
 	.step = step,
 	.finish = finish,
+	.reset = reset,
 };

@@ -82,7 +82,7 @@ static void explain_unrecorded(const struct machine *machine, uint64_t channels,
 		}
 	}
 	section_add_doubt(section, "CPU %d%s not recorded%s.", first,
-			  count > 1 ? xasprintf(" and %d more were", count - 1) : " was",
+			  count > 1 ? document_printf(" and %d more were", count - 1) : " was",
 			  machine->stated ? "" : ", or a file is missing");
 }
 

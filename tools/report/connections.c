@@ -160,7 +160,8 @@ void connections_list(const struct report *report, struct section *section)
 						columns);
 	struct attempts **all;
 
-	table_clear(&pendings, give_up);
+	if (!report->goes_on)
+		table_clear(&pendings, give_up);
 	all = table_values(&outcomes, failures_first);
 	for (struct attempts **each = all; *each; each++) {
 		const struct attempt *attempt = &(*each)->attempt;
@@ -175,7 +176,13 @@ void connections_list(const struct report *report, struct section *section)
 		sheet_add_text(sheet, attempt->address);
 	}
 	if (nr_unlisted)
-		sheet->note = xasprintf("%s more came after the list was full.",
-					COUNT(nr_unlisted));
+		sheet->note = document_printf("%s more came after the list was full.",
+					      COUNT(nr_unlisted));
 	free(all);
+}
+
+void connections_reset(void)
+{
+	table_clear(&outcomes, NULL);
+	nr_unlisted = 0;
 }

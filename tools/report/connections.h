@@ -18,4 +18,7 @@ void connections_close(const struct event *event);
 
 void connections_list(const struct report *report, struct section *section);
 
+/* Keeps only the attempts that are under way. */
+void connections_reset(void);
+
 #endif

@@ -48,7 +48,7 @@ void cpu_add_run(void *data, const struct run *run)
 	struct thread *thread = run->thread;
 	bool counted = is_counted(report, thread);
 
-	if (thread)
+	if (thread && !run->open)
 		remember(report->machine, usage, run);
 	if (run->to < report->begin || run->from > report->end)
 		return;
@@ -61,8 +61,9 @@ void cpu_add_run(void *data, const struct run *run)
 		return;
 	usage->busy_ns += ns;
 	account_of(thread)->cpu_ns += ns;
-	account_of(thread)->runs++;
-	processes_add_run(thread, ns, run->to);
+	account_of(thread)->runs += run->from >= report->begin || report->begin == report->origin;
+	if (!report->in_intervals)
+		processes_add_run(thread, ns, run->to);
 }
 
 static bool takes(const struct kind *kind)
@@ -143,9 +144,11 @@ static void list_threads(const struct report *report, struct sheet *sheet)
 	struct account **accounts = accounts_sorted(report->machine, by_cpu_time);
 	bool has_wakeups = machine_records(report->machine, WAKEUP_EVENTS);
 
-	for (struct account **each = accounts; *each && (*each)->runs; each++) {
+	for (struct account **each = accounts; *each; each++) {
 		const struct account *account = *each;
 
+		if (!has_cpu_figures(account))
+			continue;
 		if (report->timeline)
 			timeline_add_color(report->timeline, account->tid, account->name);
 		sheet_add_name(sheet, account->name);
@@ -194,12 +197,12 @@ static void summarise(const struct report *report, struct section *section, uint
 {
 	const char *bound = section->unsure ? "at least " : "";
 
-	section->figure = xasprintf("%s%s", bound, DURATION(busy));
-	section->figure_label = xasprintf("of CPU time, %.2f CPUs on average",
-					  (double)busy / MAX(report->end - report->begin, 1));
-	section->summary = xasprintf("%s used %s %s, with %s context switch%s.", whose(report),
-				     section->figure, section->figure_label, COUNT(switches),
-				     switches == 1 ? "" : "es");
+	section->figure = document_printf("%s%s", bound, DURATION(busy));
+	section->figure_label = document_printf("of CPU time, %.2f CPUs on average",
+						(double)busy / MAX(report->end - report->begin, 1));
+	section->summary = document_printf("%s used %s %s, with %s context switch%s.",
+					   whose(report), section->figure, section->figure_label,
+					   COUNT(switches), switches == 1 ? "" : "es");
 }
 
 static void list_cpus(const struct report *report, struct section *section, struct sheet *sheet)
@@ -239,6 +242,17 @@ static void finish(struct report *report, struct section *section)
 	list_cpus(report, section, cpus);
 }
 
+static void reset(struct report *report)
+{
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		if (!usages[cpu])
+			continue;
+		usages[cpu]->known_ns = 0;
+		usages[cpu]->busy_ns = 0;
+		usages[cpu]->switches = 0;
+	}
+}
+
 const struct analysis cpu_analysis = {
 	.key = "cpu",
 	.title = "CPU time",
@@ -252,4 +266,5 @@ const struct analysis cpu_analysis = {
 	.reaches_back = true,
 	.step = step,
 	.finish = finish,
+	.reset = reset,
 };

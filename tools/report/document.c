@@ -1,9 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <assert.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "tools/report/document.h"
+
+static void **allocations;
+static size_t nr_allocations;
+
+static void *keep(void *allocation)
+{
+	return *APPEND(allocations, nr_allocations) = allocation;
+}
+
+static const void *keep_copy(const void *data, size_t size)
+{
+	return memcpy(keep(xcalloc(1, size)), data, size);
+}
+
+const char *document_printf(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	text = xvasprintf(format, arguments);
+	va_end(arguments);
+	return keep(text);
+}
+
+void document_clear(struct document *document)
+{
+	for (size_t i = 0; i < document->nr_sections; i++) {
+		struct section *section = &document->sections[i];
+
+		for (size_t j = 0; j < section->nr_sheets; j++) {
+			free(section->sheets[j].columns);
+			free(section->sheets[j].cells);
+		}
+		free(section->caveats);
+	}
+	free(document->sections);
+	free(document->missing);
+	*document = (struct document){};
+	while (nr_allocations)
+		free(allocations[--nr_allocations]);
+	free(allocations);
+	allocations = NULL;
+}
 
 void sheet_add_columns(struct sheet *sheet, const struct column *columns)
 {
@@ -46,7 +91,7 @@ void section_add_caveat(struct section *section, const char *format, ...)
 	va_start(arguments, format);
 	caveat = xvasprintf(format, arguments);
 	va_end(arguments);
-	*APPEND(section->caveats, section->nr_caveats) = caveat;
+	*APPEND(section->caveats, section->nr_caveats) = keep(caveat);
 }
 
 void section_add_first_caveat(struct section *section, const char *caveat)
@@ -97,12 +142,13 @@ void sheet_add_share(struct sheet *sheet, uint64_t part, uint64_t whole)
 
 void sheet_add_text(struct sheet *sheet, const char *text)
 {
-	add(sheet, (struct cell){ text, .text = text ? xstrdup(text) : NULL });
+	add(sheet, (struct cell){ text, .text = text ? keep(xstrdup(text)) : NULL });
 }
 
 void sheet_add_holders(struct sheet *sheet, const struct holder *holders)
 {
-	add(sheet, (struct cell){ true, .holders = holders });
+	add(sheet,
+	    (struct cell){ true, .holders = keep_copy(holders, MAX_HOLDERS * sizeof(*holders)) });
 }
 
 void sheet_add_spread(struct sheet *sheet, const struct histogram *histogram)
@@ -114,7 +160,7 @@ void sheet_add_spread(struct sheet *sheet, const struct histogram *histogram)
 	for (size_t i = 0; i < ARRAY_SIZE(percents); i++)
 		add(sheet,
 		    (struct cell){ known, .number = histogram_percentile(histogram, percents[i]) });
-	add(sheet, (struct cell){ known, .histogram = histogram });
+	add(sheet, (struct cell){ known, .histogram = keep_copy(histogram, sizeof(*histogram)) });
 }
 
 struct bar_range histogram_range(const struct histogram *histogram)

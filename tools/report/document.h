@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A finished report, as sections of tables. The analyses fill it in without knowing how it will
- * look, so the text, the JSON and the page cannot disagree. It lasts until the program ends.
+ * look, so the text, the JSON and the page cannot disagree. It holds copies of all that it shows.
  */
 #ifndef SPOOR_REPORT_DOCUMENT_H
 #define SPOOR_REPORT_DOCUMENT_H
@@ -42,7 +42,7 @@ struct cell {
 	bool known;
 	union {
 		uint64_t number;
-		char *text;
+		const char *text;
 		const struct histogram *histogram;
 		const struct holder *holders;
 	};
@@ -95,6 +95,12 @@ static inline bool is_complete(const struct document *document)
 {
 	return !document->lossy && !document->has_gaps && !document->nr_missing;
 }
+
+/* A text that lasts until document_clear(). */
+__printf(1, 2) const char *document_printf(const char *format, ...);
+
+/* Frees what the document holds. There is only one at a time. */
+void document_clear(struct document *document);
 
 struct sheet *section_add_sheet(struct section *section, const char *key, const char *title,
 				const struct column *columns);
@@ -152,6 +158,10 @@ const char *cell_text(const struct cell *cell, enum cell_type type);
 char *format_edge(char buffer[FORMAT_SIZE], unsigned int bar);
 #define EDGE(bar) format_edge(TEMPORARY, bar)
 
+/* The labels of a sheet's columns and its first @rows, a line for each. */
+void sheet_put_text(FILE *out, const struct sheet *sheet, size_t rows, bool color);
+/* "9,041 of the whole system; none lost", with no newline. */
+void document_put_counts(FILE *out, const struct document *document, bool color);
 void document_put_text(FILE *out, const struct document *document, bool color);
 void document_put_json(FILE *out, const struct document *document);
 void document_put_html(FILE *out, const struct document *document);

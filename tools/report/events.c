@@ -52,7 +52,7 @@ static void list_losses(struct section *section)
 		sheet_add_text(sheet, losses[i].dropped ? "dropped" : "overwritten");
 	}
 	if (nr_losses > MAX_LOSSES)
-		sheet->note = xasprintf("%s more followed.", COUNT(nr_losses - MAX_LOSSES));
+		sheet->note = document_printf("%s more followed.", COUNT(nr_losses - MAX_LOSSES));
 }
 
 static void finish(struct report *report, struct section *section)
@@ -69,11 +69,11 @@ static void finish(struct report *report, struct section *section)
 
 	for (; all[nr_kinds] && all[nr_kinds]->nr_events; nr_kinds++)
 		nr_events += all[nr_kinds]->nr_events;
-	section->summary = xasprintf("%s event%s of %s kind%s%s.", COUNT(nr_events),
-				     plural(nr_events), COUNT(nr_kinds), plural(nr_kinds),
-				     nr_losses	     ? ", with losses" :
-				     section->unsure ? "" :
-						       ", with none lost");
+	section->summary = document_printf("%s event%s of %s kind%s%s.", COUNT(nr_events),
+					   plural(nr_events), COUNT(nr_kinds), plural(nr_kinds),
+					   nr_losses	   ? ", with losses" :
+					   section->unsure ? "" :
+							     ", with none lost");
 	if (report->holes[HOLE_LOSS])
 		section_add_caveat(
 			section,
@@ -93,10 +93,22 @@ static void finish(struct report *report, struct section *section)
 	free(all);
 }
 
+static void reset(struct report *report)
+{
+	struct declared **all = table_values(&report->machine->declared, NULL);
+
+	for (struct declared **each = all; *each; each++)
+		(*each)->nr_events = 0;
+	free(all);
+	nr_losses = 0;
+	nr_earlier = 0;
+}
+
 const struct analysis events_analysis = {
 	.key = "events",
 	.title = "Events",
 	.uses = "!(state_*)",
 	.if_unsure = "Unsure: more events may have happened than are counted here.",
 	.finish = finish,
+	.reset = reset,
 };

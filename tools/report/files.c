@@ -108,11 +108,11 @@ static void list_uses(const struct report *report, struct sheet *sheet, const st
 		sheet_add_text(sheet, table_key(*each) + sizeof(outcome));
 	}
 	if (uses->unlisted)
-		sheet->note =
-			xasprintf("%s more came %s.", COUNT(uses->unlisted),
-				  uses->memory >= MAX_PATH_MEMORY ?
-					  "after the list was full; 'spoor print' has them all" :
-					  "with no path, or with no entry that is surely theirs");
+		sheet->note = document_printf(
+			"%s more came %s.", COUNT(uses->unlisted),
+			uses->memory >= MAX_PATH_MEMORY ?
+				"after the list was full; 'spoor print' has them all" :
+				"with no path, or with no entry that is surely theirs");
 	free(all);
 }
 
@@ -144,10 +144,11 @@ static void finish(struct report *report, struct section *section)
 {
 	uint64_t attempts = opened.count + failed.count;
 
-	section->summary = xasprintf("%s of %s attempt%s to open a file failed.",
-				     COUNT(failed.count), COUNT(attempts), plural(attempts));
-	section->figure = xstrdup(COUNT(failed.count));
-	section->figure_label = xasprintf("of %s open%s failed", COUNT(attempts), plural(attempts));
+	section->summary = document_printf("%s of %s attempt%s to open a file failed.",
+					   COUNT(failed.count), COUNT(attempts), plural(attempts));
+	section->figure = document_printf("%s", COUNT(failed.count));
+	section->figure_label = document_printf("of %s open%s failed", COUNT(attempts),
+						plural(attempts));
 	if (nr_cut)
 		section_add_caveat(
 			section,
@@ -162,6 +163,17 @@ static void finish(struct report *report, struct section *section)
 	list_uses(report, section_add_sheet(section, "opened", "Opened", opened_columns), &opened);
 }
 
+static void reset(struct report *report)
+{
+	struct uses *all[] = { &opened, &failed, &other_failed };
+
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
+		table_clear(&all[i]->table, NULL);
+		*all[i] = (struct uses){};
+	}
+	nr_cut = 0;
+}
+
 const struct analysis files_analysis = {
 	.key = "files",
 	.title = "Files",
@@ -173,4 +185,5 @@ const struct analysis files_analysis = {
 	.reaches_back = true,
 	.step = step,
 	.finish = finish,
+	.reset = reset,
 };

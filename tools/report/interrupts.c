@@ -107,8 +107,8 @@ static void finish(struct report *report, struct section *section)
 	struct sheet *sheet = section_add_spread_sheet(section, "handlers", "By handler", columns);
 	struct handler **all = table_values(&handlers, by_total);
 
-	section->summary = xasprintf("Hard interrupts took %s, and softirqs %s.", DURATION(hard_ns),
-				     DURATION(soft_ns));
+	section->summary = document_printf("Hard interrupts took %s, and softirqs %s.",
+					   DURATION(hard_ns), DURATION(soft_ns));
 	if (report->threads->narrowed)
 		section_add_caveat(section, "Only what interrupted the selected threads is here.");
 	else if (report->machine->scoped)
@@ -129,6 +129,17 @@ static void finish(struct report *report, struct section *section)
 	free(all);
 }
 
+static void reset(struct report *report)
+{
+	struct handler **all = table_values(&handlers, NULL);
+
+	for (struct handler **each = all; *each; each++)
+		(*each)->durations = (struct histogram){};
+	free(all);
+	hard_ns = 0;
+	soft_ns = 0;
+}
+
 const struct analysis interrupts_analysis = {
 	.key = "interrupts",
 	.title = "Interrupts",
@@ -140,4 +151,5 @@ const struct analysis interrupts_analysis = {
 	.takes = takes,
 	.step = step,
 	.finish = finish,
+	.reset = reset,
 };

@@ -268,11 +268,30 @@ static void finish(struct report *report, struct section *section)
 			memory >= MAX_TABLE_MEMORY ? ", or that came after they were full" : "");
 	if (nr_unnamed && !machine_records(report->machine, "syscall_exit_close"))
 		section_add_caveat(section, "To name the descriptors, record with -y.");
-	section->summary = xasprintf(
+	section->summary = document_printf(
 		"The recorded calls read %s and wrote %s. What went through mappings or io_uring is not seen.",
 		format_size(read, totals[IO_READ]), format_size(written, totals[IO_WRITE]));
-	section->figure = xstrdup(written);
-	section->figure_label = xasprintf("written, %s read", read);
+	section->figure = document_printf("%s", written);
+	section->figure_label = document_printf("written, %s read", read);
+}
+
+static void reset(struct report *report)
+{
+	struct thread **all = threads_list(&report->machine->threads);
+
+	for (struct thread **each = all; *each; each++) {
+		struct io_state *state = (*each)->account ? (*each)->account->io : NULL;
+
+		if (state)
+			memset(state->recent, 0, sizeof(state->recent));
+	}
+	free(all);
+	table_clear(&rows, NULL);
+	memset(totals, 0, sizeof(totals));
+	memory = 0;
+	nr_unlisted = 0;
+	nr_unnamed = 0;
+	connections_reset();
 }
 
 const struct analysis io_analysis = {
@@ -287,4 +306,5 @@ const struct analysis io_analysis = {
 	.reaches_back = true,
 	.step = step,
 	.finish = finish,
+	.reset = reset,
 };

@@ -143,8 +143,8 @@ static void list_tree(const struct listing *listing, struct section *section)
 		process = process->next_sibling;
 	}
 	if (process_tree.nr_unlisted)
-		sheet->note = xasprintf("%s more began after the list was full.",
-					COUNT(process_tree.nr_unlisted));
+		sheet->note = document_printf("%s more began after the list was full.",
+					      COUNT(process_tree.nr_unlisted));
 }
 
 static int by_end(const void *a, const void *b)
@@ -261,10 +261,10 @@ static void finish(struct report *report, struct section *section)
 			section,
 			"To see how every process ended, record -s exit_group -e signal_generate,signal_deliver,mark_victim.");
 	section->summary =
-		xasprintf("%s process%s seen from beginning to end, and %s seen to fail.",
-			  COUNT(timed), timed == 1 ? " was" : "es were", COUNT(failed));
-	section->figure = xstrdup(COUNT(failed));
-	section->figure_label = xasprintf("process%s failed", failed == 1 ? "" : "es");
+		document_printf("%s process%s seen from beginning to end, and %s seen to fail.",
+				COUNT(timed), timed == 1 ? " was" : "es were", COUNT(failed));
+	section->figure = document_printf("%s", COUNT(failed));
+	section->figure_label = document_printf("process%s failed", failed == 1 ? "" : "es");
 }
 
 const struct analysis processes_analysis = {

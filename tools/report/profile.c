@@ -188,7 +188,8 @@ static const struct function_profile *list_functions(struct section *section, co
 	for (struct function_profile **each = all; *each && (!own || (*each)->own); each++)
 		add_row(sheet, *each);
 	if (nr_unlisted)
-		sheet->note = xasprintf("%s samples fell in functions beyond the limit of rows.",
+		sheet->note =
+			document_printf("%s samples fell in functions beyond the limit of rows.",
 					COUNT(nr_unlisted));
 	free(all);
 	return first;
@@ -226,15 +227,26 @@ static void finish(struct report *report, struct section *section)
 	section->summary = "No sample fell on a thread that ran.";
 	if (!top)
 		return;
-	section->summary =
-		xasprintf("%s sample%s stand for about %s of CPU time. The most fell in %s, in %s.",
-			  COUNT(nr_samples), plural(nr_samples), DURATION(time),
-			  top->function->name, top->process->program.name);
-	section->figure = xasprintf("%.0f%%", 100.0 * top->own / (time ?: 1));
+	section->summary = document_printf(
+		"%s sample%s stand for about %s of CPU time. The most fell in %s, in %s.",
+		COUNT(nr_samples), plural(nr_samples), DURATION(time), top->function->name,
+		top->process->program.name);
+	section->figure = document_printf("%.0f%%", 100.0 * top->own / (time ?: 1));
 	section->figure_label = "of samples in one function";
 	add_caveats(section);
 	call_tree_sort(&tree.top);
 	section->flames = tree.top.total ? &tree : NULL;
+}
+
+static void reset(struct report *report)
+{
+	table_clear(&processes, NULL);
+	table_clear(&functions, NULL);
+	memset(ends, 0, sizeof(ends));
+	nr_samples = 0;
+	nr_overruns = 0;
+	nr_unsure = 0;
+	nr_unlisted = 0;
 }
 
 const struct analysis profile_analysis = {
@@ -247,4 +259,5 @@ const struct analysis profile_analysis = {
 	.takes = takes,
 	.step = step,
 	.finish = finish,
+	.reset = reset,
 };

@@ -137,17 +137,30 @@ static void put_row(const struct terminal *terminal, const struct sheet *sheet, 
 	putc('\n', terminal->out);
 }
 
-static void put_sheet(const struct terminal *terminal, const struct sheet *sheet)
+static bool has_unicode(void)
 {
-	size_t rows = MIN(sheet_rows(sheet), terminal->top);
+	return !strcmp(nl_langinfo(CODESET), "UTF-8");
+}
+
+void sheet_put_text(FILE *out, const struct sheet *sheet, size_t rows, bool color)
+{
+	struct terminal terminal = { out, color, has_unicode() };
 	int *widths = xcalloc(sheet->nr_columns, sizeof(*widths));
 
 	for (size_t i = 0; i < sheet->nr_columns; i++)
 		widths[i] = column_width(sheet, i, rows);
-	put_line(terminal, BOLD, "\n  ", sheet->title);
-	put_labels(terminal, sheet, widths, rows);
+	put_labels(&terminal, sheet, widths, rows);
 	for (size_t row = 0; row < rows; row++)
-		put_row(terminal, sheet, widths, row, rows);
+		put_row(&terminal, sheet, widths, row, rows);
+	free(widths);
+}
+
+static void put_sheet(const struct terminal *terminal, const struct sheet *sheet)
+{
+	size_t rows = MIN(sheet_rows(sheet), terminal->top);
+
+	put_line(terminal, BOLD, "\n  ", sheet->title);
+	sheet_put_text(terminal->out, sheet, rows, terminal->color);
 	if (rows < sheet_rows(sheet)) {
 		paint(terminal, FAINT);
 		fprintf(terminal->out, "  and %s more; --top shows them",
@@ -156,7 +169,6 @@ static void put_sheet(const struct terminal *terminal, const struct sheet *sheet
 	}
 	if (sheet->note)
 		put_line(terminal, FAINT, "  ", sheet->note);
-	free(widths);
 }
 
 static void put_section(const struct terminal *terminal, const struct section *section)
@@ -177,6 +189,20 @@ static void put_section(const struct terminal *terminal, const struct section *s
 		put_histogram(terminal, section);
 }
 
+void document_put_counts(FILE *out, const struct document *document, bool color)
+{
+	struct terminal terminal = { out, color };
+
+	fprintf(out, "%s of %s; ", COUNT(document->events),
+		document->scoped ? "the followed tasks" : "the whole system");
+	paint(&terminal, is_complete(document) ? PLAIN : WARNING);
+	if (document->lossy)
+		fprintf(out, "LOST: %s dropped, %s overwritten", COUNT(document->dropped),
+			COUNT(document->overwritten));
+	else
+		fputs(is_complete(document) ? "none lost" : "some are MISSING", out);
+}
+
 static void put_overview(const struct terminal *terminal, const struct document *document)
 {
 	FILE *out = terminal->out;
@@ -191,14 +217,8 @@ static void put_overview(const struct terminal *terminal, const struct document 
 	put_line(terminal, PLAIN, ", ", document->architecture);
 	fprintf(out, "Time     %s from %s\n", DURATION(document->duration),
 		DATE(document->begin_date));
-	fprintf(out, "Events   %s of %s; ", COUNT(document->events),
-		document->scoped ? "the followed tasks" : "the whole system");
-	paint(terminal, is_complete(document) ? PLAIN : WARNING);
-	if (document->lossy)
-		fprintf(out, "LOST: %s dropped, %s overwritten", COUNT(document->dropped),
-			COUNT(document->overwritten));
-	else
-		fputs(is_complete(document) ? "none lost" : "some are MISSING", out);
+	fputs("Events   ", out);
+	document_put_counts(out, document, terminal->color);
 	put_line(terminal, PLAIN, "", "");
 	for (size_t i = 0; i < document->nr_missing; i++)
 		put_line(terminal, WARNING, "Missing  ", document->missing[i]);
@@ -206,8 +226,7 @@ static void put_overview(const struct terminal *terminal, const struct document 
 
 void document_put_text(FILE *out, const struct document *document, bool color)
 {
-	struct terminal terminal = { out, color, !strcmp(nl_langinfo(CODESET), "UTF-8"),
-				     document->top };
+	struct terminal terminal = { out, color, has_unicode(), document->top };
 
 	put_overview(&terminal, document);
 	for (size_t i = 0; i < document->nr_sections; i++)

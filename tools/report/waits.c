@@ -100,7 +100,7 @@ static bool is_idle(const struct report *report, const struct off_cpu *period)
 static void take_period(void *data, const struct off_cpu *period)
 {
 	const struct report *report = data;
-	uint64_t blocked = time_within(report, period->out, period->woken);
+	uint64_t blocked = time_since_origin(report, period->out, period->woken);
 
 	if (!choice_takes(report->threads, period->thread))
 		return;
@@ -108,10 +108,11 @@ static void take_period(void *data, const struct off_cpu *period)
 		idle_ns += blocked;
 		add_to(&idlers, (struct row_key){ .tid = period->thread->tid }, period, blocked);
 	} else {
-		nr_cut += period->cut && period->out > report->begin;
+		nr_cut += period->cut && period->out > report->origin;
 		add_time(period, period->cause, blocked);
 	}
-	add_time(period, runnable_cause(period), time_within(report, period->woken, period->in));
+	add_time(period, runnable_cause(period),
+		 time_since_origin(report, period->woken, period->in));
 }
 
 static struct off_cpu_tracker tracker = { take_period };
@@ -287,7 +288,9 @@ static void finish(struct report *report, struct section *section)
 {
 	const struct row *top;
 
-	off_cpu_finish(&tracker, report->machine, report->last);
+	/* A wait counts whole in the interval in which it ends, since only that tells its cause. */
+	if (!report->goes_on)
+		off_cpu_finish(&tracker, report->machine, report->last);
 	top = list(section_add_sheet(section, "causes", "By cause", cause_columns), &causes,
 		   fill_cause);
 	list(section_add_sheet(section, "threads", "By thread and cause", thread_columns), &threads,
@@ -299,14 +302,32 @@ static void finish(struct report *report, struct section *section)
 	section->summary = "No thread was seen to wait, other than for something to do.";
 	if (!top)
 		return;
-	section->summary = xasprintf(
+	section->summary = document_printf(
 		"Threads were held up for %s in all, and for %s of that by %s. They were idle for another %s.",
 		DURATION(busy_ns), DURATION(top->total), cause_text(top->key.cause),
 		DURATION(idle_ns));
-	section->figure = xstrdup(DURATION(top->total));
-	section->figure_label = xasprintf("waiting for %s", cause_text(top->key.cause));
+	section->figure = document_printf("%s", DURATION(top->total));
+	section->figure_label = document_printf("waiting for %s", cause_text(top->key.cause));
 	call_tree_sort(&tree.top);
 	section->flames = tree.top.total ? &tree : NULL;
+}
+
+static void release_row(void *row)
+{
+	free(((struct row *)row)->subject);
+}
+
+static void reset(struct report *report)
+{
+	struct table *tables[] = { &causes, &threads, &futexes, &stacks, &idlers };
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		table_clear(tables[i], release_row);
+	call_tree_clear(&tree);
+	busy_ns = 0;
+	idle_ns = 0;
+	nr_unlisted = 0;
+	nr_cut = 0;
 }
 
 const struct analysis waits_analysis = {
@@ -322,4 +343,5 @@ const struct analysis waits_analysis = {
 	.reaches_back = true,
 	.step = step,
 	.finish = finish,
+	.reset = reset,
 };

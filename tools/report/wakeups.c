@@ -46,6 +46,15 @@ static void add_latency(struct thread *thread, const struct event *event)
 	cpu_holders(event->cpu, thread->wait.since, event->time, kept->holders);
 }
 
+static void add_waiting(const struct report *report, struct thread *thread, int64_t until)
+{
+	struct account *account = account_of(thread);
+
+	account->waiting_ns +=
+		time_since_origin(report, MAX(thread->wait.since, account->waited_until), until);
+	account->waited_until = until;
+}
+
 void wakeups_add_wait(void *data, struct thread *thread, const struct event *event, bool unsure)
 {
 	const struct report *report = data;
@@ -53,8 +62,7 @@ void wakeups_add_wait(void *data, struct thread *thread, const struct event *eve
 	if (event->time < report->from || !choice_takes(report->threads, thread))
 		return;
 	if (!unsure)
-		account_of(thread)->waiting_ns += time_within(report, thread->wait.since,
-							      event->time);
+		add_waiting(report, thread, event->time);
 	if (thread->wait.cause != WAIT_WOKEN)
 		return;
 	if (unsure)
@@ -73,8 +81,7 @@ void wakeups_add_open_waits(const struct report *report)
 		if (!is_counted(report, thread) || !is_still_waiting(report->machine, thread) ||
 		    thread->wait.since >= report->last)
 			continue;
-		account_of(thread)->waiting_ns += time_within(report, thread->wait.since,
-							      report->last);
+		add_waiting(report, thread, report->last);
 		if (thread->wait.cause == WAIT_WOKEN)
 			keep_if_long(&unfinished, thread, report->last);
 	}
@@ -179,10 +186,10 @@ static void finish(struct report *report, struct section *section)
 	section->histogram = &latencies;
 	section->histogram_title = "Wake-ups by latency";
 	if (latencies.count) {
-		section->summary = xasprintf(
+		section->summary = document_printf(
 			"From a wake-up to running, threads waited %s at the median and %s at worst.",
 			DURATION(histogram_percentile(&latencies, 50)), DURATION(latencies.max));
-		section->figure = xstrdup(DURATION(latencies.max));
+		section->figure = document_printf("%s", DURATION(latencies.max));
 		section->figure_label = "the longest wait after a wake-up";
 		sheet_add_number(all, latencies.count);
 		sheet_add_spread(all, &latencies);
@@ -199,6 +206,14 @@ static void finish(struct report *report, struct section *section)
 		section_clear_figures(section);
 }
 
+static void reset(struct report *report)
+{
+	latencies = (struct histogram){};
+	worst_clear(&longest, NULL);
+	worst_clear(&bounded, NULL);
+	worst_clear(&unfinished, NULL);
+}
+
 const struct analysis wakeups_analysis = {
 	.key = "wakeups",
 	.title = "Wake-up latency",
@@ -209,4 +224,5 @@ const struct analysis wakeups_analysis = {
 		"Unsure: waits that were not seen whole are not counted, and may be the longest.",
 	.reaches_back = true,
 	.finish = finish,
+	.reset = reset,
 };

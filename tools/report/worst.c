@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
 #include "tools/report/analysis.h"
 
 static uint64_t size_at(const struct worst *worst, size_t place)
@@ -22,4 +24,15 @@ void *worst_add(struct worst *worst, uint64_t size, size_t item_size)
 	worst->items[place] = item;
 	*item = size;
 	return item;
+}
+
+void worst_clear(struct worst *worst, void (*release)(void *item))
+{
+	while (worst->count) {
+		void *item = worst->items[--worst->count];
+
+		if (release)
+			release(item);
+		free(item);
+	}
 }

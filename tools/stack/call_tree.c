@@ -125,3 +125,10 @@ void call_tree_sort(struct call_node *node)
 	}
 	free(children);
 }
+
+void call_tree_clear(struct call_tree *tree)
+{
+	table_clear(&tree->roots, NULL);
+	table_clear(&tree->nodes, NULL);
+	tree->top = (struct call_node){};
+}

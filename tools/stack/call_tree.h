@@ -42,4 +42,6 @@ const char *call_path_brief(const struct call_node *node);
 /* Puts the children of every node in the order of their names. */
 void call_tree_sort(struct call_node *node);
 
+void call_tree_clear(struct call_tree *tree);
+
 #endif

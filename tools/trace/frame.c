@@ -108,6 +108,14 @@ static int frames_link(struct trace_output *output, const struct trace_dir *trac
 	return send_frame(output, FRAME_LINK, trace, name, &(struct payload){}, NULL);
 }
 
+static int frames_pass_time(struct trace_output *output, uint64_t time)
+{
+	uint64_t number = htole64(time);
+
+	return send_frame(output, FRAME_TIME, &(struct trace_dir){}, "",
+			  &(struct payload){ .head = &number, .head_size = sizeof(number) }, NULL);
+}
+
 static int frames_finish(struct trace_output *output, struct trace_dir *trace)
 {
 	return send_bare(output, FRAME_FINISH, trace);
@@ -161,6 +169,7 @@ struct trace_output *frames_open(int fd, const char *name)
 		.append = frames_append,
 		.share = frames_share,
 		.link = frames_link,
+		.pass_time = frames_pass_time,
 		.finish = frames_finish,
 		.remove = frames_remove,
 		.close = frames_close,

@@ -21,6 +21,7 @@ enum frame_type {
 	FRAME_CLOSE,
 	FRAME_SHARE,
 	FRAME_LINK,
+	FRAME_TIME,
 };
 
 /**

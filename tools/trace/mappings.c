@@ -146,13 +146,13 @@ static void free_space(struct mappings *history, struct address_space *space)
 	free(space);
 }
 
-void mappings_prune(struct mappings *history, size_t size)
+void mappings_prune(struct mappings *history, size_t size, uint64_t before)
 {
 	struct address_space **link = &history->first, *space;
 
 	history->last = NULL;
 	while ((space = *link)) {
-		if (history->size > size && space->end != STILL_THERE) {
+		if (history->size > size && space->end < before) {
 			*link = space->next;
 			free_space(history, space);
 		} else {

@@ -72,8 +72,8 @@ struct address_space *mappings_space(const struct mappings *history, int pid, ui
 const struct mapping *space_find(const struct address_space *space, uint64_t address,
 				 uint64_t time);
 
-/* Forgets the oldest of the address spaces that have ended, until the size is within @size. */
-void mappings_prune(struct mappings *history, size_t size);
+/* Forgets the oldest of the address spaces that ended @before, until the size is within @size. */
+void mappings_prune(struct mappings *history, size_t size, uint64_t before);
 /* Writes the address spaces that had not ended by @since, as the start of a log. */
 void mappings_dump(const struct mappings *history, uint64_t since, FILE *out);
 

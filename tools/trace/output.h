@@ -51,6 +51,7 @@ struct stream_file {
  * @append: add a packet to a file, or with no bytes create it. Any thread may call this.
  * @share: give the recording a whole file for its traces to share, or replace it
  * @link: give a trace the shared file of that name, as it is now
+ * @pass_time: say that all records before a time have been appended; may be NULL
  * @finish: end a trace; one that never got its metadata is removed
  * @remove: delete a finished trace
  * @close: end the output, and free it
@@ -65,6 +66,7 @@ struct trace_output {
 	int (*share)(struct trace_output *output, const char *name, const struct payload *payload,
 		     struct mover *mover);
 	int (*link)(struct trace_output *output, const struct trace_dir *trace, const char *name);
+	int (*pass_time)(struct trace_output *output, uint64_t time);
 	int (*finish)(struct trace_output *output, struct trace_dir *trace);
 	int (*remove)(struct trace_output *output, const struct trace_dir *trace);
 	int (*close)(struct trace_output *output);
@@ -76,5 +78,8 @@ int stream_file_close(struct stream_file *file);
 
 /* frame.c */
 struct trace_output *frames_open(int fd, const char *name);
+
+/* tee.c */
+struct trace_output *tee_open(struct trace_output *viewer, struct trace_output *kept);
 
 #endif

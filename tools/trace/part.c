@@ -140,8 +140,6 @@ int part_open_file(const struct part *part, const char *name)
 	}
 	if (!strcmp(name, SYMBOLS_FILE))
 		spooled = &part->symbols_fd;
-	else if (!strcmp(name, MAPPINGS_FILE))
-		spooled = &part->mappings_fd;
 	else
 		spooled = table_find(part->shared, name, strlen(name));
 	return spooled ? fcntl(*spooled, F_DUPFD_CLOEXEC, 0) : -1;

@@ -49,12 +49,13 @@ struct part {
 	struct table files; /* struct part_file, by name; the empty ones too */
 	uint64_t trace_begin, trace_end, recording_end; /* as its metadata says, or 0 */
 
-	bool piped;	 /* it comes from a spool, and its paths are only for messages */
-	bool read_again; /* by a second decoder, which must leave its packets in place */
-	bool growing;	 /* the spool may add packets and streams */
-	int metadata_fd, symbols_fd, mappings_fd; /* in a pipe; all but the first may be -1 */
-	off_t mappings_size;			  /* in a pipe */
-	const struct table *shared; /* in a pipe: each shared file's descriptor, by its name */
+	bool piped;		/* it comes from a spool, and its paths are only for messages */
+	bool read_again;	/* by a second decoder, which must leave its packets in place */
+	bool growing;		/* the spool may add packets and streams */
+	uint64_t arrived_until; /* then no earlier record was still to come when it was opened */
+	int metadata_fd, symbols_fd;	 /* in a pipe; the second may be -1 */
+	const struct mappings *mappings; /* in a pipe */
+	const struct table *shared;	 /* in a pipe: each shared file's descriptor, by its name */
 };
 
 static inline bool is_state_file(const struct part_stream *stream)

@@ -59,14 +59,15 @@ static int read_frame(struct receiver *receiver)
 	frame->number = le32toh(frame->number);
 	frame->payload_size = le64toh(frame->payload_size);
 
-	if (frame->type < FRAME_BEGIN || frame->type > FRAME_LINK || frame->kind >= NR_TRACE_KINDS)
+	if (frame->type < FRAME_BEGIN || frame->type > FRAME_TIME || frame->kind >= NR_TRACE_KINDS)
 		return refuse(receiver, "is of an unknown type");
 	if (frame->payload_size > FRAME_MAX_PAYLOAD)
 		return refuse(receiver, "is larger than the limit of 1 GiB");
 	if (frame->name_size >= FILE_NAME_SIZE)
 		return refuse(receiver, "has too long a name");
 	if (frame->type != FRAME_PUT && frame->type != FRAME_APPEND && frame->type != FRAME_SHARE &&
-	    ((frame->name_size && frame->type != FRAME_LINK) || frame->payload_size))
+	    ((frame->name_size && frame->type != FRAME_LINK) ||
+	     frame->payload_size != (frame->type == FRAME_TIME ? sizeof(uint64_t) : 0)))
 		return refuse(receiver, "has contents where none belong");
 
 	receiver->name[frame->name_size] = '\0';
@@ -154,6 +155,17 @@ static int share(struct receiver *receiver)
 				       &receiver->mover);
 }
 
+static int pass_time(struct receiver *receiver)
+{
+	struct trace_output *output = receiver->output;
+	uint64_t time;
+	int err = read_fully(receiver->input, &time, sizeof(time));
+
+	if (!err && le64toh(time) > MAX_PACKET_TIME)
+		return refuse(receiver, "has an impossible time");
+	return err || !output->pass_time ? err : output->pass_time(output, le64toh(time));
+}
+
 static int finish(struct receiver *receiver, struct trace_dir *trace)
 {
 	trace->open = false;
@@ -179,6 +191,8 @@ static int obey(struct receiver *receiver)
 		return refuse(receiver, "names a file that no traces share");
 	if (frame->type == FRAME_SHARE)
 		return share(receiver);
+	if (frame->type == FRAME_TIME)
+		return pass_time(receiver);
 	if (frame->type == FRAME_BEGIN)
 		return begin(receiver, trace);
 	if (frame->type == FRAME_REMOVE)

@@ -4,12 +4,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "tools/trace/mappings.h"
 #include "tools/trace/output.h"
 #include "tools/trace/parser.h"
+#include "tools/trace/piped_mappings.h"
 #include "tools/trace/receiver.h"
 #include "tools/trace/spool.h"
 
@@ -26,6 +27,7 @@ struct arrivals {
 struct spooled_part {
 	struct part part;
 	struct arrivals *arrivals; /* for each of its streams */
+	struct piped_mappings *mappings;
 	enum trace_kind kind;
 	uint64_t first;	       /* when its earliest packet begins */
 	uint64_t mapped_until; /* its mappings are complete until then */
@@ -37,6 +39,7 @@ struct spooled_part {
  * struct spool - the reading end of a recorder's pipe
  * @output: what the receiver calls
  * @receiver: checks the frames
+ * @in_memory: its files are, since the reader keeps up with them
  * @ended: no more will come
  * @parts: the newest first
  * @open: the one of each kind that is growing, or NULL
@@ -47,16 +50,22 @@ struct spooled_part {
  * @continuous: the horizon of the channels that are sent as they fill
  * @snapshots: the horizon of the others
  * @latest: the end of the latest packet
+ * @past: the reader has had every event before this time
+ * @delay: by which the horizon is kept behind what has come
+ * @time: up to which the recorder has said that all rings are sent; 0 if it says no such thing
+ * @end: of the latest part that has ended
+ * @has_stated_end: that is when the recording stopped
  */
 struct spool {
 	struct trace_output output;
 	struct receiver *receiver;
-	bool ended;
+	bool in_memory, ended;
 	struct spooled_part *parts, *open[NR_TRACE_KINDS], *due;
 	struct schema declared;
 	struct table shared;
 	int channels_absent;
-	uint64_t continuous, snapshots, latest;
+	uint64_t continuous, snapshots, latest, past, delay, time, end;
+	bool has_stated_end;
 };
 
 static const char *temporary_directory(void)
@@ -70,30 +79,41 @@ static const char *temporary_directory(void)
 }
 
 /* Return: @err, which is explained if the input is not to blame. */
-static int check_write(int err)
+static int check_write(const struct spool *spool, int err)
 {
 	if (err == -EMFILE)
 		message("too many streams are waiting to be read; raise the limit with 'ulimit -n'");
-	else if (err && err != -ENODATA && err != -ECONNRESET)
+	else if (err && !spool->in_memory && err != -ENODATA && err != -ECONNRESET)
 		message("cannot keep the input in %s: %s; name another directory in TMPDIR",
 			temporary_directory(), strerror(-err));
 	return err;
 }
 
-/* Appends to the file, which is made if *@fd is -1. A torn payload stays beyond *@size. */
-static int write_to(int *fd, off_t *size, const struct payload *payload, struct mover *mover)
+/* Return: a descriptor, or a negative errno. */
+static int create_file(const struct spool *spool)
+{
+	char *path = xasprintf("%s/spoor-XXXXXX", temporary_directory());
+	int fd = spool->in_memory ? memfd_create("spoor-input", MFD_CLOEXEC) :
+				    mkostemp(path, O_CLOEXEC);
+
+	if (fd < 0)
+		fd = -errno;
+	else if (!spool->in_memory)
+		unlink(path);
+	free(path);
+	return fd;
+}
+
+/* Appends to the file, which is made if *@fd is negative. A torn payload stays beyond *@size. */
+static int write_to(const struct spool *spool, int *fd, off_t *size, const struct payload *payload,
+		    struct mover *mover)
 {
 	off_t end = *size;
-	int err = 0;
+	int err;
 
-	if (*fd < 0) {
-		char *path = xasprintf("%s/spoor-XXXXXX", temporary_directory());
-
-		*fd = mkostemp(path, O_CLOEXEC);
-		err = *fd < 0 || unlink(path) ? -errno : 0;
-		free(path);
-	}
-	err = check_write(err ?: mover_move(mover, payload, *fd, &end));
+	if (*fd < 0)
+		*fd = create_file(spool);
+	err = check_write(spool, *fd < 0 ? *fd : mover_move(mover, payload, *fd, &end));
 	if (!err)
 		*size = end;
 	return err;
@@ -130,10 +150,12 @@ static void learn_needs(struct spool *spool, struct spooled_part *part)
 	}
 }
 
-static struct spooled_part *add_part(struct spool *spool, enum trace_kind kind, const char *path)
+static struct spooled_part *add_part(struct spool *spool, enum trace_kind kind, const char *path,
+				     struct piped_mappings *mappings)
 {
 	struct spooled_part *part = xcalloc(1, sizeof(*part));
 
+	part->mappings = piped_mappings_get(mappings);
 	part->part = (struct part){
 		.path = xstrdup(path),
 		.spoor = true,
@@ -142,7 +164,7 @@ static struct spooled_part *add_part(struct spool *spool, enum trace_kind kind, 
 		.growing = true,
 		.metadata_fd = -1,
 		.symbols_fd = -1,
-		.mappings_fd = -1,
+		.mappings = &part->mappings->history,
 		.shared = &spool->shared,
 	};
 	part->kind = kind;
@@ -198,13 +220,11 @@ static struct spooled_part *continue_part(struct spool *spool, struct spooled_pa
 	struct spooled_part *part;
 
 	end_part(spool, old);
-	part = add_part(spool, old->kind, old->part.path);
+	part = add_part(spool, old->kind, old->part.path, old->mappings);
 	for (size_t i = 0; i < old->part.nr_streams; i++)
 		if (!is_state_file(&old->part.streams[i]))
 			add_stream(part, basename(old->part.streams[i].path), &old->arrivals[i]);
 	part->part.symbols_fd = part_open_file(&old->part, SYMBOLS_FILE);
-	part->part.mappings_fd = part_open_file(&old->part, MAPPINGS_FILE);
-	part->part.mappings_size = old->part.mappings_size;
 	part->mapped_until = old->mapped_until;
 	return part;
 }
@@ -253,7 +273,7 @@ static int spool_put(struct trace_output *output, const struct trace_dir *trace,
 	struct spool *spool = (struct spool *)output;
 	struct spooled_part *part = spool->open[trace->kind];
 	off_t size = 0;
-	int fd = -1, err = write_to(&fd, &size, payload, mover);
+	int fd = -1, err = write_to(spool, &fd, &size, payload, mover);
 
 	if (err) {
 		close_file(fd);
@@ -272,10 +292,11 @@ static int spool_put(struct trace_output *output, const struct trace_dir *trace,
 static int spool_share(struct trace_output *output, const char *name, const struct payload *payload,
 		       struct mover *mover)
 {
-	struct table *shared = &((struct spool *)output)->shared;
+	struct spool *spool = (struct spool *)output;
+	struct table *shared = &spool->shared;
 	int fd = -1, *old = table_find(shared, name, strlen(name)), err;
 
-	err = write_to(&fd, &(off_t){ 0 }, payload, mover);
+	err = write_to(spool, &fd, &(off_t){ 0 }, payload, mover);
 	if (err) {
 		close_file(fd);
 		return err;
@@ -315,14 +336,14 @@ static bool has_channel(const struct part *part, const char *channel)
 /* All of a trace's rings are announced before any has a packet, but for CPUs that come later. */
 static void move_horizon(struct spool *spool, const struct spooled_part *part)
 {
-	uint64_t horizon = part->mapped_until;
+	uint64_t horizon = MIN(part->mapped_until, spool->time ?: UINT64_MAX);
 
 	if (spool->channels_absent < 0) {
 		spool->channels_absent = 0;
 		for (size_t i = 0; i < spool->declared.nr_streams; i++)
 			spool->channels_absent += !has_channel(&part->part, channel_name(spool, i));
 	}
-	for (size_t i = 0; i < part->part.nr_streams; i++)
+	for (size_t i = 0; i < part->part.nr_streams && !spool->time; i++)
 		horizon = MIN(horizon, part->arrivals[i].horizon);
 	spool->continuous = MAX(spool->continuous, horizon);
 }
@@ -332,7 +353,7 @@ static int add_packet(struct spool *spool, struct spooled_part *part, size_t ind
 {
 	struct part_stream *stream = &part->part.streams[index];
 	struct spoor_packet *head = &part->arrivals[index].last;
-	int err = write_to(&stream->fd, &stream->size, payload, mover);
+	int err = write_to(spool, &stream->fd, &stream->size, payload, mover);
 
 	if (err)
 		return err;
@@ -347,14 +368,17 @@ static int add_packet(struct spool *spool, struct spooled_part *part, size_t ind
 static int add_mappings(struct spool *spool, struct spooled_part *part,
 			const struct payload *payload, struct mover *mover)
 {
-	int err = write_to(&part->part.mappings_fd, &part->part.mappings_size, payload, mover);
+	struct piped_mappings *mappings = part->mappings;
+	int err = write_to(spool, &mappings->fd, &mappings->size, payload, mover);
 
-	part->mapped_until =
-		MAX(part->mapped_until,
-		    mappings_read_horizon(part->part.mappings_fd, part->part.mappings_size));
+	if (err)
+		return err;
+	part->mapped_until = MAX(part->mapped_until,
+				 mappings_read_horizon(mappings->fd, mappings->size));
+	piped_mappings_update(mappings, spool->past);
 	if (part->kind != TRACE_SNAPSHOT)
 		move_horizon(spool, part);
-	return err;
+	return 0;
 }
 
 static int spool_append(struct trace_output *output, const struct trace_dir *trace,
@@ -385,12 +409,27 @@ static int spool_append(struct trace_output *output, const struct trace_dir *tra
 	return err;
 }
 
+/* From here on a trace can be read though it has no packet, so that time passes for the reader. */
+static int spool_pass_time(struct trace_output *output, uint64_t time)
+{
+	struct spool *spool = (struct spool *)output;
+	struct spooled_part *part = spool->open[TRACE_WHOLE] ?: spool->open[TRACE_CHUNK];
+
+	spool->time = MAX(spool->time, time);
+	if (!part || part->part.metadata_fd < 0)
+		return 0;
+	part->lacks_symbols = false;
+	note_time(spool, part, MAX(part->part.trace_begin, spool->continuous));
+	move_horizon(spool, part);
+	return 0;
+}
+
 static int spool_begin(struct trace_output *output, struct trace_dir *trace)
 {
 	char name[TRACE_NAME_SIZE];
 
 	add_part((struct spool *)output, trace->kind,
-		 trace->kind == TRACE_WHOLE ? PIPE_PATH : trace_name(trace, name));
+		 trace->kind == TRACE_WHOLE ? PIPE_PATH : trace_name(trace, name), NULL);
 	return 0;
 }
 
@@ -405,6 +444,17 @@ static uint64_t time_of_cut(const struct spooled_part *part)
 	return cut;
 }
 
+static void note_end(struct spool *spool, const struct part *part)
+{
+	bool is_stated = part->recording_end && part->recording_end == part->trace_end;
+
+	if (is_stated)
+		spool->end = part->recording_end;
+	else if (!spool->has_stated_end)
+		spool->end = MAX(spool->end, part_until(part));
+	spool->has_stated_end |= is_stated;
+}
+
 static int spool_finish(struct trace_output *output, struct trace_dir *trace)
 {
 	struct spool *spool = (struct spool *)output;
@@ -412,6 +462,7 @@ static int spool_finish(struct trace_output *output, struct trace_dir *trace)
 
 	if (trace->kind == TRACE_SNAPSHOT)
 		spool->snapshots = MAX(spool->snapshots, time_of_cut(part));
+	note_end(spool, &part->part);
 	end_part(spool, part);
 	if (part->part.metadata_fd < 0)
 		spool_release(spool, &part->part);
@@ -424,7 +475,7 @@ static int spool_remove(struct trace_output *output, const struct trace_dir *tra
 	return 0;
 }
 
-struct spool *spool_open(int fd)
+struct spool *spool_open(int fd, bool in_memory)
 {
 	struct spool *spool = xcalloc(1, sizeof(*spool));
 
@@ -435,14 +486,21 @@ struct spool *spool_open(int fd)
 		.append = spool_append,
 		.share = spool_share,
 		.link = spool_link,
+		.pass_time = spool_pass_time,
 		.finish = spool_finish,
 		.remove = spool_remove,
 	};
+	spool->in_memory = in_memory;
 	spool->channels_absent = -1;
 	spool->receiver = receiver_open(fd, &spool->output);
 	if (!spool->receiver)
 		exit(EXIT_FAILURE);
 	return spool;
+}
+
+void spool_delay(struct spool *spool, uint64_t delay)
+{
+	spool->delay = delay;
 }
 
 bool spool_read(struct spool *spool)
@@ -455,13 +513,16 @@ static uint64_t arrived_until(const struct spool *spool)
 {
 	bool has_continuous = spool->channels_absent >= 0 || spool->open[TRACE_WHOLE] ||
 			      spool->open[TRACE_CHUNK];
+	uint64_t horizon;
 
 	if (spool->ended)
 		return UINT64_MAX;
 	if (!has_continuous)
 		return spool->snapshots;
-	return spool->channels_absent ? MIN(spool->continuous, spool->snapshots) :
-					spool->continuous;
+	horizon = spool->continuous;
+	if (spool->channels_absent)
+		horizon = MIN(horizon, spool->snapshots);
+	return horizon - MIN(horizon, spool->delay);
 }
 
 uint64_t spool_horizon(const struct spool *spool)
@@ -471,11 +532,9 @@ uint64_t spool_horizon(const struct spool *spool)
 
 uint64_t spool_end(const struct spool *spool)
 {
-	uint64_t end = 0;
-
-	for (const struct spooled_part *part = spool->parts; part; part = part->next)
-		end = MAX(end, part_until(&part->part));
-	return end;
+	if (spool->has_stated_end)
+		return spool->end;
+	return spool->ended ? MAX(spool->end, spool->time) : 0;
 }
 
 /* A part is opened with its state, which is given under the time of its first record. */
@@ -484,16 +543,18 @@ static bool can_open(const struct spool *spool, const struct spooled_part *part)
 	if (!part->part.growing)
 		return part->first < arrived_until(spool);
 	return part->kind != TRACE_SNAPSHOT && !part->lacks_state && !part->lacks_symbols &&
-	       part->part.begin < arrived_until(spool);
+	       (spool->time ? part->first : part->part.begin) < arrived_until(spool);
 }
 
 const struct part *spool_take(struct spool *spool, uint64_t clock)
 {
 	struct spooled_part *taken = spool->due;
 
+	spool->past = MIN(clock, spool_horizon(spool));
 	if (!taken || taken->first > clock || !can_open(spool, taken))
 		return NULL;
 	taken->taken = true;
+	taken->part.arrived_until = spool->continuous;
 	spool->due = NULL;
 	for (struct spooled_part *part = spool->parts; part; part = part->next)
 		if (part->first != UINT64_MAX)
@@ -513,7 +574,7 @@ void spool_release(struct spool *spool, const struct part *released)
 		close_file(released->streams[i].fd);
 	close_file(released->metadata_fd);
 	close_file(released->symbols_fd);
-	close_file(released->mappings_fd);
+	piped_mappings_put(part->mappings);
 	part_clear(&part->part);
 	free(part->arrivals);
 	free(part);

@@ -15,7 +15,10 @@
 struct spool;
 
 /* Ends the program if @fd does not begin with a recorder's greeting. */
-struct spool *spool_open(int fd);
+struct spool *spool_open(int fd, bool in_memory);
+
+/* Has the horizon of a continuous trace stay so many nanoseconds behind, until the input ends. */
+void spool_delay(struct spool *spool, uint64_t delay);
 
 /* Waits for one more frame, which may add to the parts that are growing. False at the end. */
 bool spool_read(struct spool *spool);
@@ -26,10 +29,13 @@ bool spool_read(struct spool *spool);
  */
 uint64_t spool_horizon(const struct spool *spool);
 
-/* When the last of the parts that have come ends, or 0. Call it before any is released. */
+/* When the recording ends, or 0 while that is not known. */
 uint64_t spool_end(const struct spool *spool);
 
-/* The earliest part that is not yet taken, if it can be opened and begins by @clock; or NULL. */
+/*
+ * The earliest part that is not yet taken, if it can be opened and begins by @clock; or NULL. That
+ * is the time of the earliest event that the reader has still to give.
+ */
 const struct part *spool_take(struct spool *spool, uint64_t clock);
 
 /* Frees a part that was taken, and that no longer grows. */

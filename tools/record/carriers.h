@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SPOOR_RECORD_CARRIERS_H
+#define SPOOR_RECORD_CARRIERS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+/**
+ * struct carrier - a process that passes this one's output on
+ * @pid: its id
+ * @in_pipeline: the output is its standard input, so its children work on it too
+ */
+struct carrier {
+	pid_t pid;
+	bool in_pipeline;
+};
+
+/* Returns how many there are. The caller frees *@carriers. */
+size_t carriers_find(struct carrier **carriers);
+
+#endif
