@@ -14,7 +14,7 @@ _spoor_offer()
 {
 	local item=${cur##*[,!]} IFS=$' \t\n'
 
-	mapfile -t COMPREPLY < <(compgen -P "${cur%"$item"}" -W "$*" -- "$item")
+	mapfile -t COMPREPLY < <(compgen -P "${cur%"$item"}" -W "$*" -- "$item" | sort -u)
 	[[ $cur != *:* || $COMP_WORDBREAKS != *:* ]] || COMPREPLY=("${COMPREPLY[@]#"${cur%:*}:"}")
 }
 
@@ -26,24 +26,31 @@ _spoor_events()
 	_spoor_offer "$events" "$(cut -d : -f 2 <<<"$events")"
 }
 
+_spoor_options()
+{
+	"${words[0]}" "$1" --help | grep -oE -- '--[a-z][a-z-]*'
+}
+
 _spoor()
 {
-	local cur prev words cword i
+	local cur prev words cword i command
 
 	_init_completion -n : || return
 	if ((cword == 1)); then
 		_spoor_offer --help --version "$("${words[0]}" --help | sed -n 's/^  \([a-z]*\)  .*/\1/p')"
 		return
 	fi
+	# These two take the options of record.
+	command=${words[1]/#@(watch|top)/record}
 	for ((i = 2; i < COMP_CWORD; i++)); do
-		if [[ ${words[1]} == record && ${COMP_WORDS[i]} == -- ]]; then
+		if [[ $command == record && ${COMP_WORDS[i]} == -- ]]; then
 			_command_offset $((i + 1))
 			return
 		fi
 	done
 
-	case "${words[1]} $prev $cur" in
-	*" -"*([^ ])) _spoor_offer "$("${words[0]}" "${words[1]}" --help | grep -oE -- '--[a-z][a-z-]*')" ;;
+	case "$command $prev $cur" in
+	*" -"*([^ ])) _spoor_offer "$(_spoor_options "${words[1]}")" "$(_spoor_options "$command")" ;;
 	"record "@(-e|--event|--snapshot-on)" "*) _spoor_events ;;
 	@(record|list)" "@(-s|--syscall|--syscalls)" "*) _spoor_offer "$(_spoor_list --syscalls)" ;;
 	"record "@(-x|--context)" "*) _spoor_offer none "$(_spoor_list --contexts)" ;;

@@ -46,6 +46,8 @@ def count(path):
     if (path / "stats").exists():
         stats = (path / "stats").read_text()
         return number(r"^entries: (\d+)", stats), number(r"^bytes: (\d+)", stats)
+    if (path / "shown").exists():
+        return 2 * int((path / "shown").read_text()), 0
     if (path / "strace.txt").exists():
         # A call counts as its entry and its exit, as with the other tracers.
         return 2 * len(re.findall(rb"(?m)^\d+ +\w+\(", (path / "strace.txt").read_bytes())), 0
@@ -258,6 +260,19 @@ def profile(rows: dict) -> None:
           [[t, events, 1000 * seconds, peak] for t, (events, seconds, peak) in costs.items()])
 
 
+def live(rows: dict) -> None:
+    table("The highest rate that is shown with nothing lost",
+          ["Tracer", "calls in 10^9 instructions"],
+          [[t, round(1e9 * r["operations"] / r["ns"], -3)] for t, r in rows["lseek"].items()])
+
+
+def live_memory(rows: dict) -> None:
+    table("Memory of a live recording",
+          ["Tracer", "processes", "viewer, KiB", "its files, KiB", "recorder, KiB"],
+          sorted([t, int(name), r["viewer_kib"], r["files_kib"], r["recorder_kib"]]
+                 for name, row in rows.items() for t, r in row.items()))
+
+
 def main():
     top = Path(sys.argv[2])
     if not (top / "index").exists():
@@ -266,7 +281,8 @@ def main():
     for name in dict.fromkeys((top / "index").read_text().split()):
         section, row, tracer = name.split("/")
         rows.setdefault(row, {})[tracer] = read(top / name)
-    sections = (probe, file, rate, workload, growth, memory, start, reading, sample, profile)
+    sections = (probe, file, rate, workload, growth, memory, start, reading, sample, profile,
+                live, live_memory)
     {function.__name__: function for function in sections}[section](rows)
 
 

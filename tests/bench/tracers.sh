@@ -147,6 +147,72 @@ trace_strace()
 	strace -f -y -o strace.txt "${@:2}" >result
 }
 
+# The live tracers follow the command. Each leaves the count of the lseek calls that it showed.
+# shellcheck disable=SC2016
+to_result=(/run/busybox sh -c 'exec "$@" >result' -)
+
+spoor_live()
+{
+	local options=(-s lseek)
+
+	[ "$2" = lseek ] || options=(-F 99)
+	spoor "$1" "${options[@]}" "${variant[@]}" --subbufs 8 --subbuf-size $((kib / 8))K \
+		-- "${to_result[@]}" "${@:3}"
+}
+
+count_lines()
+{
+	grep -c 'lseek(.*= [0-9-]' lines >shown || true
+	rm lines
+}
+
+trace_spoor-watch()
+{
+	spoor_live watch "$@" >lines
+	count_lines
+}
+
+trace_spoor-print()
+{
+	local variant=(-o -)
+
+	spoor_live record "$@" | spoor print --calls - >lines
+	count_lines
+}
+
+trace_spoor-top()
+{
+	local variant=(--json)
+
+	spoor_live top "$@" >intervals
+	jq -n '[inputs.syscalls.calls[] | select(.call == "lseek").count] | add + 0' intervals >shown
+	rm intervals
+}
+
+# Its buffer is a power of two, and so is larger than spoor's rings and pipe together.
+trace_perf-trace()
+{
+	perf trace -e lseek -m $((4 * kib))K -o lines -- "${to_result[@]}" "${@:2}"
+	count_lines
+}
+
+trace_strace-live()
+{
+	strace -f -e trace=lseek -o lines "${to_result[@]}" "${@:2}"
+	count_lines
+}
+
+lost_lines()
+{
+	[ "$(<shown)" -lt "$n" ] || grep -i 'dropped [1-9]\|lost [0-9]' log
+}
+
+lost_spoor-watch() { lost_lines; }
+lost_spoor-print() { lost_lines; }
+lost_spoor-top() { lost_lines; }
+lost_perf-trace() { lost_lines; }
+lost_strace-live() { lost_lines; }
+
 trace_lttng()
 {
 	local enable=(lttng enable-event -k -c channel) overwrite=() snapshot=()

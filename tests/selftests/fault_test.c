@@ -126,6 +126,7 @@ static void use_the_objects(void)
 	fd = TRY(CALL(channel->fd, SPOOR_OPEN_STREAM, open_stream));
 	TRY(CALL(session, SPOOR_FOLLOW, follow, .target = getpid()));
 	TRY(CALL(session, SPOOR_FOLLOW, follow, .flags = SPOOR_FOLLOW_CGROUP, .target = cgroup));
+	TRY(CALL(session, SPOOR_FOLLOW, follow, .flags = SPOOR_FOLLOW_EXCLUDE, .target = 1));
 	TRY(channel_try_counter(channel, "clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK));
 	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_MARK, .source = "mark" });
 	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_SAMPLE, .source = "sample" });

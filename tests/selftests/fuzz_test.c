@@ -203,6 +203,7 @@ static struct command {
 	COMMAND(SPOOR_OPEN_STREAM, open_stream, CHANNEL, STREAM, 6),
 	COMMAND(SPOOR_FLUSH, request, STREAM, NOTHING, 10),
 	COMMAND(SPOOR_GET_STREAM_STATUS, stream_status, STREAM, NOTHING, 1),
+	COMMAND(SPOOR_PEEK, peek, STREAM, NOTHING, 6),
 };
 
 static struct source {
@@ -231,6 +232,7 @@ union argument {
 	struct spoor_describe_event describe;
 	struct spoor_create_channel channel;
 	struct spoor_add_event event;
+	struct spoor_peek peek;
 	uint32_t words[256];
 };
 
@@ -266,6 +268,7 @@ static void make_event(struct spoor_add_event *event, struct spoor_test *tests)
 static void make_argument(const struct command *command, union argument *arg,
 			  struct spoor_test *tests)
 {
+	static char peek_area[1 << 22];
 	static const uint8_t masks[] = { 1, 2, 3, 0, 0xff };
 	const struct source *source = &PICK(sources);
 
@@ -284,6 +287,9 @@ static void make_argument(const struct command *command, union argument *arg,
 		make_event(&arg->event, tests);
 	} else if (command->number == SPOOR_FOLLOW || command->number == SPOOR_GET_TASK_IDS) {
 		arg->words[2] = getpid();
+		if (!below(4))
+			arg->request.flags = SPOOR_FOLLOW_EXCLUDE |
+					     below(2) * SPOOR_FOLLOW_CHILDREN;
 	} else if (command->number == SPOOR_ADD_CONTEXT && arg->request.flags) {
 		arg->words[3] = below(3);
 		arg->words[4] = below(12);
@@ -298,6 +304,8 @@ static void make_argument(const struct command *command, union argument *arg,
 		arg->describe.fields = below(10) ? (uintptr_t)fields_area : 8;
 		arg->describe.roles = below(2) ? (uintptr_t)roles_area : 0;
 	}
+	if (command->number == SPOOR_PEEK)
+		arg->peek.buffer = below(10) ? (uintptr_t)peek_area : 8;
 	if (command->number == SPOOR_CREATE_CHANNEL && arg->channel.subbuf_size <= 1 << 26 &&
 	    arg->channel.nr_subbufs <= 2048 &&
 	    (uint64_t)arg->channel.subbuf_size * arg->channel.nr_subbufs > 1 << 22)
@@ -306,8 +314,8 @@ static void make_argument(const struct command *command, union argument *arg,
 
 static void any_ioctl(void)
 {
-	static const int errors[] = { ENOTTY, E2BIG,  EOPNOTSUPP, EINVAL, EBUSY, ENOENT,
-				      EFAULT, EEXIST, ENOSPC,	  ENODEV, ESRCH, EBADF };
+	static const int errors[] = { EAGAIN, ENOTTY, E2BIG,  EOPNOTSUPP, EINVAL, EBUSY, ENOENT,
+				      EFAULT, EEXIST, ENOSPC, ENODEV,	  ESRCH,  EBADF };
 	struct spoor_test tests[MAX_TESTS];
 	struct command *command;
 	union argument arg;

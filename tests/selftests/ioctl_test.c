@@ -44,17 +44,18 @@ static const struct command {
 	COMMAND(DEVICE, SPOOR_GET_TASK_IDS, task_ids, 0, 0, .target = 1),
 	COMMAND(SESSION, SPOOR_CREATE_CHANNEL, create_channel, 1, 0, .id = 99, .subbuf_size = 65536,
 		.nr_subbufs = 2),
-	COMMAND(SESSION, SPOOR_FOLLOW, follow, 15, RESERVED(follow), .target = 1),
+	COMMAND(SESSION, SPOOR_FOLLOW, follow, 63, RESERVED(follow), .target = 1),
 	COMMAND(CHANNEL, SPOOR_ADD_CONTEXT, add_context, 1, RESERVED(add_context)),
 	COMMAND(CHANNEL, SPOOR_ADD_EVENT, add_event, 31, RESERVED(add_event), .source = SWITCH),
 	COMMAND(CHANNEL, SPOOR_ENABLE_EVENT, enable_event, 1, RESERVED(enable_event)),
-	COMMAND(CHANNEL, SPOOR_OPEN_STREAM, open_stream, 1, RESERVED(open_stream), .cpu = 1),
+	COMMAND(CHANNEL, SPOOR_OPEN_STREAM, open_stream, 3, RESERVED(open_stream), .cpu = 1),
 	COMMAND(SESSION, SPOOR_START, request, 0, 0),
 	COMMAND(SESSION, SPOOR_SET_TRIGGER, request, 3, 0),
 	COMMAND(SESSION, SPOOR_GET_SESSION_STATUS, session_status, 0, 0),
 	COMMAND(SESSION, SPOOR_ACK_MODULES, ack_modules, 0, RESERVED(ack_modules)),
 	COMMAND(STREAM, SPOOR_FLUSH, request, 0, 0),
 	COMMAND(STREAM, SPOOR_GET_STREAM_STATUS, stream_status, 0, 0),
+	COMMAND(STREAM, SPOOR_PEEK, peek, 0, 0),
 	COMMAND(SESSION, SPOOR_STOP, request, SPOOR_STOP_ON_CLOSE, 0),
 };
 
@@ -90,6 +91,9 @@ static void try_with(int fd, const struct command *command, size_t offset, uint3
 	if (offset >= size)
 		argument[0] = offset + sizeof(word);
 	argument[offset / sizeof(word)] = word;
+	if (command->number == SPOOR_PEEK)
+		memcpy((char *)argument + offsetof(struct spoor_peek, buffer),
+		       &(uint64_t){ (uintptr_t)(argument + 1024) }, sizeof(uint64_t));
 	err = ERRNO(ioctl(fd, command->number, argument));
 	if (err != wanted)
 		fail("%s with %#x at %zu: errno %d, not %d", command->name, word, offset, err,

@@ -234,4 +234,34 @@ TEST_F(scope, can_leave_out_the_callers_own_calls)
 	EXPECT_EQ(0x1, finish(self));
 }
 
+static int exclude(int session, pid_t pid, unsigned int flags)
+{
+	return CALL(session, SPOOR_FOLLOW, follow, .flags = SPOOR_FOLLOW_EXCLUDE | flags,
+		    .target = pid);
+}
+
+/* Its child makes the call with the next number. */
+static pid_t call_and_fork_later(int gate[2], int number)
+{
+	pid_t child = MUST(fork());
+
+	if (child)
+		return child;
+	wait_at(gate);
+	numbered_call(0, number + !MUST(fork()));
+	_exit(0);
+}
+
+TEST_F(scope, can_exclude_a_process_with_or_without_its_children)
+{
+	MUST(exclude(self->session, call_and_fork_later(self->gate, 0), 0));
+	MUST(exclude(self->session, call_and_fork_later(self->gate, 2), SPOOR_FOLLOW_CHILDREN));
+	EXPECT_EQ(ESRCH, ERRNO(exclude(self->session, INT32_MAX, 0)));
+	EXPECT_EQ(EINVAL, ERRNO(exclude(self->session, 1, SPOOR_FOLLOW_CGROUP)));
+	session_start(self->session);
+	EXPECT_EQ(EBUSY, ERRNO(exclude(self->session, 1, 0)));
+	numbered_call(0, 4);
+	EXPECT_EQ(0x12, finish(self));
+}
+
 TEST_HARNESS_MAIN

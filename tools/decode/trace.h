@@ -35,10 +35,10 @@ struct trace {
 	const struct part *part;
 	struct schema schema;
 	enum abi abi;
+	bool has_mappings; /* they have been read */
 	const char *architecture;
 	struct symbols symbols;
 	struct mappings mappings;
-	bool has_mappings;   /* they have been read */
 	struct kind **kinds; /* those that have occurred */
 	size_t nr_kinds;
 	struct table tables; /* struct names */

@@ -73,17 +73,43 @@ void declared_clear(struct table *all)
 
 static int by_index(const void *a, const void *b)
 {
-	return DESCENDING(((const struct declared *)b)->index, ((const struct declared *)a)->index);
+	return DESCENDING((*(struct declared *const *)b)->index,
+			  (*(struct declared *const *)a)->index);
+}
+
+/* "spoor top" asks the same few dozen questions of thousands of names in every interval. */
+static uint64_t bit_of_pattern(const char *pattern)
+{
+	static struct table patterns;
+	uint64_t *bit = table_find(&patterns, pattern, strlen(pattern));
+
+	if (!bit && patterns.count < 64) {
+		bit = table_get(&patterns, pattern, strlen(pattern), sizeof(*bit));
+		*bit = 1ULL << (patterns.count - 1);
+	}
+	return bit ? *bit : 0;
+}
+
+static bool matches(struct declared *declared, const char *pattern, uint64_t bit)
+{
+	bool result = declared->tested & bit ? declared->matched & bit :
+					       like(table_key(declared), pattern);
+
+	declared->tested |= bit;
+	declared->matched |= result ? bit : 0;
+	return result;
 }
 
 struct declared **declared_matching(const struct table *all, const char *pattern)
 {
-	struct declared **found = table_values(all, by_index), **kept = found;
+	struct declared **found = table_values(all, NULL), **kept = found;
+	uint64_t bit = bit_of_pattern(pattern);
 
 	for (struct declared **each = found; *each; each++)
-		if ((*each)->channels && like(table_key(*each), pattern))
+		if ((*each)->channels && matches(*each, pattern, bit))
 			*kept++ = *each;
 	*kept = NULL;
+	qsort(found, kept - found, sizeof(void *), by_index);
 	return found;
 }
 

@@ -25,12 +25,13 @@ static inline unsigned int next_channel(uint64_t *set)
 
 /* Its name is its key in the table. */
 struct declared {
-	size_t index;	     /* counts from 0 */
-	char *system;	     /* or "" */
-	uint64_t channels;   /* those that record it */
-	uint64_t unfiltered; /* those that record it without a filter */
-	char *filter;	     /* of one of the others, or NULL */
-	struct table texts;  /* the names of its fields that are text, once it has occurred */
+	size_t index;		  /* counts from 0 */
+	char *system;		  /* or "" */
+	uint64_t channels;	  /* those that record it */
+	uint64_t unfiltered;	  /* those that record it without a filter */
+	char *filter;		  /* of one of the others, or NULL */
+	struct table texts;	  /* the names of its fields that are text, once it has occurred */
+	uint64_t tested, matched; /* a bit for each pattern that its name has been held against */
 
 	/* These are the report's. */
 	uint64_t nr_events;

@@ -160,8 +160,7 @@ static inline bool is_excluded(const struct machine *machine, const struct threa
 
 static inline bool is_recorder(const struct machine *machine, const struct thread *thread)
 {
-	return (machine->recorder_pid && (thread->pid ?: thread->tid) == machine->recorder_pid) ||
-	       is_excluded(machine, thread);
+	return (machine->recorder_pid && (thread->pid ?: thread->tid) == machine->recorder_pid);
 }
 
 /* Whether the event is known to be that of one thread, and not of the idle task. */

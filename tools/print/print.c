@@ -16,22 +16,24 @@
 
 /* What is kept of a call's entry until its exit, when the entry's trace may have been closed. */
 struct held_entry {
+	TAILQ_ENTRY(held_entry) link;
 	const char *name; /* NULL once its line is out */
 	char *arguments;
 	int cpu, tid;
 	bool selected; /* even if it never returns */
 	bool timed;    /* it is in the list of those that may come to be shown as unfinished */
-	TAILQ_ENTRY(held_entry) link;
 	size_t nr_outcomes;
 	unsigned char outcomes[];
 };
+
+TAILQ_HEAD(held_entries, held_entry);
 
 struct printing {
 	struct print_request *request;
 	struct event now; /* only the times and the machine of the latest event in the window */
 	unsigned char *outcomes;
 	size_t nr_outcomes;
-	TAILQ_HEAD(, held_entry) timed; /* the oldest first */
+	struct held_entries timed; /* the oldest first */
 };
 
 static void stop_timing(struct printing *printing, struct held_entry *held)

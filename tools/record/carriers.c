@@ -85,7 +85,7 @@ static void add_end(struct search *search, int fds, const char *name, pid_t pid)
 	end.device = file.st_dev;
 	end.inode = file.st_ino;
 	end.reads = end.type == END_PIPE && !fstatat(fds, name, &link, AT_SYMLINK_NOFOLLOW) &&
-		    link.st_mode & S_IRUSR;
+		    link.st_mode & 0400;
 	*APPEND(search->ends, search->nr_ends) = end;
 }
 
@@ -176,24 +176,22 @@ static void add_carrier(struct search *search, const struct end *input)
 				!is_ancestor(input->pid);
 }
 
-#define for_each_end(each, search)                                                              \
-	for (struct end * (each) = (search)->ends; (each) < (search)->ends + (search)->nr_ends; \
-	     (each)++)
-
 static void follow(struct search *search, struct end *output)
 {
+	const struct end *last = search->ends + search->nr_ends;
+
 	if (output->followed)
 		return;
 	output->followed = true;
-	for_each_end(input, search)
-	{
+	for (struct end *input = search->ends; input < last; input++) {
 		/* systemd keeps a copy of what a service writes to, and does not read it. */
 		if (!receives(search, input, output) || input->pid == getpid() ||
 		    (input->type == END_SOCKET && is_named(input->pid, "systemd")))
 			continue;
 		add_carrier(search, input);
-		for_each_end(end, search) if (end->pid == input->pid &&
-					      passes_on(search, input, end)) follow(search, end);
+		for (struct end *end = search->ends; end < last; end++)
+			if (end->pid == input->pid && passes_on(search, input, end))
+				follow(search, end);
 	}
 }
 
@@ -203,8 +201,9 @@ size_t carriers_find(struct carrier **carriers)
 
 	list_ends(&search);
 	socket_peers_read(&search.peers);
-	for_each_end(end, &search) if (end->pid == getpid() && end->fd == STDOUT_FILENO)
-		follow(&search, end);
+	for (struct end *end = search.ends; end < search.ends + search.nr_ends; end++)
+		if (end->pid == getpid() && end->fd == STDOUT_FILENO)
+			follow(&search, end);
 	table_clear(&search.peers, NULL);
 	free(search.ends);
 	*carriers = search.carriers;

@@ -16,9 +16,10 @@
 #include "tools/record/user_code.h"
 
 /* In mappings. Beyond this, a snapshot lacks those of the processes that ended first. */
-#define MAX_HISTORY    (1 << 17)
-#define MAX_CODE_FILES (1 << 17)
-#define ANONYMOUS_PATH "[anonymous]"
+#define MAX_HISTORY	(1 << 17)
+#define KEPT_IF_LIVE_NS 2000000000
+#define MAX_CODE_FILES	(1 << 17)
+#define ANONYMOUS_PATH	"[anonymous]"
 
 static struct address_space *present_space(const struct user_code *code, pid_t pid)
 {
@@ -220,9 +221,15 @@ void user_code_start(struct user_code *code, struct trace_output *output, struct
  */
 void user_code_update(struct user_code *code, struct series *continuous)
 {
+	const struct record_options *options;
+
 	if (!code->session)
 		return;
+	options = code->session->options;
 	catch_up(code);
+	/* Only a later chunk or a snapshot needs the mappings of the past again. */
+	if (options->live && !options->rotates)
+		mappings_prune(&code->history, 0, code->events.taken_until - KEPT_IF_LIVE_NS);
 	if (code->history.size > MAX_HISTORY)
 		mappings_prune(&code->history, MAX_HISTORY * 3 / 4, STILL_THERE);
 	send_log(code, continuous);

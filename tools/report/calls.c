@@ -311,13 +311,13 @@ static void release_call(void *slow)
 
 static void reset(struct report *report)
 {
-	struct worst *lists[] = { &slowest, &stalls, &sleeps, &bounded, &unfinished };
+	struct worst *lists[] = { &slowest, &stalls, &sleeps, &bounded, &unfinished, NULL };
 	struct declared **all = table_values(&report->machine->declared, NULL);
 
 	for (struct declared **each = all; *each; each++)
 		(*each)->tally = NULL;
 	free(all);
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+	for (size_t i = 0; lists[i]; i++)
 		worst_clear(lists[i], release_call);
 	table_clear(&tallies, NULL);
 	table_clear(&failures, NULL);

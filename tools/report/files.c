@@ -165,9 +165,9 @@ static void finish(struct report *report, struct section *section)
 
 static void reset(struct report *report)
 {
-	struct uses *all[] = { &opened, &failed, &other_failed };
+	struct uses *all[] = { &opened, &failed, &other_failed, NULL };
 
-	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
+	for (size_t i = 0; all[i]; i++) {
 		table_clear(&all[i]->table, NULL);
 		*all[i] = (struct uses){};
 	}

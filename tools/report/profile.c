@@ -73,10 +73,14 @@ static void add_function(const struct process_profile *process, const struct fun
 
 static void step(struct report *report, const struct event *event)
 {
-	const struct stack *stack = stack_of(event);
-	struct process_profile *process = find_process(event, stack);
 	uint64_t period = event_number(event, KEY(period));
+	struct process_profile *process;
+	const struct stack *stack;
 
+	if (is_excluded(report->machine, event->thread))
+		return;
+	stack = stack_of(event);
+	process = find_process(event, stack);
 	nr_samples++;
 	nr_overruns += event_number(event, KEY(overruns));
 	nr_unsure += !!stack->first_unsure;

@@ -102,7 +102,8 @@ static void take_period(void *data, const struct off_cpu *period)
 	const struct report *report = data;
 	uint64_t blocked = time_since_origin(report, period->out, period->woken);
 
-	if (!choice_takes(report->threads, period->thread))
+	if (!choice_takes(report->threads, period->thread) ||
+	    is_excluded_process(report->machine, period->thread->pid))
 		return;
 	if (blocked && is_idle(report, period)) {
 		idle_ns += blocked;
@@ -319,9 +320,9 @@ static void release_row(void *row)
 
 static void reset(struct report *report)
 {
-	struct table *tables[] = { &causes, &threads, &futexes, &stacks, &idlers };
+	struct table *tables[] = { &causes, &threads, &futexes, &stacks, &idlers, NULL };
 
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+	for (size_t i = 0; tables[i]; i++)
 		table_clear(tables[i], release_row);
 	call_tree_clear(&tree);
 	busy_ns = 0;

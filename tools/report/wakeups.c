@@ -63,7 +63,7 @@ void wakeups_add_wait(void *data, struct thread *thread, const struct event *eve
 		return;
 	if (!unsure)
 		add_waiting(report, thread, event->time);
-	if (thread->wait.cause != WAIT_WOKEN)
+	if (thread->wait.cause != WAIT_WOKEN || is_excluded(report->machine, thread))
 		return;
 	if (unsure)
 		keep_if_long(&bounded, thread, event->time);
@@ -82,7 +82,7 @@ void wakeups_add_open_waits(const struct report *report)
 		    thread->wait.since >= report->last)
 			continue;
 		add_waiting(report, thread, report->last);
-		if (thread->wait.cause == WAIT_WOKEN)
+		if (thread->wait.cause == WAIT_WOKEN && !is_excluded(report->machine, thread))
 			keep_if_long(&unfinished, thread, report->last);
 	}
 	free(all);

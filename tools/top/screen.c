@@ -63,13 +63,16 @@ static void on_signal(int number)
 /* The first of these stops the recorder, which then ends the input. */
 static void on_first_signal(int number)
 {
-	signal(number, on_signal);
+	sigaction(number, &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_RESTART },
+		  NULL);
 }
 
 static void catch_signal(int number, void (*handler)(int))
 {
-	if (signal(number, handler) == SIG_IGN)
-		signal(number, SIG_IGN);
+	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART }, before;
+
+	if (!sigaction(number, NULL, &before) && before.sa_handler != SIG_IGN)
+		sigaction(number, &action, NULL);
 }
 
 void screen_open(bool takes_keys)

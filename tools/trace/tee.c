@@ -21,13 +21,9 @@ static int unless_gone(int err)
 }
 
 /* Runs an operation on the directory and then, if that has worked, on the frames. */
-#define on_both(output, operation, ...)                                                  \
-	({                                                                               \
-		struct tee *tee = (struct tee *)(output);                                \
-                                                                                         \
-		(tee->kept ? tee->kept->operation(tee->kept, ##__VA_ARGS__) : 0) ?:      \
-			unless_gone(tee->viewer->operation(tee->viewer, ##__VA_ARGS__)); \
-	})
+#define on_both(tee, operation, ...)                                               \
+	(((tee)->kept ? (tee)->kept->operation((tee)->kept, ##__VA_ARGS__) : 0) ?: \
+		 unless_gone((tee)->viewer->operation((tee)->viewer, ##__VA_ARGS__)))
 
 /* A ring gives its bytes only once. The caller frees the head of @loaded, even after a failure. */
 static int load(const struct payload *payload, struct payload *loaded)
@@ -45,21 +41,22 @@ static int load(const struct payload *payload, struct payload *loaded)
 
 static int tee_begin(struct trace_output *output, struct trace_dir *trace)
 {
-	return on_both(output, begin, trace);
+	return on_both((struct tee *)output, begin, trace);
 }
 
 /* The recorder has whole files in memory. */
 static int tee_put(struct trace_output *output, const struct trace_dir *trace, const char *name,
 		   const struct payload *payload, struct mover *mover)
 {
-	return on_both(output, put, trace, name, payload, mover);
+	return on_both((struct tee *)output, put, trace, name, payload, mover);
 }
 
 static int tee_append(struct trace_output *output, const struct trace_dir *trace,
 		      struct stream_file *file, const struct payload *payload, struct mover *mover)
 {
 	struct payload loaded;
-	int err = load(payload, &loaded) ?: on_both(output, append, trace, file, &loaded, mover);
+	int err = load(payload, &loaded) ?:
+			  on_both((struct tee *)output, append, trace, file, &loaded, mover);
 
 	free((void *)loaded.head);
 	return err;
@@ -69,7 +66,8 @@ static int tee_share(struct trace_output *output, const char *name, const struct
 		     struct mover *mover)
 {
 	struct payload loaded;
-	int err = load(payload, &loaded) ?: on_both(output, share, name, &loaded, mover);
+	int err = load(payload, &loaded) ?:
+					   on_both((struct tee *)output, share, name, &loaded, mover);
 
 	free((void *)loaded.head);
 	return err;
@@ -77,7 +75,7 @@ static int tee_share(struct trace_output *output, const char *name, const struct
 
 static int tee_link(struct trace_output *output, const struct trace_dir *trace, const char *name)
 {
-	return on_both(output, link, trace, name);
+	return on_both((struct tee *)output, link, trace, name);
 }
 
 static int tee_pass_time(struct trace_output *output, uint64_t time)
@@ -89,17 +87,17 @@ static int tee_pass_time(struct trace_output *output, uint64_t time)
 
 static int tee_finish(struct trace_output *output, struct trace_dir *trace)
 {
-	return on_both(output, finish, trace);
+	return on_both((struct tee *)output, finish, trace);
 }
 
 static int tee_remove(struct trace_output *output, const struct trace_dir *trace)
 {
-	return on_both(output, remove, trace);
+	return on_both((struct tee *)output, remove, trace);
 }
 
 static int tee_close(struct trace_output *output)
 {
-	int err = on_both(output, close);
+	int err = on_both((struct tee *)output, close);
 
 	free(output);
 	return err;
