@@ -19,7 +19,7 @@ static void check_log(int fd)
 	MUST(!fflush(dump));
 	mappings_load(&second, copy);
 	MUST(second.by_pid.count == first.by_pid.count && second.size <= first.size);
-	mappings_prune(&first, 0);
+	mappings_prune(&first, 0, STILL_THERE);
 	for_each_space(space, &first)
 		MUST(space->end == STILL_THERE);
 	mappings_clear(&first);

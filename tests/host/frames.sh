@@ -4,7 +4,7 @@
 # Writes packets and frames byte by byte, as docs/format.md and docs/streaming.md describe them.
 
 # shellcheck disable=SC2034
-BEGIN=1 PUT=2 APPEND=3 FINISH=4 REMOVE=5 CLOSE=6 WHOLE=0 CHUNK=1 SNAPSHOT=2
+BEGIN=1 PUT=2 APPEND=3 FINISH=4 REMOVE=5 CLOSE=6 TIME=9 WHOLE=0 CHUNK=1 SNAPSHOT=2
 fixtures=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../fixtures")
 
 # number BYTES VALUE: little-endian, unless $big_endian is set.

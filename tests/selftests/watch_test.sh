@@ -151,8 +151,10 @@ terminals()
 	return "$result"
 }
 
+# An earlier test's spoor may still be ending, and that one's switches would rightly be shown.
 its_own_switches()
 {
+	await eval '! pgrep ^spoor' || return
 	spoor watch -q --json -e sched_switch --duration 1s >out &&
 		jq -se 'map(.fields | [.prev_comm, .next_comm]) | length > 0 and
 			all(any(test("^(spoor|swapper)") | not))' out
