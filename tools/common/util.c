@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -130,4 +131,27 @@ uint64_t raise_file_limit(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 	getrlimit(RLIMIT_NOFILE, &limit);
 	return limit.rlim_cur;
+}
+
+long last_in_status(pid_t pid, const char *key)
+{
+	char *path = xasprintf("/proc/%d/status", pid), *line = read_keyed_line(path, key);
+	const char *last = line ? strrchr(line, '\t') : NULL;
+	long number = last ? strtol(last, NULL, 10) : -1;
+
+	free(line);
+	free(path);
+	return number;
+}
+
+static void let_pass(int number)
+{
+}
+
+void survive_once(int number)
+{
+	struct sigaction once = { .sa_handler = let_pass, .sa_flags = SA_RESETHAND | SA_RESTART };
+
+	if (signal(number, SIG_IGN) != SIG_IGN)
+		sigaction(number, &once, NULL);
 }

@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/types.h>
 
 #ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
@@ -63,6 +64,9 @@ int read_line(const char *path, char *line, size_t size);
 /* What follows @key on the first line that begins with it, for free(), or NULL. */
 char *read_keyed_line(const char *path, const char *key);
 
+/* The last number on the line of /proc/PID/status that begins with @key, or -1. */
+long last_in_status(pid_t pid, const char *key);
+
 /* opendir(), with the arguments of openat(). NULL with errno. */
 DIR *open_listing(int dir, const char *name, int flags);
 /* The next name that is neither "." nor "..", or NULL. */
@@ -70,5 +74,8 @@ const char *next_entry(DIR *listing);
 
 /* Takes all the descriptors that the hard limit allows, and returns how many that is. */
 uint64_t raise_file_limit(void);
+
+/* Has the first such signal do nothing. One that is being ignored stays so. */
+void survive_once(int number);
 
 #endif

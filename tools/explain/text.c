@@ -2,6 +2,7 @@
 /* An explanation for a terminal, on one screen. */
 #include <stdlib.h>
 
+#include "tools/common/color.h"
 #include "tools/common/format.h"
 #include "tools/explain/outline.h"
 #include "tools/explain/sentence.h"
@@ -10,11 +11,6 @@
 #define MAX_LIMITS    3
 #define FIGURES	      "%9s %3u%%  "
 #define FIGURES_WIDTH 16
-
-#define PLAIN	"\033[m"
-#define BOLD	"\033[1m"
-#define FAINT	"\033[2m"
-#define WARNING "\033[1;33m"
 
 /* @color is NULL for none. */
 static void put_line(FILE *out, const char *color, const char *text)

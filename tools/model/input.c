@@ -204,10 +204,6 @@ static void open_piped_part(struct input *input, const struct part *part)
 	*APPEND(input->cursors, input->nr_cursors) = (struct cursor){ input->sources, trace, true };
 }
 
-static void let_pass(int number)
-{
-}
-
 static struct cursor *choose_from_pipe(struct input *input);
 
 static void open_spool(struct input *input, bool needs_end)
@@ -218,7 +214,7 @@ static void open_spool(struct input *input, bool needs_end)
 	input->sources = xcalloc(1, sizeof(*input->sources));
 	input->sources->recording = recording;
 	input->nr_sources = 1;
-	input->tracks_end = needs_end || input->streams;
+	input->tracks_end = needs_end;
 	if (input->streams)
 		input->end = NEVER;
 	while (needs_end && !input->streams && spool_read(input->spool))
@@ -233,14 +229,12 @@ static void open_spool(struct input *input, bool needs_end)
 
 static void open_pipe(struct input *input, bool needs_end)
 {
-	/* Ctrl-C reaches the recorder too, which still has its last packets to send. */
-	struct sigaction once = { .sa_handler = let_pass, .sa_flags = SA_RESETHAND | SA_RESTART };
-
 	if (isatty(STDIN_FILENO))
 		die("standard input is a terminal; pipe 'spoor record -o -' to it");
 	input->spool = spool_open(STDIN_FILENO, false);
-	if (lseek(STDIN_FILENO, 0, SEEK_CUR) < 0 && signal(SIGINT, SIG_IGN) != SIG_IGN)
-		sigaction(SIGINT, &once, NULL);
+	/* Ctrl-C reaches the recorder too, which still has its last packets to send. */
+	if (lseek(STDIN_FILENO, 0, SEEK_CUR) < 0)
+		survive_once(SIGINT);
 	if (input->streams)
 		spool_delay(input->spool, STOP_DELAY);
 	open_spool(input, needs_end);
@@ -483,14 +477,18 @@ static struct cursor *next_cursor(struct input *input)
 	return input->delivered;
 }
 
-/* A CPU that comes online is unknown until its first packet, so nothing has waited for that. */
-static void count_late(struct input *input, struct event *event)
+/* A loss has the time of its ring's last packet, and a quiet ring has been passed since. */
+static void keep_loss_in_order(const struct input *input, struct event *event)
 {
-	/* A loss has the time of its ring's last packet, and a quiet ring has been passed since. */
-	if (event->type == EVENT_DROPPED && event->clock < input->latest) {
-		event->date += input->latest - event->clock;
-		event->clock = input->latest;
-	}
+	if (event->type != EVENT_DROPPED || event->clock >= input->latest)
+		return;
+	event->date += input->latest - event->clock;
+	event->clock = input->latest;
+}
+
+/* A CPU that comes online is unknown until its first packet, so nothing has waited for that. */
+static void count_late(struct input *input, const struct event *event)
+{
 	if (event->type != EVENT_RECORD || is_state(event->kind))
 		return;
 	input->nr_late += event->clock < input->latest;
@@ -531,8 +529,10 @@ const struct event *input_next(struct input *input)
 	while ((cursor = next_cursor(input))) {
 		struct event *event = &cursor->trace->event;
 
-		if (input->spool)
+		if (input->spool) {
+			keep_loss_in_order(input, event);
 			count_late(input, event);
+		}
 		event->time = time_of(cursor);
 		if (event->type == EVENT_PACKET)
 			begin_packet(input, event, cursor->source);

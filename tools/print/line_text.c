@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
+#include "tools/common/color.h"
 #include "tools/model/file_name.h"
 #include "tools/model/value.h"
 #include "tools/print/line.h"
@@ -13,9 +14,6 @@
 #define THREAD_WIDTH 23
 #define EVENT_COLUMN 61
 
-#define PLAIN  "\033[m"
-#define BOLD   "\033[1m"
-#define FAINT  "\033[2m"
 #define RED    "\033[1;31m"
 #define GREEN  "\033[32m"
 #define YELLOW "\033[1;33m"

@@ -110,26 +110,27 @@ static void list_ends(struct search *search)
 		closedir(processes);
 }
 
-static bool is_named(pid_t pid, const char *pattern)
+static const char *read_name(pid_t pid, char name[PROCESS_NAME_SIZE])
 {
-	char path[PROC_PATH_SIZE], name[32];
+	char path[PROC_PATH_SIZE];
 
 	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
-	return !read_line(path, name, sizeof(name)) && like(name, pattern);
+	return read_line(path, name, PROCESS_NAME_SIZE) ? "" : name;
+}
+
+static bool is_named(pid_t pid, const char *pattern)
+{
+	char name[PROCESS_NAME_SIZE];
+
+	return like(read_name(pid, name), pattern);
 }
 
 static bool is_ancestor(pid_t pid)
 {
 	pid_t ancestor = getppid();
 
-	while (ancestor > 0 && ancestor != pid) {
-		char path[PROC_PATH_SIZE], *parent;
-
-		snprintf(path, sizeof(path), "/proc/%d/status", ancestor);
-		parent = read_keyed_line(path, "PPid:");
-		ancestor = parent ? strtol(parent, NULL, 10) : 0;
-		free(parent);
-	}
+	while (ancestor > 0 && ancestor != pid)
+		ancestor = last_in_status(ancestor, "PPid:");
 	return ancestor == pid;
 }
 
@@ -172,6 +173,7 @@ static void add_carrier(struct search *search, const struct end *input)
 	if (carrier == search->carriers + search->count)
 		carrier = APPEND(search->carriers, search->count);
 	carrier->pid = input->pid;
+	read_name(input->pid, carrier->name);
 	carrier->in_pipeline |= input->type == END_PIPE && input->fd == STDIN_FILENO &&
 				!is_ancestor(input->pid);
 }

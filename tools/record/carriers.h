@@ -6,13 +6,17 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+#define PROCESS_NAME_SIZE 32
+
 /**
  * struct carrier - a process that passes this one's output on
  * @pid: its id
+ * @name: or "" if it has gone
  * @in_pipeline: the output is its standard input, so its children work on it too
  */
 struct carrier {
 	pid_t pid;
+	char name[PROCESS_NAME_SIZE];
 	bool in_pipeline;
 };
 

@@ -29,15 +29,6 @@ static bool exclude(const struct session *session, struct carrier process, size_
 	return true;
 }
 
-static void put_process(FILE *out, pid_t pid)
-{
-	char *path = xasprintf("/proc/%d/comm", pid), name[32] = "";
-
-	read_line(path, name, sizeof(name));
-	fprintf(out, "%s%s[%d]", ftell(out) ? ", " : "", name, pid);
-	free(path);
-}
-
 /**
  * exclude_own_output() - leave those processes out and name them, or exit with a message
  * @session: which has its scope, and has not started
@@ -60,7 +51,7 @@ void exclude_own_output(const struct session *session, pid_t viewer)
 		if (!scope_has(session, carriers[i].pid) || !exclude(session, carriers[i], number))
 			continue;
 		number++;
-		put_process(out, carriers[i].pid);
+		fprintf(out, "%s%s[%d]", ftell(out) ? ", " : "", carriers[i].name, carriers[i].pid);
 	}
 	if (*scratch_end(&names) && !session->options->quiet)
 		message("leaving out what carries this output: %s", names.text);

@@ -31,18 +31,6 @@ struct jit_map {
 	off_t copied;
 };
 
-/* Return: the last of the numbers on one line of a process's status, or -1. */
-static long last_in_status(pid_t pid, const char *key)
-{
-	char *path = xasprintf("/proc/%d/status", pid), *line = read_keyed_line(path, key);
-	const char *last = line ? strrchr(line, '\t') : NULL;
-	long number = last ? strtol(last, NULL, 10) : -1;
-
-	free(line);
-	free(path);
-	return number;
-}
-
 /* By the wall clock, and never later than it truly was. */
 static time_t start_of(pid_t pid)
 {

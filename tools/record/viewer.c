@@ -16,19 +16,6 @@
 #include "tools/record/failure.h"
 #include "tools/record/viewer.h"
 
-static void let_pass(int number)
-{
-}
-
-/* A signal to the whole group stops the recorder, whose last events are still to be shown. */
-static void survive_once(int number)
-{
-	struct sigaction once = { .sa_handler = let_pass, .sa_flags = SA_RESETHAND | SA_RESTART };
-
-	if (signal(number, SIG_IGN) != SIG_IGN)
-		sigaction(number, &once, NULL);
-}
-
 static _Noreturn void run(int (*show)(int input), int input)
 {
 	struct pollfd frames = { input, POLLIN };
@@ -36,6 +23,7 @@ static _Noreturn void run(int (*show)(int input), int input)
 	prctl(PR_SET_NAME, "spoor-viewer");
 	signal(SIGPIPE, SIG_IGN);
 	raise_file_limit();
+	/* A signal to the whole group stops the recorder, whose last events are still to come. */
 	survive_once(SIGINT);
 	survive_once(SIGTERM);
 	survive_once(SIGHUP);

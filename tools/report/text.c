@@ -4,15 +4,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "tools/common/color.h"
 #include "tools/report/document.h"
 
 #define BAR_WIDTH     40
 #define MAX_PAD_WIDTH 40 /* a longer text spoils the alignment of its own row only */
-#define PLAIN	      "\033[m"
-#define HEADING	      "\033[1;36m"
-#define BOLD	      "\033[1m"
-#define FAINT	      "\033[2m"
-#define WARNING	      "\033[1;33m"
 
 struct terminal {
 	FILE *out;

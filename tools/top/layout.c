@@ -6,14 +6,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "tools/common/color.h"
 #include "tools/top/layout.h"
 
 #define ROUNDS_BETWEEN_TABLES 4
-
-#define PLAIN	"\033[m"
-#define HEADING "\033[1;36m"
-#define BOLD	"\033[1m"
-#define WARNING "\033[1;33m"
 
 /* One table's share of the window. */
 struct share {
