@@ -20,7 +20,7 @@ disk_counts()
 	awk '{ print "[" $1 "," $3 "," $4 "]" }' "/sys/block/$1/stat"
 }
 
-echo 1..23
+echo 1..24
 
 record filtered -e sched_switch -f 'prev_state & D' -- sleep 1
 check "filtered switches give no CPU time" holds filtered.json .cpu \
@@ -71,6 +71,11 @@ check "without the kernel's word, the thread has no name" lines_hold unnamed 'la
 record leader -- known thread-exec
 check "an exec by a second thread is timed" lines_hold leader \
 	'map(select(.event == "syscall_exit_execve")) | last | .duration_ns > 0 and .thread == "true"'
+# Now and then the old leader dies under the other thread's id, before the exec has ended.
+record leaders -s execve -e 'sched_switch,sched_process_*,task_newtask' -- \
+	sh -c "$(printf 'known thread-exec; %.0s' {1..100})"
+check "whichever of the two ends first" holds leaders.json '.syscalls.calls[]' \
+	'.count == 201 and .timed == 201'
 
 record anonymous -x pid,procname -s chdir -- known calls
 check "pid and procname stand in for the tid" grep -E ' known\[pid [0-9]+\] +syscall_exit_chdir' \

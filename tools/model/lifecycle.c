@@ -61,6 +61,21 @@ void machine_learn(struct machine *machine, const struct trace *trace)
 	descriptors_learn(machine);
 }
 
+/*
+ * A thread that execs trades ids with its leader, and the old leader may die under that id before
+ * any event tells of the exec. The call goes on under the leader's id.
+ */
+static void pass_exec_to_leader(const struct machine *machine, struct thread *thread)
+{
+	struct thread *leader;
+
+	if (!is_in_exec_of(thread, thread->tid) || thread->pid == thread->tid)
+		return;
+	leader = threads_find(&machine->threads, thread->pid);
+	if (leader)
+		threads_swap_calls(leader, thread);
+}
+
 void machine_end_thread(struct machine *machine, struct thread *thread)
 {
 	struct cpu *cpu = thread->cpu;
@@ -71,6 +86,7 @@ void machine_end_thread(struct machine *machine, struct thread *thread)
 		cpu->switched = false;
 		cpu->since = MAX(cpu->since, thread->last_seen);
 	}
+	pass_exec_to_leader(machine, thread);
 	if (machine->observer.thread_end)
 		machine->observer.thread_end(machine->observer.data, thread);
 	descriptors_end_thread(machine, thread);

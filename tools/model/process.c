@@ -153,10 +153,8 @@ static void name_after_exec(const struct event *event, struct thread *thread, st
 static void take_over(const struct event *event, struct cpu *cpu, struct thread *leader,
 		      struct thread *old)
 {
-	struct call call = leader->call;
-
-	leader->call = old->call;
-	old->call = call;
+	if (!is_in_exec_of(leader, old->tid))
+		threads_swap_calls(leader, old);
 	leader->exiting = false;
 	if (old->followed)
 		machine_follow(event->machine, leader, event->time);

@@ -119,6 +119,21 @@ void threads_remove(struct threads *threads, struct thread *thread);
 /* All of them, the quietest first, with NULL after the last. The caller frees the array. */
 struct thread **threads_list(const struct threads *threads);
 
+/* Whether the thread is in an exec that was entered under the id @tid. */
+static inline bool is_in_exec_of(const struct thread *thread, int tid)
+{
+	return thread->call.name && thread->call.tid == tid &&
+	       starts_with(thread->call.name, "execve");
+}
+
+static inline void threads_swap_calls(struct thread *a, struct thread *b)
+{
+	struct call call = a->call;
+
+	a->call = b->call;
+	b->call = call;
+}
+
 /* An empty name changes nothing. */
 static inline void thread_set_name(struct thread *thread, struct text name)
 {
