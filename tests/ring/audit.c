@@ -86,8 +86,9 @@ bool audit_peek(struct audit *audit, const struct ring *ring)
 	REQUIRE(view.header.timestamp_begin >= audit->time, "time goes back at a peek");
 	if (view.packet) {
 		audit_records(audit, &view.header, view.packet);
+		audit->nr_peeks += audit->peeked.records &&
+				   view.header.records > audit->peeked.records;
 		audit->peeked = view.header;
-		audit->nr_peeks++;
 	} else {
 		audit->time = view.header.timestamp_end;
 	}

@@ -17,7 +17,7 @@
 /* The packets taken so far. */
 struct audit {
 	struct spoor_packet peeked; /* the header of what has been seen of the open packet */
-	u64 nr_peeks;
+	u64 nr_peeks; /* that saw a packet grow, so that only PEEK ordered its new records */
 	u64 next, time, read, overwritten, dropped, packets_lost;
 };
 

@@ -98,9 +98,11 @@ ends_with()
 	pane send-keys "$1" && await shows '^status 0' && is_restored && ! shows 'Events: ' && enter clear
 }
 
+# On one CPU and with the viewer at a low priority, the recorder and the shell would come first.
 survives_a_stop()
 {
-	enter 'spoor top' && await fits && pane send-keys C-z && await shows Stopped &&
+	enter 'taskset -pc 0 $$; spoor top' && await fits &&
+		chrt -i -p 0 "$(pgrep -n spoor-viewer)" && pane send-keys C-z && await shows Stopped &&
 		await is_restored && enter 'fg; echo "status $?"' && await fits && ends_with C-c
 }
 

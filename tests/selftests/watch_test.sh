@@ -168,7 +168,8 @@ statuses()
 	[ $? = 127 ] || return
 	spoor watch -s no_such_call 2>err
 	[ $? = 1 ] && [ "$(grep -c '^spoor:' err)" = 1 ] || return
-	spoor watch -s lseek -- numbered 1 >/dev/full 2>err
+	# The write fails long before the end, which must still know why.
+	spoor watch -s lseek -- sh -c 'numbered 1; exec sleep 600' >/dev/full 2>err
 	[ $? = 1 ] && grep 'No space' err
 }
 

@@ -198,9 +198,7 @@ bool is_output_closed(void)
 
 int finish_reading(void)
 {
-	if ((fflush(stdout) || ferror(stdout)) && errno == EPIPE)
-		return EXIT_SUCCESS;
-	return finish_output();
+	return flush_output() == EPIPE ? EXIT_SUCCESS : finish_output();
 }
 
 FILE *scratch_begin(struct scratch *scratch)

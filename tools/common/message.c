@@ -88,12 +88,29 @@ void take_only_help(const char *command, const char *usage, int argc, char **arg
 	exit(finish_output());
 }
 
+int output_error(void)
+{
+	static int first;
+
+	if (!first && ferror(stdout))
+		first = errno;
+	return first;
+}
+
+int flush_output(void)
+{
+	fflush(stdout);
+	return output_error();
+}
+
 int finish_output(void)
 {
-	if (!fflush(stdout) && !ferror(stdout))
+	int err = flush_output();
+
+	if (!err)
 		return EXIT_SUCCESS;
-	if (errno != EPIPE)
-		message("cannot write to standard output: %m");
+	if (err != EPIPE)
+		message("cannot write to standard output: %s", strerror(err));
 	return EXIT_FAILURE;
 }
 

@@ -22,6 +22,13 @@ __attribute__((noreturn)) void die_option(const char *command, int result, char 
 /* Reads the options of a command that has none but --help, and exits if there is any. */
 void take_only_help(const char *command, const char *usage, int argc, char **argv);
 
+/*
+ * The errno of the first write to standard output that failed, or 0. A stream forgets the cause, so
+ * ask before other calls can change errno. flush_output() flushes first.
+ */
+int output_error(void);
+int flush_output(void);
+
 /* Flushes standard output. Returns the exit status: a failure, with a message, if it was lost. */
 int finish_output(void);
 

@@ -222,7 +222,8 @@ static const struct event *next_event(struct printing *printing, struct input *i
 {
 	const struct event *event;
 
-	while (!(event = input_next(input)) && input->paused && !is_output_closed()) {
+	while (!(event = input_next(input)) && input->paused && !output_error() &&
+	       !is_output_closed()) {
 		input->pause_at = MAX(input->pause_at, input->begin);
 		put_blocked_calls(printing, input);
 		input->pause_at += CHECK_PERIOD;
@@ -248,7 +249,7 @@ static void print_events(struct print_request *request, struct input *input)
 	for (size_t i = 0; i < input->nr_sources; i++)
 		input->sources[i].machine.observer = (struct observer){ .thread_end = release_entry,
 									.data = &printing };
-	while (!ferror(stdout) && (event = next_event(&printing, input))) {
+	while (!output_error() && (event = next_event(&printing, input))) {
 		int64_t position = input_position(input, event);
 
 		if (event->type == EVENT_MISSING)
@@ -268,7 +269,7 @@ static void print_events(struct print_request *request, struct input *input)
 
 static void flush_lines(void)
 {
-	fflush(stdout);
+	flush_output();
 }
 
 static int print_input(struct print_request *request, struct input *input)

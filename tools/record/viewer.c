@@ -16,6 +16,34 @@
 #include "tools/record/failure.h"
 #include "tools/record/viewer.h"
 
+/* No viewer stops if the signal was for the recorder alone, so the wait has a limit. */
+#define STOP_WAIT_MS 2000
+#define STOP_POLL_MS 5
+
+static pid_t viewer_pid;
+
+static bool viewer_is_running(void)
+{
+	siginfo_t info = {};
+
+	return !waitid(P_PID, viewer_pid, &info, WSTOPPED | WEXITED | WNOHANG | WNOWAIT) &&
+	       !info.si_pid;
+}
+
+/* The shell takes the terminal as soon as the recorder stops, so the viewer must be done with it. */
+static void stop_after_viewer(int number)
+{
+	struct sigaction own;
+	int saved = errno;
+
+	for (int ms = 0; ms < STOP_WAIT_MS && viewer_is_running(); ms += STOP_POLL_MS)
+		poll(NULL, 0, STOP_POLL_MS);
+	sigaction(number, &(struct sigaction){ .sa_handler = SIG_DFL }, &own);
+	raise(number);
+	sigaction(number, &own, NULL);
+	errno = saved;
+}
+
 static _Noreturn void run(int (*show)(int input), int input)
 {
 	struct pollfd frames = { input, POLLIN };
@@ -39,6 +67,8 @@ static _Noreturn void run(int (*show)(int input), int input)
  */
 void viewer_start(struct viewer *viewer, int (*show)(int input))
 {
+	struct sigaction stop = { .sa_handler = stop_after_viewer,
+				  .sa_flags = SA_RESTART | SA_NODEFER };
 	int ends[2];
 
 	viewer->pid = pipe2(ends, O_CLOEXEC) ? -1 : fork();
@@ -48,6 +78,9 @@ void viewer_start(struct viewer *viewer, int (*show)(int input))
 	if (!viewer->pid)
 		run(show, ends[0]);
 	viewer->pipe = ends[1];
+	viewer_pid = viewer->pid;
+	if (signal(SIGTSTP, SIG_IGN) != SIG_IGN)
+		sigaction(SIGTSTP, &stop, NULL);
 }
 
 /**

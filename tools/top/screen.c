@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "tools/common/util.h"
+#include "tools/common/message.h"
 #include "tools/top/screen.h"
 
 /* The other screen, with no cursor; and back. */
@@ -47,13 +47,16 @@ static void on_signal(int number)
 	bool was_open = screen.is_open;
 	struct sigaction own;
 	int saved = errno;
-	sigset_t only;
+	sigset_t signals;
 
+	/* A shell that has already taken the terminal must not keep us from restoring it. */
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTTOU);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
 	switch_screen(false);
-	sigemptyset(&only);
-	sigaddset(&only, number);
+	sigaddset(&signals, number);
 	sigaction(number, &(struct sigaction){ .sa_handler = SIG_DFL }, &own);
-	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	sigprocmask(SIG_UNBLOCK, &signals, NULL);
 	raise(number);
 	sigaction(number, &own, NULL);
 	switch_screen(was_open);
@@ -90,7 +93,7 @@ void screen_open(bool takes_keys)
 
 void screen_close(void)
 {
-	fflush(stdout);
+	flush_output();
 	switch_screen(false);
 }
 
@@ -149,7 +152,7 @@ void screen_draw(const char *text, size_t length)
 	}
 	if (row <= screen.size.ws_row)
 		printf("\033[%dH" CLEAR_BELOW, row);
-	fflush(stdout);
+	flush_output();
 }
 
 bool screen_has_quit(void)

@@ -31,8 +31,8 @@ static void append_intervals(const struct top_request *request, struct input *in
 		else
 			document_put_text(stdout, &document, request->color);
 		putchar('\n');
-		fflush(stdout);
-	} while (input->paused && !ferror(stdout) && !is_output_closed());
+		flush_output();
+	} while (input->paused && !output_error() && !is_output_closed());
 }
 
 static void draw(const struct top_request *request, const struct document *document)
