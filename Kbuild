@@ -84,8 +84,9 @@ spoor-y += $(addprefix module/buffer/, buffer.o stream.o subbuf.o)
 spoor-y += $(addprefix module/context/, context.o provider.o stack.o)
 spoor-$(CONFIG_PERF_EVENTS) += module/context/counter.o
 spoor-y += $(addprefix probes/, mark.o sample.o thread_table.o user_memory.o wait.o)
-spoor-y += probes/function/kprobe.o $(spoor-syscalls)
-spoor-$(CONFIG_KRETPROBES) += probes/function/switches.o
+spoor-y += $(addprefix probes/function/, fetch.o function.o kprobe.o uprobe.o) $(spoor-syscalls)
+spoor-$(CONFIG_KRETPROBES) += $(addprefix probes/function/, switches.o vet.o)
+spoor-$(CONFIG_UPROBES) += $(addprefix probes/function/, call_table.o sites.o user_regs.o)
 spoor-y += $(addprefix probes/tracepoint/, compiled.o format.o tracepoint.o)
 spoor-y += $(spoor-events:=.o)
 
@@ -102,6 +103,10 @@ CFLAGS_probes/tracepoint/compiled.o := -D'SPOOR_HEADERS(X)=$(patsubst %,X(%),$(s
 spoor-has = $(shell grep -qs '$(2)' $(srctree)/include/$(1) && echo -D$(3))
 ccflags-y += $(call spoor-has,linux/tracepoint.h,tracepoint_is_faultable,HAVE_FAULTABLE_TRACEPOINTS)
 ccflags-y += $(call spoor-has,linux/tracepoint.h,guard.srcu_fast,HAVE_PREEMPTIBLE_TRACEPOINTS)
+ccflags-y += $(call spoor-has,linux/uprobes.h,uprobe_unregister_nosync,HAVE_UPROBE_HANDLES)
+ccflags-y += $(call spoor-has,linux/uprobes.h,enum uprobe_filter_ctx,HAVE_UPROBE_FILTER_CONTEXT)
+ccflags-y += $(call spoor-has,linux/uprobes.h,__u64 .data,HAVE_UPROBE_SESSIONS)
+ccflags-y += $(call spoor-has,linux/fs.h,inode_get_mtime,HAVE_INODE_GET_MTIME)
 ccflags-y += $(call spoor-has,linux/hrtimer.h,void hrtimer_setup.struct,HAVE_HRTIMER_SETUP)
 ccflags-y += $(call spoor-has,linux/sched.h,sched_throttle_work,HAVE_TASK_THROTTLE)
 ccflags-y += $(call spoor-has,trace/events/task.h,u64 clone_flags,HAVE_U64_CLONE_FLAGS)

@@ -30,6 +30,8 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
+#include "spoor_function.h"
+
 #define SPOOR_DEVICE	  "/dev/spoor"
 #define SPOOR_ABI_VERSION 1
 
@@ -88,6 +90,8 @@ struct spoor_request {
 #define SPOOR_FEATURE_STACKS	      (1U << 8)	 /* SPOOR_PROBE_SAMPLE, and user stacks */
 #define SPOOR_FEATURE_DURATIONS	      (1U << 9)	 /* SPOOR_PROBE_WAIT, and SPOOR_EVENT_TIMED */
 #define SPOOR_FEATURE_LIVE	      (1U << 10) /* SPOOR_PEEK, and SPOOR_FOLLOW_EXCLUDE */
+#define SPOOR_FEATURE_FETCHES (1U << 11) /* struct spoor_function_params, for kprobes */
+#define SPOOR_FEATURE_UPROBES (1U << 12)
 
 /**
  * struct spoor_info - what this module and its kernel are; all output
@@ -169,6 +173,7 @@ struct spoor_field {
 #define SPOOR_ROLE_STACK       (1U << 12) /* the kernel's stack, from the innermost frame */
 #define SPOOR_ROLE_USER_STACK  (1U << 13) /* see enum spoor_ustack_word */
 #define SPOOR_ROLE_CLOCK       (1U << 14) /* a moment, on the clock of the records */
+#define SPOOR_ROLE_RAW (1U << 15) /* a register that is better told by other fields */
 
 /**
  * struct spoor_role - what a field means
@@ -202,6 +207,7 @@ enum spoor_probe_id {
 	SPOOR_PROBE_MARK,	    /* "mark" */
 	SPOOR_PROBE_SAMPLE,	    /* "sample" */
 	SPOOR_PROBE_WAIT,	    /* "wait" */
+	SPOOR_PROBE_UPROBE, /* any name; entry and return, as its parameters say */
 };
 
 #define SPOOR_MAX_PARTS 2
@@ -550,10 +556,10 @@ enum spoor_waker_context {
 };
 
 #define SPOOR_EVENT_DISABLED	  (1U << 0) /* until SPOOR_ENABLE_EVENT */
-#define SPOOR_EVENT_IGNORE_CALLER (1U << 1) /* system calls and waits of this process */
+#define SPOOR_EVENT_IGNORE_CALLER (1U << 1) /* system calls, waits and uprobes of this process */
 #define SPOOR_EVENT_TRIGGER	  (1U << 2) /* the last part that has a filter, else the first */
 #define SPOOR_EVENT_SILENT	  (1U << 3) /* a trigger that records nothing */
-#define SPOOR_EVENT_TIMED	  (1U << 4) /* for a system call or a kprobe; see below */
+#define SPOOR_EVENT_TIMED	  (1U << 4) /* for a system call or a function; see below */
 
 /**
  * struct spoor_add_event - record a source in this channel, at any time
@@ -568,8 +574,8 @@ enum spoor_waker_context {
  *	entry passed the first.
  * @params: address of what the probe needs to know beside the name, in a form of
  *	its own. System calls take struct spoor_syscall_params, samples struct
- *	spoor_sample_params, and waits struct spoor_wait_params. The other probes
- *	refuse any with EINVAL.
+ *	spoor_sample_params, waits struct spoor_wait_params, and functions struct
+ *	spoor_function_params. The other probes refuse any with EINVAL.
  * @params_size: bytes at @params; 0 for none
  * @reserved: zero
  *

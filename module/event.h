@@ -65,7 +65,7 @@ struct spoor_event {
 /**
  * struct spoor_source - something to record; a probe embeds it in its own state
  * @events: its parts
- * @ignored_tgid: the process whose system calls and waits are left out, or -1
+ * @ignored_tgid: the process whose system calls, waits and uprobes are left out, or -1
  * @probe: who made it
  * @traits: SPOOR_TRAIT_*
  * @nr_events: how many parts spoor_describe() has begun
@@ -112,7 +112,7 @@ struct spoor_query {
  * @find: make and describe a zeroed source, or give ERR_PTR(-ENOENT)
  * @attach: begin to call the functions below for it
  * @detach: cease to, without waiting for calls under way
- * @refresh: optional: SPOOR_EXTRA_OFF may have changed, attached or not
+ * @refresh: optional: SPOOR_EXTRA_OFF or the scope may have changed, attached or not
  * @release: free what @find made
  * @syscall: optional: name the first call whose number is at least *@number,
  *	and store its number; NULL past the last

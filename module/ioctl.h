@@ -38,6 +38,8 @@ static_assert(sizeof(struct spoor_field) == 144);
 static_assert(sizeof(struct spoor_role) == 8);
 static_assert(sizeof(struct spoor_test) == 16);
 static_assert(sizeof(struct spoor_program) == 24);
+static_assert(sizeof(struct spoor_fetch) == 176);
+static_assert(sizeof(struct spoor_site) == 280);
 
 union spoor_argument {
 	struct spoor_request request;

@@ -21,6 +21,7 @@ static const struct spoor_probe *const probes[SPOOR_NR_PROBES] __initconst = {
 	[SPOOR_PROBE_MARK] = &spoor_mark_probe,
 	[SPOOR_PROBE_SAMPLE] = &spoor_sample_probe,
 	[SPOOR_PROBE_WAIT] = &spoor_wait_probe,
+	[SPOOR_PROBE_UPROBE] = &spoor_uprobe_probe,
 };
 
 static int __init spoor_init(void)

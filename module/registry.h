@@ -4,7 +4,7 @@
 
 #include "event.h"
 
-#define SPOOR_NR_PROBES (SPOOR_PROBE_WAIT + 1)
+#define SPOOR_NR_PROBES (SPOOR_PROBE_UPROBE + 1)
 
 extern const struct spoor_probe *spoor_probes[SPOOR_NR_PROBES];
 

@@ -30,6 +30,7 @@ struct spoor_scope_cgroup {
  * @awaited: the process to follow once it execs, or 0
  * @attached: to the tracepoints that keep @processes true
  * @watches_mkdir: attached to the tracepoint that keeps @cgroups true
+ * @widenings: counts the additions to it
  * @nr_cgroups: in @cgroups
  * @cgroups: each with those below it
  */
@@ -38,6 +39,7 @@ struct spoor_scope {
 	pid_t awaited;
 	bool attached;
 	bool watches_mkdir;
+	unsigned int widenings;
 	unsigned int nr_cgroups;
 	struct spoor_scope_cgroup cgroups[SPOOR_MAX_CGROUPS];
 };

@@ -66,6 +66,7 @@ static int follow(struct file *file, union spoor_argument *arg)
 {
 	struct spoor_session *session = file->private_data;
 	bool excludes = arg->follow.flags & (SPOOR_FOLLOW_EXCLUDE | SPOOR_FOLLOW_CHILDREN);
+	int err;
 
 	if (arg->follow.reserved)
 		return -EINVAL;
@@ -76,8 +77,14 @@ static int follow(struct file *file, union spoor_argument *arg)
 		return -EBUSY;
 	if (spoor_check_privilege())
 		return -EPERM;
-	return excludes ? spoor_exclusion_add(&session->exclusion, &arg->follow) :
-			  spoor_scope_follow(&session->scope, &arg->follow);
+	if (excludes)
+		return spoor_exclusion_add(&session->exclusion, &arg->follow);
+
+	err = spoor_scope_follow(&session->scope, &arg->follow);
+	session->scope.widenings += !err;
+	if (!err && session->phase == SPOOR_RUNNING)
+		enter_phase(session, SPOOR_RUNNING);
+	return err;
 }
 
 static int start(struct file *file, union spoor_argument *arg)

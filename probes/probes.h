@@ -14,6 +14,7 @@ extern const struct spoor_probe spoor_kprobe_probe;
 extern const struct spoor_probe spoor_mark_probe;
 extern const struct spoor_probe spoor_sample_probe;
 extern const struct spoor_probe spoor_wait_probe;
+extern const struct spoor_probe spoor_uprobe_probe;
 
 /* Add a source to a list that a probe walks under RCU, so that triggers come last. */
 static inline void spoor_list_source(const struct spoor_source *source, struct list_head *node,

@@ -52,3 +52,14 @@ struct user_text user_read_string(char *to, const char __user *from, size_t max)
 {
 	return user_copy_string(to, from, max);
 }
+
+/* Some readers show an earlier record's text in place of an empty one. */
+size_t user_text_placeholder(char *to, enum spoor_read status)
+{
+	const char *text = status == SPOOR_READ_NULL  ? "(null)" :
+			   status == SPOOR_READ_EMPTY ? "(empty)" :
+							"(unreadable)";
+
+	memcpy(to, text, strlen(text));
+	return strlen(text);
+}

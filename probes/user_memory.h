@@ -28,6 +28,21 @@ struct user_text {
 enum spoor_read user_peek(void *to, const void __user *from, size_t size);
 struct user_text user_read_string(char *to, const char __user *from, size_t max);
 struct user_text user_read_string_from(char *to, const char __user *from, size_t max, size_t done);
+size_t user_text_placeholder(char *to, enum spoor_read status);
+
+/* Where a word keeps a number of @size bytes. */
+static inline void *low_bytes(unsigned long *word, size_t size)
+{
+	return (void *)word + (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? sizeof(*word) - size : 0);
+}
+
+/* Read an unsigned number of up to a word. */
+static inline enum spoor_read user_peek_number(unsigned long *value, const void __user *from,
+					       size_t size)
+{
+	*value = 0;
+	return user_peek(low_bytes(value, size), from, size);
+}
 
 static __always_inline struct user_text user_text_faulted(size_t length)
 {

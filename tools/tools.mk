@@ -3,7 +3,8 @@
 # libspoor and the spoor command. CC, AR, CFLAGS, CPPFLAGS, LDFLAGS and PKG_CONFIG are honoured.
 
 CFLAGS ?= -O2 -g
-PKG_CONFIG ?= pkg-config
+
+include tools/libs.mk
 
 TOOLS_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -I. -Iabi -I$(B)/tools \
 	-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow \
@@ -19,16 +20,7 @@ tools_objects = $(1:%.c=$(B)/%.o)
 TOOLS_OBJS := $(call tools_objects,$(wildcard tools/*/*.c))
 
 traceevent_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libtraceevent))
-traceevent_libs = $(or $(shell $(PKG_CONFIG) --libs libtraceevent), \
-	$(error libtraceevent is missing; on Debian, install libtraceevent-dev and pkgconf))
 babeltrace_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags babeltrace2))
-babeltrace_libs = $(or $(shell $(PKG_CONFIG) --libs babeltrace2), \
-	$(error libbabeltrace2 is missing; on Debian, install libbabeltrace2-dev and pkgconf))
-elf_libs = $(or $(shell $(PKG_CONFIG) --libs libelf zlib), \
-	$(error libelf is missing; on Debian, install libelf-dev and pkgconf))
-stack_libs = $(or $(shell $(PKG_CONFIG) --libs libdw zlib), \
-	$(error libdw is missing; on Debian, install libdw-dev, libiberty-dev and pkgconf)) -liberty
-reader_libs = $(babeltrace_libs) $(stack_libs) -lm
 
 tools: recorder $(B)/tools/spoor-read
 recorder: $(B)/tools/spoor
@@ -66,10 +58,10 @@ $(B)/tools/recorder.a $(B)/tools/reader.a:
 	$(AR) qcs $@ $^
 
 $(B)/tools/spoor: $(B)/tools/cmd/main.o $(B)/tools/recorder.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(traceevent_libs) $(elf_libs) -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(recorder_libs)
 
 $(B)/tools/spoor-read: $(B)/tools/cmd/read_main.o $(B)/tools/reader.a $(B)/tools/recorder.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(reader_libs) $(traceevent_libs) $(elf_libs)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(reader_libs)
 
 -include $(TOOLS_OBJS:.o=.d)
 

@@ -1,151 +1,91 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A kernel function's entry and return, through one return probe.
+ * A kernel function's entry and return, through one return probe. Only a call whose entry passes has
+ * its return hooked, so calls out of scope use up no instance.
  *
- * Only a call whose entry is recorded has its return hooked. So a filter on the
- * arguments keeps or drops both, and calls out of scope use up no instance. A timed
- * source keeps the entry in the instance, and writes it at the return.
- *
- * A session's sources on one function share a probe. The kernel would call
- * separate ones in an order of its own, and triggers must come last.
- *
- * The kernel kills a probe when its function's module goes. We put it back when
- * a module brings the function again, before that module's code runs.
+ * The kernel kills a probe when its function's module goes. We put it back when a module brings the
+ * function again, before that module's code runs.
  */
 #include <linux/ctype.h>
-#include <linux/ftrace.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/security.h>
 #include <linux/slab.h>
-#include <linux/trace_events.h>
 #include <linux/uaccess.h>
 
-#include "lib/ringbuffer/ring.h"
-#include "module/channel.h"
-#include "module/clock.h"
+#include "function.h"
 #include "probes/probes.h"
 #include "switches.h"
+#include "vet.h"
 
 #if defined(CONFIG_KRETPROBES) && defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API)
 
-#define KPROBE_ARGS 6
-
-/* Calls of one function that can be under way at once, sleeping ones included. */
-#define KPROBE_INSTANCES 4096
-
-enum kprobe_part {
-	KPROBE_ENTRY,
-	KPROBE_RETURN
-};
+/* Without parameters, a source has so many arguments and so many calls under way. */
+#define USUAL_ARGUMENTS 6
+#define USUAL_CALLS	4096
 
 /**
- * struct function_probe - one function in one session
+ * struct kernel_function - a function's probe
+ * @probe: its sources, at least one
  * @kretprobe: on the function
  * @registered: @kretprobe is; it may be waiting for the function's module instead
  * @stuck: the kernel has failed to unregister @kretprobe
- * @node: in function_probes
- * @session: that all its sources belong to
- * @sources: those that are attached, at least one
- * @slots: the bits that stand for them
- * @joins: counts the sources that have come
+ * @nr_arguments: the most that any source has needed
+ * @nr_indexed: the instances that have been given their index
  * @reported: the misses that have been dealt with
  * @symbol: the function's name
  */
-struct function_probe {
+struct kernel_function {
+	struct function_probe probe;
 	struct kretprobe kretprobe;
 	bool registered;
 	bool stuck;
-	struct list_head node;
-	const struct spoor_session *session;
-	struct list_head sources;
-	unsigned long slots;
-	unsigned long joins;
+	u32 nr_arguments;
+	atomic_t nr_indexed;
 	u32 reported;
 	char symbol[SPOOR_NAME_SIZE];
 };
 
-/**
- * struct kprobe_source - one function in one channel
- * @source: as the module knows it
- * @function: its probe, while it is attached
- * @node: among that one's sources
- * @slot: its bit there
- * @joined: the probe's @joins once it had come
- * @recording: whether new misses are losses
- * @symbol: the function's name
- */
 struct kprobe_source {
-	struct spoor_source source;
-	struct function_probe *function;
-	struct list_head node;
-	unsigned long slot;
-	unsigned long joined;
-	bool recording;
+	struct function_source function;
 	char symbol[SPOOR_NAME_SIZE];
 };
 
-/* In both, only a timed source records the second field, and the last is room for a filter. */
-struct entry_record {
-	unsigned long args[KPROBE_ARGS];
-	u64 began;
-	long spare;
-};
-
-struct return_record {
-	long ret;
-	u64 duration;
-	long spare;
-};
-
-/**
- * struct function_call - what an entry leaves for its return
- * @passed: the slots of the sources that took the entry
- * @joins: the probe's at that time; a slot may since have gone to a later source
- * @entry: for the timed ones among them
- */
-struct function_call {
-	unsigned long passed;
-	unsigned long joins;
-	struct entry_record entry;
+/* The data of an instance, which the kernel zeroes once and then leaves alone. */
+struct kprobe_call {
+	struct function_call call;
+	bool has_index;
 };
 
 /* Guards the lists, the registration of every probe, and the switches. */
 static DEFINE_MUTEX(kprobe_lock);
-static LIST_HEAD(function_probes);
-
-/* Under the lock, or in a handler, where preemption is off. */
-#define for_each_source(source, function) \
-	list_for_each_entry_lockless(source, &(function)->sources, node)
+static LIST_HEAD(functions);
 
 static struct kprobe_source *to_source(struct spoor_source *source)
 {
-	return container_of(source, struct kprobe_source, source);
+	return container_of(source, struct kprobe_source, function.source);
+}
+
+static struct kernel_function *function_of(const struct function_source *source)
+{
+	return container_of(source->probe, struct kernel_function, probe);
 }
 
 /*
  * The kernel counts the calls that it could not hand us, for want of an
  * instance or because they came from inside a kprobe, and tells nobody. Each
- * hit looks for new ones, and so do the start and the stop. Each is two lost records.
+ * hit looks for new ones, and so do the start and the stop.
  */
-static void report_misses(struct function_probe *function)
+static __always_inline void report_misses(struct kernel_function *function)
 {
 	const struct kretprobe *probe = &function->kretprobe;
 	u32 reported = READ_ONCE(function->reported);
 	u32 missed = READ_ONCE(probe->nmissed) + READ_ONCE(probe->kp.nmissed);
-	struct kprobe_source *source;
 
 	/* The kernel's increments are not atomic, so the count may step back. */
-	if (likely((s32)(missed - reported) <= 0))
-		return;
-	if (cmpxchg(&function->reported, reported, missed) != reported)
-		return;
-	for_each_source(source, function) {
-		if (!READ_ONCE(source->recording))
-			continue;
-		spoor_miss(&source->source.events[KPROBE_ENTRY], missed - reported);
-		spoor_miss(&source->source.events[KPROBE_RETURN], missed - reported);
-	}
+	if (unlikely((s32)(missed - reported) > 0) &&
+	    cmpxchg(&function->reported, reported, missed) == reported)
+		function_miss(&function->probe, missed - reported);
 }
 
 static __always_inline unsigned long get_argument(struct pt_regs *regs, unsigned int n)
@@ -166,101 +106,67 @@ static __always_inline unsigned long get_argument(struct pt_regs *regs, unsigned
 #endif
 }
 
-static __always_inline bool take_entry(const struct spoor_source *source, struct pt_regs *regs,
-				       struct entry_record *entry)
+static __always_inline void get_arguments(unsigned long *values, struct pt_regs *regs, u32 count)
 {
-	const struct spoor_event *event = &source->events[KPROBE_ENTRY];
-
-	if (!spoor_wanted(event, NULL))
-		return false;
-
-	entry->args[0] = get_argument(regs, 0);
-	entry->args[1] = get_argument(regs, 1);
-	entry->args[2] = get_argument(regs, 2);
-	entry->args[3] = get_argument(regs, 3);
-	entry->args[4] = get_argument(regs, 4);
-	entry->args[5] = get_argument(regs, 5);
-	if (source->timed)
-		entry->began = spoor_clock_read();
-	if (!spoor_passes(event, entry))
-		return false;
-	if (!source->timed)
-		spoor_write(event, entry, sizeof(entry->args));
-	return true;
+	values[0] = get_argument(regs, 0);
+	values[1] = get_argument(regs, 1);
+	values[2] = get_argument(regs, 2);
+	values[3] = get_argument(regs, 3);
+	values[4] = get_argument(regs, 4);
+	values[5] = get_argument(regs, 5);
+	for (u32 i = USUAL_ARGUMENTS; i < count; i++)
+		values[i] = get_argument(regs, i);
 }
 
-static noinline void record_timed(const struct spoor_source *source,
-				  const struct entry_record *entry, long ret)
+static __always_inline bool give_index(struct kernel_function *function, struct kprobe_call *data)
 {
-	const struct spoor_event *events = source->events;
-	u64 now = spoor_clock_read();
-	struct return_record record = { ret, max(now, entry->began) - entry->began };
-
-	if (!spoor_wanted(&events[KPROBE_RETURN], NULL))
-		return;
-	if (now == RING_NO_TIME || entry->began == RING_NO_TIME) {
-		spoor_miss(&events[KPROBE_ENTRY], 1);
-		spoor_miss(&events[KPROBE_RETURN], 1);
-	} else if (spoor_passes(&events[KPROBE_RETURN], &record)) {
-		spoor_write(&events[KPROBE_ENTRY], entry, offsetofend(struct entry_record, began));
-		spoor_write(&events[KPROBE_RETURN], &record,
-			    offsetofend(struct return_record, duration));
-	}
+	if (likely(data->has_index))
+		return true;
+	data->call.index = atomic_fetch_inc(&function->nr_indexed);
+	data->has_index = data->call.index < function->probe.max_calls;
+	if (!data->has_index)
+		function_miss(&function->probe, 1);
+	return data->has_index;
 }
 
 /* Return: 0 to have the return hooked. */
 static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct kretprobe *probe = get_kretprobe(instance);
-	struct function_call *call = (void *)instance->data;
-	struct function_probe *function;
-	struct kprobe_source *source;
+	struct kprobe_call *data = (void *)instance->data;
+	struct function_hit hit __uninitialized;
+	struct kernel_function *function;
 
 	if (unlikely(!probe))
 		return 1;
-	function = container_of(probe, struct function_probe, kretprobe);
+	function = container_of(probe, struct kernel_function, kretprobe);
 	report_misses(function);
+	if (!give_index(function, data))
+		return 1;
 
-	/* JOIN: pairs with join(), so that a slot's earlier owner is no longer on the list. */
-	call->joins = smp_load_acquire(&function->joins);
-	call->passed = 0;
-	for_each_source(source, function)
-		if (source->joined <= call->joins &&
-		    take_entry(&source->source, regs, &call->entry))
-			call->passed |= source->slot;
-	return !call->passed;
+	function_call_begin(&function->probe, &data->call);
+	function_hit_init(&hit, false);
+	get_arguments(hit.input.values, regs, READ_ONCE(function->nr_arguments));
+	function_enter(&function->probe, &data->call, &hit);
+	return !data->call.passed;
 }
 NOKPROBE_SYMBOL(on_entry);
 
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	const struct function_call *call = (void *)instance->data;
+	const struct kprobe_call *data = (void *)instance->data;
 	struct kretprobe *probe = get_kretprobe(instance);
-	long ret = regs_return_value(regs);
-	struct function_probe *function;
-	struct kprobe_source *source;
+	struct function_hit hit __uninitialized;
+	struct kernel_function *function;
 
 	if (unlikely(!probe))
 		return 0;
-	function = container_of(probe, struct function_probe, kretprobe);
+	function = container_of(probe, struct kernel_function, kretprobe);
 	report_misses(function);
 
-	for_each_source(source, function) {
-		const struct spoor_event *event = &source->source.events[KPROBE_RETURN];
-		void *fields;
-
-		if (!(call->passed & source->slot) || source->joined > call->joins)
-			continue;
-		if (source->source.timed) {
-			record_timed(&source->source, &call->entry, ret);
-			continue;
-		}
-		fields = spoor_reserve(event, sizeof(ret), NULL);
-		if (!fields)
-			continue;
-		spoor_put(fields, long, ret);
-		spoor_commit(event, fields, sizeof(ret));
-	}
+	function_hit_init(&hit, false);
+	hit.input.values[0] = regs_return_value(regs);
+	function_return(&function->probe, &data->call, &hit);
 	return 0;
 }
 NOKPROBE_SYMBOL(on_return);
@@ -277,102 +183,72 @@ static bool is_symbol(const char *name)
 	return true;
 }
 
+/* Most arguments are pointers, and nothing says which are not. */
+static const struct spoor_fetch registers[] = {
+	{ "arg0", "void *", .size = sizeof(long), .argument = 0 },
+	{ "arg1", "void *", .size = sizeof(long), .argument = 1 },
+	{ "arg2", "void *", .size = sizeof(long), .argument = 2 },
+	{ "arg3", "void *", .size = sizeof(long), .argument = 3 },
+	{ "arg4", "void *", .size = sizeof(long), .argument = 4 },
+	{ "arg5", "void *", .size = sizeof(long), .argument = 5 },
+	{ "ret", "long", SPOOR_FIELD_SIGNED, SPOOR_ROLE_ERRNO, sizeof(long), FUNCTION_RETURN },
+};
+
+static void describe(struct kprobe_source *source, const struct spoor_fetch *fetches, u32 count,
+		     unsigned int in_entry, unsigned int in_return)
+{
+	spoor_describe(&source->function.source, "kprobe_entry_%s", source->symbol);
+	function_describe(&source->function, fetches, count, in_entry);
+	spoor_describe(&source->function.source, "kprobe_return_%s", source->symbol);
+	function_describe(&source->function, fetches, count, in_return);
+}
+
+static int describe_by_params(struct kprobe_source *source, const struct spoor_query *query)
+{
+	const struct spoor_function_params *params = query->params;
+	struct spoor_fetch *fetches;
+
+	if (query->params_size != sizeof(*params) || params->flags || params->sites ||
+	    params->nr_sites || params->fd)
+		return -EINVAL;
+	fetches = function_read_params(&source->function, params);
+	if (IS_ERR(fetches))
+		return PTR_ERR(fetches);
+	describe(source, fetches, params->nr_fetches, FUNCTION_BEGAN,
+		 FUNCTION_BEGAN | FUNCTION_DURATION);
+	kvfree(fetches);
+	return source->function.source.error;
+}
+
 static struct spoor_source *find(const struct spoor_query *query)
 {
 	int err = security_locked_down(LOCKDOWN_KPROBES);
-	const char *name = query->name;
 	struct kprobe_source *source;
-	unsigned int i;
 
 	if (err)
 		return ERR_PTR(err);
-	if (!is_symbol(name))
+	if (!is_symbol(query->name))
 		return ERR_PTR(-ENOENT);
 
 	source = kzalloc(sizeof(*source), GFP_KERNEL_ACCOUNT);
 	if (!source)
 		return ERR_PTR(-ENOMEM);
-	strscpy(source->symbol, name, sizeof(source->symbol));
-
-	/* Most arguments are pointers, and nothing says which are not. */
-	spoor_describe(&source->source, "kprobe_entry_%s", name);
-	for (i = 0; i < KPROBE_ARGS; i++)
-		spoor_describe_field(&source->source, "void *", sizeof(long), 1, 0, "arg%u", i);
-	if (query->timed)
-		spoor_describe_beginning(&source->source);
-	spoor_describe(&source->source, "kprobe_return_%s", name);
-	spoor_describe_field(&source->source, "long", sizeof(long), 1, SPOOR_FIELD_SIGNED, "ret");
-	spoor_describe_roles(&source->source, SPOOR_ROLE_ERRNO);
-	if (query->timed)
-		spoor_describe_duration(&source->source);
-	return &source->source;
-}
-
-/*
- * register_kprobe() takes the first function of a name, and some that it is
- * not safe to trace. Tracefs knows better, with means that no module has, so
- * it is asked to make an event of its own, which is removed at once.
- */
-static int ask_tracefs(const char *place)
-{
-#ifdef CONFIG_KPROBE_EVENTS
-	char name[32], text[sizeof(name) + 2 * SPOOR_NAME_SIZE];
-	struct dynevent_cmd command;
-	int err;
-
-	snprintf(name, sizeof(name), "spoor_check_%d", current->pid);
-	kprobe_event_cmd_init(&command, text, sizeof(text));
-	err = kprobe_event_gen_cmd_start(&command, name, place);
-	if (!err)
-		err = kprobe_event_gen_cmd_end(&command);
-	if (err)
-		return err;
-	kprobe_event_delete(name);
-#endif
-	return 0;
-}
-
-/* Tracefs would refuse a notrace function too, but with a warning in the log. */
-static bool is_notrace(const struct kprobe *probe)
-{
-#ifdef CONFIG_DYNAMIC_FTRACE
-	struct ftrace_ops ops = {};
-	int err = ftrace_set_filter_ip(&ops, (unsigned long)probe->addr, 0, 0);
-
-	ftrace_free_filter(&ops);
-	return err == -EINVAL;
-#else
-	return false;
-#endif
-}
-
-static int vet(struct function_probe *function)
-{
-	struct kprobe *probe = &function->kretprobe.kp;
-	char address[sizeof("0x") + 2 * sizeof(long)];
-	int err;
-
-	if (within_module((unsigned long)probe->addr, THIS_MODULE))
-		return -EINVAL;
-	/* A cold part is jumped to, so there is no return address to replace. */
-	if (strstr(function->symbol, ".cold"))
-		return -EINVAL;
-	if (is_notrace(probe))
-		return -EINVAL;
-
-	/* Not every kernel tells its reason. If the address will do, the name is at fault. */
-	err = ask_tracefs(function->symbol);
-	if (err != -EINVAL)
-		return err;
-	snprintf(address, sizeof(address), "0x%lx", (unsigned long)probe->addr);
-	return ask_tracefs(address) ?: -EADDRNOTAVAIL;
+	strscpy(source->symbol, query->name, sizeof(source->symbol));
+	source->function.max_calls = USUAL_CALLS;
+	source->function.nr_arguments = USUAL_ARGUMENTS;
+	if (query->params)
+		source->function.source.error = describe_by_params(source, query);
+	else
+		describe(source, registers, ARRAY_SIZE(registers),
+			 query->timed ? FUNCTION_BEGAN : 0, query->timed ? FUNCTION_DURATION : 0);
+	return &source->function.source;
 }
 
 /* Some kernels give every CPU room to point at all the instances. */
-static u64 instances_size(void)
+static u64 instances_size(const struct kernel_function *function)
 {
-	return KPROBE_INSTANCES *
-	       (sizeof(struct kretprobe_instance) + sizeof(struct function_call) +
+	return function->probe.max_calls *
+	       (sizeof(struct kretprobe_instance) + sizeof(struct kprobe_call) +
 		num_possible_cpus() * sizeof(void *));
 }
 
@@ -382,7 +258,7 @@ static u64 instances_size(void)
  * A kernel that fails to disarm a probe keeps it on its list, and tells us only
  * by clearing the address. Then neither the probe nor its handlers may ever go.
  */
-static void unregister_probe(struct function_probe *function)
+static void unregister_probe(struct kernel_function *function)
 {
 	if (!function->registered)
 		return;
@@ -393,28 +269,26 @@ static void unregister_probe(struct function_probe *function)
 		__module_get(THIS_MODULE);
 }
 
-static bool is_alive(struct function_probe *function)
+static bool is_alive(struct kernel_function *function)
 {
 	return function->registered && !kprobe_gone(&function->kretprobe.kp);
 }
 
-static void note_breakpoint(struct kprobe_source *source)
+static void note_breakpoint(struct function_source *source, struct kernel_function *function)
 {
-	struct kprobe *probe = &source->function->kretprobe.kp;
-
-	source->source.events[KPROBE_ENTRY].by_breakpoint = !kprobe_ftrace(probe);
+	source->source.events[FUNCTION_ENTRY].by_breakpoint = !kprobe_ftrace(&function->kretprobe.kp);
 }
 
 /* A probe that is enabled while all are disarmed stays off when they are armed again. */
-static int check_armed(struct function_probe *function)
+static int check_armed(struct kernel_function *function)
 {
 	return !spoor_kprobes_armed() || kprobe_disabled(&function->kretprobe.kp) ? -ENODEV : 0;
 }
 
 /* For the first time, or in place of a probe that has gone with its module. */
-static int register_probe(struct function_probe *function)
+static int register_probe(struct kernel_function *function)
 {
-	struct kprobe_source *source;
+	struct function_source *source;
 	int err;
 
 	report_misses(function);
@@ -422,17 +296,18 @@ static int register_probe(struct function_probe *function)
 	if (function->stuck)
 		return -ENODEV;
 	/* The kernel would call the OOM killer for them. */
-	if (!spoor_memory_suffices(instances_size()))
+	if (!spoor_memory_suffices(instances_size(function)))
 		return -ENOMEM;
 
 	function->reported = 0;
+	atomic_set(&function->nr_indexed, 0);
 	function->kretprobe = (struct kretprobe){
 		.kp.symbol_name = function->symbol,
 		.kp.flags = KPROBE_FLAG_DISABLED,
 		.entry_handler = on_entry,
 		.handler = on_return,
-		.maxactive = KPROBE_INSTANCES,
-		.data_size = sizeof(struct function_call),
+		.maxactive = function->probe.max_calls,
+		.data_size = sizeof(struct kprobe_call),
 	};
 
 	err = register_kretprobe(&function->kretprobe);
@@ -440,24 +315,25 @@ static int register_probe(struct function_probe *function)
 		return err == -ENOENT || err == -ENOMEM ? err : -EINVAL;
 
 	function->registered = true;
-	for_each_source(source, function)
-		note_breakpoint(source);
-	err = vet(function) ?: enable_kretprobe(&function->kretprobe) ?: check_armed(function);
+	for_each_function_source(source, &function->probe)
+		note_breakpoint(source, function);
+	err = spoor_kprobe_vet(&function->kretprobe.kp);
+	err = err ?: enable_kretprobe(&function->kretprobe) ?: check_armed(function);
 	if (err)
 		unregister_probe(function);
 	return err;
 }
 
 /* Return: the probe that a source can share, which is not yet registered if it is new. */
-static struct function_probe *get_function(const struct kprobe_source *source)
+static struct kernel_function *get_function(const struct kprobe_source *source)
 {
-	const struct spoor_session *session = source->source.events->channel->session;
-	struct function_probe *function;
+	struct kernel_function *function;
 	int err;
 
-	list_for_each_entry(function, &function_probes, node)
-		if (function->session == session && !strcmp(function->symbol, source->symbol))
-			return ~function->slots ? function : ERR_PTR(-ENOSPC);
+	list_for_each_entry(function, &functions, probe.node)
+		if (function_can_share(&function->probe, &source->function) &&
+		    !strcmp(function->symbol, source->symbol))
+			return ~function->probe.slots ? function : ERR_PTR(-ENOSPC);
 
 	function = kzalloc(sizeof(*function), GFP_KERNEL_ACCOUNT);
 	if (!function)
@@ -467,101 +343,95 @@ static struct function_probe *get_function(const struct kprobe_source *source)
 		kfree(function);
 		return ERR_PTR(err);
 	}
-	function->session = session;
-	INIT_LIST_HEAD(&function->sources);
+	function_probe_init(&function->probe, &source->function);
 	strscpy(function->symbol, source->symbol, sizeof(function->symbol));
-	list_add_tail(&function->node, &function_probes);
+	list_add_tail(&function->probe.node, &functions);
 	return function;
 }
 
-static void put_function(struct function_probe *function)
+static void put_function(struct kernel_function *function)
 {
-	if (function->slots)
+	if (function->probe.slots)
 		return;
-	list_del(&function->node);
+	list_del(&function->probe.node);
 	unregister_probe(function);
 	spoor_switches_release();
 	if (!function->stuck)
 		kfree(function);
 }
 
-static void join(struct kprobe_source *source, struct function_probe *function)
+static int join(struct function_source *source, struct kernel_function *function)
 {
-	source->function = function;
-	source->slot = BIT(ffz(function->slots));
-	source->joined = function->joins + 1;
-	source->source.error = 0;
-	note_breakpoint(source);
+	int err = is_alive(function) ? check_armed(function) : register_probe(function);
 
-	function->slots |= source->slot;
-	spoor_list_source(&source->source, &source->node, &function->sources);
-	/* JOIN: pairs with on_entry(). */
-	smp_store_release(&function->joins, source->joined);
+	if (err) {
+		put_function(function);
+		return err;
+	}
+	WRITE_ONCE(function->nr_arguments, max(function->nr_arguments, source->nr_arguments));
+	note_breakpoint(source, function);
+	function_join(source, &function->probe);
+	return 0;
 }
 
 static int attach(struct spoor_source *base)
 {
 	struct kprobe_source *source = to_source(base);
-	struct function_probe *function;
-	int err;
+	int err = function_prepare(&source->function);
+	struct kernel_function *function;
 
+	if (err)
+		return err;
 	mutex_lock(&kprobe_lock);
 	function = get_function(source);
-	err = PTR_ERR_OR_ZERO(function);
-	if (!err) {
-		err = is_alive(function) ? check_armed(function) : register_probe(function);
-		if (err)
-			put_function(function);
-		else
-			join(source, function);
-	}
+	err = PTR_ERR_OR_ZERO(function) ?: join(&source->function, function);
 	mutex_unlock(&kprobe_lock);
 	return err;
 }
 
 static void detach(struct spoor_source *base)
 {
-	struct kprobe_source *source = to_source(base);
+	struct function_source *source = to_function_source(base);
+	struct kernel_function *function = function_of(source);
 
 	mutex_lock(&kprobe_lock);
-	list_del_rcu(&source->node);
-	source->function->slots &= ~source->slot;
-	put_function(source->function);
-	source->function = NULL;
+	function_leave(source);
+	put_function(function);
 	mutex_unlock(&kprobe_lock);
 }
 
 static void refresh(struct spoor_source *base)
 {
-	struct kprobe_source *source = to_source(base);
+	struct function_source *source = to_function_source(base);
 
 	mutex_lock(&kprobe_lock);
-	if (source->function)
-		report_misses(source->function);
-	WRITE_ONCE(source->recording, !(base->events[KPROBE_ENTRY].extras & SPOOR_EXTRA_OFF));
+	if (source->probe)
+		report_misses(function_of(source));
+	WRITE_ONCE(source->recording, !(base->events[FUNCTION_ENTRY].extras & SPOOR_EXTRA_OFF));
 	mutex_unlock(&kprobe_lock);
 }
 
 static void release(struct spoor_source *base)
 {
+	function_source_free(to_function_source(base));
 	kfree(to_source(base));
 }
 
 static int module_coming(struct notifier_block *block, unsigned long state, void *module)
 {
-	struct function_probe *function;
-	struct kprobe_source *source;
+	struct kernel_function *function;
+	struct function_source *source;
 
 	if (state != MODULE_STATE_COMING)
 		return NOTIFY_DONE;
 
 	mutex_lock(&kprobe_lock);
-	list_for_each_entry(function, &function_probes, node) {
+	list_for_each_entry(function, &functions, probe.node) {
 		int err = is_alive(function) ? 0 : register_probe(function);
 
 		if (!err || err == -ENOENT)
 			continue;
-		for_each_source(source, function)
+		for_each_function_source(source, &function->probe)
 			WRITE_ONCE(source->source.error, err);
 	}
 	mutex_unlock(&kprobe_lock);
@@ -591,7 +461,8 @@ const struct spoor_probe spoor_kprobe_probe = {
 	.detach = detach,
 	.refresh = refresh,
 	.release = release,
-	.features = SPOOR_FEATURE_KPROBES,
+	.features = SPOOR_FEATURE_KPROBES | SPOOR_FEATURE_FETCHES,
+	.max_params_size = sizeof(struct spoor_function_params),
 	.times_calls = true,
 };
 

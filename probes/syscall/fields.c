@@ -20,21 +20,10 @@ static __always_inline struct user_text read_text(const struct cursor *cursor,
 	return user_copy_string(cursor->tail, syscall_argument(cursor, pointer->reg), PATH_MAX);
 }
 
-/* Some readers show an earlier record's text in place of an empty one. */
-static noinline size_t put_placeholder(char *to, enum spoor_read status)
-{
-	const char *text = status == SPOOR_READ_NULL  ? "(null)" :
-			   status == SPOOR_READ_EMPTY ? "(empty)" :
-							"(unreadable)";
-
-	memcpy(to, text, strlen(text));
-	return strlen(text);
-}
-
 static __always_inline enum spoor_read put_text(struct cursor *cursor, struct user_text text)
 {
 	if (!text.length && text.status != SPOOR_READ_NONE)
-		text.length = put_placeholder(cursor->tail, text.status);
+		text.length = user_text_placeholder(cursor->tail, text.status);
 	put_count(cursor, text.length, 1);
 	return text.status;
 }
@@ -240,7 +229,7 @@ size_t syscall_fill_entry(const struct syscall_plan *plan, struct syscall_state 
 		struct user_text text = read_text(&cursor, &layout->pointers[i]);
 
 		if (unlikely(!text.length))
-			text.length = put_placeholder(cursor.tail, text.status);
+			text.length = user_text_placeholder(cursor.tail, text.status);
 		if (unlikely(text.faulted))
 			state->unread |= BIT(i);
 		spoor_put(fields + layout->pointers[i].count_at, u16, text.length);

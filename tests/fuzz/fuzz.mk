@@ -27,7 +27,7 @@ $(fuzz_dir)/tools.a: $(fuzz_sources:%.c=$(fuzz_dir)/%.o)
 	$(AR) qcs $@ $^
 
 $(fuzz_names:%=$(fuzz_dir)/%): $(fuzz_dir)/%: $(fuzz_dir)/tests/fuzz/%_fuzz.o $(fuzz_dir)/tools.a
-	$(FUZZ_CC) $(fuzz_cflags) -fsanitize=fuzzer -pthread -o $@ $^ $(traceevent_libs) $(stack_libs) -lm
+	$(FUZZ_CC) $(fuzz_cflags) -fsanitize=fuzzer -pthread -o $@ $^ $(recorder_libs)
 
 fuzz-short: $(fuzz_names:%=$(fuzz_dir)/%)
 	tests/fuzz/run '-seed=1 -runs=$(FUZZ_RUNS)' $^

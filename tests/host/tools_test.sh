@@ -7,7 +7,7 @@ set -euo pipefail
 out=$SPOOR_BUILD/sanitized
 cflags="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
 harness=$(tests/guest/kernel-source)/tools/testing/selftests
-read -ra flags <<<"$cflags $(pkg-config --libs libtraceevent)"
+read -ra flags <<<"$cflags $(make -sf tools/libs.mk recorder-libs)"
 
 tests/guest/umake amd64 -s B="$out" CFLAGS="$cflags" "$out/tools/recorder.a" >&2
 status=0

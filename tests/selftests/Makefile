@@ -11,6 +11,8 @@ INSTALL_PATH ?= $(B)/kselftest_install
 MODULES ?= $(B)/test-modules
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
+include tools/libs.mk
+
 src := tests/selftests
 out := $(B)/selftests
 obj := $(B)/selftests-obj
@@ -24,7 +26,7 @@ copies := $(patsubst $(src)/%,$(out)/%,$(shell find $(src) -type f \
 CFLAGS ?= -O2 -g
 flags := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Wall -Werror -MMD -MP \
 	-isystem $(obj)/harness -I$(src) -I$(src)/lib -Itools/libspoor -Iabi -I. $(CFLAGS)
-libs = $(helpers) $(B)/tools/recorder.a $(shell pkg-config --libs libtraceevent) -lm
+libs = $(helpers) $(B)/tools/recorder.a $(recorder_libs)
 prog_libs = $(B)/tools/recorder.a
 
 all: $(tests) $(progs) $(copies)
@@ -57,8 +59,7 @@ $(progs): $(out)/%: $(obj)/%.o $(B)/tools/recorder.a
 	$(CC) $(flags) $(LDFLAGS) -o $@ $< $(prog_libs)
 
 $(out)/progs/oracle: $(B)/tools/reader.a
-$(out)/progs/oracle: private prog_libs = $(B)/tools/reader.a $(B)/tools/recorder.a \
-	$(shell pkg-config --libs babeltrace2 libdw) -liberty -lm
+$(out)/progs/oracle: private prog_libs = $(B)/tools/reader.a $(B)/tools/recorder.a $(reader_libs)
 
 $(obj)/progs/stacks.o: flags += -g -fomit-frame-pointer
 

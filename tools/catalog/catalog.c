@@ -12,13 +12,13 @@
 
 #include "tools/catalog/catalog.h"
 #include "tools/catalog/dynamic.h"
+#include "tools/catalog/function_set.h"
 #include "tools/catalog/printfmt.h"
 #include "tools/catalog/probes.h"
 #include "tools/catalog/syscall_names.h"
 #include "tools/catalog/tracefs.h"
 
-#define USUAL_FIELDS  32
-#define BTF_DIRECTORY "/sys/kernel/btf"
+#define USUAL_FIELDS 32
 
 /* @generation is the catalogue's when the module last agreed with @source. */
 struct catalog_entry {
@@ -38,6 +38,7 @@ struct spoor_catalog {
 	struct catalog_entry *entries; /* all there have been */
 	void *current;		       /* a tsearch() tree of the newest for each name */
 	struct format_names formats;
+	struct function_set functions;
 };
 
 static int compare_names(const void *a, const void *b)
@@ -120,7 +121,8 @@ struct spoor_catalog *spoor_catalog_open(int device, struct spoor_error *error)
 	int ret = spoor_get_info(device, &catalog->info);
 
 	catalog->env.device = device;
-	catalog->formats.enumerators.directory = BTF_DIRECTORY;
+	catalog->functions.btf.directory = BTF_DIRECTORY;
+	catalog->formats.enumerators.btf = &catalog->functions.btf;
 	catalog->env.tracefs = tracefs_open(error);
 	if (catalog->env.tracefs >= 0 && ret)
 		spoor_fail(error, "the module does not answer: %s; try 'spoor status'",
@@ -161,6 +163,7 @@ void spoor_catalog_close(struct spoor_catalog *catalog)
 		free_entry(entry);
 	}
 	spoor_free_format_names(&catalog->formats);
+	function_set_clear(&catalog->functions);
 	for (enum spoor_probe_id probe = 0; probe < NR_PROBES; probe++) {
 		free_names(&catalog->names[probe]);
 		free(catalog->params[probe]);
@@ -177,6 +180,11 @@ void spoor_catalog_set_params(struct spoor_catalog *catalog, enum spoor_probe_id
 	catalog->params[probe] = memcpy(xreallocarray(catalog->params[probe], size, 1), params,
 					size);
 	catalog->params_sizes[probe] = size;
+}
+
+struct function_set *spoor_catalog_functions(struct spoor_catalog *catalog)
+{
+	return &catalog->functions;
 }
 
 const struct spoor_info *spoor_catalog_info(const struct spoor_catalog *catalog)
@@ -297,6 +305,8 @@ static void style_part(struct spoor_catalog *catalog, const struct spoor_source 
 		style_by_print_format(catalog, source->name, event, styles);
 	if (ops->style)
 		ops->style(source, event, styles);
+	if (source->function)
+		probed_style(source->function, event - source->parts, event, styles);
 	event->styles = styles;
 }
 
@@ -322,6 +332,19 @@ static int compare_entries(const void *a, const void *b)
 						      strcmp(left->name, right->name);
 }
 
+static void give_function(struct spoor_catalog *catalog, struct spoor_source *source)
+{
+	struct probed_function *function = function_set_find(&catalog->functions, source->probe,
+							     source->name);
+
+	if (!function || !(catalog->info.features & (SPOOR_FEATURE_FETCHES | SPOOR_FEATURE_UPROBES)))
+		return;
+	source->function = function;
+	source->binary = function->file ? function->file->path : NULL;
+	source->params = function_set_params(&catalog->functions, function);
+	source->params_size = sizeof(function->params);
+}
+
 static struct catalog_entry *describe(struct spoor_catalog *catalog, enum spoor_probe_id probe,
 				      const char *name, bool timed)
 {
@@ -337,6 +360,7 @@ static struct catalog_entry *describe(struct spoor_catalog *catalog, enum spoor_
 		.params_size = catalog->params_sizes[probe_ops(probe)->selected_as],
 		.timed = timed,
 	};
+	give_function(catalog, &entry->source);
 	for (unsigned int part = 0; part < entry->source.nr_parts; part++) {
 		int ret = describe_part(catalog, &entry->source, part);
 

@@ -20,6 +20,9 @@ int spoor_catalog_refresh(struct spoor_catalog *catalog, struct spoor_error *err
 void spoor_catalog_set_params(struct spoor_catalog *catalog, enum spoor_probe_id probe,
 			      const void *params, size_t size);
 
+/* The functions that have been asked for. One that is there is described with its types. */
+struct function_set *spoor_catalog_functions(struct spoor_catalog *catalog);
+
 const struct spoor_info *spoor_catalog_info(const struct spoor_catalog *catalog);
 
 /* The context fields on offer. A field's place here is its index for spoor_add_context(). */

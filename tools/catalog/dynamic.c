@@ -30,7 +30,7 @@ static void explain_probe(const char *target, struct spoor_error *error)
 	if (strchr(target, '/'))
 		spoor_fail_more(
 			error,
-			"is a uprobe. Spoor cannot probe programs; record it with ftrace or perf.");
+			"is a uprobe; give -u its file and the name of its function.");
 	else if (isdigit((unsigned char)*target))
 		spoor_fail_more(
 			error,

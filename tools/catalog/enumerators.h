@@ -3,17 +3,13 @@
 #ifndef SPOOR_CATALOG_ENUMERATORS_H
 #define SPOOR_CATALOG_ENUMERATORS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "tools/function/kernel_btf.h"
 
-#include "tools/common/table.h"
-
-/* Set the directory and zero the rest. A file is read when it is first needed. */
+/* Set the BTF, which may be NULL, and zero the rest. */
 struct enumerators {
-	const char *directory; /* of the BTF, or NULL for none */
+	struct kernel_btf *btf;
 	struct table values;
 	struct table files;
-	uint32_t base_strings; /* the size of the kernel's own strings, which a module's follow */
 };
 
 /* Looks in the kernel, and then in the module called @system. False if it has no one value. */

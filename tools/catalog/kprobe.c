@@ -4,14 +4,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tools/catalog/kernel_functions.h"
 #include "tools/catalog/kprobe.h"
 
-/* The arguments and the result are registers, of which no type is known. */
+/* An older module gives only registers, of which no type is known. */
 static void style(const struct spoor_source *source, const struct spoor_event *event,
 		  struct spoor_style *styles)
 {
 	for (unsigned int i = 0; i < event->nr_fields; i++)
-		if (!spoor_is_time(event, i))
+		if (!source->params && !spoor_is_time(event, i))
 			styles[i].base = 16;
 }
 
@@ -40,7 +41,7 @@ static int no_such_function(const char *name, struct spoor_error *error)
 	return spoor_fail_more(
 		error,
 		"no kernel module called %.*s is loaded\n"
-		"-k takes a kernel function, as SYMBOL or MODULE:SYMBOL. It cannot probe a program or a library.",
+		"-k takes a kernel function, as SYMBOL or MODULE:SYMBOL. Use -u for a program or a library.",
 		length, name);
 }
 
@@ -106,6 +107,7 @@ static const char *why_lost(int err)
 const struct probe_ops kprobe_ops = {
 	.selected_as = SPOOR_PROBE_KPROBE,
 	.times_calls = true,
+	.match = kernel_functions_match,
 	.style = style,
 	.explain_refusal = explain_refusal,
 	.explain_failure = explain_failure,

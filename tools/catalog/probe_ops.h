@@ -8,6 +8,9 @@
 
 #include "tools/trace/style.h"
 
+struct function_matches;
+struct function_set;
+
 /**
  * struct probe_env - what the operations may use; the catalogue owns it
  * @device: the module
@@ -37,8 +40,8 @@ struct source_names {
  * @has_print_format: tracefs has a format file for each source, which names some of its values
  * @returns_errno: the field "ret" of its second part is a negative errno on failure
  * @times_calls: its sources have timed twins
- * @list: add the names of its sources to @names, in any order, and return 0 or -1. Without this,
- *	sources are named in full, and take no wildcards.
+ * @list: add the names of its sources to @names, in any order, and return 0 or -1
+ * @match: for functions, which are too many for that: add those that @text stands for to @set
  * @style: improve on the @styles that the types of @event's fields have given
  * @explain_refusal: fill @error and return true, if it knows why @name could not be described
  * @explain_failure: the same for why @name could not be added to a channel
@@ -54,6 +57,8 @@ struct probe_ops {
 	bool times_calls;
 	int (*list)(const struct probe_env *env, enum spoor_probe_id probe,
 		    struct source_names *names, struct spoor_error *error);
+	int (*match)(struct function_set *set, const char *text, struct function_matches *matches,
+		     struct spoor_error *error);
 	void (*style)(const struct spoor_source *source, const struct spoor_event *event,
 		      struct spoor_style *styles);
 	bool (*explain_refusal)(const struct probe_env *env, const char *name, int err,

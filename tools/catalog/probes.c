@@ -3,6 +3,7 @@
 #include "tools/catalog/probes.h"
 #include "tools/catalog/syscall.h"
 #include "tools/catalog/tracepoint.h"
+#include "tools/catalog/uprobe.h"
 #include "tools/catalog/wait.h"
 
 static const struct probe_ops mark_ops = {
@@ -21,6 +22,7 @@ static const struct probe_ops *const probes[NR_PROBES] = {
 	[SPOOR_PROBE_MARK] = &mark_ops,
 	[SPOOR_PROBE_SAMPLE] = &sample_ops,
 	[SPOOR_PROBE_WAIT] = &wait_ops,
+	[SPOOR_PROBE_UPROBE] = &uprobe_ops,
 };
 
 const struct probe_ops *probe_ops(enum spoor_probe_id probe)

@@ -4,7 +4,7 @@
 
 #include "tools/catalog/probe_ops.h"
 
-#define NR_PROBES (SPOOR_PROBE_WAIT + 1)
+#define NR_PROBES (SPOOR_PROBE_UPROBE + 1)
 
 const struct probe_ops *probe_ops(enum spoor_probe_id probe);
 

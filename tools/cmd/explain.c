@@ -9,8 +9,10 @@
 static const char help[] =
 	"Usage: spoor explain [OPTION...] DIR\n"
 	"Say why a call or a thread was slow, by following what it waited for.\n"
-	"With no option, explain what triggered the snapshot, or else the worst stall.\n"
+	"With no option, explain what triggered the snapshot, or else the slowest call of a\n"
+	"probed function, or else the worst stall.\n"
 	"\n"
+	"      --function NAME    the slowest call of this function, which -k or -u has probed\n"
 	"  -t, --thread LIST      the worst stall of these threads, by id or name; with --from\n"
 	"                         or --to, all that one thread did in that time\n"
 	"  -p, --pid LIST         the same for the threads of these processes\n" WINDOW_HELP
@@ -23,6 +25,7 @@ static const char help[] =
 static const struct option options[] = {
 	{ "thread", required_argument, NULL, 't' },
 	{ "pid", required_argument, NULL, 'p' },
+	{ "function", required_argument, NULL, 'N' },
 	{ "from", required_argument, NULL, 'F' },
 	{ "to", required_argument, NULL, 'T' },
 	{ "json", no_argument, NULL, 'J' },
@@ -47,6 +50,9 @@ int explain_main(int argc, char **argv)
 			break;
 		case 'p':
 			choice_add_processes(&request.threads, "explain", optarg);
+			break;
+		case 'N':
+			request.function = optarg;
 			break;
 		case 'F':
 			request.window.from_text = optarg;

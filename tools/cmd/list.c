@@ -13,6 +13,7 @@
 #include "tools/select/pattern.h"
 #include "tools/trace/style.h"
 #include "tools/cmd/commands.h"
+#include "tools/cmd/list_functions.h"
 
 #define NAME_WIDTH 47
 
@@ -23,7 +24,9 @@ static const char usage[] =
 	"  -f, --fields    show each event's fields, and the path that serves it\n"
 	"      --json      show all that as JSON\n"
 	"  -s, --syscalls  show the system calls, by their names for 'spoor record -s'\n"
-	"  -x, --contexts  show the context fields\n";
+	"  -x, --contexts  show the context fields\n"
+	"  -k, --kprobes   show the kernel's functions with their prototypes: -k 'vfs_*'\n"
+	"  -u, --uprobes   show a binary's functions and USDT probes: -u libc, -u './a.out:ns::*'\n";
 
 /**
  * struct line - one event to show
@@ -42,7 +45,7 @@ struct line {
 struct listing {
 	struct spoor_catalog *catalog;
 	struct spoor_selection selection;
-	bool fields, json, syscalls, contexts;
+	bool fields, json, syscalls, contexts, kprobes, uprobes;
 	size_t shown;
 };
 
@@ -209,12 +212,13 @@ static bool parse_arguments(struct listing *listing, int argc, char **argv)
 	static const struct option options[] = {
 		{ "fields", no_argument, NULL, 'f' },	{ "json", no_argument, NULL, 'j' },
 		{ "syscalls", no_argument, NULL, 's' }, { "contexts", no_argument, NULL, 'x' },
+		{ "kprobes", no_argument, NULL, 'k' },	{ "uprobes", no_argument, NULL, 'u' },
 		{ "help", no_argument, NULL, 'h' },	{},
 	};
 	struct spoor_error error;
 	int option;
 
-	while ((option = getopt_long(argc, argv, ":fsxh", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, ":fksuxh", options, NULL)) != -1) {
 		if (option == '?' || option == ':')
 			die_option("list", option, argv);
 		if (option == 'h') {
@@ -225,11 +229,15 @@ static bool parse_arguments(struct listing *listing, int argc, char **argv)
 		listing->json |= option == 'j';
 		listing->syscalls |= option == 's';
 		listing->contexts |= option == 'x';
+		listing->kprobes |= option == 'k';
+		listing->uprobes |= option == 'u';
 	}
-	if (listing->syscalls && listing->contexts)
-		die_usage("list", "choose one of --syscalls and --contexts");
-	for (; optind < argc; optind++)
-		if (spoor_selection_add(&listing->selection, SPOOR_PROBE_TRACEPOINT, argv[optind],
+	/* No event's name begins like a path. */
+	listing->uprobes |= optind < argc && like(argv[optind], "?(.|..)/*");
+	if (listing->syscalls + listing->contexts + listing->kprobes + listing->uprobes > 1)
+		die_usage("list", "choose one of --syscalls, --contexts, --kprobes and --uprobes");
+	for (int i = optind; i < argc && !listing->kprobes && !listing->uprobes; i++)
+		if (spoor_selection_add(&listing->selection, SPOOR_PROBE_TRACEPOINT, argv[i],
 					&error))
 			die("%s", error.text);
 	return true;
@@ -262,6 +270,10 @@ int cmd_list(int argc, char **argv)
 
 	if (!parse_arguments(&listing, argc, argv))
 		return finish_output();
+	if (listing.kprobes)
+		return list_kernel_functions(argv + optind, listing.json);
+	if (listing.uprobes)
+		return list_user_functions(argv + optind, listing.json);
 	device = spoor_device_open(&info, &error);
 	listing.catalog = device < 0 ? NULL : spoor_catalog_open(device, &error);
 	if (!listing.catalog)

@@ -73,6 +73,7 @@ static const struct option long_options[] = {
 	{ "summary", required_argument, NULL, OPT_SUMMARY },
 	{ "symbols", no_argument, NULL, OPT_SYMBOLS },
 	{ "syscall", required_argument, NULL, 's' },
+	{ "uprobe", required_argument, NULL, 'u' },
 	{ "ustack", required_argument, NULL, OPT_USTACK },
 	{ "waits", required_argument, NULL, 'w' },
 	{},
@@ -177,7 +178,7 @@ static void take_filter(struct option_parser *parser)
 	char **filter, *earlier;
 
 	if (!parser->filtered)
-		refuse("--filter is for the -e, -s, -k, -F, -w or --snapshot-on before it, and there is none");
+		refuse("--filter is for the -e, -s, -k, -u, -F, -w or --snapshot-on before it, and there is none");
 	switch (parser->filtered) {
 	case 'F':
 		filter = &channel->sample_filter;
@@ -262,6 +263,9 @@ static bool take_channel_option(struct option_parser *parser)
 		break;
 	case 'k':
 		take_selection(parser, SPOOR_PROBE_KPROBE);
+		break;
+	case 'u':
+		take_selection(parser, SPOOR_PROBE_UPROBE);
 		break;
 	case 'F':
 		take_samples(parser);
@@ -390,7 +394,7 @@ void parse_record_options(struct record_options *options, const struct recording
 	struct option_parser parser = { .options = options };
 	struct option *all = join_options(command->options);
 
-	while ((parser.option = getopt_long(argc, argv, "+:aC:e:f:F:hk:o:p:qs:w:x:y", all, NULL)) !=
+	while ((parser.option = getopt_long(argc, argv, "+:aC:e:f:F:hk:o:p:qs:u:w:x:y", all, NULL)) !=
 	       -1) {
 		if (parser.option == 'h') {
 			fputs(command->usage, stdout);

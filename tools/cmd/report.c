@@ -9,14 +9,14 @@
 static const char help[] =
 	"Usage: spoor report [OPTION...] DIR\n"
 	"Sum a trace up: CPU time, a profile, waits, processes, system calls, files, input and\n"
-	"output, wake-up latency, interrupts and block devices.\n"
+	"output, wake-up latency, interrupts, block devices and probed functions.\n"
 	"With - for DIR, read what 'spoor record -o -' sends to standard input.\n"
 	"\n"
 	"      --html             write one self-contained page, with a timeline\n"
 	"      --json             write JSON\n"
 	"  -o, --output FILE      write there; a name that ends in .html or .json picks the form\n"
 	"      --only SECTIONS    of cpu, profile, waits, processes, syscalls, files, io,\n"
-	"                         wakeups, interrupts, block and events\n"
+	"                         wakeups, interrupts, block, events and functions\n"
 	"  -t, --thread LIST      only these threads, by id or name\n"
 	"  -p, --pid LIST         only the threads of these processes\n"
 	"      --top N            rows of each table, or 'all' (default 10; in JSON, all)\n" WINDOW_HELP
@@ -57,7 +57,7 @@ static void take_sections(struct report_request *request, char *list)
 		if (!report_add_section(request, word))
 			die_usage(
 				"report",
-				"there is no section '%s'; there are cpu, profile, waits, processes, syscalls, files, io, wakeups, interrupts, block and events",
+				"there is no section '%s'; there are functions, cpu, profile, waits, processes, syscalls, files, io, wakeups, interrupts, block and events",
 				word);
 	}
 }

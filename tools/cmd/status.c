@@ -59,6 +59,7 @@ static void show_features(uint32_t features)
 		{ SPOOR_FEATURE_SYSCALLS, "system calls" },
 		{ SPOOR_FEATURE_COMPAT_SYSCALLS, "32-bit calls" },
 		{ SPOOR_FEATURE_KPROBES, "kprobes" },
+		{ SPOOR_FEATURE_UPROBES, "uprobes" },
 		{ SPOOR_FEATURE_PERF_COUNTERS, "perf counters" },
 		{ SPOOR_FEATURE_CGROUPS, "cgroups" },
 	};

@@ -23,7 +23,7 @@ static const char usage[] =
 	"select events, it records those that the sections need.\n"
 	"\n"
 	"      --only SECTIONS  of cpu, profile, waits, syscalls, io, wakeups and block, which\n"
-	"                     are the default, and files, interrupts and events\n"
+	"                     are the default, and files, interrupts, events and functions\n"
 	"      --interval TIME  from 10ms to 1d (default 1s)\n"
 	"      --top N        rows of each table, or 'all' (default: what fits; in a pipe 10)\n"
 	"      --json         one object on a line for each interval, as in 'spoor report'\n"
@@ -74,7 +74,7 @@ static void take_sections(char *list)
 		if (!report_add_section(&request.report, word))
 			die_usage(
 				"top",
-				"there is no section '%s' here; there are cpu, profile, waits, syscalls, files, io, wakeups, interrupts, block and events",
+				"there is no section '%s' here; there are functions, cpu, profile, waits, syscalls, files, io, wakeups, interrupts, block and events",
 				word);
 		while (i < ARRAY_SIZE(needs) && !like(word, needs[i].sections))
 			i++;
@@ -122,10 +122,12 @@ static void select_events(struct channel_options *channel, enum spoor_probe_id p
 
 static void select_needed_events(struct record_options *options)
 {
-	char sections[] = DEFAULT_SECTIONS;
+	bool has_functions = options_probe(options, SPOOR_PROBE_KPROBE, "") ||
+			     options_probe(options, SPOOR_PROBE_UPROBE, "");
+	char sections[] = "functions," DEFAULT_SECTIONS;
 
 	if (!request.report.sections)
-		take_sections(sections);
+		take_sections(sections + (has_functions ? 0 : strlen("functions,")));
 	if (options_select_events(options))
 		return;
 	if (needs_samples && !options->sample_rate) {

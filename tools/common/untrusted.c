@@ -8,12 +8,21 @@
 
 #include "tools/common/untrusted.h"
 
-int find_in_root(int root, const char *path)
+static int resolve(int root, const char *path, unsigned int flags)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
-				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS };
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | flags };
 
 	return syscall(SYS_openat2, root, path, &how, sizeof(how));
+}
+
+int find_in_root(int root, const char *path)
+{
+	return resolve(root, path, RESOLVE_NO_SYMLINKS);
+}
+
+int follow_in_root(int root, const char *path)
+{
+	return resolve(root, path, RESOLVE_NO_MAGICLINKS);
 }
 
 int reopen_regular(int path_fd)

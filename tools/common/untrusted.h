@@ -5,6 +5,8 @@
 
 /* Gives an O_PATH descriptor. It follows no link, and takes @root for the root directory. */
 int find_in_root(int root, const char *path);
+/* The same, but it follows links within @root. */
+int follow_in_root(int root, const char *path);
 
 /* Opens for reading what an O_PATH descriptor stands for, and closes that. It may be -1. */
 int reopen_regular(int path_fd);

@@ -60,6 +60,14 @@ enum call_role {
 	CALL_UNKNOWN,	/* its number has no name */
 };
 
+/* What an event is of a function that is probed with its own values. */
+enum function_event {
+	FUNCTION_NONE,
+	FUNCTION_POINT, /* a USDT probe, or an entry whose return is not recorded */
+	FUNCTION_ENTRY,
+	FUNCTION_RETURN,
+};
+
 /*
  * What a record before the window means for those within it. Of a run of records by one thread, of
  * which none is essential, it is enough to follow the last of each other weight.
@@ -83,6 +91,7 @@ enum style {
 	STYLE_DATA,	  /* bytes that a program read or wrote */
 	STYLE_RESULT,	  /* perhaps a negative errno */
 	STYLE_TIMING,	  /* the kernel's own measure of a system call */
+	STYLE_HIDDEN,	  /* other fields tell people the same, or it means nothing */
 };
 
 /* What an integer stands for, where one list of names cannot say it. */
@@ -134,6 +143,8 @@ struct field {
 	char unit[8];
 	const struct field *now;       /* for FORM_JIFFIES_AT: the event's own moment, or NULL */
 	const struct field *status;    /* says whether this one could be read */
+	bool is_fetched;	       /* a function's, which has no value unless the status says so */
+	char *label;		       /* its expression, which is then its name; or NULL */
 	bool only_if_set;	       /* a part of a socket address that most addresses lack */
 	bool is_fd, is_path;	       /* of a system call, and of the thread that makes it */
 	bool fd_by_command;	       /* a result that is a descriptor only for some commands */
@@ -158,6 +169,9 @@ struct kind {
 	enum role role;
 	const char *call; /* a system call's own name, which outlives the trace; or NULL */
 	enum call_role call_role;
+	enum function_event function_event;
+	const char *function; /* its name, which outlives the trace; or NULL */
+	bool timed;	      /* a function's entry is written at its return */
 	int call_number; /* or -1 */
 	bool compat;
 	bool any_task; /* recorded even while a task that is out of scope runs */

@@ -61,6 +61,7 @@
 	each(sector) \
 	each(sig) \
 	each(state) \
+	each(tail_call) \
 	each(target_cpu) \
 	each(text) \
 	each(throttled) \

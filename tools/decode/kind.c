@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/common/parse.h"
+#include "tools/decode/function_kind.h"
 #include "tools/decode/guess.h"
 #include "tools/decode/trace.h"
 
@@ -294,6 +295,10 @@ static void apply_role(struct kind *kind, struct field *field, const char *role,
 		field->style = STYLE_USER_STACK;
 	else if (!strcmp(role, "read_status") && field->type->nr_labels)
 		field->style = STYLE_STATUS;
+	else if (!strcmp(role, "raw"))
+		field->style = STYLE_HIDDEN;
+	else if (!strcmp(role, "label") && value && kind->function && !field->label)
+		field->label = xstrdup(value);
 	else if (!strcmp(role, "status") && value)
 		field->status = fields_find(&kind->payload, value);
 }
@@ -307,6 +312,10 @@ static void apply_word(struct kind *kind, char *value)
 		apply_form(kind, field, word, value);
 	if (value && !strcmp(word, "system") && !kind->system)
 		kind->system = xstrdup(value);
+	else if (value && !strcmp(word, "function"))
+		function_kind_begin(kind, value);
+	else if (!strcmp(word, "timed"))
+		kind->timed = true;
 	else if (value && !strcmp(word, "nr"))
 		kind->call_number = strtol(value, NULL, 10);
 	else if (field && !strcmp(word, "symbol"))
@@ -418,6 +427,8 @@ struct kind *kind_new(struct trace *trace, const struct event_class *class)
 	find_stacks(kind);
 	for (size_t i = 0; i < NR_KEYS; i++)
 		kind->keyed[i] = fields_find(&kind->payload, keys[i]);
+	if (kind->function)
+		function_kind_finish(kind);
 	return kind;
 }
 
@@ -425,8 +436,10 @@ void kind_free(struct kind *kind)
 {
 	struct field *field;
 
-	for_each_field(field, &kind->payload)
+	for_each_field(field, &kind->payload) {
 		free(field->cases);
+		free(field->label);
+	}
 	free(kind->system);
 	free(kind->bindings);
 	free(kind->file_binding);

@@ -60,10 +60,10 @@ static void find_stall(struct explain_request *request, char *const paths[])
 
 	input_open(&input, paths, true);
 	if (!machine_records(&input.sources->machine, "@(sched_switch|wait)"))
-		die("'%s' does not show when threads waited; record the default events, or add -e 'sched:*'",
+		die("'%s' does not show when threads waited; record the default events, or add -e 'sched:*' or -w 1ms",
 		    *paths);
 	window_resolve(&request->window, "explain", &input);
-	stall_find(&explanation.stall, &input, &request->threads, &request->window);
+	stall_find(&explanation.stall, &input, &request->threads, &request->window, request->function);
 	input_close(&input);
 }
 

@@ -13,6 +13,7 @@ struct explain_request {
 	bool color;
 	struct thread_choice threads;
 	struct window window;
+	const char *function; /* whose slowest call is wanted, or NULL */
 };
 
 /* @paths ends with NULL. Returns the exit status. */

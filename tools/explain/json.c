@@ -116,6 +116,7 @@ static void put_stall(FILE *out, const struct explanation *explanation)
 		[STALL_WORST] = "worst",
 		[STALL_TRIGGER] = "trigger",
 		[STALL_GIVEN] = "given",
+		[STALL_FUNCTION] = "function",
 	};
 	const struct segment *root = &explanation->path.root;
 	const struct stall *stall = &explanation->stall;

@@ -390,6 +390,7 @@ const char *sentence_of_choice(const struct stall *stall)
 		[STALL_WORST] = "the worst stall",
 		[STALL_TRIGGER] = "the snapshot's trigger",
 		[STALL_GIVEN] = "the chosen time",
+		[STALL_FUNCTION] = "the slowest call",
 	};
 
 	return texts[stall->choice];

@@ -8,6 +8,7 @@
 #include "tools/common/message.h"
 #include "tools/decode/trace.h"
 #include "tools/explain/stall.h"
+#include "tools/model/function_call.h"
 #include "tools/waits/off_cpu.h"
 
 #define NOTABLE_NS 10000000
@@ -44,6 +45,10 @@ struct search {
 	struct stall best[NR_RANKS];
 	struct stall first; /* has only a thread: the first that was chosen */
 
+	const char *function;
+	struct open_calls open_calls;
+	struct stall slowest_function;
+
 	const struct trace *trace;
 	struct trigger *triggers, *trigger; /* the second is that of @trace, or NULL */
 	size_t nr_triggers;
@@ -73,6 +78,15 @@ static void set_call(struct stall *stall, const struct event *event)
 	stall->call = call.call_name;
 	stall->subject = subject ? xstrdup(subject) : NULL;
 	stall->command = call.arguments.command;
+}
+
+/* It takes over @arguments. */
+static void set_function(struct stall *stall, const struct event *event, char *arguments)
+{
+	set_stall(stall, event->thread, function_began(event), function_ended(event));
+	stall->call = event->kind->function;
+	stall->subject = arguments;
+	stall->is_function = true;
 }
 
 static uint64_t time_within(const struct search *search, int64_t from, int64_t to)
@@ -185,7 +199,7 @@ static void learn_trigger(struct search *search, const struct event *event)
 }
 
 /* The snapshot's notes say when the trigger fired. Its event knows the thread and the call. */
-static void match_trigger(struct search *search, const struct event *event)
+static void match_trigger(struct search *search, const struct event *event, const char *arguments)
 {
 	struct trigger *trigger = search->trigger;
 	uint64_t distance = MAX(event->clock, trigger->clock) - MIN(event->clock, trigger->clock);
@@ -204,10 +218,26 @@ static void match_trigger(struct search *search, const struct event *event)
 	set_stall(&trigger->stall, event->thread, end - duration, end);
 	if (event->kind->role == ROLE_CALL_EXIT)
 		set_call(&trigger->stall, event);
+	else if (event->kind->function_event == FUNCTION_RETURN && !left_by_tail_call(event))
+		set_function(&trigger->stall, event, arguments ? xstrdup(arguments) : NULL);
+}
+
+static bool is_slowest_function(const struct search *search, const struct event *event)
+{
+	const struct stall *slowest = &search->slowest_function;
+
+	return event->kind->function_event == FUNCTION_RETURN && !left_by_tail_call(event) &&
+	       (!search->function || !strcmp(search->function, event->kind->function) ||
+		!fnmatch(search->function, event->kind->function, 0)) &&
+	       choice_takes(search->threads, event->thread) &&
+	       time_within(search, function_began(event), function_ended(event)) >
+		       time_within(search, slowest->from, slowest->to);
 }
 
 static void follow(struct search *search, const struct event *event)
 {
+	char *arguments;
+
 	if (event->trace != search->trace)
 		learn_trigger(search, event);
 	off_cpu_follow(&search->tracker, event);
@@ -216,8 +246,13 @@ static void follow(struct search *search, const struct event *event)
 	if (search->threads->narrowed && !search->first.tid &&
 	    choice_takes(search->threads, event->thread))
 		set_stall(&search->first, event->thread, 0, 0);
+	arguments = open_calls_follow(&search->open_calls, event);
 	if (search->trigger)
-		match_trigger(search, event);
+		match_trigger(search, event, arguments);
+	if (is_slowest_function(search, event))
+		set_function(&search->slowest_function, event, arguments);
+	else
+		free(arguments);
 	if (event->kind->role == ROLE_CALL_EXIT)
 		end_call(search, event);
 	if (event->kind->call)
@@ -264,9 +299,26 @@ static struct stall *worst_stall(struct search *search)
 	return worst->tid ? worst : NULL;
 }
 
+/* Whoever has probed a function wants to know of its calls, unless they are all quick. */
+static const struct stall *find(struct search *search)
+{
+	struct stall *call = &search->slowest_function, *worst = worst_stall(search);
+
+	call->choice = STALL_FUNCTION;
+	if (search->function && !call->tid)
+		die("no whole call of '%s' is there to explain; 'spoor report --only functions' lists those that are",
+		    search->function);
+	if (search->function)
+		return call;
+	if (call->tid &&
+	    (stall_duration(call) >= NOTABLE_NS || !worst || stall_duration(worst) < NOTABLE_NS))
+		worst = call;
+	return longest_trigger(search) ?: worst;
+}
+
 static void choose(struct stall *stall, struct search *search, bool has_window)
 {
-	const struct stall *found = longest_trigger(search) ?: worst_stall(search);
+	const struct stall *found = find(search);
 	bool narrowed = search->threads->narrowed;
 
 	if (!found && !search->first.tid)
@@ -275,19 +327,20 @@ static void choose(struct stall *stall, struct search *search, bool has_window)
 			    "no thread stalled%s; name one with -t to see what it did",
 		    has_window ? " in that time" : "");
 	*stall = found ? *found : search->first;
-	if (found && !(narrowed && has_window))
+	if (found && (search->function || !(narrowed && has_window)))
 		return;
 	stall->choice = STALL_GIVEN;
 	stall->from = search->from;
 	stall->to = search->to;
 	stall->call = NULL;
+	stall->is_function = false;
 	stall->is_busy = false;
 	if (stall->from >= stall->to)
 		die("there is no time between --from and --to");
 }
 
 void stall_find(struct stall *stall, struct input *input, const struct thread_choice *threads,
-		const struct window *window)
+		const struct window *window, const char *function)
 {
 	struct machine *machine = &input->sources->machine;
 	static struct search search;
@@ -295,6 +348,7 @@ void stall_find(struct stall *stall, struct input *input, const struct thread_ch
 
 	search.machine = machine;
 	search.threads = threads;
+	search.function = function;
 	search.from = MAX(window->from, input->begin);
 	search.to = MIN(window->to, input->end);
 	search.tracker = (struct off_cpu_tracker){ take_period, &search };
@@ -303,5 +357,6 @@ void stall_find(struct stall *stall, struct input *input, const struct thread_ch
 		if (event->type == EVENT_RECORD && !event->echo)
 			follow(&search, event);
 	off_cpu_finish(&search.tracker, machine, input->end);
+	open_calls_clear(&search.open_calls);
 	choose(stall, &search, window->from_text || window->to_text);
 }

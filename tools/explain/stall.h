@@ -11,6 +11,7 @@ enum stall_choice {
 	STALL_WORST,
 	STALL_TRIGGER,
 	STALL_GIVEN,
+	STALL_FUNCTION,
 };
 
 struct stall {
@@ -21,6 +22,7 @@ struct stall {
 	const char *call; /* that it is the whole of, or NULL */
 	char *subject;	  /* of that call, or NULL */
 	uint32_t command; /* likewise, or 0 */
+	bool is_function; /* the call is one of a probed function */
 	bool is_busy;	  /* it lasts from one idle wait to the next */
 };
 
@@ -29,8 +31,11 @@ static inline uint64_t stall_duration(const struct stall *stall)
 	return stall->to - stall->from;
 }
 
-/* Reads all of @input. Ends the program if there is nothing to explain. */
+/*
+ * Reads all of @input. @function is the name of the one whose slowest call is wanted, or NULL. Ends
+ * the program if there is nothing to explain.
+ */
 void stall_find(struct stall *stall, struct input *input, const struct thread_choice *threads,
-		const struct window *window);
+		const struct window *window, const char *function);
 
 #endif

@@ -20,6 +20,7 @@ struct usual {
 	struct call_times process, others; /* of the stall's process, and of all the rest */
 	bool filtered;
 	struct table pending; /* by tid: the times of a call that has not ended */
+	struct table recent;  /* by tid, if the stall is a function's call */
 };
 
 void usual_add_period(struct usual *usual, const struct off_cpu *period);

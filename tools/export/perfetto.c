@@ -9,6 +9,7 @@
 #include "tools/export/perfetto_samples.h"
 #include "tools/export/perfetto_sched.h"
 #include "tools/model/call.h"
+#include "tools/model/function_call.h"
 #include "tools/model/interrupt.h"
 #include "tools/model/output_file.h"
 
@@ -77,6 +78,18 @@ static void draw_call(struct exporter *exporter, const struct call *call, const 
 				event_number(exit, KEY(ret)));
 	else
 		write_call_slice(exporter, stamp, 'E', call);
+}
+
+static void draw_function(struct exporter *exporter, const struct event *event)
+{
+	const char *prefix = left_by_tail_call(event) ? "the beginning of " : "";
+	struct text name = { event->kind->function, strlen(event->kind->function) };
+	struct stamp stamp = stamp_of(event);
+
+	stamp.clock = clock_of(exporter, function_began(event));
+	write_slice(&exporter->writer, stamp, 'B', prefix, name);
+	stamp.clock = clock_of(exporter, function_ended(event));
+	write_slice(&exporter->writer, stamp, 'E', prefix, name);
 }
 
 static void drop_interrupt(struct exporter *exporter, struct held_interrupt *held)
@@ -198,6 +211,8 @@ static void export_record(struct exporter *exporter, const struct event *event)
 	/* A slice has neither named arguments nor exact text, so the event itself goes too. */
 	if (call && !call->unsure && !call->late)
 		draw_call(exporter, call, event);
+	else if (kind->function_event == FUNCTION_RETURN && has_tid(event))
+		draw_function(exporter, event);
 	else if (kind->role == ROLE_MARK)
 		write_slice(&exporter->writer, stamp_of(event), 'I', "",
 			    event_text(event, KEY(text)));

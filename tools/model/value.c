@@ -28,8 +28,11 @@ bool field_is_telling(const struct event *event, const struct field *field)
 
 	if (field->style == STYLE_STATUS) {
 		status = field_number(event, field);
-		return status == SPOOR_READ_UNREADABLE || status == SPOOR_READ_CUT;
+		return status == SPOOR_READ_CUT ||
+		       (status == SPOOR_READ_UNREADABLE && !event->kind->function);
 	}
+	if (field->style == STYLE_HIDDEN || field->is_fetched)
+		return field->style != STYLE_HIDDEN;
 	/* An exit that has found its entry is told with the time between them. */
 	if (field->style == STYLE_TIMING)
 		return !event->call;
@@ -340,6 +343,16 @@ static void put_string(FILE *out, const struct event *event, const struct field 
 		put_quoted(out, text.bytes, status == SPOOR_READ_EMPTY ? 0 : text.length);
 }
 
+static void put_unfetched(FILE *out, const struct event *event, const struct field *field)
+{
+	int status = field_number(event, field->status);
+
+	if (status == SPOOR_READ_NULL)
+		fputs(field->style == STYLE_TEXT ? "NULL" : "<null>", out);
+	else
+		fputs(status == SPOOR_READ_UNREADABLE ? "<unreadable>" : "<unknown>", out);
+}
+
 /* What is written the same way for people and in JSON. */
 static void put_other(FILE *out, struct value value)
 {
@@ -355,6 +368,10 @@ void value_put(FILE *out, const struct event *event, const struct field *field, 
 				     names_find(field->names, value_bits(value)) :
 				     NULL;
 
+	if (is_unfetched(event, field)) {
+		put_unfetched(out, event, field);
+		return;
+	}
 	if (string) {
 		put_quoted(out, string, strlen(string));
 		return;

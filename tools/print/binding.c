@@ -10,6 +10,20 @@
 
 #define MAX_ERRNO 4095
 
+static const struct field *find_by_last_member(const struct kind *kind, const char *name)
+{
+	const struct field *field, *found = NULL;
+	size_t count = 0;
+
+	for_each_field(field, &kind->payload) {
+		if (is_last_member(field->name, name)) {
+			found = field;
+			count++;
+		}
+	}
+	return count == 1 ? found : NULL;
+}
+
 static struct binding find_source(const struct kind *kind, const char *name)
 {
 	static const char *const modelled[] = {
@@ -19,7 +33,7 @@ static struct binding find_source(const struct kind *kind, const char *name)
 		[SOURCE_NAME] = "procname",
 	};
 	const char *context = operand_context_name(name);
-	const struct field *field = fields_find(&kind->payload, name) ?:
+	const struct field *field = fields_find(&kind->payload, operand_field_name(name)) ?:
 					    fields_find(&kind->context, context);
 
 	if (field)
@@ -29,7 +43,8 @@ static struct binding find_source(const struct kind *kind, const char *name)
 	for (enum value_source source = SOURCE_TID; source < ARRAY_SIZE(modelled); source++)
 		if (!strcmp(context, modelled[source]))
 			return (struct binding){ source };
-	return (struct binding){};
+	field = kind->function ? find_by_last_member(kind, operand_field_name(name)) : NULL;
+	return (struct binding){ field ? SOURCE_FIELD : 0, field };
 }
 
 static bool find_own_name(const struct field *field, const char *word, uint64_t *value)

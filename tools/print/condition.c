@@ -2,7 +2,9 @@
 #include <stdlib.h>
 
 #include "abi/spoor_ioctl.h"
+#include "tools/common/point.h"
 #include "tools/common/text.h"
+#include "tools/model/value.h"
 #include "tools/print/binding.h"
 #include "tools/print/condition.h"
 
@@ -44,9 +46,10 @@ static bool suits_some_event(const struct expr *test, struct trace *trace, const
 		struct binding binding = bind_test(test, kind, fault);
 		const struct field *field;
 
-		/* The names belong to the schema. */
+		/* The names belong to the schema, but for labels. */
 		for_each_field(field, &kind->payload)
-			suggest(suggestion, field->name);
+			if (!field->label)
+				suggest(suggestion, field->name);
 		kind_free(kind);
 		if (binding.source)
 			return true;
@@ -69,7 +72,7 @@ void condition_check(const struct condition *condition, const struct input *inpu
 		if (!suits) {
 			spoor_fail(&error, "bad filter: '%s' %s", name,
 				   fault ?: "is no field of any event that was recorded");
-			expr_point(&error, condition->text, fault ? test->value : test->field);
+			point_at(&error, condition->text, (fault ? test->value : test->field).start);
 			if (!fault && suggestion.best)
 				spoor_fail_more(&error, SPOOR_FILTER_HINT " '%s'?",
 						suggestion.best);
@@ -119,7 +122,8 @@ static enum outcome test_field(const struct expr *test, const struct binding *bi
 {
 	const struct field *field = binding->field;
 	int status = field_number(event, field->status);
-	bool known = status != SPOOR_READ_UNREADABLE && status != SPOOR_READ_NONE;
+	bool known = status != SPOOR_READ_UNREADABLE && status != SPOOR_READ_NONE &&
+		     !is_unfetched(event, field);
 
 	if (field->type->id != TYPE_TEXT)
 		return outcome_of(known, compare_number(test, binding, field_number(event, field)));

@@ -10,7 +10,7 @@ void line_put_step(int64_t step);
 void line_put_text(const struct event *event, uint64_t gap, bool color);
 void line_put_json(const struct event *event, uint64_t gap);
 
-/* A whole system call, for --calls. */
+/* A whole call of a system call or a function, for --calls. */
 struct call_line {
 	const char *name;
 	const char *arguments; /* as the functions below wrote them; NULL without the entry */

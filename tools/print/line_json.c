@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/model/file.h"
 #include "tools/model/file_name.h"
+#include "tools/model/function_call.h"
 #include "tools/model/value.h"
 #include "tools/print/line.h"
 #include "tools/print/line_buffer.h"
@@ -57,6 +58,17 @@ static void put_member(bool *is_first, const struct word *name)
 	add(":");
 }
 
+/* Return: false if a function's value is what its record holds. */
+static bool put_absence(const struct event *event, const struct field *field)
+{
+	bool is_empty = field_number(event, field->status) == SPOOR_READ_EMPTY;
+
+	if (!is_empty && !is_unfetched(event, field))
+		return false;
+	add(is_empty ? "\"\"" : "null");
+	return true;
+}
+
 static void put_fields(const char *key, const struct event *event, const struct fields *fields,
 		       const struct word *names)
 {
@@ -71,6 +83,8 @@ static void put_fields(const char *key, const struct event *event, const struct 
 		if (field->style == STYLE_LENGTH || field->style == STYLE_USER_STACK)
 			continue;
 		put_member(&is_first, &names[field - fields->items]);
+		if (field->is_fetched && put_absence(event, field))
+			continue;
 		if (value_is(value, TYPE_INTEGER))
 			add_decimal(&value);
 		else
@@ -126,7 +140,7 @@ static const char *meaning_of(const struct event *event, const struct field *fie
 {
 	const char *name;
 
-	if (value_is(value, TYPE_TEXT))
+	if (value_is(value, TYPE_TEXT) || is_unfetched(event, field))
 		return NULL;
 	if (find_simple_name(field, &value, &name) && !(name && name[plain_ascii_length(name)]))
 		return name;
@@ -222,6 +236,13 @@ static void put_exit(const struct event *event)
 		put_string("file", call->file->name);
 }
 
+static void put_return(const struct event *event)
+{
+	put_number("duration_ns", !left_by_tail_call(event), function_duration(event));
+	if (left_by_tail_call(event))
+		put_number("duration_at_least_ns", true, function_duration(event));
+}
+
 static void put_thread(const struct thread *thread)
 {
 	put_number("tid", thread && thread->tid != NO_TID, thread ? thread->tid : 0);
@@ -248,6 +269,8 @@ static void put_record(const struct event *event)
 	add("}");
 	if (event->kind->role == ROLE_CALL_EXIT)
 		put_exit(event);
+	else if (event->kind->function_event == FUNCTION_RETURN)
+		put_return(event);
 }
 
 static void put_place(const struct event *event, uint64_t gap)

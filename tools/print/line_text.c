@@ -3,6 +3,7 @@
 
 #include "tools/common/color.h"
 #include "tools/model/file_name.h"
+#include "tools/model/function_call.h"
 #include "tools/model/value.h"
 #include "tools/print/line.h"
 #include "tools/print/line_buffer.h"
@@ -181,7 +182,7 @@ static inline void put_value(const struct event *event, const struct field *fiel
 		name = dictionary_error(event->trace->abi, value.number);
 	if (name)
 		put_error(value.number, name);
-	else if (!find_simple_name(field, &value, &name) || value.type->base == 8)
+	else if (is_unfetched(event, field) || !find_simple_name(field, &value, &name) || value.type->base == 8)
 		value_put(line_flush(), event, field, value);
 	else if (name)
 		add_text(name);
@@ -217,6 +218,16 @@ static void put_duration(const struct event *event)
 	if (call->unsure)
 		add("at most ");
 	add_formatted(format_duration(buffer, event->time - call->time));
+	paint(PLAIN);
+}
+
+static void put_function_duration(const struct event *event)
+{
+	char buffer[FORMAT_SIZE];
+
+	paint(BOLD);
+	add(left_by_tail_call(event) ? " jumped on after " : " took ");
+	add_formatted(format_duration(buffer, function_duration(event)));
 	paint(PLAIN);
 }
 
@@ -267,7 +278,7 @@ static void put_context(const struct event *event, const struct word *labels)
 
 static const char *color_of(const struct kind *kind)
 {
-	if (kind->call)
+	if (kind->call || kind->function)
 		return GREEN;
 	if (kind->role == ROLE_MARK || !kind->trace->part->spoor)
 		return YELLOW;
@@ -290,6 +301,8 @@ static void put_record(const struct event *event)
 			put_field(event, field, &words->payload[field - kind->payload.items]);
 	if (event->call)
 		put_call(event, words->payload);
+	else if (kind->function_event == FUNCTION_RETURN)
+		put_function_duration(event);
 	put_context(event, words->context);
 }
 
@@ -338,7 +351,8 @@ void line_put_arguments_text(const struct event *entry, bool color)
 
 	colored = color;
 	for_each_field(field, &entry->kind->payload) {
-		if (!is_shown(entry, field) || field->style == STYLE_TIMING)
+		if (!is_shown(entry, field) || field->style == STYLE_TIMING ||
+		    field == entry->kind->keyed[KEY(began)])
 			continue;
 		add(separator);
 		separator = ", ";
@@ -351,7 +365,7 @@ static void put_results(const struct event *event)
 {
 	const struct kind *kind = event->kind;
 	const struct kind_words *words = words_of(kind);
-	const struct field *field, *result = kind->keyed[KEY(ret)];
+	const struct field *field, *result = kind->function ? NULL : kind->keyed[KEY(ret)];
 
 	if (result)
 		put_value(event, result);
@@ -360,6 +374,8 @@ static void put_results(const struct event *event)
 			put_field(event, field, &words->payload[field - kind->payload.items]);
 	if (event->call)
 		put_duration(event);
+	else if (kind->function)
+		put_function_duration(event);
 	put_context(event, words->context);
 }
 
@@ -374,7 +390,7 @@ void line_put_call_text(const struct event *event, const struct call_line *call,
 	paint(PLAIN);
 	add("(");
 	add(call->arguments ?: "...");
-	add(") = ");
+	add(call->returned && event->kind->function ? ")" : ") = ");
 	if (call->returned)
 		put_results(event);
 	else

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "tools/common/format.h"
+#include "tools/print/function_lines.h"
 #include "tools/print/print.h"
 #include "tools/print/wanted.h"
 
@@ -34,6 +35,7 @@ struct printing {
 	unsigned char *outcomes;
 	size_t nr_outcomes;
 	struct held_entries timed; /* the oldest first */
+	struct function_lines functions;
 };
 
 static void stop_timing(struct printing *printing, struct held_entry *held)
@@ -175,9 +177,11 @@ static void take_event(struct printing *printing, const struct event *event, boo
 	}
 	if (inside)
 		printing->now = *event;
-	if (event->echo && event->kind->call)
+	if (event->echo && (event->kind->call || event->kind->function))
 		return;
-	if (event->kind->role == ROLE_CALL_ENTRY && has_tid(event))
+	if (event->kind->function_event >= FUNCTION_ENTRY)
+		function_lines_take(&printing->functions, event, inside);
+	else if (event->kind->role == ROLE_CALL_ENTRY && has_tid(event))
 		take_entry(printing, event, inside);
 	else
 		take_record(printing, event, inside);
@@ -201,6 +205,8 @@ static void put_blocked_calls(struct printing *printing, struct input *input)
 					.time = input->pause_at,
 					.date = input_date(input, input->pause_at),
 					.machine = machine };
+	function_lines_put_open(&printing->functions, &printing->now,
+				input->pause_at - BLOCKED_AFTER, true);
 	while ((held = TAILQ_FIRST(&printing->timed))) {
 		const struct thread *thread = threads_find(&machine->threads, held->tid);
 
@@ -242,7 +248,8 @@ static void release_entries(struct printing *printing, const struct machine *mac
 
 static void print_events(struct print_request *request, struct input *input)
 {
-	struct printing printing = { request, .timed = TAILQ_HEAD_INITIALIZER(printing.timed) };
+	struct printing printing = { request, .timed = TAILQ_HEAD_INITIALIZER(printing.timed),
+				     .functions.request = request };
 	bool goes_back = input->stepped && input->nr_sources > 1;
 	const struct event *event;
 
@@ -264,6 +271,8 @@ static void print_events(struct print_request *request, struct input *input)
 	}
 	for (size_t i = 0; i < input->nr_sources; i++)
 		release_entries(&printing, &input->sources[i].machine);
+	function_lines_put_open(&printing.functions, &printing.now, NEVER, false);
+	function_lines_clear(&printing.functions);
 	free(printing.outcomes);
 }
 

@@ -44,6 +44,20 @@ bool options_select_events(const struct record_options *options)
 	return options->nr_channels > 1 || options->channels->selection.nr_options;
 }
 
+/* Return: true if some pattern of that probe has @part in it. */
+bool options_probe(const struct record_options *options, enum spoor_probe_id probe, const char *part)
+{
+	for (size_t i = 0; i < options->nr_channels; i++) {
+		const struct spoor_selection *selection = &options->channels[i].selection;
+
+		for (size_t j = 0; j < selection->nr_patterns; j++)
+			if (selection->patterns[j].probe == probe &&
+			    strstr(selection->patterns[j].text, part))
+				return true;
+	}
+	return false;
+}
+
 /* With no events before the first --channel, what stands there is the default of them all. */
 static void fold_first_channel(struct record_options *options)
 {
@@ -139,7 +153,7 @@ static void check_channels(struct record_options *options)
 				refuse("two channels are called %s; give each its own name",
 				       channel->name);
 		if (!channel->selection.nr_options && !channel->samples && !channel->waits)
-			refuse("channel %s has no events; put -e, -s, -k, -F or -w after its --channel",
+			refuse("channel %s has no events; put -e, -s, -k, -u, -F or -w after its --channel",
 			       channel->name);
 		if (channel->subbuf_size && channel->subbuf_size < 2 * options->data_size)
 			refuse("--data needs larger sub-buffers; give channel %s a --subbuf-size of at least twice its size",

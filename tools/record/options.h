@@ -82,5 +82,7 @@ struct record_options {
 void options_init(struct record_options *options, const char *name, bool live);
 void options_complete(struct record_options *options);
 bool options_select_events(const struct record_options *options);
+bool options_probe(const struct record_options *options, enum spoor_probe_id probe,
+		   const char *part);
 
 #endif

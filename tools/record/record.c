@@ -7,6 +7,7 @@
 #include "tools/record/context.h"
 #include "tools/record/exclusion.h"
 #include "tools/record/failure.h"
+#include "tools/record/functions.h"
 #include "tools/record/gaps.h"
 #include "tools/record/loop.h"
 #include "tools/record/record.h"
@@ -18,6 +19,7 @@
 
 static void set_up_channels(struct recorder *recorder)
 {
+	functions_find(&recorder->session);
 	channels_create(&recorder->channels, &recorder->session);
 	for_each_channel(channel, &recorder->channels) {
 		contexts_add(channel);
@@ -25,6 +27,7 @@ static void set_up_channels(struct recorder *recorder)
 	}
 	for_each_channel(channel, &recorder->channels)
 		streams_open(&recorder->streams, channel);
+	functions_tell_of_types(&recorder->session);
 	gaps_warn_of_offline_cpus(&recorder->session);
 	switches_watch(&recorder->switches, &recorder->channels);
 }
@@ -99,6 +102,7 @@ static void stop_tracing(struct recorder *recorder)
 	session->stopped = watchdog_stop_time() ?: spoor_clock_now();
 	switches_check(&recorder->switches);
 	sources_report_lost(&recorder->channels);
+	functions_report_replaced(&recorder->channels);
 	spoor_stop(session->fd);
 	traces_end(&recorder->traces);
 	traces_close_output(&recorder->traces);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/catalog/function_set.h"
 #include "tools/record/request.h"
 #include "tools/select/misspelt.h"
 
@@ -220,13 +221,19 @@ static const struct spelling {
 	const char *prefix;
 	enum spoor_probe_id probe;
 	bool at_exit;
+	bool if_probed; /* it is for a function that -k or -u has named */
 } spellings[] = {
 	{ "syscall_entry_", SPOOR_PROBE_SYSCALL },
 	{ "syscall_exit_", SPOOR_PROBE_SYSCALL, true },
 	{ "kprobe_entry_", SPOOR_PROBE_KPROBE },
 	{ "kprobe_return_", SPOOR_PROBE_KPROBE, true },
+	{ "uprobe_entry_", SPOOR_PROBE_UPROBE, false, true },
+	{ "uprobe_return_", SPOOR_PROBE_UPROBE, true, true },
+	{ "usdt_", SPOOR_PROBE_UPROBE, false, true },
+	{ "", SPOOR_PROBE_UPROBE, false, true },
 	{ "", SPOOR_PROBE_TRACEPOINT },
 	{ "", SPOOR_PROBE_SYSCALL },
+	{ "", SPOOR_PROBE_KPROBE, false, true },
 };
 
 /* Return: how many sources the trigger has under this spelling, or -1. */
@@ -237,19 +244,26 @@ static int try_spelling(struct event_requests *requests, const struct trigger_op
 	size_t length = strlen(spelling->prefix);
 	struct spoor_selection selection = {};
 	struct spoor_choice *choices = NULL;
-	int count = -1;
+	int count = -1, err = 0;
 
-	if (strncmp(trigger->event, spelling->prefix, length))
+	if (strncmp(trigger->event, spelling->prefix, length) ||
+	    (spelling->if_probed && !function_set_find(spoor_catalog_functions(catalog),
+						       spelling->probe, trigger->event + length)))
 		return 0;
 	if (!spoor_selection_add(&selection, spelling->probe, trigger->event + length, error) &&
 	    !(trigger->filter && spoor_selection_filter(&selection, trigger->filter, error)))
 		count = spoor_selection_resolve(&selection, catalog, flags, &choices, error);
-	for (int i = 0; i < count; i++)
-		add_trigger(requests, trigger, &choices[i], spelling->at_exit);
+	for (int i = 0; i < count; i++) {
+		if (spelling->at_exit && choices[i].source->nr_parts == 1)
+			err = spoor_fail(error, "--snapshot-on: %s has no return event",
+					 choices[i].source->name);
+		else
+			add_trigger(requests, trigger, &choices[i], spelling->at_exit);
+	}
 	if (count >= 0)
 		spoor_choices_free(choices, count);
 	spoor_selection_free(&selection);
-	return count;
+	return err ?: count;
 }
 
 /**

@@ -14,6 +14,8 @@ struct event_request {
 	/* More of it is recorded than was asked for, which is nothing or what passes @wanted. */
 	bool implied;
 	char *wanted;
+	/* A wildcard has matched it, so the recording can do without it. */
+	bool optional;
 };
 
 struct event_requests {

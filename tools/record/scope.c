@@ -159,3 +159,44 @@ bool scope_has(const struct session *session, pid_t pid)
 {
 	return session->options->all || !spoor_follow(session->fd, pid, SPOOR_FOLLOW_QUERY);
 }
+
+/* It closes @cgroup. */
+static void list_members(int cgroup, unsigned int **pids, size_t *count)
+{
+	int fd = openat(cgroup, "cgroup.procs", O_RDONLY | O_CLOEXEC);
+	FILE *members = fd < 0 ? NULL : fdopen(fd, "r");
+	DIR *listing = fdopendir(cgroup);
+	const char *name;
+	char line[32];
+
+	while (members && fgets(line, sizeof(line), members))
+		*APPEND(*pids, *count) = strtoul(line, NULL, 10);
+	if (members)
+		fclose(members);
+	while (listing && (name = next_entry(listing))) {
+		fd = openat(cgroup, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		if (fd >= 0)
+			list_members(fd, pids, count);
+	}
+	if (listing)
+		closedir(listing);
+}
+
+/**
+ * scope_list_processes() - list those of -p, and those that are now in the cgroups of --cgroup
+ * @options: the recording's
+ * @pids: the result, for free()
+ *
+ * Return: how many there are.
+ */
+size_t scope_list_processes(const struct record_options *options, unsigned int **pids)
+{
+	size_t count = 0;
+
+	*pids = NULL;
+	for (size_t i = 0; i < options->nr_pids; i++)
+		*APPEND(*pids, count) = options->pids[i];
+	for (size_t i = 0; i < options->nr_cgroups; i++)
+		list_members(open_cgroup(options->cgroups[i]), pids, &count);
+	return count;
+}

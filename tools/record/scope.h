@@ -15,6 +15,7 @@ struct scope {
 };
 
 void scope_set(struct scope *scope, const struct session *session, pid_t command);
+size_t scope_list_processes(const struct record_options *options, unsigned int **pids);
 bool scope_has(const struct session *session, pid_t pid);
 
 #endif

@@ -2,6 +2,7 @@
 /* Gives a channel's sources their ids, declares them, and only then has the kernel record them. */
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tools/catalog/probes.h"
@@ -37,8 +38,11 @@ static int gather(struct channel *channel, bool again, struct event_requests *re
 	if (count < 0)
 		return -1;
 	channel->has_matched |= count > 0 || options->samples || options->waits;
-	for (int i = 0; i < count; i++)
+	for (int i = 0; i < count; i++) {
 		request_source(requests, choices[i].source, &choices[i].filter);
+		requests->list[requests->count - 1].optional = choices[i].by_wildcard &&
+							       choices[i].source->function;
+	}
 	spoor_choices_free(choices, count);
 	if (options->descriptors && request_descriptor_events(requests, catalog, error))
 		return -1;
@@ -82,7 +86,7 @@ static void note_wanted(const struct channel *channel, const struct event_reques
 
 	if (request->implied)
 		parts = request->source->nr_parts;
-	else if (request->source->number >= 0 && request->filter.programs[1].nr_tests)
+	else if (request->source->nr_parts > 1 && request->filter.programs[1].nr_tests)
 		parts = 1;
 	while (parts--)
 		spoor_metadata_add_note(channel->session->metadata, request->wanted ?: "",
@@ -143,7 +147,7 @@ static int attach(struct channel *channel, const struct event_request *request,
 	if (!err || (ops->follows_modules && (err == -EEXIST || err == -ENOENT)))
 		return 0;
 	if (ops->explain_failure && ops->explain_failure(source->name, -err, error))
-		return -1;
+		return err;
 	if (err == -EOPNOTSUPP &&
 	    request->filter.programs[0].nr_tests + request->filter.programs[1].nr_tests)
 		return spoor_fail(
@@ -166,6 +170,19 @@ static int declare_new(struct channel *channel, struct event_requests *requests,
 	return 0;
 }
 
+static void tell_of_refused(const struct channel *channel, const char *const *names, size_t count)
+{
+	struct spoor_error list = {};
+
+	for (size_t i = 0; i < count; i++)
+		spoor_fail_more(&list, " %s", names[i]);
+	if (!count)
+		return;
+	message("the kernel cannot probe %zu of the functions that match, which are left out:%s", count,
+		list.text);
+	spoor_metadata_add_note(channel->session->metadata, list.text + 1, "unprobed_%u", channel->id);
+}
+
 /**
  * sources_add() - record all that a channel's options select, or exit with a message
  * @channel: which has its context, in a session that has not started
@@ -173,13 +190,25 @@ static int declare_new(struct channel *channel, struct event_requests *requests,
 void sources_add(struct channel *channel)
 {
 	struct event_requests requests = {};
+	size_t nr_optional = 0, nr_refused = 0;
+	const char **refused = NULL;
 	struct spoor_error error;
 
 	if (gather(channel, false, &requests, &error) || declare_new(channel, &requests, &error))
 		die("%s", error.text);
-	for (size_t i = 0; i < requests.count; i++)
-		if (attach(channel, &requests.list[i], &error))
+	for (size_t i = 0; i < requests.count; i++) {
+		int err = attach(channel, &requests.list[i], &error);
+
+		nr_optional += requests.list[i].optional;
+		if (err && (!requests.list[i].optional || err == -ENOMEM || err == -ENODEV))
 			die("%s", error.text);
+		if (err)
+			*APPEND(refused, nr_refused) = requests.list[i].source->name;
+	}
+	if (nr_refused && nr_refused == nr_optional)
+		die("%s", error.text);
+	tell_of_refused(channel, refused, nr_refused);
+	free(refused);
 	requests_free(&requests);
 }
 
@@ -249,7 +278,8 @@ void sources_report_lost(const struct channels *channels)
 			if (!ops->why_lost)
 				continue;
 			err = spoor_enable_event(channel->fd, known->id, true);
-			if (!err || err == -EBUSY)
+			/* One that a wildcard matched may never have been added. */
+			if (!err || err == -EBUSY || err == -ENOENT)
 				continue;
 			channel_report_gap(channel,
 					   "%s was not probed again when its module came back: %s",

@@ -43,6 +43,7 @@ struct analysis {
 	const char *uses;      /* a pattern for all the events that its figures rest on */
 	const char *if_unsure; /* what it does to its figures if some of those are missing */
 	bool (*takes)(const struct kind *kind); /* says which records it is given; or NULL */
+	bool is_optional;  /* without its events it is left out, unless it is asked for */
 	bool all_threads;  /* it is given those of the threads that are not selected too */
 	bool looks_back;   /* it is also given those before the window */
 	bool reaches_back; /* its figures rest on those, if only through the model */
@@ -54,7 +55,7 @@ struct analysis {
 
 extern const struct analysis cpu_analysis, calls_analysis, files_analysis, wakeups_analysis,
 	processes_analysis, io_analysis, interrupts_analysis, block_analysis, events_analysis,
-	profile_analysis, waits_analysis;
+	profile_analysis, waits_analysis, functions_analysis;
 
 /* These are told of what the model derives; see struct observer. */
 void cpu_add_run(void *report, const struct run *run);

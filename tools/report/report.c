@@ -7,7 +7,7 @@
 #include "tools/report/timeline.h"
 
 static const struct analysis *const analyses[] = {
-	&cpu_analysis,	      &profile_analysis, &waits_analysis,  &processes_analysis,
+	&functions_analysis, &cpu_analysis,	      &profile_analysis, &waits_analysis,  &processes_analysis,
 	&calls_analysis,      &files_analysis,	 &io_analysis,	   &wakeups_analysis,
 	&interrupts_analysis, &block_analysis,	 &events_analysis, NULL,
 };
@@ -208,7 +208,8 @@ static void compose(struct report *report, const struct report_request *request,
 
 		if (report->analyses & 1U << i)
 			write_section(report, analyses[i], &section);
-		if (!request->sections || request->sections & 1U << i)
+		if (request->sections ? request->sections & 1U << i :
+					!(section.needs && analyses[i]->is_optional))
 			*APPEND(document->sections, document->nr_sections) = section;
 	}
 	if (has_all_switches(machine))

@@ -285,6 +285,22 @@ static void explain_constant(const struct filter_analysis *analysis, const struc
 				range.high);
 }
 
+/* Return: whether the filter tests a context field that has the name of one of the function's arguments. */
+static bool hides_argument(const struct filter_analysis *analysis, const struct spoor_source *source,
+			   struct spoor_error *error)
+{
+	for (unsigned int i = 0; source->probe == SPOOR_PROBE_KPROBE && i < analysis->nr_tests; i++) {
+		const char *name = field_of(analysis, &analysis->tests[i])->name;
+
+		if (analysis->tests[i].operand == SPOOR_OPERAND_CONTEXT &&
+		    spoor_find_field(source->parts, name) >= 0)
+			return spoor_fail(error,
+					  "in the filter for %s, '%s' is the context field; its argument of that name is args.%s",
+					  source->name, name, name);
+	}
+	return false;
+}
+
 int spoor_filter_analyse(const struct spoor_filter *filter, const struct spoor_source *source,
 			 const struct spoor_event *contexts, const struct spoor_info *info,
 			 struct spoor_error *error)
@@ -311,6 +327,8 @@ int spoor_filter_analyse(const struct spoor_filter *filter, const struct spoor_s
 			spoor_fail(error,
 				   "a test in the filter for %s always gives the same answer: ",
 				   source->name);
+			ret = 1;
+		} else if (hides_argument(&analysis, source, error)) {
 			ret = 1;
 		}
 		if (constant)

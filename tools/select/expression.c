@@ -14,11 +14,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/common/text.h"
+#include "tools/common/point.h"
 #include "tools/select/expression.h"
 
 #define SPACES " \t\r\n\v\f"
-#define MARGIN 36 /* bytes shown on either side of an error */
 
 struct expr_parser {
 	const char *text;
@@ -37,45 +36,10 @@ static const struct {
 	{ "~", EXPR_GLOB }, { "!~", EXPR_GLOB, true }, { "&", EXPR_ANY_BIT },
 };
 
-static bool continues_character(char byte)
-{
-	return (byte & 0xc0) == 0x80;
-}
-
-/* Adds the text on one line, as it will be shown, and returns the columns that it takes. */
-static int show(struct spoor_error *error, const char *from, const char *to)
-{
-	char plain[2 * MARGIN + 8], safe[4 * sizeof(plain)];
-	int length = 0, columns = 0;
-
-	for (; from < to && length < (int)sizeof(plain); from++)
-		plain[length++] = isspace((unsigned char)*from) ? ' ' : *from;
-	spoor_fail_more(error, "%s", safe_text(safe, sizeof(safe), plain, length));
-	for (const char *at = safe; *at; at++)
-		columns += !continues_character(*at);
-	return columns;
-}
-
-int expr_point(struct spoor_error *error, const char *text, struct expr_word place)
-{
-	const char *from = place.start - text > MARGIN ? place.start - MARGIN : text;
-	const char *to = place.start + strnlen(place.start, MARGIN);
-	int column = from != text ? strlen("...") : 0;
-
-	while (from != text && from < place.start && continues_character(*from))
-		from++;
-	while (to > place.start && continues_character(*to))
-		to--;
-	spoor_fail_more(error, "\n%s", column ? "..." : "");
-	column += show(error, from, place.start);
-	show(error, place.start, to);
-	return spoor_fail_more(error, "%s\n%*s^", *to ? "..." : "", column, "");
-}
-
 static void *fail(struct expr_parser *parser, const char *what)
 {
 	spoor_fail(parser->error, "bad filter: %s", what);
-	expr_point(parser->error, parser->text, (struct expr_word){ parser->at });
+	point_at(parser->error, parser->text, parser->at);
 	return NULL;
 }
 
@@ -170,10 +134,12 @@ static bool take_test(struct expr_parser *parser, struct expr *test)
 {
 	const char *at = parser->at;
 
+	at += strspn(at, "*");
 	if (!isalpha((unsigned char)*at) && *at != '_')
 		return fail(parser, "the name of a field should come here");
-	while (isalnum((unsigned char)*at) || *at == '_' || *at == '.')
-		at++;
+	/* A fetched value is named by its expression. */
+	while (isalnum((unsigned char)*at) || (*at && strchr("_.[]", *at)) || starts_with(at, "->"))
+		at += *at == '-' ? 2 : 1;
 	test->field = (struct expr_word){ parser->at, at - parser->at };
 	parser->at = at;
 	return take_operator(parser, test) && take_value(parser, &test->value);
@@ -192,7 +158,7 @@ static struct expr *parse_one(struct expr_parser *parser)
 	if (sees(parser, "(") && parser->depth == SPOOR_FILTER_MAX_DEPTH) {
 		spoor_fail(parser->error, "bad filter: parentheses may nest %d deep at most",
 			   SPOOR_FILTER_MAX_DEPTH);
-		expr_point(parser->error, parser->text, (struct expr_word){ parser->at });
+		point_at(parser->error, parser->text, parser->at);
 		return NULL;
 	}
 	if (!takes(parser, "(")) {

@@ -54,7 +54,4 @@ struct expr {
 struct expr *expr_parse(const char *text, struct spoor_error *error);
 void expr_free(struct expr *expr);
 
-/* Adds to @error the part of @text about @place, with a mark under that. Returns -1. */
-int expr_point(struct spoor_error *error, const char *text, struct expr_word place);
-
 #endif

@@ -176,20 +176,36 @@ static int compile_number(struct builder *builder, const struct expr *test,
 	return emit(builder, operand, SPOOR_OP_EQ, spoor_field_widen(field, number.bits), exits);
 }
 
-static int compile_test(struct builder *builder, const struct expr *test, struct exits exits)
+static int compile_comparison(struct builder *builder, const struct expr *test,
+			      const struct operand *operand, struct exits exits)
 {
-	struct operand operand;
-	int ret = operand_find(builder->scope, test->field, &operand);
-
-	if (ret)
-		return ret;
-	if (operand.field->flags & SPOOR_FIELD_TEXT)
-		return compile_text(builder, test, &operand, exits);
-	if (!spoor_is_number(operand.field))
+	if (operand->field->flags & SPOOR_FIELD_TEXT)
+		return compile_text(builder, test, operand, exits);
+	if (!spoor_is_number(operand->field))
 		return filter_fail(builder->scope, test->field,
 				   "'%s' is an array, and only numbers and text can be compared",
-				   operand.field->name);
-	return compile_number(builder, test, &operand, exits);
+				   operand->field->name);
+	return compile_number(builder, test, operand, exits);
+}
+
+/* A value that could not be fetched is neither equal nor unequal to anything. */
+static int compile_test(struct builder *builder, const struct expr *test, struct exits exits)
+{
+	/* The statuses that leave no value are the odd ones. */
+	const uint64_t no_value = SPOOR_READ_NULL & SPOOR_READ_UNREADABLE & SPOOR_READ_NONE;
+	int if_unknown = test->negated ? exits.if_true : exits.if_false;
+	struct operand operand;
+	const struct spoor_role *role;
+	int first = operand_find(builder->scope, test->field, &operand) ?:
+			    compile_comparison(builder, test, &operand, exits);
+
+	if (first < 0 || !builder->scope->source->function || !operand.event->roles)
+		return first;
+	role = &operand.event->roles[operand.index];
+	if (!(role->roles & SPOOR_ROLE_FETCHED))
+		return first;
+	return emit(builder, &(struct operand){ operand.event, .index = role->status }, SPOOR_OP_AND,
+		    no_value, (struct exits){ if_unknown, first });
 }
 
 /* The members of a list from the last to the first, with a NULL after them. For free(). */

@@ -48,7 +48,7 @@ void spoor_filter_free(struct spoor_filter *filter);
  * @info: as given to that
  * @error: what is wrong, unless the result is 0
  *
- * Return: -1 if no event can pass, 1 if some test always gives the same answer, or else 0.
+ * Return: -1 if no event can pass, 1 if some test deserves a warning, or else 0.
  */
 int spoor_filter_analyse(const struct spoor_filter *filter, const struct spoor_source *source,
 			 const struct spoor_event *contexts, const struct spoor_info *info,

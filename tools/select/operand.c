@@ -8,10 +8,12 @@
 #include "tools/catalog/probes.h"
 #include "tools/catalog/syscall_names.h"
 #include "tools/common/parse.h"
+#include "tools/common/point.h"
 #include "tools/common/text.h"
 #include "tools/select/operand.h"
 
-#define CONTEXT_PREFIX "ctx."
+#define CONTEXT_PREFIX  "ctx."
+#define ARGUMENT_PREFIX "args."
 
 int filter_fail(const struct filter_scope *scope, struct expr_word place, const char *format, ...)
 {
@@ -22,7 +24,7 @@ int filter_fail(const struct filter_scope *scope, struct expr_word place, const 
 	vsnprintf(what, sizeof(what), format, args);
 	va_end(args);
 	spoor_fail(scope->error, "bad filter for %s: %s", scope->source->name, what);
-	expr_point(scope->error, scope->text, place);
+	point_at(scope->error, scope->text, place.start);
 	return -EINVAL;
 }
 
@@ -47,6 +49,32 @@ const char *operand_context_name(const char *name)
 		if (!strcmp(name, ftrace_names[i][0]))
 			return ftrace_names[i][1];
 	return name;
+}
+
+const char *operand_field_name(const char *name)
+{
+	return after_prefix(name, ARGUMENT_PREFIX) ?: name;
+}
+
+bool is_last_member(const char *field, const char *name)
+{
+	size_t length = strlen(field), own = strlen(name);
+
+	return length > own && strchr(">.", field[length - own - 1]) &&
+	       !strcmp(field + length - own, name);
+}
+
+static bool find_by_last_member(const struct spoor_source *source, const char *name,
+				struct operand *operand)
+{
+	unsigned int count = 0;
+
+	for (const struct spoor_event *event = source->parts;
+	     source->function && event < source->parts + source->nr_parts; event++)
+		for (unsigned int i = 0; i < event->nr_fields; i++)
+			if (is_last_member(event->fields[i].name, name))
+				count += find_in(event, event->fields[i].name, operand);
+	return count == 1;
 }
 
 /* A newer call takes the filters of its older twin, which has other names for a few fields. */
@@ -83,17 +111,23 @@ int operand_find(const struct filter_scope *scope, struct expr_word name, struct
 	struct suggestion suggestion = { word };
 
 	snprintf(word, sizeof(word), "%.*s", (int)name.length, name.start);
+	/* A filter that was written before kernel functions' arguments had names keeps its meaning. */
+	if (source->probe == SPOOR_PROBE_KPROBE &&
+	    find_in(scope->contexts, operand_context_name(word), operand))
+		return 0;
 	for (unsigned int part = 0; part < source->nr_parts; part++)
-		if (find_in(&source->parts[part], twin_name(source->name, word), operand))
+		if (find_in(&source->parts[part], twin_name(source->name, operand_field_name(word)),
+			    operand))
 			return 0;
-	if (find_in(scope->contexts, operand_context_name(word), operand))
+	if (find_in(scope->contexts, operand_context_name(word), operand) ||
+	    find_by_last_member(source, operand_field_name(word), operand))
 		return 0;
 
 	filter_fail(scope, name, "there is no field '%s'", word);
 	for (unsigned int part = 0; part < source->nr_parts; part++)
 		list_fields(scope->error, &source->parts[part], &suggestion);
 	list_fields(scope->error, scope->contexts, &suggestion);
-	if (probe_ops(source->probe)->times_calls)
+	if (probe_ops(source->probe)->times_calls && source->nr_parts > 1)
 		suggest(&suggestion, "duration");
 	if (suggestion.best)
 		spoor_fail_more(scope->error, SPOOR_FILTER_HINT " '%s'?", suggestion.best);

@@ -39,6 +39,12 @@ int operand_number(const struct filter_scope *scope, const struct operand *opera
 /* The context field that a name means, which may be its name in ftrace. */
 const char *operand_context_name(const char *name);
 
+/* The field of an event that a name means, which may begin with "args.". */
+const char *operand_field_name(const char *name);
+
+/* Whether a field is a fetched value, such as file->f_flags, that ends with the member @name. */
+bool is_last_member(const char *field, const char *name);
+
 /* The text of a value without its quotes, for free(). A glob keeps the escapes of its wildcards. */
 char *operand_text(struct expr_word value, bool glob);
 

@@ -28,13 +28,28 @@ static bool glob(const char *pattern, const char *name)
 	return is_wild(pattern) ? !fnmatch(pattern, name, 0) : !strcmp(pattern, name);
 }
 
+/* One that takes away goes by the sources' names, whatever binary it gives. */
+static bool fits_function(const struct spoor_pattern *pattern, const char *name)
+{
+	const char *rest = strchr(pattern->name, ':');
+
+	if (pattern->negated)
+		return glob(pattern->name, name) ||
+		       (pattern->probe == SPOOR_PROBE_UPROBE && rest && glob(rest + 1, name));
+	for (size_t i = 0; i < pattern->nr_functions; i++)
+		if (!strcmp(pattern->functions[i], name))
+			return true;
+	return false;
+}
+
 enum spoor_fit spoor_pattern_fit(const struct spoor_pattern *pattern, const char *name)
 {
 	enum spoor_fit fit = pattern->wild ? SPOOR_FIT_WILD : SPOOR_FIT_EXACT;
 	const char *colon = strchr(name, ':');
 	char system[SPOOR_NAME_SIZE];
 
-	/* In a function's name, a colon ends that of its module. */
+	if (probe_ops(pattern->probe)->match)
+		return fits_function(pattern, name) ? fit : SPOOR_FIT_NONE;
 	if (!colon || colon - name >= SPOOR_NAME_SIZE || !probe_ops(pattern->probe)->has_systems)
 		return glob(pattern->name, name) ? fit : SPOOR_FIT_NONE;
 	*(char *)mempcpy(system, name, colon - name) = '\0';
@@ -81,14 +96,11 @@ static int add_pattern(struct spoor_selection *selection, enum spoor_probe_id pr
 
 	if (!*text)
 		return spoor_fail(error, "'!' needs a pattern after it, as in '!irq:*'");
-	if (strlen(text) >= SPOOR_NAME_SIZE)
+	if (probe != SPOOR_PROBE_UPROBE &&
+	    strcspn(text, probe_ops(probe)->match ? "(" : "") >= SPOOR_NAME_SIZE)
 		return spoor_fail(error,
 				  "'%.40s...' is too long for a name, which has %d bytes at most",
 				  text, SPOOR_NAME_SIZE - 1);
-	if (!probe_ops(probe)->list && (negated || is_wild(text)))
-		return spoor_fail(error,
-				  "-k takes the names of functions, and no patterns like '%s'",
-				  word);
 	if (selection->nr_patterns == MAX_PATTERNS)
 		return spoor_fail(error,
 				  "a channel takes %d names at most; use patterns like 'ext4:*'",
@@ -118,7 +130,7 @@ static void tidy(char *text)
 	for (const char *at = text; *at;) {
 		size_t blanks = strspn(at, BLANKS);
 
-		if (blanks && to != text && !strchr("!:", to[-1]) && at[blanks] != ':')
+		if (blanks && to != text && !strchr("!:", to[-1]) && !strchr(":(", at[blanks] ?: ' '))
 			*to++ = ' ';
 		else if (!blanks)
 			*to++ = *at++;
@@ -127,13 +139,48 @@ static void tidy(char *text)
 	*to = '\0';
 }
 
+/* As strsep(), but what is in parentheses or a template's brackets stays whole. */
+static char *next_item(char **rest, const char *separators)
+{
+	char *item = *rest, *at = item;
+	int parentheses = 0, brackets = 0;
+
+	for (; at && *at && (parentheses || brackets || !strchr(separators, *at)); at++) {
+		parentheses += (*at == '(') - (*at == ')' && parentheses);
+		if (!parentheses && !strstr(item, "operator"))
+			brackets += (*at == '<') - (*at == '>' && brackets);
+	}
+	*rest = at && *at ? at + 1 : NULL;
+	if (*rest)
+		*at = '\0';
+	return item;
+}
+
+/* Blanks part functions only where neither a path nor a type can have them. */
+static char *next_pattern(char **rest, enum spoor_probe_id probe)
+{
+	char *word, *end;
+
+	if (!probe_ops(probe)->match || (probe == SPOOR_PROBE_KPROBE && !strchr(*rest ?: "", '(')))
+		return *rest ? strtok_r(*rest, SEPARATORS, rest) : NULL;
+	do {
+		word = next_item(rest, "\r\n,;");
+		if (!word)
+			return NULL;
+		word += strspn(word, BLANKS);
+	} while (!*word);
+	for (end = strchr(word, '\0'); strchr(BLANKS, end[-1]);)
+		*--end = '\0';
+	return word;
+}
+
 static int add_words(struct spoor_selection *selection, enum spoor_probe_id probe, char *text,
 		     struct spoor_error *error)
 {
 	const char *word;
 
 	tidy(text);
-	while ((word = strtok_r(text, SEPARATORS, &text))) {
+	while ((word = next_pattern(&text, probe))) {
 		if (*word == '@')
 			return spoor_fail(
 				error, "'%s' must stand alone or after a comma, and not in a file",
@@ -210,7 +257,8 @@ static void imply_all(struct spoor_selection *selection, size_t first)
 {
 	struct spoor_pattern *pattern = &selection->patterns[first], all = *pattern;
 
-	if (!pattern->negated || spoor_pattern_means_syscalls(pattern))
+	if (!pattern->negated || spoor_pattern_means_syscalls(pattern) ||
+	    probe_ops(pattern->probe)->match)
 		return;
 	for (size_t i = 0; i < first; i++)
 		if (selection->patterns[i].probe == pattern->probe)
@@ -227,6 +275,22 @@ static void imply_all(struct spoor_selection *selection, size_t first)
 	*pattern = all;
 }
 
+/* In "libc:malloc,free", the second function is of the first one's binary. */
+static void imply_binaries(struct spoor_selection *selection, size_t first)
+{
+	for (size_t i = first + 1; i < selection->nr_patterns; i++) {
+		struct spoor_pattern *pattern = &selection->patterns[i];
+		const char *before = pattern[-1].text, *colon = strchr(pattern->text, ':');
+
+		if ((colon && colon[1] != ':') || !strchr(before, ':'))
+			continue;
+		free(pattern->text);
+		pattern->text = xasprintf("%.*s:%s", (int)strcspn(before, ":"), before, pattern->name);
+		free(pattern->name);
+		pattern->name = xstrdup(pattern->text);
+	}
+}
+
 int spoor_selection_add(struct spoor_selection *selection, enum spoor_probe_id probe,
 			const char *patterns, struct spoor_error *error)
 {
@@ -236,7 +300,7 @@ int spoor_selection_add(struct spoor_selection *selection, enum spoor_probe_id p
 
 	selection->nr_options++;
 	while (rest && !ret) {
-		char *item = strsep(&rest, ",");
+		char *item = next_item(&rest, ",");
 
 		item += strspn(item, BLANKS);
 		ret = *item == '@' ? add_file(selection, probe, item + 1, error) :
@@ -249,6 +313,8 @@ int spoor_selection_add(struct spoor_selection *selection, enum spoor_probe_id p
 		return spoor_fail(error, "'%s' names nothing; 'spoor list' shows what there is",
 				  patterns);
 	imply_all(selection, first);
+	if (probe == SPOOR_PROBE_UPROBE)
+		imply_binaries(selection, first);
 	return 0;
 }
 
@@ -256,7 +322,7 @@ int spoor_selection_filter(struct spoor_selection *selection, const char *text,
 			   struct spoor_error *error)
 {
 	if (!selection->nr_patterns)
-		return spoor_fail(error, "a filter must follow the -e, -s or -k that it is for");
+		return spoor_fail(error, "a filter must follow the -e, -s, -k or -u that it is for");
 	if (spoor_filter_check(text, error))
 		return -1;
 
@@ -326,6 +392,7 @@ void spoor_selection_free(struct spoor_selection *selection)
 		free(selection->patterns[i].system);
 		free(selection->patterns[i].name);
 		free(selection->patterns[i].filter);
+		free(selection->patterns[i].functions);
 	}
 	free(selection->patterns);
 	*selection = (struct spoor_selection){};

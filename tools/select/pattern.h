@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Patterns, and a selection of them: the -e, -s and -k options of one channel with their filters.
+ * Patterns, and a selection of them: the -e, -s, -k and -u options of one channel with their filters.
  * Functions that can fail return 0 or -1.
  */
 #ifndef SPOOR_SELECT_PATTERN_H
@@ -20,6 +20,8 @@
  * @wild: it has a wildcard
  * @implied: nobody typed it; it is the '*' before a leading '!'
  * @matched: something has matched it
+ * @functions: for -k and -u, the names of the sources that it stands for, once it has been bound
+ * @nr_functions: how many
  */
 struct spoor_pattern {
 	char *text;
@@ -32,6 +34,8 @@ struct spoor_pattern {
 	bool wild;
 	bool implied;
 	bool matched;
+	const char **functions;
+	size_t nr_functions;
 };
 
 /* How a pattern fits a name. The better fit decides on an event's filter. */
@@ -59,7 +63,8 @@ struct spoor_selection {
 
 /*
  * Adds one option's value, reading any @FILE now. @probe is SPOOR_PROBE_TRACEPOINT for -e,
- * SPOOR_PROBE_SYSCALL for -s (which covers 32-bit calls too) or SPOOR_PROBE_KPROBE for -k.
+ * SPOOR_PROBE_SYSCALL for -s (which covers 32-bit calls too), SPOOR_PROBE_KPROBE for -k or
+ * SPOOR_PROBE_UPROBE for -u.
  */
 int spoor_selection_add(struct spoor_selection *selection, enum spoor_probe_id probe,
 			const char *patterns, struct spoor_error *error);

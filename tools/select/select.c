@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/catalog/function_set.h"
 #include "tools/catalog/probes.h"
 #include "tools/select/misspelt.h"
 #include "tools/select/select.h"
@@ -216,14 +217,15 @@ static int choose(struct resolver *resolver, enum spoor_probe_id probe, const ch
 	struct spoor_catalog *catalog = resolver->catalog;
 	bool timed = probe_ops(probe)->times_calls && verdict->filter &&
 		     spoor_filter_tests(verdict->filter, "duration");
-	struct spoor_choice choice = {};
+	struct spoor_choice choice = { .by_wildcard = verdict->fit == SPOOR_FIT_WILD };
 
 	if (timed && !(spoor_catalog_info(catalog)->features & SPOOR_FEATURE_DURATIONS))
 		return spoor_fail(
 			resolver->error,
 			"the module that is loaded cannot time calls; load the one that came with this spoor");
-	choice.source = timed ? spoor_catalog_find_timed(catalog, probe, name) :
-				spoor_catalog_find(catalog, probe, name);
+	choice.source = spoor_catalog_find(catalog, probe, name);
+	if (timed && choice.source && choice.source->nr_parts > 1)
+		choice.source = spoor_catalog_find_timed(catalog, probe, name);
 	if (!choice.source)
 		return handle_refusal(resolver, probe, name, verdict, errno);
 	if (verdict->filter && make_filter(resolver, &choice, verdict))
@@ -242,21 +244,26 @@ static int consider(struct resolver *resolver, enum spoor_probe_id probe, const 
 	return ret;
 }
 
-static int consider_named(struct resolver *resolver, enum spoor_probe_id probe)
+static int consider_functions(struct resolver *resolver, enum spoor_probe_id probe)
 {
 	const struct spoor_selection *selection = resolver->selection;
+	struct table seen = {};
+	int ret = 0;
 
 	for (size_t i = 0; i < selection->nr_patterns; i++) {
 		const struct spoor_pattern *pattern = &selection->patterns[i];
-		bool skip = pattern->probe != probe;
 
-		for (size_t j = 0; !skip && j < resolver->nr_choices; j++)
-			skip = resolver->choices[j].source->probe == probe &&
-			       !strcmp(resolver->choices[j].source->name, pattern->name);
-		if (!skip && consider(resolver, probe, pattern->name))
-			return -1;
+		for (size_t j = 0; pattern->probe == probe && !ret && j < pattern->nr_functions; j++) {
+			const char *name = pattern->functions[j];
+			size_t before = seen.count;
+
+			table_intern(&seen, name, strlen(name));
+			if (seen.count != before)
+				ret = consider(resolver, probe, name);
+		}
 	}
-	return 0;
+	table_clear(&seen, NULL);
+	return ret;
 }
 
 static int consider_listed(struct resolver *resolver, enum spoor_probe_id probe)
@@ -273,6 +280,7 @@ static int consider_all(struct resolver *resolver)
 {
 	static const enum spoor_probe_id in_order_of_ids[] = {
 		SPOOR_PROBE_KPROBE,
+		SPOOR_PROBE_UPROBE,
 		SPOOR_PROBE_TRACEPOINT,
 		SPOOR_PROBE_SYSCALL,
 		SPOOR_PROBE_COMPAT_SYSCALL,
@@ -282,7 +290,7 @@ static int consider_all(struct resolver *resolver)
 		enum spoor_probe_id probe = in_order_of_ids[i];
 
 		if (probe_ops(probe)->list ? consider_listed(resolver, probe) :
-					     consider_named(resolver, probe))
+					     consider_functions(resolver, probe))
 			return -1;
 	}
 	return 0;
@@ -298,6 +306,9 @@ static int check_patterns(struct resolver *resolver)
 
 		if (pattern->matched || resolver->dynamic[i])
 			continue;
+		if (probe_ops(pattern->probe)->match)
+			return spoor_fail(error, "'!%s' takes away none of the functions before it",
+					  pattern->text);
 		if (!pattern->wild || !probe_ops(pattern->probe)->follows_modules ||
 		    spoor_pattern_means_syscalls(pattern))
 			return spoor_no_such_event(resolver->catalog, pattern->probe, pattern->text,
@@ -379,6 +390,27 @@ static int check_filters(struct resolver *resolver)
 	return 0;
 }
 
+int spoor_selection_bind(struct spoor_selection *selection, struct spoor_catalog *catalog,
+			 struct spoor_error *error)
+{
+	for (size_t i = 0; i < selection->nr_patterns; i++) {
+		struct spoor_pattern *pattern = &selection->patterns[i];
+		const struct probe_ops *ops = probe_ops(pattern->probe);
+		struct function_matches matches = {};
+
+		if (!ops->match || pattern->negated || pattern->functions)
+			continue;
+		if (ops->match(spoor_catalog_functions(catalog), pattern->text, &matches, error)) {
+			free(matches.names);
+			return -1;
+		}
+		pattern->functions = matches.names;
+		pattern->nr_functions = matches.count;
+		pattern->wild = matches.is_wild;
+	}
+	return 0;
+}
+
 int spoor_selection_resolve(struct spoor_selection *selection, struct spoor_catalog *catalog,
 			    unsigned int flags, struct spoor_choice **choices,
 			    struct spoor_error *error)
@@ -388,7 +420,7 @@ int spoor_selection_resolve(struct spoor_selection *selection, struct spoor_cata
 
 	resolver.tallies = xcalloc(selection->nr_options + 1, sizeof(*resolver.tallies));
 	resolver.dynamic = xcalloc(selection->nr_patterns + 1, sizeof(*resolver.dynamic));
-	ret = consider_all(&resolver) || check_patterns(&resolver) ||
+	ret = spoor_selection_bind(selection, catalog, error) || consider_all(&resolver) || check_patterns(&resolver) ||
 	      check_dynamic_events(&resolver) || check_filters(&resolver) ||
 	      check_not_empty(&resolver);
 	for (unsigned int option = 0; option <= selection->nr_options; option++) {

@@ -10,6 +10,7 @@
 struct spoor_choice {
 	const struct spoor_source *source;
 	struct spoor_filter filter;
+	bool by_wildcard;
 };
 
 /* A name that matches nothing is no error: for a list that suits many kernels. */
@@ -17,13 +18,20 @@ struct spoor_choice {
 /* As that, and a source that its filter does not fit is left out, with a message(): for modules. */
 #define SPOOR_SELECT_AGAIN (1U << 1)
 
+/*
+ * Finds the functions of -k and -u, and gives them their values to fetch. A function has the same
+ * fields in every channel, so bind all selections before any is resolved. Returns 0 or -1.
+ */
+int spoor_selection_bind(struct spoor_selection *selection, struct spoor_catalog *catalog,
+			 struct spoor_error *error);
+
 /**
  * spoor_selection_resolve() - find the sources and compile their filters
  * @selection: what is wanted
  * @catalog: what there is
  * @flags: SPOOR_SELECT_*
  * @choices: the result, for spoor_choices_free(). Each source comes once, in the order in which
- *	to give out ids: kprobes, tracepoints, system calls, 32-bit system calls.
+ *	to give out ids: kprobes, uprobes, tracepoints, system calls, 32-bit system calls.
  * @error: why not, with a suggestion for a misspelt name
  *
  * A wildcard for tracepoints may match nothing yet, since a module may bring them. That is told

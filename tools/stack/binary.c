@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
-#include <endian.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tools/common/elf_lookup.h"
 #include "tools/common/message.h"
 #include "tools/common/untrusted.h"
 #include "tools/stack/binary.h"
 #include "tools/trace/elf_extract.h"
-
-/* Of the index of .eh_frame as every linker writes it: a header, then pairs of 32-bit offsets. */
-#define INDEX_HEADER_SIZE 12
 
 /* On arm64, the code before the first stub, which pushes to the stack. */
 #define PLT_HEADER_SIZE 32
@@ -31,8 +28,7 @@ struct binary {
 	uint64_t bias;
 	struct binary_symbol *symbols;
 	size_t nr_symbols;
-	Elf_Data *index; /* or NULL */
-	uint64_t index_address;
+	struct frame_index index;
 	struct table locations;
 };
 
@@ -114,28 +110,6 @@ static void load_symbols(struct binary *binary)
 		qsort(binary->symbols, binary->nr_symbols, sizeof(*binary->symbols), by_start);
 }
 
-static void load_index(struct binary *binary)
-{
-	static const unsigned char usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-					       DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-	size_t names = 0;
-	Elf_Data *data;
-
-	elf_getshdrstrndx(binary->elf, &names);
-	while ((section = elf_nextscn(binary->elf, section)) && gelf_getshdr(section, &header)) {
-		if (strcmp(elf_strptr(binary->elf, names, header.sh_name) ?: "", ".eh_frame_hdr"))
-			continue;
-		data = elf_rawdata(section, NULL);
-		if (data && data->d_buf && data->d_size >= INDEX_HEADER_SIZE &&
-		    !memcmp(data->d_buf, usual, sizeof(usual)) &&
-		    elf_getident(binary->elf, NULL)[EI_DATA] == ELFDATA2LSB)
-			binary->index = data;
-		binary->index_address = header.sh_addr;
-	}
-}
-
 static void load(struct binary *binary)
 {
 	static const Dwfl_Callbacks callbacks = { find_elf, find_debug_file };
@@ -158,7 +132,7 @@ static void load(struct binary *binary)
 	if (!binary->elf)
 		return;
 	load_symbols(binary);
-	load_index(binary);
+	binary->index = frame_index_open(binary->elf);
 }
 
 struct binary *binary_open(const struct part *part, const struct code_file *file)
@@ -211,31 +185,16 @@ static const struct binary_symbol *find_symbol(const struct binary *binary, uint
 	return &binary->symbols[low - 1];
 }
 
-static uint64_t index_entry(const struct binary *binary, size_t number)
-{
-	uint32_t offset;
-
-	memcpy(&offset, binary->index->d_buf + INDEX_HEADER_SIZE + 8 * number, sizeof(offset));
-	return binary->index_address + (int32_t)le32toh(offset);
-}
-
 /* A stripped binary still shows where each function begins, so that its samples can be added up. */
 static uint64_t function_start(const struct location *location, uint64_t address)
 {
-	const struct binary *binary = location->binary;
-	Dwarf_Frame *frame = binary->index ? binary_frame(location) : NULL;
-	size_t low = 0, high = frame ? (binary->index->d_size - INDEX_HEADER_SIZE) / 8 : 0;
+	Dwarf_Frame *frame = binary_frame(location);
+	uint64_t start = location->address, next;
 
+	if (frame)
+		frame_index_find(&location->binary->index, address, &start, &next);
 	free(frame);
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (index_entry(binary, middle) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? index_entry(binary, low - 1) : location->address;
+	return start;
 }
 
 struct location *binary_locate(struct binary *binary, uint64_t offset, bool is_return)
@@ -281,35 +240,21 @@ Dwarf_Frame *binary_frame(const struct location *location)
 
 bool binary_is_stub(const struct location *location)
 {
-	Elf *elf = location->binary->elf;
 	GElf_Shdr header;
-	size_t names;
 
-	if (!elf || elf_getshdrstrndx(elf, &names))
-		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) &&
-		    !strcmp(elf_strptr(elf, names, header.sh_name) ?: "", ".plt"))
-			return location->address >= header.sh_addr + PLT_HEADER_SIZE &&
-			       location->address < header.sh_addr + header.sh_size;
-	return false;
+	return elf_find_section(location->binary->elf, ".plt", &header) &&
+	       location->address >= header.sh_addr + PLT_HEADER_SIZE &&
+	       location->address < header.sh_addr + header.sh_size;
 }
 
-/* Clang writes no .debug_aranges, by which libdw would find the unit. */
 static Dwarf_Line *find_line(const struct binary *binary, uint64_t address)
 {
 	Dwarf_Addr bias;
 	Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
-	Dwarf_CU *unit = NULL;
-	Dwarf_Die entry;
+	Dwarf_Die unit;
 
 	address += binary->bias - bias;
-	if (dwarf && dwarf_addrdie(dwarf, address, &entry))
-		return dwarf_getsrc_die(&entry, address);
-	while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL))
-		if (dwarf_haspc(&entry, address) > 0)
-			return dwarf_getsrc_die(&entry, address);
-	return NULL;
+	return dwarf_find_unit(dwarf, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
 }
 
 const char *location_source(struct location *location)

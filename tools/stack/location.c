@@ -4,7 +4,7 @@
 
 #include "tools/common/table.h"
 #include "tools/common/util.h"
-#include "tools/stack/demangle.h"
+#include "tools/common/demangle.h"
 #include "tools/stack/location.h"
 
 static struct table objects, functions, locations;

@@ -36,11 +36,11 @@ static struct member *name_members(const struct spoor_event *event)
 	for (unsigned int i = 0; i < event->nr_fields; i++) {
 		const struct spoor_field *field = &event->fields[i];
 		struct member *member = &members[i];
-		char *end = stpcpy(member->name, *field->name ? field->name : "field");
+		char *end = member->name;
 
-		for (char *at = member->name; at < end; at++)
-			if (!isalnum((unsigned char)*at))
-				*at = '_';
+		for (const char *at = *field->name ? field->name : "field"; *at; at++)
+			if (!starts_with(at, "->"))
+				*end++ = isalnum((unsigned char)*at) ? *at : '_';
 		for (unsigned int copy = 2;; copy++) {
 			if (field->flags & SPOOR_FIELD_DYNAMIC)
 				snprintf(member->length, sizeof(member->length), "_%s_length",
@@ -323,6 +323,7 @@ static void put_role_words(FILE *out, const struct spoor_event *event, const str
 		{ SPOOR_ROLE_STACK, "stack" },
 		{ SPOOR_ROLE_USER_STACK, "ustack" },
 		{ SPOOR_ROLE_CLOCK, "clock" },
+		{ SPOOR_ROLE_RAW, "raw" },
 	};
 	const struct spoor_role *role = &event->roles[index];
 
@@ -343,6 +344,9 @@ void ctf_put_field_words(struct spoor_metadata *metadata, FILE *out,
 				members[i].name);
 		if (event->roles && metadata->origin.has_roles)
 			put_role_words(out, event, members, i);
+		if (event->roles && like(event->fields[i].name, "+([][*>._[:alnum:]-])") &&
+		    strpbrk(event->fields[i].name, "*>.["))
+			fprintf(out, " label:%s=%s", members[i].name, event->fields[i].name);
 	}
 	free(members);
 }

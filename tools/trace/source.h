@@ -36,6 +36,8 @@ struct spoor_event {
  * @params: with which it was described, and is to be added; or NULL
  * @params_size: in bytes
  * @timed: as in SPOOR_EVENT_TIMED. It is the twin of the source that has its name.
+ * @function: what is known of it, if it is a function that is described with parameters; or NULL
+ * @binary: the path of the program or library that has that function, or NULL
  *
  * A source lives as long as its catalogue and never changes. The same name gives the same address,
  * unless a module came back with other fields.
@@ -50,6 +52,8 @@ struct spoor_source {
 	const void *params;
 	unsigned int params_size;
 	bool timed;
+	const struct probed_function *function;
+	const char *binary;
 };
 
 /* Whether a field is a length of time or a moment, in nanoseconds. */

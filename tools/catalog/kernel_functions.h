@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a value of -k stands for. */
+#ifndef SPOOR_CATALOG_KERNEL_FUNCTIONS_H
+#define SPOOR_CATALOG_KERNEL_FUNCTIONS_H
+
+#include "tools/catalog/function_set.h"
+
+/* The functions that ftrace knows and @pattern matches, in order; each name and the list are for free(). */
+int kernel_functions_list(struct function_set *set, const char *pattern, char ***names,
+			  struct spoor_error *error);
+
+/* Adds them to the set. Whether one that is named in full exists is left to the module. */
+int kernel_functions_match(struct function_set *set, const char *text,
+			   struct function_matches *matches, struct spoor_error *error);
+
+#endif
