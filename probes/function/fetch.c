@@ -17,32 +17,6 @@
 #define NUMBER_FLAGS (SPOOR_FIELD_SIGNED | SPOOR_FIELD_BIG_ENDIAN)
 #define TEXT_FLAGS   (SPOOR_FIELD_TEXT | SPOOR_FIELD_ARRAY)
 
-/**
- * struct fetch_step - a struct spoor_fetch that has been checked
- * @at: the field's offset. Its status follows it.
- * @size: of the number, or the most of the text
- * @argument: where it starts
- * @is_copy: it is that value and no more
- * @has_status: as given
- * @flags: as given
- * @left: a number is shifted this far to the left
- * @right: and then this far to the right
- * @nr_loads: as given
- * @offsets: as given
- */
-struct fetch_step {
-	u16 at;
-	u16 size;
-	u8 argument;
-	bool is_copy;
-	bool has_status;
-	u8 flags;
-	u8 left;
-	u8 right;
-	u8 nr_loads;
-	s32 offsets[SPOOR_MAX_LOADS];
-};
-
 static bool is_user_address(const struct fetch_input *input, unsigned long address)
 {
 	return input->in_user || (IS_ENABLED(CONFIG_ARCH_HAS_NON_OVERLAPPING_ADDRESS_SPACE) &&
@@ -120,14 +94,8 @@ static enum spoor_read follow_pointers(struct fetch_input *input, const struct f
 	return SPOOR_READ_OK;
 }
 
-/* It writes a whole word, of which the next field takes what this one does not. */
-static __always_inline void put_number(char *to, unsigned long value, unsigned int size)
-{
-	spoor_put(to, u64, IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? value << (64 - 8 * size) : value);
-}
-
 /* Return: the end of the texts so far, or NULL if there is neither a value nor a status. */
-static noinline char *run_step(const struct fetch_step *step, struct fetch_input *input, char *fields,
+char *fetch_step_run(const struct fetch_step *step, struct fetch_input *input, char *fields,
 			       char *text)
 {
 	char *field = fields + step->at;
@@ -154,33 +122,10 @@ static noinline char *run_step(const struct fetch_step *step, struct fetch_input
 	}
 	pagefault_enable();
 
-	put_number(field, value, size);
+	fetch_put_number(field, value, size);
 	if (step->has_status)
 		field[size] = status;
 	return step->has_status || !status ? text : NULL;
-}
-
-/**
- * fetch_run() - fill a record's fields; from a probe
- * @plan: the event's
- * @input: what it starts from
- * @fields: the record. The word after the plan's fields may be overwritten, unless they are all words.
- * @text: the end of the record's fixed part
- *
- * Return: the end of the record, or NULL if it cannot be made.
- */
-char *fetch_run(const struct fetch_plan *plan, struct fetch_input *input, char *fields, char *text)
-{
-	const struct fetch_step *step = plan->steps, *end = step + plan->nr_steps;
-	bool may_copy = !input->unknown;
-
-	while (step != end && text) {
-		for (; may_copy && step != end && step->is_copy; step++)
-			put_number(fields + step->at, input->values[step->argument], step->size);
-		if (step != end)
-			text = run_step(step++, input, fields, text);
-	}
-	return text;
 }
 
 static bool is_valid(const struct spoor_fetch *fetch, u32 nr_values)
@@ -258,6 +203,7 @@ int fetch_plan_add(struct fetch_plan *plan, struct spoor_source *source,
 		.right = fetch->bits ? 64 - fetch->bits : 0,
 		.nr_loads = fetch->nr_loads,
 	};
+	plan->has_loads |= !!fetch->nr_loads;
 	memcpy(step->offsets, fetch->offsets, sizeof(step->offsets));
 	plan->fields_size += (is_text ? sizeof(u16) : fetch->size) + fetch->has_status;
 	describe(source, fetch);

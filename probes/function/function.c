@@ -7,10 +7,9 @@
 #include <linux/vmalloc.h>
 
 #include "function.h"
-#include "lib/ringbuffer/ring.h"
 #include "module/channel.h"
-#include "module/clock.h"
 #include "module/layout.h"
+#include "module/reserve.h"
 #include "probes/probes.h"
 
 #define MIN_CALLS 64
@@ -59,49 +58,83 @@ static __always_inline bool must_retry(const struct function_hit *hit)
 	return unlikely(hit->input.fault) && hit->may_retry;
 }
 
+static __always_inline bool is_wanted(const struct function_source *source, enum function_part part)
+{
+	const struct spoor_event *event = &source->source.events[part];
+
+	return spoor_is_plain(event) || spoor_wanted(event, NULL);
+}
+
 /* Return: the record's size, or 0 if it cannot be made. */
 static __always_inline size_t fill(const struct function_record *record, struct function_hit *hit,
 				   char *fields, u64 began)
 {
 	char *end = fetch_run(&record->plan, &hit->input, fields, fields + record->fixed_size);
 
-	if (unlikely(!end || began == RING_NO_TIME))
+	if (unlikely(!end))
 		return 0;
 	if (record->began_at)
 		spoor_put(fields + record->began_at, u64, began);
+	if (record->duration_at)
+		spoor_put(fields + record->duration_at, u64, max(hit->now, began) - began);
+	if (record->tail_call_at)
+		fields[record->tail_call_at] = hit->tail_call;
 	return end - fields;
+}
+
+/* Return: false if the record must be built aside, since it may fail, vary in size or not be wanted. */
+static __always_inline bool write_in_place(const struct function_source *source,
+					   enum function_part part, struct function_hit *hit,
+					   u64 began)
+{
+	const struct function_record *record = &source->records[part];
+	const struct spoor_event *event = &source->source.events[part];
+	char *fields;
+
+	if (source->held || event->filter || record->plan.has_loads || hit->input.unknown)
+		return false;
+	fields = spoor_reserve(event, record->fixed_size, NULL);
+	if (likely(fields)) {
+		fill(record, hit, fields, began);
+		spoor_commit(event, fields, record->fixed_size);
+	}
+	return true;
+}
+
+static noinline bool take_entry_aside(const struct function_source *source,
+				      struct function_call *call, struct function_hit *hit)
+{
+	const struct function_record *record = &source->records[FUNCTION_ENTRY];
+	const struct spoor_event *event = &source->source.events[FUNCTION_ENTRY];
+	struct held_entry *held = source->held ? held_entry(source, call) : NULL;
+	char *fields = held ? held->fields : spoor_scratch_get(record->max_size);
+	size_t size = fields ? fill(record, hit, fields, call->began) : 0;
+	bool passed = size && !must_retry(hit) && spoor_passes(event, fields);
+
+	if (unlikely(!size && !must_retry(hit)))
+		miss_calls(source, 1);
+	if (held)
+		held->size = size;
+	else if (passed)
+		spoor_write(event, fields, size);
+	if (!held && fields)
+		spoor_scratch_put(record->max_size);
+	return passed;
 }
 
 /* Return: whether the entry has passed. */
 static __always_inline bool take_entry(const struct function_source *source,
 				       struct function_call *call, struct function_hit *hit)
 {
-	const struct function_record *record = &source->records[FUNCTION_ENTRY];
-	const struct spoor_event *event = &source->source.events[FUNCTION_ENTRY];
-	struct held_entry *held = source->held ? held_entry(source, call) : NULL;
-	char *fields = held ? held->fields : spoor_scratch_get(record->max_size);
-	bool passed = false;
-	size_t size;
-
-	if (unlikely(!fields)) {
-		miss_calls(source, 1);
-		return false;
-	}
-	if (record->began_at)
+	if (source->records[FUNCTION_ENTRY].began_at) {
 		call->began = time_of(hit);
-	size = fill(record, hit, fields, record->began_at ? call->began : 0);
-	if (likely(size && !must_retry(hit)))
-		passed = spoor_passes(event, fields);
-	else if (!must_retry(hit))
-		miss_calls(source, 1);
-	if (held) {
-		held->size = size;
-		return passed;
+		if (unlikely(call->began == RING_NO_TIME)) {
+			miss_calls(source, 1);
+			return false;
+		}
 	}
-	if (passed)
-		spoor_write(event, fields, size);
-	spoor_scratch_put(record->max_size);
-	return passed;
+	return write_in_place(source, FUNCTION_ENTRY, hit, call->began) ||
+	       take_entry_aside(source, call, hit);
 }
 
 /**
@@ -119,7 +152,7 @@ bool function_enter(const struct function_probe *probe, struct function_call *ca
 
 	for_each_function_source(source, probe) {
 		if ((hit->done & source->slot) || source->joined > call->joins ||
-		    !spoor_wanted(&source->source.events[FUNCTION_ENTRY], NULL))
+		    !is_wanted(source, FUNCTION_ENTRY))
 			continue;
 		if (take_entry(source, call, hit))
 			call->passed |= source->slot;
@@ -130,39 +163,30 @@ bool function_enter(const struct function_probe *probe, struct function_call *ca
 	return true;
 }
 
-static __always_inline void take_return(const struct function_source *source,
-					const struct function_call *call, struct function_hit *hit,
-					char *fields)
+static noinline void take_return_aside(const struct function_source *source,
+				       const struct function_call *call, struct function_hit *hit)
 {
 	const struct function_record *record = &source->records[FUNCTION_RETURN];
 	const struct spoor_event *events = source->source.events;
-	u64 began = record->duration_at ? call->began : 0;
-	u64 now = record->duration_at ? time_of(hit) : 0;
-	size_t size = fill(record, hit, fields, began);
+	char *fields = spoor_scratch_get(record->max_size);
+	size_t size = fields ? fill(record, hit, fields, call->began) : 0;
 
-	if (must_retry(hit))
-		return;
-	if (unlikely(!size || now == RING_NO_TIME)) {
+	if (unlikely(!size && !must_retry(hit)))
 		miss_return(source);
-		return;
+	if (size && !must_retry(hit) && spoor_passes(&events[FUNCTION_RETURN], fields)) {
+		if (source->held)
+			spoor_write(&events[FUNCTION_ENTRY], held_entry(source, call)->fields,
+				    held_entry(source, call)->size);
+		spoor_write(&events[FUNCTION_RETURN], fields, size);
 	}
-	if (record->duration_at)
-		spoor_put(fields + record->duration_at, u64, max(now, began) - began);
-	if (record->tail_call_at)
-		fields[record->tail_call_at] = hit->tail_call;
-	if (!spoor_passes(&events[FUNCTION_RETURN], fields))
-		return;
-	if (source->held)
-		spoor_write(&events[FUNCTION_ENTRY], held_entry(source, call)->fields,
-			    held_entry(source, call)->size);
-	spoor_write(&events[FUNCTION_RETURN], fields, size);
+	if (fields)
+		spoor_scratch_put(record->max_size);
 }
 
-static __always_inline bool awaits_return(const struct function_source *source,
-					  const struct function_call *call)
+static __always_inline bool has_passed(const struct function_source *source,
+				       const struct function_call *call)
 {
-	return (call->passed & source->slot) && source->joined <= call->joins &&
-	       spoor_wanted(&source->source.events[FUNCTION_RETURN], NULL);
+	return (call->passed & source->slot) && source->joined <= call->joins;
 }
 
 /**
@@ -179,18 +203,13 @@ bool function_return(const struct function_probe *probe, const struct function_c
 	const struct function_source *source;
 
 	for_each_function_source(source, probe) {
-		u32 room = source->records[FUNCTION_RETURN].max_size;
-		char *fields;
-
-		if ((hit->done & source->slot) || !awaits_return(source, call))
+		if ((hit->done & source->slot) || !has_passed(source, call) ||
+		    !is_wanted(source, FUNCTION_RETURN))
 			continue;
-		fields = spoor_scratch_get(room);
-		if (likely(fields)) {
-			take_return(source, call, hit, fields);
-			spoor_scratch_put(room);
-		} else {
+		if (source->records[FUNCTION_RETURN].duration_at && time_of(hit) == RING_NO_TIME)
 			miss_return(source);
-		}
+		else if (!write_in_place(source, FUNCTION_RETURN, hit, call->began))
+			take_return_aside(source, call, hit);
 		if (must_retry(hit))
 			return false;
 		hit->done |= source->slot;
@@ -214,7 +233,7 @@ void function_abandon(const struct function_probe *probe, const struct function_
 	const struct function_source *source;
 
 	for_each_function_source(source, probe)
-		if ((call->passed & source->slot) && source->joined <= call->joins)
+		if (has_passed(source, call))
 			miss_return(source);
 }
 

@@ -2,7 +2,8 @@
 /*
  * The benchmarks' workloads. Each prints what it measured as lines of "name value".
  *
- *   load fifo|normal|idle switch|sleep|lseek|openat|fsync|shallow|deep COUNT [CALLS-PER-SECOND]
+ *   load fifo|normal|idle switch|sleep|lseek|openat|fsync|shallow|deep|call|usdt COUNT
+ *	[CALLS-PER-SECOND]
  *   load fifo|normal|idle exec PROGRAM [ARGUMENT...]
  *   load memory
  *   load clock
@@ -19,6 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sdt.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -124,6 +126,25 @@ static void do_fsync(long i)
 	fsync(STDIN_FILENO);
 }
 
+/* A function such as people probe: it has a frame, and calls another. */
+static __attribute__((noinline, noclone, used)) long probed(long id, const char *path)
+{
+	return id + (long)strlen(path);
+}
+
+static void do_call(long i)
+{
+	static const char *volatile path = "/a/path/that/is/just/forty/bytes/in/size";
+	static volatile long result;
+
+	result += probed(i, path);
+}
+
+static void do_usdt(long i)
+{
+	STAP_PROBE1(load, probed, i);
+}
+
 static void do_shallow(long i)
 {
 	for (volatile int turn = 0; turn < 50; turn++)
@@ -150,7 +171,7 @@ static const struct operation {
 } operations[] = {
 	{ "switch", do_switch, 2 }, { "lseek", do_lseek, 1 },	  { "openat", do_openat, 1 },
 	{ "fsync", do_fsync, 1 },   { "shallow", do_shallow, 1 }, { "deep", do_deep, 1 },
-	{ "sleep", do_sleep, 2 },
+	{ "sleep", do_sleep, 2 },   { "call", do_call, 1 }, { "usdt", do_usdt, 1 },
 };
 
 static void repeat(const struct operation *op, long count, long rate)

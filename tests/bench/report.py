@@ -29,6 +29,10 @@ ROWS = {
     "timed": "`lseek`, too fast for its filter on `duration`",
     "waits": "A sleep and its wake-up, too short for `--waits`",
     "idle": "Module loaded, nothing enabled",
+    "kprobe": "A kernel function, entry and return",
+    "kfetch": "The same, with a string and a member",
+    "uprobe": "A user function with a string, entry and return",
+    "usdt": "A USDT probe",
 }
 
 

@@ -31,6 +31,10 @@ trace_spoor()
 	waits) options=(-w 1s -e sched_process_exec) ;;
 	lseek | openat | getppid) options=(-s "$1") ;;
 	sample) options=(-F "$hz" --ustack "$copy" -e sched_process_exec) ;;
+	kprobe) options=(-k ksys_lseek) ;;
+	kfetch) options=(-k 'do_sys_openat2(how->flags)') ;;
+	uprobe) options=(-u "$load:probed") ;;
+	usdt) options=(-u "$load:load:probed") ;;
 	calls) options=(-s '*') ;;
 	sched+calls) options=(-e 'sched:*' -s '*') ;;
 	system) options=(-e 'sched,irq,block,signal,task' -s '*') ;;
@@ -74,7 +78,42 @@ tracefs_events()
 	lseek | openat | getppid) printf '%s\n' "syscalls:sys_enter_$1" "syscalls:sys_exit_$1" ;;
 	sched+calls) printf '%s\n' 'sched:*' 'syscalls:*' ;;
 	system) printf '%s:*\n' sched irq block signal task syscalls ;;
+	kprobe | kfetch | uprobe | usdt) echo 'bench:*' ;;
 	all) echo all ;;
+	esac
+}
+
+# in_load HEX: where the workload's file has an address. It is static, and is mapped from its start.
+in_load()
+{
+	printf '%s:%#x' "$load" $((0x$1 - 0x400000))
+}
+
+# dynamic_events EVENTS: the probes that give ftrace the same arguments.
+# shellcheck disable=SC2016
+dynamic_events()
+{
+	local place
+
+	case $1 in
+	kprobe)
+		echo 'p:bench/entry ksys_lseek fd=$arg1:u32 offset=$arg2:s64 whence=$arg3:u32'
+		echo 'r:bench/return ksys_lseek ret=$retval:s64'
+		;;
+	kfetch)
+		echo 'p:bench/entry do_sys_openat2 dfd=$arg1:s32 filename=+0($arg2):ustring how=$arg3 flags=+0($arg3):u64'
+		echo 'r:bench/return do_sys_openat2 ret=$retval:s64'
+		;;
+	uprobe)
+		place=$(in_load "$(nm "$load" | sed -n 's/ t probed$//p')")
+		echo "p:bench/entry $place id=%di:s64 path=+0(%si):string"
+		echo "r:bench/return $place ret=\$retval:s64"
+		;;
+	usdt)
+		place=$(in_load "$(readelf -n "$load" | grep -A1 'Name: probed' |
+			sed -n 's/.*Location: 0x\([0-9a-f]*\).*/\1/p')")
+		echo "p:bench/probed $place arg0=%di:s64"
+		;;
 	esac
 }
 
@@ -87,6 +126,7 @@ trace_tracefs()
 	: >$fs/trace
 	echo 1 >$fs/tracing_on
 	[ "$1" != filtered ] || echo "$filter" >$fs/events/sched/sched_switch/filter
+	dynamic_events "$1" >$fs/dynamic_events
 	tracefs_events "$1" >$fs/set_event
 	(
 		[ "$1" != followed ] || echo $BASHPID >$fs/set_event_pid
