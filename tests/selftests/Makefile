@@ -21,7 +21,8 @@ tests := $(patsubst $(src)/%.c,$(out)/%,$(wildcard $(src)/*_test.c))
 progs := $(patsubst $(src)/%.c,$(out)/%,$(wildcard $(src)/progs/*.c)) $(out)/progs/stacks_fp
 helpers := $(patsubst $(src)/%.c,$(obj)/%.o,$(wildcard $(src)/lib/*.c))
 copies := $(patsubst $(src)/%,$(out)/%,$(shell find $(src) -type f \
-	! -name '*.[ch]' ! -name '*.mk' ! -name Makefile ! -path '$(src)/modules/*'))
+	! -name '*.[ch]' ! -name '*.cc' ! -name '*.go' \
+	! -name '*.mk' ! -name Makefile ! -path '$(src)/modules/*'))
 
 CFLAGS ?= -O2 -g
 flags := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Wall -Werror -MMD -MP \
@@ -29,7 +30,14 @@ flags := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Wall -Werror 
 libs = $(helpers) $(B)/tools/recorder.a $(recorder_libs)
 prog_libs = $(B)/tools/recorder.a
 
-all: $(tests) $(progs) $(copies)
+# Programs for uprobes, on the machines where those see returns.
+go_arch := $(patsubst x86_64-%,amd64,$(patsubst aarch64-%,arm64,$(shell $(CC) -dumpmachine)))
+ifneq ($(filter amd64 arm64,$(go_arch)),)
+probed := $(addprefix $(out)/progs/,exceptions goroutines functions_O0 functions_bare)
+endif
+probed_cxx := $(patsubst cc,c++,$(patsubst %gcc,%g++,$(CC)))
+
+all: $(tests) $(progs) $(probed) $(copies)
 
 # The harness's time limit is meant for real processors, and cannot be set from outside.
 $(obj)/harness/kselftest_harness.h: $(src)/Makefile
@@ -66,6 +74,23 @@ $(obj)/progs/stacks.o: flags += -g -fomit-frame-pointer
 $(obj)/progs/stacks_fp.o: $(src)/progs/stacks.c
 	mkdir -p $(@D)
 	$(CC) $(flags) -g -fno-omit-frame-pointer -c -o $@ $<
+
+$(obj)/progs/functions.o: flags += -O2 -g
+
+$(out)/progs/functions_O0: $(src)/progs/functions.c
+	mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE -O0 -gdwarf-4 -fno-pie -no-pie -pthread -o $@ $<
+
+$(out)/progs/functions_bare: $(src)/progs/functions.c
+	mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE -O2 -s -rdynamic -pthread -o $@ $<
+
+$(out)/progs/exceptions: $(src)/progs/exceptions.cc
+	mkdir -p $(@D)
+	$(probed_cxx) -O2 -g -Wall -Werror -pthread -static-libstdc++ -o $@ $<
+
+$(out)/progs/goroutines: $(src)/progs/goroutines.go
+	GOARCH=$(go_arch) GOCACHE=$(abspath $(obj))/go CGO_ENABLED=0 go build -o $@ $<
 
 $(copies): $(out)/%: $(src)/%
 	mkdir -p $(@D)

@@ -23,7 +23,7 @@ struct user_match {
 	struct function_set *set;
 	struct function_matches *matches;
 	struct elf_file *file;
-	struct remark refused, entry_only, tail_calls, inlined;
+	struct remark refused, entry_only, tail_calls, inlined, semaphores;
 	struct spoor_error *error;
 };
 
@@ -227,6 +227,8 @@ static int add_probe(struct user_match *match, const struct usdt_probe *probe)
 		*strchr(name, ':') = '_';
 		function = add_function(match, name);
 		usdt_describe(probe, function);
+		if (probe->sites->semaphore && elf_file_maps_twice(match->file, probe->sites->semaphore))
+			remark(&match->semaphores, probe->name, "");
 		*known = function->name;
 		free(name);
 	}
@@ -309,5 +311,7 @@ int user_functions_match(struct function_set *set, const char *text,
 	tell(&match.tail_calls,
 	     "a call that ends by jumping to other code is timed only up to that jump");
 	tell(&match.inlined, "the calls that the compiler has inlined are not seen");
+	tell(&match.semaphores,
+	     "the file maps its semaphore twice, so the kernel may raise the wrong one in a program that starts later; attach with -p");
 	return 0;
 }

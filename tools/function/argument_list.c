@@ -25,12 +25,16 @@ static void place_declared(struct list_parser *parser)
 {
 	struct probed_function *function = &parser->function;
 
+	/* A USDT probe's other arguments stay as its note has them. */
+	for (size_t i = parser->nr_declared; function->is_usdt && i < function->nr_words; i++)
+		parser->declared[i] = function->prototype.parameters[i];
 	function->prototype.parameters = parser->declared;
-	function->prototype.count = parser->nr_declared;
 	function->has_prototype = true;
 	function->is_declared = true;
-	if (!function->is_usdt)
-		convention_place(native_convention(), &function->prototype, true);
+	if (function->is_usdt)
+		return;
+	function->prototype.count = parser->nr_declared;
+	convention_place(native_convention(), &function->prototype, true);
 }
 
 static bool parse_declaration(struct list_parser *parser, const char *at, struct c_type *type)
@@ -166,6 +170,6 @@ int argument_list_take(struct probed_function *function, const char *text, const
 	function->asked = copy_of(parser.asked, function->nr_asked, sizeof(*parser.asked));
 	if (function->prototype.parameters == parser.declared)
 		function->prototype.parameters =
-			c_keep(copy_of(parser.declared, parser.nr_declared, sizeof(*parser.declared)));
+			c_keep(copy_of(parser.declared, function->prototype.count, sizeof(*parser.declared)));
 	return 0;
 }

@@ -211,6 +211,19 @@ uint64_t elf_file_offset(const struct elf_file *file, uint64_t address, unsigned
 	return 0;
 }
 
+bool elf_file_maps_twice(const struct elf_file *file, uint64_t offset)
+{
+	uint64_t page = getpagesize();
+	unsigned int count = 0;
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+		count += segment.p_type == PT_LOAD && segment.p_flags & PF_W && segment.p_filesz &&
+			 offset / page >= segment.p_offset / page &&
+			 offset / page <= (segment.p_offset + segment.p_filesz - 1) / page;
+	return count > 1;
+}
+
 unsigned char *elf_file_read_code(const struct elf_file *file, uint64_t address, size_t size)
 {
 	uint64_t offset = elf_file_offset(file, address, PF_X);

@@ -53,6 +53,9 @@ struct elf_file *elf_file_open(int fd, int root, const char *path, struct spoor_
 /* Gives 0 unless a segment with all of these PF_* flags has the address in the file. */
 uint64_t elf_file_offset(const struct elf_file *file, uint64_t address, unsigned int flags);
 
+/* Whether two writable segments map the page of the file that has @offset. */
+bool elf_file_maps_twice(const struct elf_file *file, uint64_t offset);
+
 /* The code as it is in the file, without breakpoints; for free(). NULL if there is none. */
 unsigned char *elf_file_read_code(const struct elf_file *file, uint64_t address, size_t size);
 

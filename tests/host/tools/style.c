@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is learnt from a tracepoint's print format, and that nothing false is. */
-#include <linux/btf.h>
+#include <bpf/btf.h>
 
 #include "expect.h"
 #include "tools/catalog/printfmt.h"
@@ -12,7 +12,7 @@ static const struct spoor_field fields[] = {
 
 static const struct spoor_event event = { "event", fields, ARRAY_SIZE(fields) };
 
-static const char *btf_directory;
+static struct kernel_btf *btf;
 
 /* Gives the base and the names of the field b. */
 static const char *style_of(const char *format)
@@ -21,7 +21,7 @@ static const char *style_of(const char *format)
 	struct spoor_style styles[] = { { .base = 10 }, { .base = 10 } };
 	static char text[256];
 	FILE *out = fmemopen(text, sizeof(text), "w");
-	struct format_names shared = { .enumerators.directory = btf_directory };
+	struct format_names shared = { .enumerators.btf = btf };
 
 	spoor_style_by_format(styles, &event, "module", format, &shared);
 	fprintf(out, "%u%s", styles[1].base, kinds[styles[1].naming]);
@@ -92,40 +92,42 @@ TEST(constant_strings)
 	spoor_free_format_names(&shared);
 }
 
-/* A file of BTF with one enumeration: the names "X" and "Y" lie at @first and two bytes on. */
-static void write_btf(const char *file, const char *names, uint32_t first, int x, int y)
+/* A file of BTF with one enumeration, of two values. */
+static struct btf *write_btf(const char *file, struct btf *base, const char *first,
+			     const char *second, int value)
 {
-	struct {
-		struct btf_header header;
-		struct btf_type type;
-		struct btf_enum members[2];
-		char strings[4];
-	} btf = {
-		{ BTF_MAGIC, BTF_VERSION, 0, sizeof(btf.header), 0, 28, 28, 4 },
-		{ .info = BTF_KIND_ENUM << 24 | 2 },
-		{ { first, x }, { first + 2, y } },
-		{ names[0], 0, names[1] },
-	};
+	struct btf *types = btf__new_empty_split(base);
+	const void *data;
+	uint32_t size;
 	char path[64];
 	FILE *out;
 
-	snprintf(path, sizeof(path), "%s/%s", btf_directory, file);
+	btf__add_enum(types, NULL, sizeof(int));
+	btf__add_enum_value(types, first, value);
+	btf__add_enum_value(types, second, value + 1);
+	data = btf__raw_data(types, &size);
+	snprintf(path, sizeof(path), "%s/%s", btf->directory, file);
 	out = fopen(path, "w");
-	fwrite(&btf, sizeof(btf), 1, out);
+	fwrite(data, size, 1, out);
 	fclose(out);
+	return types;
 }
 
 TEST(enumerators_come_from_the_kernel_and_the_module)
 {
 	char directory[] = "/tmp/btf.XXXXXX", command[64];
+	struct kernel_btf files = { mkdtemp(directory) };
+	struct btf *kernel;
 
-	btf_directory = mkdtemp(directory);
-	write_btf("vmlinux", "XY", 0, 3, 4);
-	write_btf("module", "YZ", 4, 5, 6);
+	btf = &files;
+	kernel = write_btf("vmlinux", NULL, "X", "Y", 3);
+	btf__free(write_btf("module", kernel, "Y", "Z", 5));
+	btf__free(kernel);
 	EXPECT_STREQ(
 		"10 enum x=8 z=6",
 		style_of(
 			"\"%s\", __print_symbolic(REC->b, { 1 << X, \"x\" }, { Z, \"z\" }, { Y, \"twofold\" }, { W, \"unknown\" })"));
+	kernel_btf_clear(&files);
 	snprintf(command, sizeof(command), "rm -r %s", directory);
 	EXPECT_EQ(0, system(command));
 }

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The module's side of fetches: what it refuses, and that no list of loads can harm it.
+ * $SPOOR_FUZZ_SEED picks the series, and $SPOOR_FUZZ_SCALE multiplies their length.
+ */
+#include <link.h>
+
+#include "kselftest_harness.h"
+#include "calls.h"
+
+#define ROUNDS	    12
+#define SOURCES	    24
+#define CALLS	    20
+#define PICK(array) (array)[below(ARRAY_SIZE(array))]
+
+static uint64_t seed;
+
+struct plan {
+	struct spoor_function_params params;
+	struct spoor_fetch fetches[SPOOR_MAX_FETCHES];
+	struct spoor_site site;
+};
+
+static __attribute__((noinline, noclone)) long probed(long first, long second)
+{
+	asm volatile("" : "+r"(first) : "r"(second) : "memory");
+	return first;
+}
+
+static int find_offset(struct dl_phdr_info *program, size_t size, void *offset)
+{
+	for (const ElfW(Phdr) *each = program->dlpi_phdr;
+	     each < program->dlpi_phdr + program->dlpi_phnum; each++)
+		if (each->p_type == PT_LOAD && each->p_flags & PF_X)
+			*(uint64_t *)offset = (uintptr_t)probed - program->dlpi_addr - each->p_vaddr +
+					      each->p_offset;
+	return 1;
+}
+
+/* One number at the entry, and one at the return. */
+static void plan_init(struct plan *plan, unsigned int probe)
+{
+	static int own_file;
+
+	*plan = (struct plan){
+		{ .max_calls = 64, .nr_arguments = 6, .nr_fetches = 2, .fetches = (uintptr_t)plan->fetches },
+		{ { "ret", "long", .size = 8, .part = 1 }, { "value", "long", .size = 8 } },
+		{ .flags = SPOOR_SITE_ENTRY },
+	};
+	if (probe != SPOOR_PROBE_UPROBE)
+		return;
+	own_file = own_file ?: MUST(open("/proc/self/exe", O_RDONLY));
+	plan->params.fd = own_file;
+	plan->params.sites = (uintptr_t)&plan->site;
+	plan->params.nr_sites = 1;
+	dl_iterate_phdr(find_offset, &plan->site.offset);
+}
+
+static int try_add(struct channel *channel, unsigned int probe, const char *name,
+		   const struct plan *plan)
+{
+	struct spoor_add_event event = { .probe = probe,
+					 .params = (uintptr_t)&plan->params,
+					 .params_size = sizeof(plan->params) };
+
+	strcpy(event.source, name);
+	return ERRNO(channel_try_add(channel, &event));
+}
+
+#define EXPECT_REFUSAL(error, change)                                                 \
+	do {                                                                          \
+		plan_init(&plan, probe);                                              \
+		change;                                                               \
+		EXPECT_EQ(error, try_add(tracing.channel, probe, "ksys_lseek", &plan)); \
+	} while (0)
+
+TEST(bad_fetches_are_refused)
+{
+	struct tracing tracing = tracing_prepare();
+	unsigned int probe = SPOOR_PROBE_KPROBE;
+	struct spoor_fetch *fetch;
+	struct plan plan;
+
+	if (!(raw_info().features & SPOOR_FEATURE_FETCHES))
+		SKIP(return, "this kernel has no kprobes");
+	fetch = &plan.fetches[1];
+	EXPECT_REFUSAL(0, fetch->argument = 5);
+	EXPECT_REFUSAL(EINVAL, fetch->argument = 6);
+	EXPECT_REFUSAL(EINVAL, plan.fetches[0].argument = 1);
+	EXPECT_REFUSAL(EINVAL, fetch->size = 3);
+	EXPECT_REFUSAL(EINVAL, fetch->size = 16);
+	EXPECT_REFUSAL(EINVAL, fetch->part = 2);
+	EXPECT_REFUSAL(EINVAL, fetch->part = 1);
+	EXPECT_REFUSAL(EINVAL, fetch->nr_loads = 1);
+	EXPECT_REFUSAL(EINVAL, (fetch->has_status = 1, fetch->nr_loads = SPOOR_MAX_LOADS + 1));
+	EXPECT_REFUSAL(EINVAL, (fetch->shift = 60, fetch->bits = 5));
+	EXPECT_REFUSAL(EINVAL, fetch->flags = SPOOR_FIELD_TEXT);
+	EXPECT_REFUSAL(EINVAL, fetch->flags = SPOOR_FIELD_DYNAMIC);
+	EXPECT_REFUSAL(EINVAL, fetch->roles = SPOOR_ROLE_STACK);
+	EXPECT_REFUSAL(EINVAL, memset(fetch->name, 'a', sizeof(fetch->name)));
+	EXPECT_REFUSAL(EINVAL, (*fetch = (struct spoor_fetch){ "text", "char", SPOOR_FIELD_TEXT,
+							       .size = SPOOR_MAX_FETCH_TEXT + 1,
+							       .has_status = 1, .nr_loads = 1 }));
+	EXPECT_REFUSAL(EINVAL, plan.params.nr_fetches = SPOOR_MAX_FETCHES + 1);
+	EXPECT_REFUSAL(EINVAL, plan.params.nr_arguments = SPOOR_MAX_ARGUMENTS + 1);
+	EXPECT_REFUSAL(EINVAL, plan.params.max_calls = SPOOR_MAX_CALLS + 1);
+	EXPECT_REFUSAL(EINVAL, plan.params.nr_sites = 1);
+	EXPECT_REFUSAL(EFAULT, plan.params.fetches = 8);
+}
+
+TEST(bad_sites_are_refused)
+{
+	struct tracing tracing = tracing_prepare();
+	unsigned int probe = SPOOR_PROBE_UPROBE;
+	struct plan plan;
+
+	if (!(raw_info().features & SPOOR_FEATURE_UPROBES))
+		SKIP(return, "this kernel has no uprobes");
+	EXPECT_REFUSAL(0, plan.site.arguments[0].size = 0);
+	EXPECT_REFUSAL(EBADF, plan.params.fd = -1);
+	EXPECT_REFUSAL(EBADF, plan.params.fd = raw_device());
+	EXPECT_REFUSAL(EINVAL, plan.params.nr_sites = SPOOR_MAX_SITES + 1);
+	EXPECT_REFUSAL(EINVAL, plan.site.offset = 1ULL << 40);
+	EXPECT_REFUSAL(EINVAL, plan.site.semaphore = 1ULL << 40);
+	EXPECT_REFUSAL(EINVAL, plan.site.flags = 0);
+	EXPECT_REFUSAL(EINVAL, plan.site.flags |= SPOOR_SITE_RETURN | SPOOR_SITE_TAIL_CALL);
+	EXPECT_REFUSAL(EINVAL, plan.site.arguments[0].size = 5);
+	EXPECT_REFUSAL(EINVAL, (plan.site.arguments[0].size = 8, plan.site.arguments[0].base = 40));
+}
+
+static uint64_t below(uint64_t limit)
+{
+	return random_next(&seed) % limit;
+}
+
+static int32_t any_offset(void)
+{
+	int32_t offsets[] = { 0, 8 * below(32), 8 * below(32), below(4096), -below(64), random_next(&seed) };
+
+	return PICK(offsets);
+}
+
+/* Most are valid. A plan that is not must be refused. */
+static void plan_scramble(struct plan *plan)
+{
+	plan->params.nr_fetches = 2 + below(20);
+	for (struct spoor_fetch *fetch = plan->fetches + 2;
+	     fetch < plan->fetches + plan->params.nr_fetches; fetch++) {
+		bool is_text = !below(3);
+
+		*fetch = (struct spoor_fetch){ "field", "type", .size = 1 << below(4), .part = !below(4),
+					       .has_status = 1,
+					       .nr_loads = below(below(2) ? 3 : SPOOR_MAX_LOADS) + is_text };
+		fetch->argument = fetch->part ? 0 : below(below(2) ? 2 : 6);
+		fetch->flags = is_text ? SPOOR_FIELD_TEXT | below(2) * SPOOR_FIELD_ARRAY : below(4);
+		fetch->size = is_text ? 1 + below(below(2) ? 20 : 600) : fetch->size;
+		fetch->bits = is_text || below(3) ? 0 : 1 + below(4 * fetch->size);
+		fetch->shift = fetch->bits ? below(4 * fetch->size) : 0;
+		for (int i = 0; i < SPOOR_MAX_LOADS; i++)
+			fetch->offsets[i] = any_offset();
+		if (!below(30))
+			((uint8_t *)&fetch->flags)[below(16)] = below(256);
+	}
+	for (int i = 0; i < SPOOR_MAX_ARGUMENTS; i++)
+		plan->site.arguments[i] = (struct spoor_arg_location){
+			below(2) * any_offset(), below(16), below(16), below(4) ? 0 : below(9),
+			below(8) ? 8 >> below(2) * below(4) : 0, below(4)
+		};
+}
+
+/* A page of pointers to itself and to all sorts of places, with nothing mapped after it. */
+static long *make_maze(void)
+{
+	long *maze = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	munmap((char *)maze + getpagesize(), getpagesize());
+	for (size_t i = 0; i < getpagesize() / sizeof(long); i++) {
+		long words[] = { (long)maze + below(getpagesize()), (long)&maze[below(64)], 0,
+				 -below(8192), random_next(&seed), (long)untouched, -10L << 20 };
+
+		maze[i] = PICK(words);
+	}
+	return maze;
+}
+
+/* Every record is whole, as the strict reader sees, and none is missing. */
+static void fuzz(struct __test_metadata *_metadata, unsigned int probe, const char *name)
+{
+	int fd = MUST(memfd_create("fuzzed", 0));
+	size_t nr_added = 0, nr_values = 0;
+
+	seed = atol(getenv("SPOOR_FUZZ_SEED") ?: "1");
+	for (long round = ROUNDS * atol(getenv("SPOOR_FUZZ_SCALE") ?: "1"); round--;) {
+		struct tracing tracing = tracing_prepare();
+		long *maze = make_maze();
+		size_t expected = 0;
+		struct cursor at;
+		struct plan plan;
+
+		for (int i = 0; i < SOURCES; i++) {
+			int err;
+
+			plan_init(&plan, probe);
+			plan_scramble(&plan);
+			err = try_add(tracing.channel, probe, name, &plan);
+			ASSERT_TRUE(!err || err == EINVAL);
+			expected += err ? 0 : CALLS * (probe == SPOOR_PROBE_KPROBE ? 2 : 1);
+			nr_added += !err;
+		}
+		session_start(tracing.session);
+		for (int i = 0; i < CALLS; i++)
+			probed(lseek(fd, maze[i], SEEK_SET), maze[i]);
+		for (at = tracing_finish(tracing); next_record(&at);)
+			nr_values += layout_find(at.event, "field_status") >= 0 &&
+				     field_int(&at, "field_status") == SPOOR_READ_OK;
+		ASSERT_EQ(expected, at.records + at.dropped);
+		channel_close(tracing.channel);
+		close(tracing.session);
+	}
+	EXPECT_GT(nr_added, ROUNDS * SOURCES / 2);
+	EXPECT_GT(nr_values, 100);
+}
+
+/* Its first argument leads into the kernel's real structures, and its second into the maze. */
+TEST(random_loads_in_the_kernel)
+{
+	if (!(raw_info().features & SPOOR_FEATURE_FETCHES))
+		SKIP(return, "this kernel has no kprobes");
+	fuzz(_metadata, SPOOR_PROBE_KPROBE, "shmem_file_llseek");
+}
+
+TEST(random_loads_in_a_program)
+{
+	if (!(raw_info().features & SPOOR_FEATURE_UPROBES))
+		SKIP(return, "this kernel has no uprobes");
+	fuzz(_metadata, SPOOR_PROBE_UPROBE, "probed");
+}
+
+TEST_HARNESS_MAIN

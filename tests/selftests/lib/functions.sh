@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# For the scripts that probe functions. Each ends with "finish".
+
+# shellcheck source=tests/selftests/lib/live.sh
+. "$(dirname "$0")/lib/live.sh"
+
+# read_calls: leave an array of the calls in the trace "t" in the file "calls".
+read_calls()
+{
+	spoor print --calls --json t | jq -s . >calls
+}
+
+# probe OPTION...: record that trace, with its messages in "err". The command must succeed.
+probe()
+{
+	local status=0
+
+	rm -rf t
+	spoor record -o t --no-state --summary summary "$@" >out 2>err || status=$?
+	cat err
+	[ $status = 0 ] && read_calls
+}
+
+# gives FILTER JSON: what jq's filter makes of the calls.
+gives()
+{
+	diff <(jq -c "$1" calls) <(jq -c . <<<"$2")
+}
+
+# refuses PATTERN OPTION...
+refuses()
+{
+	! spoor record -o refused "${@:2}" -- true 2>err && cat err && grep -zPq -e "$1" err &&
+		[ ! -e refused ]
+}
+
+needs_user_returns()
+{
+	if [[ $(uname -m) != @(x86_64|aarch64) ]] || [ "${SPOOR_KERNEL-}" = compat ]; then
+		echo "1..0 # SKIP only a 64-bit spoor on x86-64 or arm64 finds a user function's returns"
+		finish
+	fi
+	if ! grep -q uprobe_register /proc/kallsyms; then
+		echo "1..0 # SKIP this kernel has no uprobes"
+		finish
+	fi
+}
