@@ -139,7 +139,7 @@ struct call_frame user_frame_after_return(struct pt_regs *regs)
  * @address: that could not be read
  *
  * A constant string is not mapped until its first use, which is often in the function that is
- * probed. A uprobe's handler may sleep, but this does not wait for a disk or for another process.
+ * probed. A uprobe's handler may sleep, but the kernel is asked not to wait for I/O.
  *
  * Return: true if the address can now be read.
  */
