@@ -90,8 +90,8 @@ struct spoor_request {
 #define SPOOR_FEATURE_STACKS	      (1U << 8)	 /* SPOOR_PROBE_SAMPLE, and user stacks */
 #define SPOOR_FEATURE_DURATIONS	      (1U << 9)	 /* SPOOR_PROBE_WAIT, and SPOOR_EVENT_TIMED */
 #define SPOOR_FEATURE_LIVE	      (1U << 10) /* SPOOR_PEEK, and SPOOR_FOLLOW_EXCLUDE */
-#define SPOOR_FEATURE_FETCHES (1U << 11) /* struct spoor_function_params, for kprobes */
-#define SPOOR_FEATURE_UPROBES (1U << 12)
+#define SPOOR_FEATURE_FETCHES	      (1U << 11) /* struct spoor_function_params, for kprobes */
+#define SPOOR_FEATURE_UPROBES	      (1U << 12)
 
 /**
  * struct spoor_info - what this module and its kernel are; all output
@@ -173,7 +173,7 @@ struct spoor_field {
 #define SPOOR_ROLE_STACK       (1U << 12) /* the kernel's stack, from the innermost frame */
 #define SPOOR_ROLE_USER_STACK  (1U << 13) /* see enum spoor_ustack_word */
 #define SPOOR_ROLE_CLOCK       (1U << 14) /* a moment, on the clock of the records */
-#define SPOOR_ROLE_RAW (1U << 15) /* a register that is better told by other fields */
+#define SPOOR_ROLE_RAW	       (1U << 15) /* a register that is better told by other fields */
 
 /**
  * struct spoor_role - what a field means
@@ -207,7 +207,7 @@ enum spoor_probe_id {
 	SPOOR_PROBE_MARK,	    /* "mark" */
 	SPOOR_PROBE_SAMPLE,	    /* "sample" */
 	SPOOR_PROBE_WAIT,	    /* "wait" */
-	SPOOR_PROBE_UPROBE, /* any name; entry and return, as its parameters say */
+	SPOOR_PROBE_UPROBE,	    /* any name; entry and return, as its parameters say */
 };
 
 #define SPOOR_MAX_PARTS 2

@@ -8,9 +8,9 @@
 #include <linux/uprobes.h>
 
 #ifdef HAVE_UPROBE_SESSIONS
-#define UPROBE_HANDLER_DATA , __u64 *data
+#define UPROBE_HANDLER_REGS struct pt_regs *regs, __u64 *data
 #else
-#define UPROBE_HANDLER_DATA
+#define UPROBE_HANDLER_REGS struct pt_regs *regs
 #endif
 
 #ifdef HAVE_UPROBE_FILTER_CONTEXT

@@ -124,8 +124,10 @@ struct call_slot *call_table_claim(const struct call_table *table, unsigned long
 /* The thread's id makes the state differ from that of another call in the same tick. */
 void call_slot_keep(struct call_slot *slot)
 {
+	u64 state = get_jiffies_64() * PID_MAX_LIMIT + current->pid;
+
 	/* Pairs with try_lock() and call_table_find(). */
-	smp_store_release(&slot->state, get_jiffies_64() << 23 | current->pid);
+	smp_store_release(&slot->state, state);
 }
 
 void call_slot_free(struct call_slot *slot)

@@ -96,7 +96,7 @@ static enum spoor_read follow_pointers(struct fetch_input *input, const struct f
 
 /* Return: the end of the texts so far, or NULL if there is neither a value nor a status. */
 char *fetch_step_run(const struct fetch_step *step, struct fetch_input *input, char *fields,
-			       char *text)
+		     char *text)
 {
 	char *field = fields + step->at;
 	unsigned int size = step->flags & SPOOR_FIELD_TEXT ? sizeof(u16) : step->size;

@@ -90,7 +90,8 @@ static __always_inline char *fetch_run(const struct fetch_plan *plan, struct fet
 
 	do {
 		if (likely(step->is_copy & may_copy)) {
-			fetch_put_number(fields + step->at, input->values[step->argument], step->size);
+			fetch_put_number(fields + step->at, input->values[step->argument],
+					 step->size);
 			continue;
 		}
 		text = fetch_step_run(step, input, fields, text);

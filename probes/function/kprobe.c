@@ -276,7 +276,8 @@ static bool is_alive(struct kernel_function *function)
 
 static void note_breakpoint(struct function_source *source, struct kernel_function *function)
 {
-	source->source.events[FUNCTION_ENTRY].by_breakpoint = !kprobe_ftrace(&function->kretprobe.kp);
+	source->source.events[FUNCTION_ENTRY].by_breakpoint =
+		!kprobe_ftrace(&function->kretprobe.kp);
 }
 
 /* A probe that is enabled while all are disarmed stays off when they are armed again. */

@@ -164,7 +164,7 @@ static void take_hit(const struct user_site *site, struct pt_regs *regs)
 		leave(site->function, regs, frame, flags & SPOOR_SITE_TAIL_CALL);
 }
 
-static int on_hit(struct uprobe_consumer *consumer, struct pt_regs *regs UPROBE_HANDLER_DATA)
+static int on_hit(struct uprobe_consumer *consumer, UPROBE_HANDLER_REGS)
 {
 	const struct user_site *site = to_site(consumer);
 	bool wanted;
@@ -178,7 +178,7 @@ static int on_hit(struct uprobe_consumer *consumer, struct pt_regs *regs UPROBE_
 }
 
 static int on_hooked_return(struct uprobe_consumer *consumer, unsigned long address,
-			    struct pt_regs *regs UPROBE_HANDLER_DATA)
+			    UPROBE_HANDLER_REGS)
 {
 	preempt_disable();
 	leave(to_site(consumer)->function, regs, user_frame_after_return(regs), false);
@@ -223,8 +223,8 @@ static void catch_up(struct work_struct *work)
 	}
 }
 
-static void on_cgroup_move(void *data, struct cgroup *to, const char *path, struct task_struct *task,
-			   bool whole_process)
+static void on_cgroup_move(void *data, struct cgroup *to, const char *path,
+			   struct task_struct *task, bool whole_process)
 {
 	struct user_function *function = data;
 

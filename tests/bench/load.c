@@ -171,7 +171,7 @@ static const struct operation {
 } operations[] = {
 	{ "switch", do_switch, 2 }, { "lseek", do_lseek, 1 },	  { "openat", do_openat, 1 },
 	{ "fsync", do_fsync, 1 },   { "shallow", do_shallow, 1 }, { "deep", do_deep, 1 },
-	{ "sleep", do_sleep, 2 },   { "call", do_call, 1 }, { "usdt", do_usdt, 1 },
+	{ "sleep", do_sleep, 2 },   { "call", do_call, 1 },	  { "usdt", do_usdt, 1 },
 };
 
 static void repeat(const struct operation *op, long count, long rate)

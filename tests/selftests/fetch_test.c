@@ -29,11 +29,13 @@ static __attribute__((noinline, noclone)) long probed(long first, long second)
 
 static int find_offset(struct dl_phdr_info *program, size_t size, void *offset)
 {
-	for (const ElfW(Phdr) *each = program->dlpi_phdr;
-	     each < program->dlpi_phdr + program->dlpi_phnum; each++)
+	for (int i = 0; i < program->dlpi_phnum; i++) {
+		const typeof(*program->dlpi_phdr) *each = &program->dlpi_phdr[i];
+
 		if (each->p_type == PT_LOAD && each->p_flags & PF_X)
-			*(uint64_t *)offset = (uintptr_t)probed - program->dlpi_addr - each->p_vaddr +
-					      each->p_offset;
+			*(uint64_t *)offset = (uintptr_t)probed - program->dlpi_addr -
+					      each->p_vaddr + each->p_offset;
+	}
 	return 1;
 }
 
@@ -43,7 +45,10 @@ static void plan_init(struct plan *plan, unsigned int probe)
 	static int own_file;
 
 	*plan = (struct plan){
-		{ .max_calls = 64, .nr_arguments = 6, .nr_fetches = 2, .fetches = (uintptr_t)plan->fetches },
+		{ .max_calls = 64,
+		  .nr_arguments = 6,
+		  .nr_fetches = 2,
+		  .fetches = (uintptr_t)plan->fetches },
 		{ { "ret", "long", .size = 8, .part = 1 }, { "value", "long", .size = 8 } },
 		{ .flags = SPOOR_SITE_ENTRY },
 	};
@@ -71,7 +76,7 @@ static int try_add(struct channel *channel, unsigned int probe, const char *name
 	do {                                                                          \
 		plan_init(&plan, probe);                                              \
 		change;                                                               \
-		EXPECT_EQ(error, try_add(tracing.channel, probe, "ksys_lseek", &plan)); \
+		EXPECT_EQ(error, try_add(tracing.channel, probe, "vfs_read", &plan)); \
 	} while (0)
 
 TEST(bad_fetches_are_refused)
@@ -135,7 +140,8 @@ static uint64_t below(uint64_t limit)
 
 static int32_t any_offset(void)
 {
-	int32_t offsets[] = { 0, 8 * below(32), 8 * below(32), below(4096), -below(64), random_next(&seed) };
+	int32_t offsets[] = { 0,	   8 * below(32), 8 * below(32),
+			      below(4096), -below(64),	  random_next(&seed) };
 
 	return PICK(offsets);
 }
@@ -148,9 +154,14 @@ static void plan_scramble(struct plan *plan)
 	     fetch < plan->fetches + plan->params.nr_fetches; fetch++) {
 		bool is_text = !below(3);
 
-		*fetch = (struct spoor_fetch){ "field", "type", .size = 1 << below(4), .part = !below(4),
-					       .has_status = 1,
-					       .nr_loads = below(below(2) ? 3 : SPOOR_MAX_LOADS) + is_text };
+		*fetch = (struct spoor_fetch){
+			"field",
+			"type",
+			.size = 1 << below(4),
+			.part = !below(4),
+			.has_status = 1,
+			.nr_loads = below(below(2) ? 3 : SPOOR_MAX_LOADS) + is_text
+		};
 		fetch->argument = fetch->part ? 0 : below(below(2) ? 2 : 6);
 		fetch->flags = is_text ? SPOOR_FIELD_TEXT | below(2) * SPOOR_FIELD_ARRAY : below(4);
 		fetch->size = is_text ? 1 + below(below(2) ? 20 : 600) : fetch->size;
@@ -162,10 +173,13 @@ static void plan_scramble(struct plan *plan)
 			((uint8_t *)&fetch->flags)[below(16)] = below(256);
 	}
 	for (int i = 0; i < SPOOR_MAX_ARGUMENTS; i++)
-		plan->site.arguments[i] = (struct spoor_arg_location){
-			below(2) * any_offset(), below(16), below(16), below(4) ? 0 : below(9),
-			below(8) ? 8 >> below(2) * below(4) : 0, below(4)
-		};
+		plan->site.arguments[i] =
+			(struct spoor_arg_location){ below(2) * any_offset(),
+						     below(16),
+						     below(16),
+						     below(4) ? 0 : below(9),
+						     below(8) ? 8 >> below(2) * below(4) : 0,
+						     below(4) };
 }
 
 /* A page of pointers to itself and to all sorts of places, with nothing mapped after it. */
@@ -176,8 +190,13 @@ static long *make_maze(void)
 
 	munmap((char *)maze + getpagesize(), getpagesize());
 	for (size_t i = 0; i < getpagesize() / sizeof(long); i++) {
-		long words[] = { (long)maze + below(getpagesize()), (long)&maze[below(64)], 0,
-				 -below(8192), random_next(&seed), (long)untouched, -10L << 20 };
+		long words[] = { (long)maze + below(getpagesize()),
+				 (long)&maze[below(64)],
+				 0,
+				 -below(8192),
+				 random_next(&seed),
+				 (long)untouched,
+				 -10L << 20 };
 
 		maze[i] = PICK(words);
 	}

@@ -41,21 +41,23 @@ enumerations()
 		gives 'map(.decoded_arguments.type)' '["PIDTYPE_TGID"]'
 }
 
+# It seeks by 0 and then by 7, on a file in memory.
+seek=(dd if=sevenfold bs=7 skip=1 count=0 status=none)
+echo 'long enough' >sevenfold
+
 a_bad_pointer_has_no_value()
 {
-	probe -k 'ksys_lseek(low=*(int *)offset, text=(char *)offset)' -- numbered 2 &&
-		gives 'map(select(.arguments.fd == 1000000) |
-			[.arguments.low, .decoded_arguments.low_status, .arguments.text])' \
+	probe -k 'shmem_file_llseek(low=*(int *)offset, text=(char *)offset)' -- "${seek[@]}" &&
+		gives 'map([.arguments.low, .decoded_arguments.low_status, .arguments.text])' \
 			'[[null, "null", null], [null, "unreadable", null]]' &&
-		probe -k 'ksys_lseek(low=*(int *)offset)' -f 'fd == 1000000 && (low == 0 || low != 0)' \
-			-- numbered 2 && gives length 0
+		probe -k 'shmem_file_llseek(low=*(int *)offset)' -f 'low == 0 || low != 0' -- "${seek[@]}" &&
+		gives length 0
 }
 
 a_context_field_keeps_its_name()
 {
-	probe -k kill_something_info -f 'pid > 0 && args.pid == -99999' -- \
-		sh -c 'kill -0 $$; kill -0 -99999; :' &&
-		grep 'args.pid' err && gives 'map(.arguments.pid)' '[-99999]'
+	probe -k set_user_nice -f 'nice == 3 && args.nice == 7' -- nice -n 3 nice -n 4 true &&
+		grep 'args.nice' err && gives 'map(.arguments.nice)' '[7]'
 }
 
 modules()
@@ -102,14 +104,13 @@ without_btf()
 	local result
 
 	[ ! -d /sys/kernel/btf ] || mount -t tmpfs none /sys/kernel/btf
-	probe -k ksys_lseek -f 'arg0 == 1000000' -- numbered 2 && grep 'no BTF' err &&
-		gives 'map([.arguments.arg1, .fields.ret, .duration_ns > 0])' '[[0, -9, true], [1, -9, true]]' &&
-		spoor print t | grep 'arg0=0xf4240' &&
-		probe -k 'ksys_lseek(int fd, long offset) -> long' -f 'offset == 1' -- numbered 2 &&
-		gives 'map(.arguments.fd)' '[1000000]'
+	probe -k shmem_file_llseek -f 'arg1 == 7' -- "${seek[@]}" && grep 'no BTF' err &&
+		gives 'map([.fields.ret, .duration_ns > 0])' '[[7, true]]' && spoor print t | grep 'arg1=0x7' &&
+		probe -k 'shmem_file_llseek(void *file, long offset, int whence) -> long' -f 'offset == 7' \
+			-- "${seek[@]}" && gives 'map(.arguments.whence)' '[1]'
 	result=$?
 	[ ! -d /sys/kernel/btf ] || umount /sys/kernel/btf
-	return $result
+	return "$result"
 }
 
 # typed NAME COMMAND...

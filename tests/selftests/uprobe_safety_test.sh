@@ -134,7 +134,7 @@ overwritten()
 {
 	cp "$(command -v functions)" program && attach -u './program:*' && ./program steps 1 &&
 		cat "$(command -v functions_O0)" >program &&
-		for scene in arguments exits children; do ./program $scene || return; done &&
+		for scene in arguments exits children; do ./program "$scene" || return; done &&
 		stop && read_calls && gives 'map(select(.call == "main")) | length' 1 &&
 		grep 'program was replaced' recorder.log
 }
@@ -142,16 +142,18 @@ overwritten()
 # Some of the calls are under way whenever the breakpoints come and go.
 coming_and_going()
 {
-	functions threads 2000000000 &
+	local good=true
+
+	functions threads &
 	pid=$!
 	for _ in 1 2 3; do
-		probe -p "$pid" -u functions:step --duration 200ms --subbufs 2 --subbuf-size 16K &&
+		probe -p "$pid" -u functions:step --duration 100ms --subbufs 2 --subbuf-size 16K &&
 			jq -e 'map(select(.returned and .arguments)) | length > 0 and
-				all(.fields.ret == .arguments.number + 1)' calls || return
+				all(.fields.ret == .arguments.number + 1)' calls || good=false
 	done
 	kill "$pid"
 	wait "$pid"
-	[ $? = 143 ]
+	[ $? = $((128 + 15)) ] && $good
 }
 
 echo 1..12

@@ -28,7 +28,8 @@ members()
 			'[["/a \"b\"\n", "eightchr", -443, 1, -3, 1099511627776, -3],
 			  ["", null, null, 0, 0, 0, 0], [null, null, null, 0, 0, 0, 0],
 			  [null, null, null, null, null, null, null]]' &&
-		spoor print t | grep -F 'id=3 request->path=<unreadable> request->peer->name=<unreadable>'
+		spoor print t | grep -F 'id=3 request->path=<unreadable> request->peer->name=<unreadable>' &&
+		spoor export --to lttng t -o lttng && [ "$(babeltrace2 lttng | grep -c uprobe_)" = 8 ]
 }
 
 declared()
@@ -142,6 +143,7 @@ mistakes()
 		refuses 'not BINARY:FUNCTION' -u main && refuses 'for a script' -u "$OLDPWD/run:main" &&
 		refuses 'picks one of several versions' -u libc:memcpy &&
 		refuses 'It has: path peer urgent weight offset' -u 'functions:handle(request->size)' &&
+		refuses 'no overload has these types' -u 'exceptions:Cart::add(short)' &&
 		refuses 'types are not known' -u 'functions_bare:serve(path)'
 }
 

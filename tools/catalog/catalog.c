@@ -337,7 +337,8 @@ static void give_function(struct spoor_catalog *catalog, struct spoor_source *so
 	struct probed_function *function = function_set_find(&catalog->functions, source->probe,
 							     source->name);
 
-	if (!function || !(catalog->info.features & (SPOOR_FEATURE_FETCHES | SPOOR_FEATURE_UPROBES)))
+	if (!function ||
+	    !(catalog->info.features & (SPOOR_FEATURE_FETCHES | SPOOR_FEATURE_UPROBES)))
 		return;
 	source->function = function;
 	source->binary = function->file ? function->file->path : NULL;

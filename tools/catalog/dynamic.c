@@ -28,9 +28,8 @@ static bool defines(const char *definition, const char *name)
 static void explain_probe(const char *target, struct spoor_error *error)
 {
 	if (strchr(target, '/'))
-		spoor_fail_more(
-			error,
-			"is a uprobe; give -u its file and the name of its function.");
+		spoor_fail_more(error,
+				"is a uprobe; give -u its file and the name of its function.");
 	else if (isdigit((unsigned char)*target))
 		spoor_fail_more(
 			error,

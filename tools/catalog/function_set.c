@@ -6,10 +6,10 @@
 #include "tools/function/argument_list.h"
 
 /* The calls that can be under way: for each of a few functions, and for each of very many. */
-#define KERNEL_CALLS   4096
-#define USER_CALLS     8192
-#define FEW_FUNCTIONS  32
-#define LEAST_CALLS    256
+#define KERNEL_CALLS  4096
+#define USER_CALLS    8192
+#define FEW_FUNCTIONS 32
+#define LEAST_CALLS   256
 
 struct probed_function *function_set_find(const struct function_set *set, enum spoor_probe_id probe,
 					  const char *name)
@@ -40,9 +40,10 @@ int function_set_check_room(const struct function_set *set, const char *text, si
 {
 	if (count_functions(set) + more <= MAX_FUNCTIONS)
 		return 0;
-	return spoor_fail(error,
-			  "with '%s' there are %zu functions to probe, and the limit is %d; use a narrower pattern",
-			  text, count_functions(set) + more, MAX_FUNCTIONS);
+	return spoor_fail(
+		error,
+		"with '%s' there are %zu functions to probe, and the limit is %d; use a narrower pattern",
+		text, count_functions(set) + more, MAX_FUNCTIONS);
 }
 
 int function_set_take_list(struct function_set *set, enum spoor_probe_id probe,
@@ -52,8 +53,8 @@ int function_set_take_list(struct function_set *set, enum spoor_probe_id probe,
 	size_t unfit = 0;
 
 	for (size_t i = 0; list && i < matches->count; i++) {
-		if (!argument_list_take(function_set_find(set, probe, matches->names[i]), text, list,
-					error))
+		if (!argument_list_take(function_set_find(set, probe, matches->names[i]), text,
+					list, error))
 			continue;
 		if (++unfit == matches->count)
 			return -1;
@@ -69,8 +70,9 @@ const struct spoor_function_params *function_set_params(const struct function_se
 {
 	size_t calls = function->file ? USER_CALLS : KERNEL_CALLS;
 
-	probed_finish(function, MAX(calls * FEW_FUNCTIONS / MAX(count_functions(set), FEW_FUNCTIONS),
-				    LEAST_CALLS));
+	probed_finish(function,
+		      MAX(calls * FEW_FUNCTIONS / MAX(count_functions(set), FEW_FUNCTIONS),
+			  LEAST_CALLS));
 	function->params.fd = function->file ? function->file->fd : 0;
 	return &function->params;
 }

@@ -16,7 +16,7 @@ struct function_set {
 	struct binary_search search;
 	struct table by_name[2]; /* struct probed_function, for kprobes and for uprobes */
 	struct table by_site;	 /* the uprobes' names */
-	char *traceable;	 /* tracefs's list of the kernel's functions, once it has been read */
+	char *traceable; /* tracefs's list of the kernel's functions, once it has been read */
 };
 
 /* What one value of -k or -u stands for. The names are the set's. */

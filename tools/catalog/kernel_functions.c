@@ -17,9 +17,8 @@ static int read_traceable(struct function_set *set, struct spoor_error *error)
 	if (tracefs >= 0) {
 		set->traceable = tracefs_read(tracefs, TRACEABLE);
 		if (!set->traceable)
-			spoor_fail(error,
-				   "cannot read the kernel's list of functions, " TRACEABLE
-				   ": %m; name them in full");
+			spoor_fail(error, "cannot read the kernel's list of functions, " TRACEABLE
+					  ": %m; name them in full");
 		close(tracefs);
 	}
 	return set->traceable ? 0 : -1;
@@ -41,7 +40,7 @@ int kernel_functions_list(struct function_set *set, const char *pattern, char **
 	if (read_traceable(set, error))
 		return -1;
 	for (const char *line = set->traceable; *line; line += strspn(line, "\n")) {
-		int length = strcspn(line, " \n"), rest = strcspn(line + length, "\n");
+		int length = strcspn(line, "\n "), rest = strcspn(line + length, "\n");
 		int module = has_module && rest > 3 ? rest - 3 : 0;
 		char name[2 * SPOOR_NAME_SIZE];
 
@@ -70,7 +69,8 @@ static void add_match(struct function_set *set, const char *name, struct functio
 		function = function_set_add(set, SPOOR_PROBE_KPROBE, name);
 		function->nr_words = native_convention()->kernel_words;
 		function->types = kernel_btf_scope(&set->btf);
-		function->has_prototype = kernel_btf_prototype(&set->btf, name, &function->prototype,
+		function->has_prototype = kernel_btf_prototype(&set->btf, name,
+							       &function->prototype,
 							       &function->types);
 		convention_place(native_convention(), &function->prototype, true);
 	}
@@ -85,9 +85,10 @@ static int match_wildcard(struct function_set *set, const char *pattern,
 	size_t more = 0;
 
 	if (!count)
-		err = spoor_fail(error,
-				 "no kernel function matches '%s'; load its module first, or look with 'spoor list -k'",
-				 pattern);
+		err = spoor_fail(
+			error,
+			"no kernel function matches '%s'; load its module first, or look with 'spoor list -k'",
+			pattern);
 	for (int i = 0; i < count; i++)
 		more += !function_set_find(set, SPOOR_PROBE_KPROBE, names[i]);
 	err = err ?: function_set_check_room(set, pattern, more, error);
@@ -111,11 +112,13 @@ int kernel_functions_match(struct function_set *set, const char *text,
 		err = match_wildcard(set, name, matches, error);
 	} else {
 		err = function_set_check_room(set, name,
-					      !function_set_find(set, SPOOR_PROBE_KPROBE, name), error);
+					      !function_set_find(set, SPOOR_PROBE_KPROBE, name),
+					      error);
 		if (!err)
 			add_match(set, name, matches);
 	}
 	free(name);
-	return err ?: function_set_take_list(set, SPOOR_PROBE_KPROBE, matches, text,
-					     strchr(text, '('), error);
+	return err   ?:
+		       function_set_take_list(set, SPOOR_PROBE_KPROBE, matches, text,
+					      strchr(text, '('), error);
 }

@@ -104,6 +104,7 @@ static void describe(struct user_match *match, struct probed_function *function,
 								   native_convention();
 	struct dwarf_function found;
 
+	function->is_mangled = starts_with(symbol->name, "_Z");
 	function->nr_words = SPOOR_MAX_ARGUMENTS;
 	for (unsigned int word = 0; word < function->nr_words; word++)
 		function->sites->arguments[word] = convention_location(convention, word);
@@ -119,7 +120,8 @@ static void describe(struct user_match *match, struct probed_function *function,
 		remark(&match->inlined, function->name, "");
 }
 
-static void add_symbol(struct user_match *match, const struct elf_function *symbol, const char *name)
+static void add_symbol(struct user_match *match, const struct elf_function *symbol,
+		       const char *name)
 {
 	const char **known = name_at(match, symbol->address, false);
 	struct probed_function *function;
@@ -227,7 +229,8 @@ static int add_probe(struct user_match *match, const struct usdt_probe *probe)
 		*strchr(name, ':') = '_';
 		function = add_function(match, name);
 		usdt_describe(probe, function);
-		if (probe->sites->semaphore && elf_file_maps_twice(match->file, probe->sites->semaphore))
+		if (probe->sites->semaphore &&
+		    elf_file_maps_twice(match->file, probe->sites->semaphore))
 			remark(&match->semaphores, probe->name, "");
 		*known = function->name;
 		free(name);
@@ -296,9 +299,10 @@ int user_functions_match(struct function_set *set, const char *text,
 		return 0;
 	}
 	if (!like(text, "*:?*"))
-		return spoor_fail(error,
-				  "'%s' is not BINARY:FUNCTION, like libc:malloc, nor BINARY:PROVIDER:NAME",
-				  text);
+		return spoor_fail(
+			error,
+			"'%s' is not BINARY:FUNCTION, like libc:malloc, nor BINARY:PROVIDER:NAME",
+			text);
 	files = user_binary_of(&set->search, text, &rest, error);
 	if (!files)
 		return -1;

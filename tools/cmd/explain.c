@@ -23,18 +23,12 @@ static const char help[] =
 	"  -h, --help             show this help\n";
 
 static const struct option options[] = {
-	{ "thread", required_argument, NULL, 't' },
-	{ "pid", required_argument, NULL, 'p' },
-	{ "function", required_argument, NULL, 'N' },
-	{ "from", required_argument, NULL, 'F' },
-	{ "to", required_argument, NULL, 'T' },
-	{ "json", no_argument, NULL, 'J' },
-	{ "html", no_argument, NULL, 'H' },
-	{ "output", required_argument, NULL, 'o' },
-	{ "color", required_argument, NULL, 'C' },
-	{ "colour", required_argument, NULL, 'C' },
-	{ "help", no_argument, NULL, 'h' },
-	{},
+	{ "thread", required_argument, NULL, 't' },   { "pid", required_argument, NULL, 'p' },
+	{ "function", required_argument, NULL, 'N' }, { "from", required_argument, NULL, 'F' },
+	{ "to", required_argument, NULL, 'T' },	      { "json", no_argument, NULL, 'J' },
+	{ "html", no_argument, NULL, 'H' },	      { "output", required_argument, NULL, 'o' },
+	{ "color", required_argument, NULL, 'C' },    { "colour", required_argument, NULL, 'C' },
+	{ "help", no_argument, NULL, 'h' },	      {},
 };
 
 int explain_main(int argc, char **argv)

@@ -92,9 +92,10 @@ int list_kernel_functions(char *const patterns[], bool json)
 		int count = kernel_functions_list(&set, *patterns, &names, &error);
 
 		if (!count)
-			spoor_fail(&error,
-				   "no kernel function that can be probed matches '%s'; it may be inlined, or in a module that is not loaded",
-				   *patterns);
+			spoor_fail(
+				&error,
+				"no kernel function that can be probed matches '%s'; it may be inlined, or in a module that is not loaded",
+				*patterns);
 		if (count <= 0)
 			fail(&listing, &error);
 		for (int i = 0; i < count; i++) {
@@ -160,8 +161,8 @@ int list_user_functions(char *const patterns[], bool json)
 	fputs(json ? "[" : "", stdout);
 	for (; *patterns; patterns++) {
 		const char *rest;
-		struct elf_file **files = user_binary_of(&(struct binary_search){}, *patterns, &rest,
-							 &error);
+		struct elf_file **files = user_binary_of(&(struct binary_search){}, *patterns,
+							 &rest, &error);
 		size_t before = listing.shown;
 
 		if (!files) {
@@ -172,7 +173,8 @@ int list_user_functions(char *const patterns[], bool json)
 			show_symbols(&listing, *files, *rest ? rest : "*");
 		show_probes(&listing, *files, *rest ? rest : "*");
 		if (listing.shown == before) {
-			spoor_fail(&error, "%s has nothing like '%s'", (*files)->path, *rest ? rest : "*");
+			spoor_fail(&error, "%s has nothing like '%s'", (*files)->path,
+				   *rest ? rest : "*");
 			symbols_suggest(*files, rest, &error);
 			fail(&listing, &error);
 		}

@@ -394,8 +394,8 @@ void parse_record_options(struct record_options *options, const struct recording
 	struct option_parser parser = { .options = options };
 	struct option *all = join_options(command->options);
 
-	while ((parser.option = getopt_long(argc, argv, "+:aC:e:f:F:hk:o:p:qs:u:w:x:y", all, NULL)) !=
-	       -1) {
+	while ((parser.option = getopt_long(argc, argv, "+:aC:e:f:F:hk:o:p:qs:u:w:x:y", all,
+					    NULL)) != -1) {
 		if (parser.option == 'h') {
 			fputs(command->usage, stdout);
 			exit(finish_output());

@@ -9,7 +9,7 @@
 #define INDEX_HEADER_SIZE 12
 #define INDEX_ENTRY_SIZE  8
 
-Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header)
+Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr header[1])
 {
 	Elf_Scn *section = NULL;
 	size_t names;

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 /* Each takes a NULL file too. */
-Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
+struct Elf_Scn *elf_find_section(struct Elf *elf, const char *name, GElf_Shdr header[1]);
 bool dwarf_find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit);
 
 /* The index of .eh_frame shows where each function begins, even in a stripped file. */

@@ -141,13 +141,13 @@ struct field {
 	struct names_case *cases;
 	size_t nr_cases;
 	char unit[8];
-	const struct field *now;       /* for FORM_JIFFIES_AT: the event's own moment, or NULL */
-	const struct field *status;    /* says whether this one could be read */
-	bool is_fetched;	       /* a function's, which has no value unless the status says so */
-	char *label;		       /* its expression, which is then its name; or NULL */
-	bool only_if_set;	       /* a part of a socket address that most addresses lack */
-	bool is_fd, is_path;	       /* of a system call, and of the thread that makes it */
-	bool fd_by_command;	       /* a result that is a descriptor only for some commands */
+	const struct field *now;    /* for FORM_JIFFIES_AT: the event's own moment, or NULL */
+	const struct field *status; /* says whether this one could be read */
+	bool is_fetched;	    /* a function's, which has no value unless the status says so */
+	char *label;		    /* its expression, which is then its name; or NULL */
+	bool only_if_set;	    /* a part of a socket address that most addresses lack */
+	bool is_fd, is_path;	    /* of a system call, and of the thread that makes it */
+	bool fd_by_command;	    /* a result that is a descriptor only for some commands */
 	const struct field *directory; /* that a path is relative to; NULL for the working one */
 };
 
@@ -172,7 +172,7 @@ struct kind {
 	enum function_event function_event;
 	const char *function; /* its name, which outlives the trace; or NULL */
 	bool timed;	      /* a function's entry is written at its return */
-	int call_number; /* or -1 */
+	int call_number;      /* or -1 */
 	bool compat;
 	bool any_task; /* recorded even while a task that is out of scope runs */
 	struct fields payload, context;

@@ -63,7 +63,8 @@ static void find_stall(struct explain_request *request, char *const paths[])
 		die("'%s' does not show when threads waited; record the default events, or add -e 'sched:*' or -w 1ms",
 		    *paths);
 	window_resolve(&request->window, "explain", &input);
-	stall_find(&explanation.stall, &input, &request->threads, &request->window, request->function);
+	stall_find(&explanation.stall, &input, &request->threads, &request->window,
+		   request->function);
 	input_close(&input);
 }
 

@@ -61,8 +61,8 @@ static void follow_function(struct usual *usual, const struct event *event)
 	struct recent *recent;
 
 	usual->filtered |= !event->kind->declared->unfiltered;
-	if (left_by_tail_call(event) ||
-	    (event->thread->tid == usual->stall->tid && function_began(event) == usual->stall->from))
+	if (left_by_tail_call(event) || (event->thread->tid == usual->stall->tid &&
+					 function_began(event) == usual->stall->from))
 		return;
 	recent = recent_of(usual, event->thread);
 	recent->from = function_began(event);
@@ -111,8 +111,8 @@ void usual_follow(struct usual *usual, const struct event *event)
 	bool is_stall;
 	uint64_t *ns;
 
-	if (event->kind->function_event == FUNCTION_RETURN && event->kind->function == stall->call &&
-	    has_tid(event))
+	if (event->kind->function_event == FUNCTION_RETURN &&
+	    event->kind->function == stall->call && has_tid(event))
 		follow_function(usual, event);
 	if (event->kind->role != ROLE_CALL_EXIT || event->kind->call != stall->call ||
 	    !has_tid(event))

@@ -45,6 +45,10 @@ static bool parse_declaration(struct list_parser *parser, const char *at, struct
 	scan_word(scanner, name);
 	if (scan_takes(scanner, "[]"))
 		type = c_pointer(type);
+	if (parser->function.is_mangled && !*name && type->kind != C_VOID)
+		return scan_fail(
+			scanner, at,
+			"no overload has these types, as 'spoor list -u' shows; to declare parameters, give them names");
 	if (parser->has_fetches)
 		return scan_fail(scanner, at, "declarations come before the values to fetch");
 	if (type->kind != C_VOID && parser->nr_declared == parser->function.nr_words)
@@ -169,7 +173,7 @@ int argument_list_take(struct probed_function *function, const char *text, const
 	*function = parser.function;
 	function->asked = copy_of(parser.asked, function->nr_asked, sizeof(*parser.asked));
 	if (function->prototype.parameters == parser.declared)
-		function->prototype.parameters =
-			c_keep(copy_of(parser.declared, function->prototype.count, sizeof(*parser.declared)));
+		function->prototype.parameters = c_keep(copy_of(
+			parser.declared, function->prototype.count, sizeof(*parser.declared)));
 	return 0;
 }

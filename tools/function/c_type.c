@@ -56,7 +56,8 @@ struct c_type *c_pointer(struct c_type *target)
 
 struct c_type *c_array(struct c_type *element, uint64_t count)
 {
-	return renamed(&(struct c_type){ C_ARRAY, .size = element->size * count, .target = element },
+	return renamed(&(struct c_type){ C_ARRAY, .size = element->size * count,
+					 .target = element },
 		       xasprintf("%s[%" PRIu64 "]", element->name, count));
 }
 
@@ -142,8 +143,8 @@ struct c_type *c_unwrap(struct c_type *type)
 char *prototype_text(const struct prototype *prototype, const char *function)
 {
 	const struct c_type *result = prototype->result;
-	char *text = xasprintf("%s%s%s(", result ? result->name : "", result ? gap_after(result) : "",
-			       function);
+	char *text = xasprintf("%s%s%s(", result ? result->name : "",
+			       result ? gap_after(result) : "", function);
 	char *before;
 
 	for (size_t i = 0; i < prototype->count; i++) {
@@ -157,7 +158,9 @@ char *prototype_text(const struct prototype *prototype, const char *function)
 	}
 	before = text;
 	text = xasprintf("%s%s)", before,
-			 prototype->variadic ? ", ..." : prototype->count ? "" : "void");
+			 prototype->variadic ? ", ..." :
+			 prototype->count    ? "" :
+					       "void");
 	free(before);
 	return text;
 }

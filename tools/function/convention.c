@@ -19,9 +19,7 @@ static const struct {
 	{ "aarch64",
 	  { EM_AARCH64, { 0, 1, 2, 3, 4, 5, 6, 7 }, 8, 31, 0, 8 },
 	  { EM_AARCH64, { 0, 1, 2, 3, 4, 5, 6, 7, 8 }, 9, 31, 8 } },
-	{ "s390x",
-	  { EM_S390, { 2, 3, 4, 5, 6 }, 5, 15, 160, 6 },
-	  { EM_S390, { 0 }, 0, 15, 8 } },
+	{ "s390x", { EM_S390, { 2, 3, 4, 5, 6 }, 5, 15, 160, 6 }, { EM_S390, { 0 }, 0, 15, 8 } },
 	{ NULL, { EM_NONE, .kernel_words = 6 } },
 };
 
@@ -86,7 +84,9 @@ static unsigned int words_of(const struct convention *convention, struct c_type 
 	if (fits_register(type))
 		return 1;
 	return type->size > WORD_SIZE && type->size <= 2 * WORD_SIZE &&
-			       convention->machine != EM_S390 ? 2 : 0;
+			       convention->machine != EM_S390 ?
+		       2 :
+		       0;
 }
 
 /* A large result is written through a hidden first argument. Return: the next word, or NO_WORD. */

@@ -80,6 +80,7 @@ static bool find_definition(Dwarf *dwarf, int tag, const char *name, Dwarf_Die *
 /* Return: false for a member with no fixed place, such as a virtual base. */
 static bool place_member(Dwarf_Die *entry, struct c_member *member)
 {
+	bool is_big_endian = htobe16(1) == 1;
 	Dwarf_Word offset = 0, from_top;
 
 	if (dwarf_hasattr(entry, DW_AT_data_member_location) &&
@@ -89,7 +90,7 @@ static bool place_member(Dwarf_Die *entry, struct c_member *member)
 	member->bit_offset = 8 * offset + number_of(entry, DW_AT_data_bit_offset);
 	/* Before DWARF 4, bits count from the most significant. */
 	if (get_number(entry, DW_AT_bit_offset, &from_top))
-		member->bit_offset += BYTE_ORDER == BIG_ENDIAN ?
+		member->bit_offset += is_big_endian ?
 					      from_top :
 					      8 * member->type->size - from_top - member->bits;
 	return !dwarf_hasattr(entry, DW_AT_declaration);
@@ -185,8 +186,9 @@ static struct c_type *convert(Dwarf_Die *entry, int depth)
 	case DW_TAG_rvalue_reference_type:
 		return c_pointer(type_of(entry, depth));
 	case DW_TAG_array_type:
-		return dwarf_child(entry, &child) ? c_array(type_of(entry, depth), 0) :
-						    convert_array(&child, type_of(entry, depth), depth);
+		return dwarf_child(entry, &child) ?
+			       c_array(type_of(entry, depth), 0) :
+			       convert_array(&child, type_of(entry, depth), depth);
 	case DW_TAG_structure_type:
 	case DW_TAG_union_type:
 	case DW_TAG_class_type:
@@ -251,7 +253,8 @@ static int entry_word(Dwarf_Die *parameter, uint64_t address)
 	size_t count;
 
 	if (dwarf_getlocation_addr(dwarf_attr(parameter, DW_AT_location, &attribute), address,
-				   &location, &count, 1) != 1 || count != 1)
+				   &location, &count, 1) != 1 ||
+	    count != 1)
 		return NO_WORD;
 	for (unsigned int word = 0; word < convention->nr_registers; word++)
 		if (location->atom == DW_OP_reg0 + convention->registers[word])
@@ -271,7 +274,8 @@ static void add_parameters(struct prototype *prototype, Dwarf_Die *parent, uint6
 			add_parameters(prototype, &child, address);
 		if (tag == DW_TAG_formal_parameter)
 			*APPEND(prototype->parameters, prototype->count) =
-				(struct parameter){ name_of(&child), type_of(&child, MAX_TYPE_DEPTH),
+				(struct parameter){ name_of(&child),
+						    type_of(&child, MAX_TYPE_DEPTH),
 						    entry_word(&child, address) };
 	}
 }

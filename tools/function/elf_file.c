@@ -70,10 +70,10 @@ static int by_address(const void *left, const void *right)
 {
 	const struct elf_function *a = left, *b = right;
 
-	return DESCENDING(b->address, a->address)			    ?:
+	return DESCENDING(b->address, a->address)			      ?:
 		       DESCENDING(strspn(b->name, "_"), strspn(a->name, "_")) ?:
-		       strcmp(a->name, b->name)				    ?:
-									      a->outdated - b->outdated;
+		       strcmp(a->name, b->name)				      ?:
+		       a->outdated - b->outdated;
 }
 
 static void sort_functions(struct elf_file *file)
@@ -118,9 +118,9 @@ static Elf *open_debug_file(const struct elf_file *file)
 	Elf *elf = NULL;
 
 	for (size_t i = 0; has_id && !elf && i < ARRAY_SIZE(roots); i++)
-		elf = open_if_same(roots[i],
-				   xasprintf(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", id, id + 2),
-				   id);
+		elf = open_if_same(
+			roots[i], xasprintf(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", id, id + 2),
+			id);
 	for (int hidden = 0; has_id && link && !elf && hidden <= 1; hidden++)
 		elf = open_if_same(file->root,
 				   xasprintf("%.*s%s%s", length, file->path,
@@ -180,9 +180,10 @@ struct elf_file *elf_file_open(int fd, int root, const char *path, struct spoor_
 	uint64_t key[2];
 
 	if (fstat(fd, &status) || !elf_is_native(fd)) {
-		spoor_fail(error,
-			   "%s is no 64-bit program or library for this machine; for a script, name its interpreter",
-			   path);
+		spoor_fail(
+			error,
+			"%s is no 64-bit program or library for this machine; for a script, name its interpreter",
+			path);
 		close(fd);
 		return NULL;
 	}
@@ -325,7 +326,8 @@ const char *elf_file_import(const struct elf_file *file, uint64_t slot, uint64_t
 
 	*own = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
-		Elf_Data *data = elf_getdata(elf_find_section(file->elf, sections[i], &header), NULL);
+		Elf_Data *data = elf_getdata(elf_find_section(file->elf, sections[i], &header),
+					     NULL);
 
 		for (int each = 0; gelf_getrela(data, each, &relocation); each++)
 			if (relocation.r_offset == slot)
@@ -365,7 +367,6 @@ bool elf_file_is_current(const struct elf_file *file)
 		return true;
 	fstat(fd, &now);
 	close(fd);
-	return !then->st_nlink ||
-	       (now.st_ino == then->st_ino && now.st_size == then->st_size &&
-		!memcmp(&now.st_mtim, &then->st_mtim, sizeof(now.st_mtim)));
+	return !then->st_nlink || (now.st_ino == then->st_ino && now.st_size == then->st_size &&
+				   !memcmp(&now.st_mtim, &then->st_mtim, sizeof(now.st_mtim)));
 }

@@ -6,6 +6,7 @@
  * reaches is taken for data.
  */
 #include <stdlib.h>
+#include <sys/utsname.h>
 
 #include "tools/function/exits.h"
 #include "tools/function/instruction.h"
@@ -18,17 +19,17 @@
 #define GO_PROLOGUE 8
 
 /* These call no code of the program's and never unwind, so their return address may be replaced. */
-#define SIMPLE_FUNCTIONS                                                                             \
-	"?(__)@(?(w)mem@(?(p)cpy|move|set|cmp|?(r)chr|mem)|bcmp|bzero|st[pr]?(n)@(cpy|cat|?(case)cmp|" \
+#define SIMPLE_FUNCTIONS                                                                                \
+	"?(__)@(?(w)mem@(?(p)cpy|move|set|cmp|?(r)chr|mem)|bcmp|bzero|st[pr]?(n)@(cpy|cat|?(case)cmp|"  \
 	"len|dup)|str@(?(r)chr|chrnul|str|?(c)spn|pbrk|to?(u)l?(l)|tod|error)|ato[il]|?([mc]|re)alloc|" \
-	"free|_Zd[al]Pv*|?(v)s?(n)printf|pthread_@(mutex|spin)_*lock|"              \
-	"pthread_cond_@(signal|broadcast)|sem_post|get@(pid|ppid|tid|?(e)uid|env|timeofday)|"         \
+	"free|_Zd[al]Pv*|?(v)s?(n)printf|pthread_@(mutex|spin)_*lock|"                                  \
+	"pthread_cond_@(signal|broadcast)|sem_post|get@(pid|ppid|tid|?(e)uid|env|timeofday)|"           \
 	"clock_gettime|time|sched_yield|kill|lseek?(64)|?(m|mun)map?(64)|unlink|sin|cos|exp|log|pow|sqrt)?(_chk)"
 
 /* The same, but that a thread may be cancelled in them, which runs the destructors of its callers. */
-#define BLOCKING_FUNCTIONS                                                                        \
-	"?(__)@(?(u|nano|clock_nano)sleep|pause|?(p)@(read|write)?(v)?(64)|open?(at)?(64)|close|" \
-	"f?(data)sync|?(p)poll|?(p)select|epoll_?(p)wait|accept?(4)|connect|send?(to|msg)|"       \
+#define BLOCKING_FUNCTIONS                                                                          \
+	"?(__)@(?(u|nano|clock_nano)sleep|pause|?(p)@(read|write)?(v)?(64)|open?(at)?(64)|close|"   \
+	"f?(data)sync|?(p)poll|?(p)select|epoll_?(p)wait|accept?(4)|connect|send?(to|msg)|"         \
 	"recv?(from|msg)|wait?(pid)|?(v)?(f)printf|?(f)put[sc]|putchar|f@(read|write|flush|close)|" \
 	"perror|pthread_cond_?(timed)wait|pthread_join|sem_wait|syscall|ioctl|fcntl?(64)|flock)?(_chk)"
 
@@ -59,8 +60,9 @@ static void give_up(struct exit_search *search, const char *why)
 static bool decode(struct code_range *range, const struct elf_file *file)
 {
 	size_t size = range->end - range->start, at = 0;
-	unsigned char *code = size <= MAX_RANGE_SIZE ? elf_file_read_code(file, range->start, size) :
-						       NULL;
+	unsigned char *code = size <= MAX_RANGE_SIZE ?
+				      elf_file_read_code(file, range->start, size) :
+				      NULL;
 
 	while (code && at < size) {
 		struct instruction next = { range->start + at };
@@ -99,15 +101,16 @@ static void add_site(struct exit_search *search, const struct instruction *at, u
 
 	if (!at->can_probe) {
 		if (flags == SPOOR_SITE_RETURN)
-			give_up(search, "the kernel cannot probe the instruction that it returns with");
+			give_up(search,
+				"the kernel cannot probe the instruction that it returns with");
 	} else if (at->address == search->function->address) {
 		sites->list->flags |= flags;
 	} else if (sites->count == SPOOR_MAX_SITES) {
 		give_up(search, "it has too many ways out");
 	} else {
-		*APPEND(sites->list, sites->count) =
-			(struct spoor_site){ elf_file_offset(search->file, at->address, PF_X),
-					     .flags = flags };
+		*APPEND(sites->list, sites->count) = (struct spoor_site){
+			elf_file_offset(search->file, at->address, PF_X), .flags = flags
+		};
 	}
 }
 
@@ -124,14 +127,28 @@ static void reach_all(struct exit_search *search, struct code_range *range)
 	range->all_reached = true;
 }
 
-static bool may_hook_return(const struct exit_search *search, const char *callee)
+/* These kernels come back from a hooked return by a system call, for which seccomp may kill. */
+static bool hooks_meet_seccomp(void)
+{
+	struct utsname own = {};
+
+	uname(&own);
+	return !strcmp(own.machine, "x86_64") &&
+	       like(own.release, "6.@(11.+([0-9])|12.?(1)[0-3]|12.[4-9]|13.[0-2])?([!0-9]*)");
+}
+
+/* A blocking function of the program's own may switch to another coroutine. */
+static bool may_hook_return(const struct exit_search *search, const char *callee, bool is_own)
 {
 	uint64_t address;
 
+	if (hooks_meet_seccomp())
+		return false;
 	if (like(callee, SIMPLE_FUNCTIONS))
 		return true;
-	return like(callee, BLOCKING_FUNCTIONS) && search->file->is_program &&
-	       !(search->has_exceptions && elf_file_symbol(search->file, "pthread_cancel", &address));
+	return like(callee, BLOCKING_FUNCTIONS) && search->file->is_program && !is_own &&
+	       !(search->has_exceptions &&
+		 elf_file_symbol(search->file, "pthread_cancel", &address));
 }
 
 static void leave_for(struct exit_search *search, const struct instruction *jump, uint32_t flags)
@@ -146,7 +163,7 @@ static void follow_import(struct exit_search *search, const struct instruction *
 	uint64_t own;
 	const char *name = elf_file_import(search->file, slot, &own);
 
-	if (name && may_hook_return(search, name))
+	if (name && may_hook_return(search, name, own))
 		leave_for(search, jump, SPOOR_SITE_HOOK_RETURN);
 	else if (own && range_of(search, own))
 		reach(search, own);
@@ -186,7 +203,8 @@ static void follow_jump(struct exit_search *search, const struct code_range *ran
 }
 
 /* Return: whether the next instruction is reached from this one. */
-static bool visit(struct exit_search *search, struct code_range *range, const struct instruction *at)
+static bool visit(struct exit_search *search, struct code_range *range,
+		  const struct instruction *at)
 {
 	switch (at->flow) {
 	case FLOW_CALL:
@@ -217,7 +235,8 @@ static bool visit(struct exit_search *search, struct code_range *range, const st
 
 static int compare_address(const void *address, const void *instruction)
 {
-	uint64_t a = *(const uint64_t *)address, b = ((const struct instruction *)instruction)->address;
+	uint64_t a = *(const uint64_t *)address,
+		 b = ((const struct instruction *)instruction)->address;
 
 	return (a > b) - (a < b);
 }
@@ -271,7 +290,8 @@ static void find_exits(struct exit_search *search)
 	if (search->ranges->all_reached)
 		reach_cold_part(search);
 	walk(search);
-	if (search->sites.count == 1 && !(search->sites.list->flags & ~(SPOOR_SITE_ENTRY | SPOOR_SITE_LOOP)))
+	if (search->sites.count == 1 &&
+	    !(search->sites.list->flags & ~(SPOOR_SITE_ENTRY | SPOOR_SITE_LOOP)))
 		give_up(search, "it never returns");
 }
 
@@ -313,10 +333,12 @@ struct function_sites find_sites(const struct elf_file *file, const struct elf_f
 	GElf_Shdr header;
 
 	search.has_exceptions = elf_find_section(file->elf, ".gcc_except_table", &header);
-	*APPEND(sites->list, sites->count) =
-		(struct spoor_site){ elf_file_offset(file, entry, PF_X), .flags = SPOOR_SITE_ENTRY };
+	*APPEND(sites->list,
+		sites->count) = (struct spoor_site){ elf_file_offset(file, entry, PF_X),
+						     .flags = SPOOR_SITE_ENTRY };
 	if (file->is_go)
-		sites->why = "Go moves the stacks of its goroutines, so a return probe would lose the call or crash the program";
+		sites->why =
+			"Go moves the stacks of its goroutines, so a return probe would lose the call or crash the program";
 	else if (!can_decode())
 		sites->why = "this build of spoor cannot decode this machine's instructions";
 	else

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- *	unary   = "*" unary | "(" TYPE ")" unary | postfix
- *	postfix = ( NAME | "(" unary ")" ) { "->" NAME | "." NAME | "[" NUMBER "]" }
+ *	unary = "*" unary | "(" TYPE ")" unary | suffixed
+ *	where suffixed = ( NAME | "(" unary ")" ) { "->" NAME | "." NAME | "[" NUMBER "]" }
  */
 #include <endian.h>
 #include <stdio.h>
@@ -89,10 +89,14 @@ static bool no_such_variable(struct fetch_parser *parser, const char *at, const 
 	const struct probed_function *function = parser->function;
 	struct name_list list = { parser->scanner->error, { name } };
 
-	scan_fail(parser->scanner, at, "there is no argument or type '%s'", name);
+	scan_explain(parser->scanner, at, "there is no argument or type '%s'", name);
 	if (!function->has_prototype) {
-		spoor_fail_more(list.error,
-				"\nIts types are not known. Use arg0 to arg5, or declare them, as in (int fd, char *path).");
+		if (function->probe == SPOOR_PROBE_KPROBE && function->types.find)
+			spoor_fail_more(list.error,
+					"\nThe kernel's BTF has no function of that name.");
+		spoor_fail_more(
+			list.error,
+			"\nIts types are not known. Use arg0 to arg5, or declare them, as in (int fd, char *path).");
 		return false;
 	}
 	spoor_fail_more(list.error, "\n%s has:", function->name);
@@ -139,10 +143,12 @@ static bool dereference(struct scanner *scanner, const char *at, struct place *p
 	const struct c_type *type = place->type;
 
 	if (!type->target)
-		return scan_fail(scanner, at, "this is of type %s, which is no pointer", type->name);
+		return scan_fail(scanner, at, "this is of type %s, which is no pointer",
+				 type->name);
 	if (type->target->kind == C_VOID)
-		return scan_fail(scanner, at,
-				 "this points to no known type; cast it, as in ((struct file *)arg0)->f_flags");
+		return scan_fail(
+			scanner, at,
+			"this points to no known type; cast it, as in ((struct file *)arg0)->f_flags");
 	if (type->kind == C_POINTER && !has_spare_load(scanner, at, place))
 		return false;
 	place->fetch.nr_loads += type->kind == C_POINTER;
@@ -175,7 +181,7 @@ static bool parse_member(struct scanner *scanner, struct place *place, const cha
 	if (!c_members(record)->nr_members)
 		return scan_fail(scanner, at, "the members of %s are not known", record->name);
 	if (!c_find_member(record, name, &member)) {
-		scan_fail(scanner, at, "%s has no member '%s'", record->name, name);
+		scan_explain(scanner, at, "%s has no member '%s'", record->name, name);
 		spoor_fail_more(scanner->error, "\nIt has:");
 		c_each_member(record, list_name, &list);
 		return end_list(&list);
@@ -213,7 +219,7 @@ static bool parse_index(struct scanner *scanner, const char *at, struct place *p
 static bool parse_unary(struct fetch_parser *parser, struct place *place);
 
 /* People mix up "." and "->", and nothing is lost by taking either. */
-static bool parse_postfix(struct fetch_parser *parser, struct place *place)
+static bool parse_suffixed(struct fetch_parser *parser, struct place *place)
 {
 	struct scanner *scanner = parser->scanner;
 	bool good;
@@ -271,7 +277,7 @@ static bool parse_unary(struct fetch_parser *parser, struct place *place)
 	}
 	cast = take_cast(parser);
 	if (!cast)
-		return parse_postfix(parser, place);
+		return parse_suffixed(parser, place);
 	if (!parse_unary(parser, place))
 		return false;
 	if (!fits_register(cast) || !fits_register(place->type) || place->bits ||
@@ -295,7 +301,7 @@ static bool set_bit_field(struct scanner *scanner, const char *at, const struct 
 		return scan_fail(scanner, at, "this bit field is packed across two words");
 	*offset -= skipped;
 	fetch->bits = place->bits;
-	fetch->shift = BYTE_ORDER == LITTLE_ENDIAN ? first : room - first - place->bits;
+	fetch->shift = htole16(1) == 1 ? first : room - first - place->bits;
 	return true;
 }
 
@@ -319,7 +325,8 @@ static bool make_field(struct scanner *scanner, const char *at, struct place *pl
 		return true;
 	}
 	if (type->kind == C_RECORD && (place->fetch.nr_loads || !fits_register(type))) {
-		scan_fail(scanner, at, "%s is not one value; name one of its members", type->name);
+		scan_explain(scanner, at, "%s is not one value; name one of its members",
+			     type->name);
 		spoor_fail_more(scanner->error, "\nIt has:");
 		c_each_member(type, list_name, &list);
 		return false;

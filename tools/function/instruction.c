@@ -8,7 +8,8 @@
 #include <Zydis/Zydis.h>
 
 static enum flow jump_flow(struct instruction *instruction, const struct instruction *before,
-			   const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operand)
+			   const ZydisDecodedInstruction *decoded,
+			   const ZydisDecodedOperand *operand)
 {
 	if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
 		return FLOW_JUMP;
@@ -95,11 +96,12 @@ static enum flow flow_of(uint32_t word, const struct instruction *before, int64_
 	if ((word & 0xfc000000) == 0x94000000 || (word & 0xfeff0000) == 0xd63f0000)
 		return FLOW_CALL; /* bl, blr */
 	if ((word & 0xffff0000) == 0xd65f0000)
-		return FLOW_RETURN; /* ret, retaa */
+		return FLOW_RETURN;	       /* ret, retaa */
 	if ((word & 0xfeff0000) == 0xd61f0000) /* br */
 		return before && before->sum == (word >> 5 & 31) + 1 ? FLOW_JUMP_BY_TABLE :
 								       FLOW_JUMP_BY_POINTER;
-	return (word & 0xffe0001f) == 0xd4200000 || !(word >> 16) ? FLOW_STOP : FLOW_ON; /* brk, udf */
+	return (word & 0xffe0001f) == 0xd4200000 || !(word >> 16) ? FLOW_STOP :
+								    FLOW_ON; /* brk, udf */
 }
 
 bool instruction_decode(struct instruction *instruction, const struct instruction *before,

@@ -226,10 +226,10 @@ bool kernel_btf_prototype(struct kernel_btf *all, const char *function, struct p
 	     each < btf_params(type) + btf_vlen(type); each++) {
 		prototype->variadic = !each->type;
 		if (each->type)
-			*APPEND(prototype->parameters, prototype->count) = (struct parameter){
-				btf__name_by_offset(btf, each->name_off),
-				convert(btf, each->type, MAX_TYPE_DEPTH), NO_WORD
-			};
+			*APPEND(prototype->parameters, prototype->count) =
+				(struct parameter){ btf__name_by_offset(btf, each->name_off),
+						    convert(btf, each->type, MAX_TYPE_DEPTH),
+						    NO_WORD };
 	}
 	c_keep(prototype->parameters);
 	return true;

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "tools/common/untrusted.h"
@@ -173,6 +174,16 @@ static bool find_in_linker_cache(struct lookup *lookup)
 	return lookup->fd >= 0;
 }
 
+/* For a root that has no cache. */
+static char *usual_libraries(void)
+{
+	struct utsname own = {};
+
+	uname(&own);
+	return xasprintf("/lib/%1$s-linux-gnu:/usr/lib/%1$s-linux-gnu:" USUAL_LIBRARIES,
+			 own.machine);
+}
+
 static bool find(struct lookup *lookup)
 {
 	if (lookup->pid && find_mapped(lookup))
@@ -183,7 +194,7 @@ static bool find(struct lookup *lookup)
 	       find_in_each(lookup, directories_of(lookup, "LD_LIBRARY_PATH=", ""),
 			    find_library_in) ||
 	       find_in_linker_cache(lookup) ||
-	       find_in_each(lookup, xstrdup(USUAL_LIBRARIES), find_library_in);
+	       find_in_each(lookup, usual_libraries(), find_library_in);
 }
 
 /* A path that the caller gives from its own working directory, or through /proc. */
@@ -222,9 +233,10 @@ struct elf_file **locate_binary(const struct binary_search *search, const char *
 	struct elf_file **files = NULL, *file;
 	size_t count = 0;
 
-	spoor_fail(error,
-		   "there is no program or library '%s'%s; give its path, a command on the PATH, or a name like libc",
-		   name, is_own ? "" : " where the followed processes run");
+	spoor_fail(
+		error,
+		"there is no program or library '%s'%s; give its path, a command on the PATH, or a name like libc",
+		name, is_own ? "" : " where the followed processes run");
 	for (size_t i = 0; i < (is_own ? 1 : search->nr_pids); i++) {
 		struct lookup lookup = { name, is_own ? 0 : search->pids[i], .fd = -1 };
 		char *root = is_own ? xstrdup("/") : xasprintf("/proc/%u/root", lookup.pid);

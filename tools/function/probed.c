@@ -131,7 +131,8 @@ static void add_registers(struct probed_function *function)
 {
 	const struct c_type *word = c_pointer(c_new(C_VOID, "void", 0));
 
-	for (unsigned int i = 0; i < MIN(RAW_ARGUMENTS, function->nr_words); i++) {
+	/* An event needs a fetch, even that of a USDT probe with no arguments. */
+	for (unsigned int i = 0; i < MIN(RAW_ARGUMENTS, function->nr_words ?: 1); i++) {
 		struct typed_fetch field = { .fetch.argument = i };
 
 		snprintf(field.fetch.name, sizeof(field.fetch.name), "arg%u", i);
@@ -139,9 +140,6 @@ static void add_registers(struct probed_function *function)
 		field.fetch.roles = has_every_parameter(function) ? SPOOR_ROLE_RAW : 0;
 		add_field(function, field);
 	}
-	/* A USDT probe with no arguments has nothing else. */
-	if (!function->nr_words)
-		add_field(function, (struct typed_fetch){ { "arg0", "void *", .roles = SPOOR_ROLE_RAW, .size = 8 }, word });
 }
 
 /* A whole word from the kernel stays signed, as any of them may be an error. */

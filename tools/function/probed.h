@@ -33,6 +33,7 @@ struct typed_fetch {
  * @has_prototype: else it has only raw arguments
  * @is_declared: the user has given the parameters
  * @is_usdt: its @prototype has one parameter for each of its arguments
+ * @is_mangled: types without names after it pick an overload, and declare nothing
  * @types: those that its expressions may name
  * @nr_words: the arguments that the module can get
  * @doubtful: a bit for each of those that it may fail to get
@@ -50,7 +51,7 @@ struct probed_function {
 	enum spoor_probe_id probe;
 	const char *name;
 	struct prototype prototype;
-	bool has_prototype, is_declared, is_usdt;
+	bool has_prototype, is_declared, is_usdt, is_mangled;
 	struct type_scope types;
 	unsigned int nr_words;
 	uint32_t doubtful;

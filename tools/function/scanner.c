@@ -36,7 +36,7 @@ bool scan_word(struct scanner *scanner, char word[WORD_ROOM])
 	return true;
 }
 
-bool scan_fail(struct scanner *scanner, const char *place, const char *format, ...)
+void scan_explain(struct scanner *scanner, const char *place, const char *format, ...)
 {
 	va_list arguments;
 	char *what;
@@ -47,7 +47,6 @@ bool scan_fail(struct scanner *scanner, const char *place, const char *format, .
 	spoor_fail(scanner->error, "bad argument for %s: %s", scanner->function, what);
 	point_at(scanner->error, scanner->text, place + strspn(place, BLANKS));
 	free(what);
-	return false;
 }
 
 static bool takes_word_like(struct scanner *scanner, const char *pattern, char word[WORD_ROOM])

@@ -31,7 +31,10 @@ bool scan_word(struct scanner *scanner, char word[WORD_ROOM]);
 /* Returns NULL, and does not move on, if no type comes next. */
 struct c_type *scan_type(struct scanner *scanner);
 
-/* Fills the error, pointing at @place. Returns false. */
-__printf(3, 4) bool scan_fail(struct scanner *scanner, const char *place, const char *format, ...);
+__printf(3, 4) void scan_explain(struct scanner *scanner, const char *place, const char *format,
+				 ...);
+
+/* Fills the error, pointing at @place, and gives false. */
+#define scan_fail(scanner, place, ...) (scan_explain(scanner, place, __VA_ARGS__), false)
 
 #endif

@@ -85,7 +85,8 @@ static bool matches(const struct elf_function *function, const char *pattern,
 
 	if (function->outdated && strictness < BY_OUTDATED)
 		return false;
-	if (is_named(pattern, function->name, is_wild) && (!is_wild || !like(function->name, "_Z*")))
+	if (is_named(pattern, function->name, is_wild) &&
+	    (!is_wild || !like(function->name, "_Z*")))
 		return true;
 	if (strictness == BY_SYMBOL && !is_wild)
 		return false;
@@ -146,11 +147,13 @@ int symbols_suggest(const struct elf_file *file, const char *pattern, struct spo
 	if (suggestion.best)
 		spoor_fail_more(error, "; did you mean '%s'?", suggestion.best);
 	else if (!file->dwarf && !elf_find_section(file->elf, ".symtab", &header))
-		spoor_fail_more(error,
-				"; the file is stripped, so install its debug symbols, or see what is left with 'spoor list -u'");
+		spoor_fail_more(
+			error,
+			"; the file is stripped, so install its debug symbols, or see what is left with 'spoor list -u'");
 	else
-		spoor_fail_more(error,
-				"; it may have been inlined, or be in a library; 'spoor list -u' shows what there is");
+		spoor_fail_more(
+			error,
+			"; it may have been inlined, or be in a library; 'spoor list -u' shows what there is");
 	symbol_matches_free(&all);
 	return -1;
 }

@@ -19,7 +19,7 @@ struct note_addresses {
 
 /* By their DWARF numbers. */
 static const char *const x86_registers[] = {
-	"@(?([re])ax|al)", "@(?([re])dx|dl)",	 "@(?([re])cx|cl)",    "@(?([re])bx|bl)",
+	"@(?([re])ax|al)",  "@(?([re])dx|dl)",	"@(?([re])cx|cl)",  "@(?([re])bx|bl)",
 	"@(?([re])si|sil)", "@(?([re])di|dil)", "@(?([re])bp|bpl)", "@(?([re])sp|spl)",
 };
 
@@ -30,7 +30,8 @@ static int take_register(const char **at)
 	int length = 0;
 
 	*at += strspn(*at, " %");
-	sscanf(*at, "%7[a-z0-9]%n", name, &length);
+	if (sscanf(*at, "%7[a-z0-9]%n", name, &length) != 1)
+		return -1;
 	*at += length;
 	switch (native_convention()->machine) {
 	case EM_X86_64:
@@ -71,7 +72,8 @@ static bool take_constant(const char **at, const struct elf_file *file, int64_t 
 			*at += **at == '+';
 			name = xstrndup(*at, strcspn(*at, "+-(],"));
 			end = (char *)*at + strlen(name);
-			*has_symbol = !*has_symbol && *name && elf_file_symbol(file, name, &term) && term;
+			*has_symbol = !*has_symbol && *name && elf_file_symbol(file, name, &term) &&
+				      term;
 			free(name);
 			if (!*has_symbol)
 				return false;
@@ -274,17 +276,18 @@ void usdt_describe(const struct usdt_probe *probe, struct probed_function *funct
 	function->has_prototype = true;
 	function->nr_words = probe->nr_arguments;
 	for (unsigned int i = 0; i < probe->nr_arguments; i++)
-		*APPEND(prototype->parameters, prototype->count) = (struct parameter){
-			c_keep(xasprintf("arg%u", i)), type_of_argument(probe, i), i
-		};
+		*APPEND(prototype->parameters,
+			prototype->count) = (struct parameter){ c_keep(xasprintf("arg%u", i)),
+								type_of_argument(probe, i), i };
 	c_keep(prototype->parameters);
 	for (size_t i = 0; i < probe->nr_sites; i++) {
 		const struct spoor_arg_location *arguments = probe->sites[i].arguments;
 
 		*APPEND(function->sites, function->nr_sites) = probe->sites[i];
 		for (unsigned int word = 0; word < MAX(probe->nr_arguments, 1); word++)
-			if (!arguments[word].size || (arguments[word].flags & SPOOR_LOCATION_MEMORY &&
-						      arguments[word].base != native_convention()->sp))
+			if (!arguments[word].size ||
+			    (arguments[word].flags & SPOOR_LOCATION_MEMORY &&
+			     arguments[word].base != native_convention()->sp))
 				function->doubtful |= 1U << word;
 	}
 }

@@ -98,7 +98,8 @@ char *open_calls_follow(struct open_calls *calls, const struct event *event)
 		call = open_calls_add(calls, event, sizeof(*call));
 		call->arguments = arguments_of(event);
 	}
-	call = event->kind->function_event == FUNCTION_RETURN ? open_calls_find(calls, event) : NULL;
+	call = event->kind->function_event == FUNCTION_RETURN ? open_calls_find(calls, event) :
+								NULL;
 	if (!call)
 		return NULL;
 	arguments = call->arguments;
@@ -112,7 +113,8 @@ const char *function_result(const struct event *return_event)
 	const struct field *result = return_event->kind->keyed[KEY(ret)];
 	static struct scratch text;
 
-	if (!result || !field_is_telling(return_event, result) || is_unfetched(return_event, result))
+	if (!result || !field_is_telling(return_event, result) ||
+	    is_unfetched(return_event, result))
 		return NULL;
 	value_put(scratch_begin(&text), return_event, result, field_value(return_event, result));
 	return scratch_end(&text);

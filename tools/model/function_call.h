@@ -23,10 +23,12 @@ struct open_call {
 	int64_t time;
 };
 
+TAILQ_HEAD(open_call_list, open_call);
+
 /* All zeroes is an empty set. */
 struct open_calls {
 	struct table by_key;
-	TAILQ_HEAD(, open_call) by_age;
+	struct open_call_list by_age;
 };
 
 static inline uint64_t function_duration(const struct event *return_event)
@@ -43,7 +45,8 @@ static inline bool left_by_tail_call(const struct event *return_event)
 /* When the call of an entry or a return began, and when a return's ended. Neither is after the event. */
 static inline int64_t function_began(const struct event *event)
 {
-	return event->time - (event->clock - MIN((uint64_t)event_number(event, KEY(began)), event->clock));
+	return event->time -
+	       (event->clock - MIN((uint64_t)event_number(event, KEY(began)), event->clock));
 }
 
 static inline int64_t function_ended(const struct event *return_event)

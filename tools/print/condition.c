@@ -72,7 +72,8 @@ void condition_check(const struct condition *condition, const struct input *inpu
 		if (!suits) {
 			spoor_fail(&error, "bad filter: '%s' %s", name,
 				   fault ?: "is no field of any event that was recorded");
-			point_at(&error, condition->text, (fault ? test->value : test->field).start);
+			point_at(&error, condition->text,
+				 (fault ? test->value : test->field).start);
 			if (!fault && suggestion.best)
 				spoor_fail_more(&error, SPOOR_FILTER_HINT " '%s'?",
 						suggestion.best);

@@ -38,14 +38,16 @@ static void take_entry(struct function_lines *lines, const struct event *event, 
 
 static void take_return(struct function_lines *lines, const struct event *event, bool inside)
 {
-	struct open_calls *set = open_calls_find(&lines->owed, event) ? &lines->owed : &lines->hidden;
+	struct open_calls *set = open_calls_find(&lines->owed, event) ? &lines->owed :
+									&lines->hidden;
 	struct held_function *held = open_calls_find(set, event);
 	struct print_request *request = lines->request;
 	const struct condition *condition = &request->condition;
 	unsigned char *unknown = held ? NULL : xcalloc(condition->nr_tests, 1);
 
 	inside = inside && selection_takes(&request->selection, event) &&
-		 (!condition->expr || condition_passes(condition, event, unknown ?: held->outcomes));
+		 (!condition->expr ||
+		  condition_passes(condition, event, unknown ?: held->outcomes));
 	if (inside && request->calls)
 		printer_put_call(&request->printer, event,
 				 &(struct call_line){ event->kind->function,

@@ -182,7 +182,8 @@ static inline void put_value(const struct event *event, const struct field *fiel
 		name = dictionary_error(event->trace->abi, value.number);
 	if (name)
 		put_error(value.number, name);
-	else if (is_unfetched(event, field) || !find_simple_name(field, &value, &name) || value.type->base == 8)
+	else if (is_unfetched(event, field) || !find_simple_name(field, &value, &name) ||
+		 value.type->base == 8)
 		value_put(line_flush(), event, field, value);
 	else if (name)
 		add_text(name);

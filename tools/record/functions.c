@@ -24,8 +24,8 @@ static void tell_of_missing_types(struct function_set *set)
 	if (count && !kernel_btf_file(&set->btf, "vmlinux"))
 		message("this kernel has no BTF that can be read, so functions have only the registers arg0 to arg5");
 	else if (count > 1)
-		message("%s and %zu more have no BTF, and so only the registers arg0 to arg5", first,
-			count - 1);
+		message("%s and %zu more have no BTF, and so only the registers arg0 to arg5",
+			first, count - 1);
 	else if (count)
 		message("%s has no BTF, and so only the registers arg0 to arg5", first);
 }
@@ -74,15 +74,17 @@ void functions_report_replaced(const struct channels *channels)
 		const struct elf_file *last = NULL;
 
 		for (size_t i = 0; i < channel->nr_sources; i++) {
-			const struct probed_function *function = channel->sources[i].source->function;
+			const struct probed_function *function =
+				channel->sources[i].source->function;
 
 			if (!function || !function->file || function->file == last)
 				continue;
 			last = function->file;
 			if (!elf_file_is_current(last))
-				channel_report_gap(channel,
-						   "%s was replaced or changed, and the programs that started after that were not probed",
-						   last->path);
+				channel_report_gap(
+					channel,
+					"%s was replaced or changed, and the programs that started after that were not probed",
+					last->path);
 		}
 	}
 }

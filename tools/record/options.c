@@ -45,7 +45,8 @@ bool options_select_events(const struct record_options *options)
 }
 
 /* Return: true if some pattern of that probe has @part in it. */
-bool options_probe(const struct record_options *options, enum spoor_probe_id probe, const char *part)
+bool options_probe(const struct record_options *options, enum spoor_probe_id probe,
+		   const char *part)
 {
 	for (size_t i = 0; i < options->nr_channels; i++) {
 		const struct spoor_selection *selection = &options->channels[i].selection;

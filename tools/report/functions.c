@@ -108,7 +108,8 @@ static uint64_t list_functions(struct section *section)
 		{ "timed", NULL, CELL_COUNT },
 		{},
 	};
-	struct sheet *sheet = section_add_spread_sheet(section, "functions", "By total time", columns);
+	struct sheet *sheet = section_add_spread_sheet(section, "functions", "By total time",
+						       columns);
 	struct function_tally **all = table_values(&tallies, by_total);
 	uint64_t count = 0;
 
@@ -131,10 +132,14 @@ static uint64_t list_functions(struct section *section)
 static void list_slowest(struct section *section)
 {
 	static const struct column columns[] = {
-		{ "time", "began at", CELL_TIME },	  { "thread", "thread", CELL_TEXT },
-		{ "tid", "tid", CELL_ID },		  { "function", "function", CELL_TEXT },
-		{ "duration_ns", "took", CELL_DURATION }, { "result", "result", CELL_TEXT },
-		{ "arguments", "arguments", CELL_TEXT },  {},
+		{ "time", "began at", CELL_TIME },
+		{ "thread", "thread", CELL_TEXT },
+		{ "tid", "tid", CELL_ID },
+		{ "function", "function", CELL_TEXT },
+		{ "duration_ns", "took", CELL_DURATION },
+		{ "result", "result", CELL_TEXT },
+		{ "arguments", "arguments", CELL_TEXT },
+		{},
 	};
 	struct sheet *sheet = section_add_sheet(section, "slowest", "The slowest calls", columns);
 

@@ -7,9 +7,19 @@
 #include "tools/report/timeline.h"
 
 static const struct analysis *const analyses[] = {
-	&functions_analysis, &cpu_analysis,	      &profile_analysis, &waits_analysis,  &processes_analysis,
-	&calls_analysis,      &files_analysis,	 &io_analysis,	   &wakeups_analysis,
-	&interrupts_analysis, &block_analysis,	 &events_analysis, NULL,
+	&functions_analysis,
+	&cpu_analysis,
+	&profile_analysis,
+	&waits_analysis,
+	&processes_analysis,
+	&calls_analysis,
+	&files_analysis,
+	&io_analysis,
+	&wakeups_analysis,
+	&interrupts_analysis,
+	&block_analysis,
+	&events_analysis,
+	NULL,
 };
 
 /* The analyses keep their state in their files, so there is one report at a time. */

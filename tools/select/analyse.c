@@ -286,17 +286,19 @@ static void explain_constant(const struct filter_analysis *analysis, const struc
 }
 
 /* Return: whether the filter tests a context field that has the name of one of the function's arguments. */
-static bool hides_argument(const struct filter_analysis *analysis, const struct spoor_source *source,
-			   struct spoor_error *error)
+static bool hides_argument(const struct filter_analysis *analysis,
+			   const struct spoor_source *source, struct spoor_error *error)
 {
-	for (unsigned int i = 0; source->probe == SPOOR_PROBE_KPROBE && i < analysis->nr_tests; i++) {
+	for (unsigned int i = 0; source->probe == SPOOR_PROBE_KPROBE && i < analysis->nr_tests;
+	     i++) {
 		const char *name = field_of(analysis, &analysis->tests[i])->name;
 
 		if (analysis->tests[i].operand == SPOOR_OPERAND_CONTEXT &&
 		    spoor_find_field(source->parts, name) >= 0)
-			return spoor_fail(error,
-					  "in the filter for %s, '%s' is the context field; its argument of that name is args.%s",
-					  source->name, name, name);
+			return spoor_fail(
+				error,
+				"in the filter for %s, '%s' is the context field; its argument of that name is args.%s",
+				source->name, name, name);
 	}
 	return false;
 }

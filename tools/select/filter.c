@@ -204,8 +204,8 @@ static int compile_test(struct builder *builder, const struct expr *test, struct
 	role = &operand.event->roles[operand.index];
 	if (!(role->roles & SPOOR_ROLE_FETCHED))
 		return first;
-	return emit(builder, &(struct operand){ operand.event, .index = role->status }, SPOOR_OP_AND,
-		    no_value, (struct exits){ if_unknown, first });
+	return emit(builder, &(struct operand){ operand.event, .index = role->status },
+		    SPOOR_OP_AND, no_value, (struct exits){ if_unknown, first });
 }
 
 /* The members of a list from the last to the first, with a NULL after them. For free(). */

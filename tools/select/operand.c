@@ -12,7 +12,7 @@
 #include "tools/common/text.h"
 #include "tools/select/operand.h"
 
-#define CONTEXT_PREFIX  "ctx."
+#define CONTEXT_PREFIX	"ctx."
 #define ARGUMENT_PREFIX "args."
 
 int filter_fail(const struct filter_scope *scope, struct expr_word place, const char *format, ...)

@@ -130,7 +130,8 @@ static void tidy(char *text)
 	for (const char *at = text; *at;) {
 		size_t blanks = strspn(at, BLANKS);
 
-		if (blanks && to != text && !strchr("!:", to[-1]) && !strchr(":(", at[blanks] ?: ' '))
+		if (blanks && to != text && !strchr("!:", to[-1]) &&
+		    !strchr(":(", at[blanks] ?: ' '))
 			*to++ = ' ';
 		else if (!blanks)
 			*to++ = *at++;
@@ -285,7 +286,8 @@ static void imply_binaries(struct spoor_selection *selection, size_t first)
 		if ((colon && colon[1] != ':') || !strchr(before, ':'))
 			continue;
 		free(pattern->text);
-		pattern->text = xasprintf("%.*s:%s", (int)strcspn(before, ":"), before, pattern->name);
+		pattern->text = xasprintf("%.*s:%s", (int)strcspn(before, ":"), before,
+					  pattern->name);
 		free(pattern->name);
 		pattern->name = xstrdup(pattern->text);
 	}
@@ -322,7 +324,8 @@ int spoor_selection_filter(struct spoor_selection *selection, const char *text,
 			   struct spoor_error *error)
 {
 	if (!selection->nr_patterns)
-		return spoor_fail(error, "a filter must follow the -e, -s, -k or -u that it is for");
+		return spoor_fail(error,
+				  "a filter must follow the -e, -s, -k or -u that it is for");
 	if (spoor_filter_check(text, error))
 		return -1;
 

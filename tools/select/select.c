@@ -253,7 +253,8 @@ static int consider_functions(struct resolver *resolver, enum spoor_probe_id pro
 	for (size_t i = 0; i < selection->nr_patterns; i++) {
 		const struct spoor_pattern *pattern = &selection->patterns[i];
 
-		for (size_t j = 0; pattern->probe == probe && !ret && j < pattern->nr_functions; j++) {
+		for (size_t j = 0; pattern->probe == probe && !ret && j < pattern->nr_functions;
+		     j++) {
 			const char *name = pattern->functions[j];
 			size_t before = seen.count;
 
@@ -279,11 +280,8 @@ static int consider_listed(struct resolver *resolver, enum spoor_probe_id probe)
 static int consider_all(struct resolver *resolver)
 {
 	static const enum spoor_probe_id in_order_of_ids[] = {
-		SPOOR_PROBE_KPROBE,
-		SPOOR_PROBE_UPROBE,
-		SPOOR_PROBE_TRACEPOINT,
-		SPOOR_PROBE_SYSCALL,
-		SPOOR_PROBE_COMPAT_SYSCALL,
+		SPOOR_PROBE_KPROBE,  SPOOR_PROBE_UPROBE,	 SPOOR_PROBE_TRACEPOINT,
+		SPOOR_PROBE_SYSCALL, SPOOR_PROBE_COMPAT_SYSCALL,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(in_order_of_ids); i++) {
@@ -420,9 +418,9 @@ int spoor_selection_resolve(struct spoor_selection *selection, struct spoor_cata
 
 	resolver.tallies = xcalloc(selection->nr_options + 1, sizeof(*resolver.tallies));
 	resolver.dynamic = xcalloc(selection->nr_patterns + 1, sizeof(*resolver.dynamic));
-	ret = spoor_selection_bind(selection, catalog, error) || consider_all(&resolver) || check_patterns(&resolver) ||
-	      check_dynamic_events(&resolver) || check_filters(&resolver) ||
-	      check_not_empty(&resolver);
+	ret = spoor_selection_bind(selection, catalog, error) || consider_all(&resolver) ||
+	      check_patterns(&resolver) || check_dynamic_events(&resolver) ||
+	      check_filters(&resolver) || check_not_empty(&resolver);
 	for (unsigned int option = 0; option <= selection->nr_options; option++) {
 		free(resolver.tallies[option].why);
 		free(resolver.tallies[option].warning);

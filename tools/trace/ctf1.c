@@ -315,7 +315,9 @@ static void put_event(struct spoor_metadata *metadata, unsigned int stream_id, u
 		fprintf(words.file, " nr=%d", source->number);
 	if (source && source->function)
 		fprintf(words.file, " function=%s%s",
-			source->nr_parts == 1 ? "point" : event == source->parts ? "entry" : "return",
+			source->nr_parts == 1  ? "point" :
+			event == source->parts ? "entry" :
+						 "return",
 			source->timed ? " timed" : "");
 	if (source && source->binary)
 		spoor_metadata_add_note(metadata, source->binary, "binary_%u_%u", stream_id, id);

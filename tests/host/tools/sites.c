@@ -17,10 +17,10 @@ static struct table disassemble(const struct elf_file *file)
 
 		if (!starts_with(end, ":\t"))
 			continue;
-		*(char *)table_get(&code, &offset, sizeof(offset), 1) =
-			like(end + 2, "?(rep* |bnd )ret*")		? 'r' :
-			like(end + 2, "?(bnd )@(jmp|b|br)[ \t]*") ? 'j' :
-									  '?';
+		*(char *)table_get(&code, &offset, sizeof(offset),
+				   1) = like(end + 2, "?(rep* |bnd )ret*")	  ? 'r' :
+					like(end + 2, "?(bnd )@(jmp|b|br)[ \t]*") ? 'j' :
+										    '?';
 	}
 	pclose(listing);
 	free(command);
@@ -41,11 +41,13 @@ static void check_binary(struct __test_metadata *_metadata, const char *name)
 		const struct elf_function *function = &(*files)->functions[i];
 		struct function_sites sites = find_sites(*files, function);
 
-		for (struct spoor_site *site = sites.list; site < sites.list + sites.count; site++) {
+		for (struct spoor_site *site = sites.list; site < sites.list + sites.count;
+		     site++) {
 			const char *kind = table_find(&code, &site->offset, sizeof(site->offset));
 			uint32_t way_out = site->flags & ~(SPOOR_SITE_ENTRY | SPOOR_SITE_LOOP);
 
-			EXPECT_TRUE(kind && (!way_out || *kind == (way_out == SPOOR_SITE_RETURN ? 'r' : 'j')))
+			EXPECT_TRUE(kind && (!way_out ||
+					     *kind == (way_out == SPOOR_SITE_RETURN ? 'r' : 'j')))
 			TH_LOG("%s, at %#llx", function->name, site->offset);
 		}
 		nr_returning += !sites.why;

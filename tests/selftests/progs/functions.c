@@ -15,7 +15,7 @@
 #include <sys/sdt.h>
 
 /* Each stays as it is written. */
-#define PROBED __attribute__((noinline, noclone, used))
+#define __probed    __attribute__((__noinline__))
 #define KEEP(value) asm volatile("" : "+r"(value) : : "memory")
 
 enum method {
@@ -45,13 +45,20 @@ struct pair {
 __attribute__((section(".probes"), used)) volatile unsigned short demo_tick_semaphore;
 int demo_global = -77;
 
+/* On arm64 the note would name it by a label that the file does not keep. */
+#ifdef __x86_64__
+#define GLOBAL demo_global
+#else
+#define GLOBAL (-77)
+#endif
+
 /* It has pages of its own, which nothing else touches. */
 static const char far_texts[3][1 << 17] = { "first", "untouched", "last" };
 static jmp_buf way_out;
 static ucontext_t contexts[3];
 
-PROBED int typed(signed char small, unsigned short wide, enum method method, const char *text,
-		 double ignored, bool flag, int64_t sixth, int seventh, long eighth, int ninth)
+__probed int typed(signed char small, unsigned short wide, enum method method, const char *text,
+		   double ignored, bool flag, int64_t sixth, int seventh, long eighth, int ninth)
 {
 	int sum = small + wide + method + flag + sixth + seventh + eighth + ninth;
 
@@ -59,19 +66,19 @@ PROBED int typed(signed char small, unsigned short wide, enum method method, con
 	return ignored > 0 ? -sum : sum;
 }
 
-PROBED long after_pair(struct pair pair, int last)
+__probed long after_pair(struct pair pair, int last)
 {
 	return pair.first + pair.second + last;
 }
 
-PROBED struct request *handle(struct request *request, int id)
+__probed struct request *handle(struct request *request, int id)
 {
 	KEEP(id);
 	KEEP(request);
 	return request;
 }
 
-PROBED int nested(int depth, int pause_us)
+__probed int nested(int depth, int pause_us)
 {
 	int below = depth ? nested(depth - 1, pause_us) : 0;
 
@@ -81,29 +88,29 @@ PROBED int nested(int depth, int pause_us)
 	return below + 1;
 }
 
-PROBED int step(int number)
+__probed int step(int number)
 {
 	KEEP(number);
 	return number + 1;
 }
 
-PROBED int ends_in_step(int number)
+__probed int ends_in_step(int number)
 {
 	return step(number * 10);
 }
 
-PROBED int ends_in_sleep(int us)
+__probed int ends_in_sleep(int us)
 {
 	return usleep(us);
 }
 
-PROBED int ends_in_pointer(int (*function)(int number), int number)
+__probed int ends_in_pointer(int (*function)(int number), int number)
 {
 	KEEP(function);
 	return function(number);
 }
 
-PROBED int cases(int number)
+__probed int cases(int number)
 {
 	KEEP(number);
 	switch (number) {
@@ -124,21 +131,21 @@ PROBED int cases(int number)
 	}
 }
 
-PROBED int may_jump(int number)
+__probed int may_jump(int number)
 {
 	if (number % 2)
 		longjmp(way_out, 1);
 	return number;
 }
 
-PROBED int yields(int own)
+__probed int yields(int own)
 {
 	swapcontext(&contexts[own], &contexts[0]);
 	KEEP(own);
 	return own * 100;
 }
 
-PROBED int forks(void)
+__probed int forks(void)
 {
 	int pid = fork();
 
@@ -146,13 +153,13 @@ PROBED int forks(void)
 	return pid > 0;
 }
 
-PROBED int execs(char *program)
+__probed int execs(char *program)
 {
 	execl(program, program, "steps", "1", NULL);
 	return 1;
 }
 
-PROBED int serve(const char *path, int us)
+__probed int serve(const char *path, int us)
 {
 	usleep(us);
 	KEEP(path);
@@ -190,10 +197,15 @@ static int recursion(int count)
 	return nested(count, count < 10 ? 20000 : 0) != count + 1;
 }
 
+/* Without a count, it goes on until a result is wrong. */
 static int steps(int count)
 {
 	int number = 0;
 
+	while (!count && step(number) == number + 1)
+		number = (number + 1) % 1000;
+	if (!count)
+		return 1;
 	while (number < count)
 		number = step(number);
 	return number != count;
@@ -245,7 +257,8 @@ static int coroutines(int count)
 
 		if (turn < 2) {
 			getcontext(&contexts[own]);
-			contexts[own].uc_stack = (stack_t){ stacks[own], .ss_size = sizeof(*stacks) };
+			contexts[own].uc_stack = (stack_t){ stacks[own],
+							    .ss_size = sizeof(*stacks) };
 			contexts[own].uc_link = &contexts[0];
 			makecontext(&contexts[own], (void (*)(void))run_coroutine, 1, own);
 		}
@@ -273,7 +286,7 @@ static int requests(int count)
 static int ticks(int count)
 {
 	if (demo_tick_semaphore)
-		STAP_PROBE4(demo, tick, count, "one", demo_global, (signed char)-5);
+		STAP_PROBE4(demo, tick, count, "one", GLOBAL, (signed char)-5);
 	KEEP(count);
 	if (demo_tick_semaphore)
 		STAP_PROBE4(demo, tick, 1000, far_texts[1], -count, (signed char)count);
@@ -301,10 +314,10 @@ int main(int argc, char **argv)
 		const char *name;
 		int (*run)(int count);
 	} scenes[] = {
-		{ "arguments", arguments }, { "exits", exits },	      { "recursion", recursion },
-		{ "steps", steps },	    { "threads", threads },   { "jumps", jumps },
+		{ "arguments", arguments },   { "exits", exits },	{ "recursion", recursion },
+		{ "steps", steps },	      { "threads", threads },	{ "jumps", jumps },
 		{ "coroutines", coroutines }, { "children", children }, { "requests", requests },
-		{ "ticks", ticks },	    { "answers", answers },
+		{ "ticks", ticks },	      { "answers", answers },
 	};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(scenes) / sizeof(*scenes); i++)
