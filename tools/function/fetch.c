@@ -343,7 +343,7 @@ bool fetch_parse(struct scanner *scanner, const struct probed_function *function
 {
 	struct fetch_parser parser = { scanner, function };
 	const char *at = scanner->at, *name;
-	struct place place = {};
+	struct place place = { .type = c_new(C_VOID, "void", 0) };
 
 	if (!parse_unary(&parser, &place) || !make_field(scanner, at, &place, field))
 		return false;

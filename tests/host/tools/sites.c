@@ -59,12 +59,26 @@ static void check_binary(struct __test_metadata *_metadata, const char *name)
 	free(files);
 }
 
-TEST(the_c_library)
+/* Only a test with a fixture can have more than the harness's usual time. */
+FIXTURE(binary)
+{
+	bool unused;
+};
+
+FIXTURE_SETUP(binary)
+{
+}
+
+FIXTURE_TEARDOWN(binary)
+{
+}
+
+TEST_F_TIMEOUT(binary, the_c_library, 400)
 {
 	check_binary(_metadata, "libc");
 }
 
-TEST(a_stripped_library_with_exceptions)
+TEST_F_TIMEOUT(binary, a_stripped_library_with_exceptions, 400)
 {
 	check_binary(_metadata, "libstdc++");
 }

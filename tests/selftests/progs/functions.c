@@ -16,7 +16,7 @@
 
 /* Each stays as it is written. */
 #define __probed    __attribute__((__noinline__))
-#define KEEP(value) asm volatile("" : "+r"(value) : : "memory")
+#define KEEP(value) ({ asm volatile("" : "+r"(value) : : "memory"); })
 
 enum method {
 	METHOD_GET = 1,
