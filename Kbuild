@@ -77,9 +77,9 @@ spoor-syscalls := $(addprefix probes/syscall/, argv.o describe.o fields.o hooks.
 
 obj-m := spoor.o
 spoor-y := lib/ringbuffer/ring.o
-spoor-y += $(addprefix module/, main.o callout.o channel.o clock.o device.o exclusion.o filter.o \
-	glob.o hook.o ioctl.o layout.o miss.o record.o registry.o reserve.o scope.o scratch.o \
-	session.o source.o trigger.o wakeup.o watch.o)
+spoor-y += $(addprefix module/, main.o callout.o channel.o clock.o device.o dump.o exclusion.o \
+	filter.o glob.o hook.o ioctl.o layout.o miss.o oops.o record.o registry.o reserve.o scope.o \
+	scratch.o session.o source.o trigger.o wakeup.o watch.o)
 spoor-y += $(addprefix module/buffer/, buffer.o stream.o subbuf.o)
 spoor-y += $(addprefix module/context/, context.o provider.o stack.o)
 spoor-$(CONFIG_PERF_EVENTS) += module/context/counter.o
@@ -108,6 +108,7 @@ ccflags-y += $(call spoor-has,linux/uprobes.h,enum uprobe_filter_ctx,HAVE_UPROBE
 ccflags-y += $(call spoor-has,linux/uprobes.h,__u64 .data,HAVE_UPROBE_SESSIONS)
 ccflags-y += $(call spoor-has,linux/fs.h,inode_get_mtime,HAVE_INODE_GET_MTIME)
 ccflags-y += $(call spoor-has,linux/hrtimer.h,void hrtimer_setup.struct,HAVE_HRTIMER_SETUP)
+ccflags-y += $(call spoor-has,linux/kmsg_dump.h,struct kmsg_dump_detail,HAVE_KMSG_DUMP_DETAIL)
 ccflags-y += $(call spoor-has,linux/sched.h,sched_throttle_work,HAVE_TASK_THROTTLE)
 ccflags-y += $(call spoor-has,trace/events/task.h,u64 clone_flags,HAVE_U64_CLONE_FLAGS)
 ccflags-y += $(call spoor-has,trace/stages/stage6_event_callback.h,__assign_str.dst.[ ]src,HAVE_ASSIGN_STR_SOURCE)

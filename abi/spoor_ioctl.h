@@ -61,6 +61,7 @@
 #define SPOOR_SET_TRIGGER	 SPOOR_IOC(0x14) /* struct spoor_request */
 #define SPOOR_GET_SESSION_STATUS SPOOR_IOC(0x15) /* struct spoor_session_status */
 #define SPOOR_ACK_MODULES	 SPOOR_IOC(0x16) /* struct spoor_ack_modules */
+#define SPOOR_ATTACH		 SPOOR_IOC(0x17) /* struct spoor_attach */
 
 /* On a channel */
 #define SPOOR_ADD_CONTEXT  SPOOR_IOC(0x20) /* struct spoor_add_context */
@@ -92,6 +93,7 @@ struct spoor_request {
 #define SPOOR_FEATURE_LIVE	      (1U << 10) /* SPOOR_PEEK, and SPOOR_FOLLOW_EXCLUDE */
 #define SPOOR_FEATURE_FETCHES	      (1U << 11) /* struct spoor_function_params, for kprobes */
 #define SPOOR_FEATURE_UPROBES	      (1U << 12)
+#define SPOOR_FEATURE_CRASHES	      (1U << 13) /* SPOOR_ATTACH, and SPOOR_SESSION_FIRE_ON_OOPS */
 
 /**
  * struct spoor_info - what this module and its kernel are; all output
@@ -308,6 +310,14 @@ struct spoor_task_ids {
  */
 #define SPOOR_SESSION_WATCH_MODULES (1U << 0)
 
+/*
+ * Also for SPOOR_CREATE_SESSION: an oops that the machine survives fires the
+ * running session's trigger, armed or not, and does so again until the session is
+ * set to SPOOR_TRIGGER_HELD. One that was held at the time fires when it is let go.
+ */
+#define SPOOR_SESSION_FIRE_ON_OOPS (1U << 1)
+#define SPOOR_CAUSE_OOPS	   0xffffffffU
+
 /* A full ring loses its oldest packet instead of the new record. */
 #define SPOOR_CHANNEL_OVERWRITE (1U << 0)
 
@@ -389,7 +399,7 @@ struct spoor_follow {
  * @duration: its field of that name if it is a wait or a timed exit, else 0
  * @tid: the thread that was running
  * @channel: the id of the trigger's
- * @id: of the trigger's part
+ * @id: of the trigger's part, or SPOOR_CAUSE_OOPS
  * @reserved: zero
  */
 struct spoor_trigger_cause {
@@ -434,6 +444,33 @@ struct spoor_ack_modules {
 	__u32 flags;
 	__u32 modules;
 	__u32 reserved;
+};
+
+/* The files of a trace that its rings cannot be read without, or not as well. */
+enum spoor_attachment {
+	SPOOR_ATTACHMENT_METADATA,
+	SPOOR_ATTACHMENT_STATE,
+	SPOOR_ATTACHMENT_SYMBOLS,
+	SPOOR_ATTACHMENT_MAPPINGS,
+	SPOOR_NR_ATTACHMENTS
+};
+
+#define SPOOR_MAX_ATTACHMENT (1U << 27)
+
+/**
+ * struct spoor_attach - keep a copy of a file in the kernel's memory, where a dump has it
+ * @size: of this structure
+ * @flags: none
+ * @kind: enum spoor_attachment; the copy replaces any earlier one
+ * @length: of @data, at most SPOOR_MAX_ATTACHMENT; 0 leaves no copy
+ * @data: its address. The module never looks into it.
+ */
+struct spoor_attach {
+	__u32 size;
+	__u32 flags;
+	__u32 kind;
+	__u32 length;
+	__aligned_u64 data;
 };
 
 /* In irq_context, irqs_off and preempt_count: the probe cannot tell. */

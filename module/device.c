@@ -22,7 +22,7 @@ static int get_info(struct file *file, union spoor_argument *arg)
 	*info = (struct spoor_info){
 		.size = info->size,
 		.abi_version = SPOOR_ABI_VERSION,
-		.features = SPOOR_FEATURE_ROLES | SPOOR_FEATURE_LIVE,
+		.features = SPOOR_FEATURE_ROLES | SPOOR_FEATURE_LIVE | SPOOR_FEATURE_CRASHES,
 		.word_bits = BITS_PER_LONG,
 		.dev_minor_bits = MINORBITS,
 		.nr_cpus = nr_cpu_ids,
@@ -143,7 +143,8 @@ static const struct spoor_command device_commands[] = {
 	SPOOR_QUERY(SPOOR_DESCRIBE_EVENT, describe_event, SPOOR_EVENT_TIMED, describe_event),
 	SPOOR_QUERY(SPOOR_DESCRIBE_CONTEXT, describe_context, 0, describe_context),
 	SPOOR_QUERY(SPOOR_GET_SYSCALL, get_syscall, 0, get_syscall),
-	SPOOR_ACTION(SPOOR_CREATE_SESSION, request, SPOOR_SESSION_WATCH_MODULES, create_session),
+	SPOOR_ACTION(SPOOR_CREATE_SESSION, request,
+		     SPOOR_SESSION_WATCH_MODULES | SPOOR_SESSION_FIRE_ON_OOPS, create_session),
 	SPOOR_QUERY(SPOOR_GET_TASK_IDS, task_ids, 0, get_task_ids),
 	{}
 };

@@ -24,6 +24,7 @@ enum {
 	SPOOR_SET_TRIGGER_MIN_SIZE = 8,
 	SPOOR_GET_SESSION_STATUS_MIN_SIZE = 16,
 	SPOOR_ACK_MODULES_MIN_SIZE = 16,
+	SPOOR_ATTACH_MIN_SIZE = 24,
 	SPOOR_ADD_CONTEXT_MIN_SIZE = 24,
 	SPOOR_ADD_EVENT_MIN_SIZE = 192,
 	SPOOR_ENABLE_EVENT_MIN_SIZE = 16,
@@ -52,6 +53,7 @@ union spoor_argument {
 	struct spoor_follow follow;
 	struct spoor_session_status session_status;
 	struct spoor_ack_modules ack_modules;
+	struct spoor_attach attach;
 	struct spoor_add_context add_context;
 	struct spoor_add_event add_event;
 	struct spoor_enable_event enable_event;

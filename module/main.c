@@ -9,6 +9,7 @@
 #include "buffer/buffer.h"
 #include "clock.h"
 #include "device.h"
+#include "oops.h"
 #include "probes/probes.h"
 #include "registry.h"
 #include "watch.h"
@@ -44,9 +45,12 @@ static int __init spoor_init(void)
 	err = spoor_watch_init();
 	if (err)
 		goto err_buffers;
-	err = spoor_probes_register(probes);
+	err = spoor_oops_init();
 	if (err)
 		goto err_watch;
+	err = spoor_probes_register(probes);
+	if (err)
+		goto err_oops;
 	err = spoor_device_init();
 	if (err)
 		goto err_probes;
@@ -54,6 +58,8 @@ static int __init spoor_init(void)
 
 err_probes:
 	spoor_probes_unregister();
+err_oops:
+	spoor_oops_exit();
 err_watch:
 	spoor_watch_exit();
 err_buffers:
@@ -67,6 +73,7 @@ static void __exit spoor_exit(void)
 {
 	spoor_device_exit();
 	spoor_probes_unregister();
+	spoor_oops_exit();
 	spoor_watch_exit();
 	spoor_buffers_exit();
 	spoor_clock_exit();

@@ -38,6 +38,8 @@ static void stop_tracing(struct spoor_session *session)
 	struct spoor_channel *channel;
 	bool detached;
 
+	if (session->phase == SPOOR_RUNNING)
+		spoor_dump_hide(&session->dump);
 	enter_phase(session, SPOOR_STOPPED);
 	spoor_watch_stop(&session->watch);
 	/* Detaching is slow, and the last packets should not seem to cover that time. */
@@ -95,6 +97,7 @@ static int start(struct file *file, union spoor_argument *arg)
 		return -EBUSY;
 	if (spoor_check_privilege())
 		return -EPERM;
+	spoor_dump_show(&session->dump);
 	enter_phase(session, SPOOR_RUNNING);
 	return 0;
 }
@@ -117,11 +120,26 @@ static int set_trigger(struct file *file, union spoor_argument *arg)
 	struct spoor_session *session = file->private_data;
 	bool armed = arg->request.flags & SPOOR_TRIGGER_ARMED;
 
-	if (arg->request.flags & SPOOR_TRIGGER_HELD)
+	if (arg->request.flags & SPOOR_TRIGGER_HELD) {
 		atomic_set(&session->trigger, armed ? SPOOR_HELD_ARMED : SPOOR_HELD);
-	else
+		session->oops.time = 0;
+	} else {
 		atomic_set(&session->trigger, armed ? SPOOR_ARMED : SPOOR_IDLE);
+		spoor_trigger_fire_for_oops(session);
+	}
 	return 0;
+}
+
+static void on_oops(struct spoor_oops_listener *listener, const struct spoor_trigger_cause *cause)
+{
+	struct spoor_session *session = container_of(listener, struct spoor_session, oops_listener);
+
+	mutex_lock(&session->lock);
+	if (session->phase == SPOOR_RUNNING && !session->oops.time) {
+		session->oops = *cause;
+		spoor_trigger_fire_for_oops(session);
+	}
+	mutex_unlock(&session->lock);
 }
 
 static int get_status(struct file *file, union spoor_argument *arg)
@@ -162,6 +180,13 @@ static int ack_modules(struct file *file, union spoor_argument *arg)
 	return spoor_watch_ack(&session->watch, arg->ack_modules.modules);
 }
 
+static int attach(struct file *file, union spoor_argument *arg)
+{
+	struct spoor_session *session = file->private_data;
+
+	return spoor_dump_attach(&session->dump, &arg->attach);
+}
+
 static const struct spoor_command session_commands[] = {
 	SPOOR_ACTION(SPOOR_CREATE_CHANNEL, create_channel, SPOOR_CHANNEL_OVERWRITE, create_channel),
 	SPOOR_ACTION(SPOOR_FOLLOW, follow,
@@ -174,6 +199,7 @@ static const struct spoor_command session_commands[] = {
 		     set_trigger),
 	SPOOR_QUERY(SPOOR_GET_SESSION_STATUS, session_status, 0, get_status),
 	SPOOR_ACTION(SPOOR_ACK_MODULES, ack_modules, 0, ack_modules),
+	SPOOR_ACTION(SPOOR_ATTACH, attach, 0, attach),
 	{}
 };
 
@@ -201,8 +227,10 @@ static __poll_t session_poll(struct file *file, poll_table *table)
 
 static void session_free(struct spoor_session *session)
 {
+	spoor_oops_unlisten(&session->oops_listener);
 	if (session->phase != SPOOR_STOPPED)
 		stop_tracing(session);
+	spoor_dump_free(&session->dump);
 	spoor_scope_free(&session->scope);
 	spoor_exclusion_free(&session->exclusion);
 	spoor_wakeup_finish(&session->wakeup);
@@ -254,8 +282,9 @@ int spoor_session_create(u32 flags)
 
 	if (!session)
 		return -ENOMEM;
-	ret = spoor_scratch_acquire();
+	ret = spoor_dump_init(&session->dump) ?: spoor_scratch_acquire();
 	if (ret) {
+		spoor_dump_free(&session->dump);
 		kfree(session);
 		return ret;
 	}
@@ -266,6 +295,9 @@ int spoor_session_create(u32 flags)
 	spoor_wakeup_init(&session->wakeup);
 	if (flags & SPOOR_SESSION_WATCH_MODULES)
 		spoor_watch_start(&session->watch, &session->wakeup.queue);
+	session->oops_listener.notify = on_oops;
+	if (flags & SPOOR_SESSION_FIRE_ON_OOPS)
+		spoor_oops_listen(&session->oops_listener);
 
 	ret = anon_inode_getfd("[spoor-session]", &session_fops, session, O_RDONLY | O_CLOEXEC);
 	if (ret < 0)

@@ -5,7 +5,9 @@
 #include <linux/fs.h>
 #include <linux/mutex.h>
 
+#include "dump.h"
 #include "exclusion.h"
+#include "oops.h"
 #include "scope.h"
 #include "trigger.h"
 #include "wakeup.h"
@@ -30,6 +32,9 @@ enum spoor_phase {
  * @channels: which hold the session, and leave the list when they are closed
  * @wakeup: for poll()
  * @watch: for new modules
+ * @dump: for a reader of the memory of a machine that has stopped
+ * @oops_listener: with SPOOR_SESSION_FIRE_ON_OOPS
+ * @oops: the first since it was last held, which keeps firing it until then; else zero
  */
 struct spoor_session {
 	struct spoor_scope scope;
@@ -43,6 +48,9 @@ struct spoor_session {
 	struct list_head channels;
 	struct spoor_wakeup wakeup;
 	struct spoor_watch watch;
+	struct spoor_dump dump;
+	struct spoor_oops_listener oops_listener;
+	struct spoor_trigger_cause oops;
 };
 
 int spoor_session_create(u32 flags);

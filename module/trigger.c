@@ -39,3 +39,16 @@ void spoor_trigger_fire(const struct spoor_event *event, const void *fields)
 	if (atomic_cmpxchg_release(&session->trigger, SPOOR_FIRING, SPOOR_FIRED) == SPOOR_FIRING)
 		spoor_wakeup_raise(&session->wakeup);
 }
+
+/* Under the session's lock. One that is held is left so, since it is being read. */
+void spoor_trigger_fire_for_oops(struct spoor_session *session)
+{
+	int old = atomic_read(&session->trigger);
+
+	if (!session->oops.time || old >= SPOOR_HELD ||
+	    !atomic_try_cmpxchg(&session->trigger, &old, SPOOR_FIRING))
+		return;
+	session->cause = session->oops;
+	atomic_set(&session->trigger, SPOOR_FIRED);
+	wake_up(&session->wakeup.queue);
+}

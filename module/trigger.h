@@ -16,6 +16,9 @@ enum spoor_trigger {
 	SPOOR_FIRED,
 };
 
+struct spoor_session;
+
+void spoor_trigger_fire_for_oops(struct spoor_session *session);
 void spoor_trigger_fire(const struct spoor_event *event, const void *fields);
 
 #endif

@@ -11,7 +11,7 @@ SONAME := libspoor.so.1
 library := $(B)/library
 shared_library := $(library)/$(SONAME).$(VERSION)
 library_calls = $(shell sed -n 's/^\t\t\(spoor_.*\);/\1/p' packaging/libspoor.map | sed 's/_sized//')
-reader_manuals := $(patsubst %,man/spoor-%.1,print report explain export watch top)
+reader_manuals := $(patsubst %,man/spoor-%.1,print report explain export watch top recover)
 module_source = $(DESTDIR)$(PREFIX)/src/spoor-$(VERSION)
 
 # $(call put,MODE,FILES,DIRECTORY) and $(call fill_in,TEMPLATE,FILE), both below DESTDIR

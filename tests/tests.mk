@@ -11,7 +11,7 @@ host_steps := host tap:ring-tests tap:read-tests
 all_steps := make:soak guest:debug guest:7.x-debug make:package-test tap:ring-tests-deep \
 	make:load-rounds make:fuzz-module guest:s390x guest:arm64 guest:6.12-rt guest:6.12-full \
 	guest:6.12 guest:7.x guest:compat guest:6.1 $(host_steps) tap:fresh-traces \
-	tap:perfetto-tests make:fuzz
+	tap:crash-tests tap:perfetto-tests make:fuzz
 
 demo:
 	@$(harness_env) tests/demo $(KERNEL)

@@ -12,7 +12,8 @@ libs_of = $(or $(shell $(PKG_CONFIG) --libs $(if $(filter -static,$(LDFLAGS)),--
 decoder_libs = $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-lZydis)
 recorder_libs = $(call libs_of,libtraceevent,libtraceevent-dev) $(call libs_of,libbpf,libbpf-dev) \
 	$(call libs_of,libdw zlib,libdw-dev libiberty-dev) -liberty $(decoder_libs) -lm
-reader_libs = $(call libs_of,babeltrace2,libbabeltrace2-dev) $(recorder_libs)
+reader_libs = $(call libs_of,babeltrace2,libbabeltrace2-dev) \
+	$(call libs_of,libkdumpfile libelf,libkdumpfile-dev) $(recorder_libs)
 
 ifeq ($(MAKECMDGOALS),recorder-libs)
 recorder-libs:

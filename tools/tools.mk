@@ -11,8 +11,8 @@ TOOLS_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -I. -Iab
 	-Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wno-format-truncation -MMD -MP
 
 # The commands that read traces are a program of their own, so that recording needs no libbabeltrace2.
-READER_SOURCES := $(wildcard $(patsubst %,tools/%/*.c,decode stack model waits print report top explain export)) \
-	$(patsubst %,tools/cmd/%.c,print report explain export watch top)
+READER_SOURCES := $(wildcard $(patsubst %,tools/%/*.c,decode stack model waits print report top explain export recover)) \
+	$(patsubst %,tools/cmd/%.c,print report explain export watch top recover)
 MAIN_SOURCES := tools/cmd/main.c tools/cmd/read_main.c
 RECORDER_SOURCES := $(filter-out $(READER_SOURCES) $(MAIN_SOURCES),$(wildcard tools/*/*.c))
 

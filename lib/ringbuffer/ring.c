@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* All that happens less often than once a record. ring.h has the design. */
+#include <linux/printk.h>
+
+#include "abi/spoor_dump.h"
 #include "ring.h"
 
 #define OPENED_MASK ((1ULL << (RING_HEAD_RECORDS_SHIFT - RING_HEAD_OPENED_SHIFT)) - 1)
@@ -14,6 +17,19 @@
 #define SLOT_UNREAD	  (1ULL << 12)
 #define SLOT_SUBBUF	  (SLOT_UNREAD - 1)
 #define SLOT_PACKET_SHIFT 13
+
+/* The kernel prints the last line of an oops after it has lowered oops_in_progress. */
+#define OOPS_HOLD_NS 1000000000
+
+_Static_assert(RING_HEAD_CLOSED == SPOOR_DUMP_HEAD_CLOSED &&
+		       RING_HEAD_OPENED_SHIFT == SPOOR_DUMP_HEAD_OPENED_SHIFT &&
+		       RING_HEAD_RECORDS_SHIFT == SPOOR_DUMP_HEAD_RECORDS_SHIFT &&
+		       OPENED_START == SPOOR_DUMP_OPENED_START &&
+		       SLOT_UNREAD == SPOOR_DUMP_SLOT_UNREAD &&
+		       SLOT_PACKET_SHIFT == SPOOR_DUMP_SLOT_PACKET_SHIFT,
+	       "readers of dumps know these");
+
+atomic_t ring_hold_all;
 
 static u64 head_opened_bits(u64 opened)
 {
@@ -130,9 +146,26 @@ static void try_close(struct ring *ring, u64 head, u64 now)
 	WRITE_ONCE(ring->pending, true);
 }
 
-static bool may_overwrite(const struct ring *ring)
+static bool may_overwrite(struct ring *ring)
 {
-	return ring->hold && atomic_read(ring->hold) <= 0;
+	u64 now = READ_ONCE(ring->slow_max);
+
+	if (READ_ONCE(oops_in_progress))
+		WRITE_ONCE(ring->held_until, now + OOPS_HOLD_NS);
+	return ring->hold && atomic_read(ring->hold) <= 0 && now >= READ_ONCE(ring->held_until) &&
+	       !atomic_read(&ring_hold_all);
+}
+
+/*
+ * Should the machine stop now, a reader of its memory must know which record is
+ * half written. That is the last one, unless a nested writer has moved @head on.
+ */
+static void note_interruption(struct ring *ring)
+{
+	if (READ_ONCE(ring->nest) == 1)
+		return;
+	cmpxchg64_local(&ring->interrupted, 0, READ_ONCE(ring->head));
+	WRITE_ONCE(ring->pending, true);
 }
 
 /* Get a sub-buffer for this packet, unless a writer that we interrupted already has. */
@@ -186,6 +219,7 @@ void *ring_reserve_slow(struct ring *ring, u16 id, size_t size, u64 now)
 	if (size > ring->subbuf_size - sizeof(struct spoor_packet))
 		goto drop;
 
+	note_interruption(ring);
 	for (int tries = 0; tries < RING_MAX_TRIES; tries++) {
 		u64 head = READ_ONCE(ring->head);
 		u64 opened = head_opened(ring, head);
@@ -282,6 +316,7 @@ void ring_publish(struct ring *ring)
 		ring_enter(ring);
 		WRITE_ONCE(ring->pending, ring->peekable);
 		barrier();
+		WRITE_ONCE(ring->interrupted, 0);
 		head = READ_ONCE(ring->head);
 		publish_closed(ring, head);
 		if (ring->peekable)
@@ -324,6 +359,7 @@ u64 ring_flush(struct ring *ring, u64 now)
 	u64 head, opened;
 
 	ring_enter(ring);
+	note_interruption(ring);
 	for (int tries = 0; tries < RING_MAX_TRIES; tries++) {
 		head = READ_ONCE(ring->head);
 		if (head & RING_HEAD_CLOSED)

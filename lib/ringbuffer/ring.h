@@ -69,8 +69,9 @@
  * @base: the open packet
  * @subbuf_size: in bytes
  * @nest: writers now between reserve and commit
- * @pending: a closed packet waits to be published; always set if @peekable
+ * @pending: a closed packet waits to be published, or @interrupted to be cleared; always set if @peekable
  * @peekable: every commit updates @whole
+ * @interrupted: @head as the first nested writer found it, until the outermost commits; or 0
  * @slow_max: the latest time that a slow path has chosen
  * @dropped: records that found no room, and the @missed
  * @missed: records that a larger ring would not have saved
@@ -85,6 +86,7 @@
  * @notify: if set, called after publishing, in any context
  * @produced: packets published
  * @written: records in them
+ * @held_until: it has seen an oops being printed, and overwrites nothing before this time
  * @next: the packet that the reader wants next
  * @spare: the index of the sub-buffer that the reader owns
  * @read: records in the packets taken
@@ -100,6 +102,7 @@ struct ring {
 	u32 nest;
 	bool pending;
 	bool peekable;
+	u64 interrupted;
 	u64 slow_max;
 	atomic64_t dropped;
 	atomic64_t missed;
@@ -119,6 +122,7 @@ struct ring {
 	void (*notify)(struct ring *ring);
 	u64 produced;
 	u64 written;
+	u64 held_until;
 
 	/* Written by the reader */
 	u64 next ____cacheline_aligned;
@@ -139,6 +143,9 @@ struct ring_view {
 	const void *packet;
 	bool complete;
 };
+
+/* While this is positive, no ring overwrites. Nor does any while the kernel prints an oops. */
+extern atomic_t ring_hold_all;
 
 void ring_init(struct ring *ring, u32 stream_id, u32 cpu, u32 subbuf_size, const atomic_t *hold);
 void ring_populate(struct ring *ring, u32 nr_subbufs, u64 *slots, void **subbufs);

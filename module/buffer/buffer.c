@@ -42,6 +42,10 @@ static int populate(struct spoor_channel *channel, struct spoor_buffer *buffer, 
 			goto err;
 		addresses[i] = subbufs[i]->data;
 	}
+	buffer->table = spoor_dump_add_ring(&channel->session->dump, &buffer->ring,
+					    channel->nr_subbufs, slots, subbufs);
+	if (!buffer->table)
+		goto err;
 	buffer->subbufs = subbufs;
 	ring_populate(&buffer->ring, channel->nr_subbufs, slots, addresses);
 	return 0;
@@ -129,6 +133,7 @@ void spoor_buffers_destroy(struct spoor_channel *channel)
 		struct spoor_buffer *buffer = per_cpu_ptr(channel->buffers, cpu);
 
 		spoor_wakeup_finish(&buffer->wakeup);
+		spoor_dump_free_table(buffer->table);
 		for (int i = 0; i < SPOOR_MAX_LENT_SUBBUFS; i++)
 			spoor_subbuf_free(buffer->lent[i]);
 		spoor_subbuf_free(buffer->last);
@@ -239,6 +244,7 @@ static int reclaim_spare(struct spoor_buffer *buffer)
 	spare = trade(buffer, spare);
 	if (!spare)
 		return -ENOMEM;
+	spoor_dump_set_subbuf(buffer->table, index, spare);
 	buffer->subbufs[index] = spare;
 	buffer->ring.subbufs[index] = spare->data;
 	return 0;

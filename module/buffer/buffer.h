@@ -13,6 +13,7 @@ struct spoor_channel;
  * struct spoor_buffer - one CPU's ring in one channel, with its memory
  * @ring: itself
  * @subbufs: behind the ring's addresses, index for index
+ * @table: leads to both in a memory dump
  * @wakeup: for the reader
  * @has_reader: a stream is open
  * @packet: what the reader took last, or NULL
@@ -23,6 +24,7 @@ struct spoor_channel;
 struct spoor_buffer {
 	struct ring ring;
 	struct spoor_subbuf **subbufs;
+	struct spoor_subbuf *table;
 	struct spoor_wakeup wakeup;
 
 	/* The reader's */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The memory of one sub-buffer: zeroed, near its CPU, and charged to the caller. */
+/* The memory of a sub-buffer, or of what a dump needs beside: zeroed, near its CPU, and charged to the caller. */
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>

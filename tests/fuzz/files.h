@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "tools/common/util.h"
-#include "tools/trace/packet.h"
+#include "tools/trace/records.h"
 
 #define MUST(truth) ((truth) ? (void)0 : abort())
 
@@ -60,6 +60,24 @@ static inline off_t check_packets(const char *path)
 		at += packet_bytes(&packet);
 	}
 	MUST(at == size && !close(fd));
+	return size;
+}
+
+/* Walks the file as a reader does. Returns its size. */
+static inline off_t check_records(const char *path, const struct schema *schema)
+{
+	struct records records = { .schema = schema, .fd = open(path, O_RDONLY) };
+	off_t size = check_packets(path);
+
+	while (records.packet_end < size) {
+		MUST(records_begin(&records, records.packet_end, size,
+				   records.packet_end ? &records.head : NULL));
+		while (records_next(&records))
+			;
+		MUST(!records.fault);
+	}
+	records_clear(&records);
+	MUST(!close(records.fd));
 	return size;
 }
 

@@ -13,8 +13,8 @@ FUZZ_SEED ?= 1
 
 fuzz_dir := $(B)/fuzz
 fuzz_names := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
-fuzz_sources := $(RECORDER_SOURCES) $(filter-out tools/decode/babeltrace%, \
-	$(filter tools/decode/% tools/stack/% tools/model/% tools/print/%,$(READER_SOURCES)))
+fuzz_sources := $(RECORDER_SOURCES) $(filter-out tools/decode/babeltrace% %/kdump.c, \
+	$(filter tools/decode/% tools/stack/% tools/model/% tools/print/% tools/recover/%,$(READER_SOURCES)))
 fuzz_cflags := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 $(fuzz_dir)/%.o: %.c | $(B)/tools/version.h $(B)/tools/constants.h

@@ -6,7 +6,6 @@
 #include "tests/fuzz/files.h"
 #include "tools/trace/files.h"
 #include "tools/trace/parser.h"
-#include "tools/trace/records.h"
 #include "tools/trace/repair.h"
 
 #define METADATA "tests/fixtures/released/traces/contexts/metadata"
@@ -21,24 +20,6 @@ static void load_metadata(void)
 
 	MUST(read(fd, metadata, sizeof(metadata) - 1) > 0 && !close(fd));
 	MUST(!schema_parse(&schema, metadata, strlen(metadata), &error));
-}
-
-/* Walks the file as a reader does. Returns its size. */
-static off_t check_records(const char *path)
-{
-	struct records records = { .schema = &schema, .fd = open(path, O_RDONLY) };
-	off_t size = check_packets(path);
-
-	while (records.packet_end < size) {
-		MUST(records_begin(&records, records.packet_end, size,
-				   records.packet_end ? &records.head : NULL));
-		while (records_next(&records))
-			;
-		MUST(!records.fault);
-	}
-	records_clear(&records);
-	MUST(!close(records.fd));
-	return size;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -56,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (result.failed)
 		MUST(!stat(stream, &status) && status.st_size == (off_t)size);
 	else
-		MUST(result.changes == (check_records(stream) < (off_t)size));
+		MUST(result.changes == (check_records(stream, &schema) < (off_t)size));
 	free(described);
 	free(stream);
 	remove_tree(dir);

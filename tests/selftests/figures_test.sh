@@ -63,8 +63,10 @@ check "and their process is known" holds threads.json '.cpu.threads | map(.pid)'
 	'length == 6 and (unique | length) == 1 and .[0] != null'
 
 record fexecve -- known fexecve
+# A thread outside the scope may wake it, and need not have a name.
 check "an exec by descriptor gives the kernel's name" lines_hold fexecve \
-	'all(.thread | test("^[0-9]+$") | not) and last.thread == "memfd:copy-of-t"'
+	'last.tid as $own | map(select(.tid == $own)) |
+	all(.thread | test("^[0-9]+$") | not) and last.thread == "memfd:copy-of-t"'
 check "and is timed" holds fexecve.json '.syscalls.calls[] | select(.call == "execveat")' '.timed == 1'
 record unnamed -s 'execveat,exit_group' -- known fexecve
 check "without the kernel's word, the thread has no name" lines_hold unnamed 'last.thread == null'

@@ -29,7 +29,8 @@ static void expect_no_gap(long long recorded)
 {
 	CHECK(summary_read("s").recorded == recorded);
 	expect_text(read_file("s", NULL), "\"gaps\": []");
-	CHECK(count_text(messages(), "\n") == 2);
+	/* The test module has no types, which is told but is no gap. */
+	CHECK(count_text(messages(), "\n") - count_text(messages(), " no BTF") == 2);
 }
 
 static void call_target(void)

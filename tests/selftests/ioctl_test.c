@@ -40,7 +40,7 @@ static const struct command {
 		RESERVED(describe_event), .source = SWITCH),
 	COMMAND(DEVICE, SPOOR_DESCRIBE_CONTEXT, describe_context, 0, RESERVED(describe_context)),
 	COMMAND(DEVICE, SPOOR_GET_SYSCALL, get_syscall, 0, 0, .probe = SPOOR_PROBE_SYSCALL),
-	COMMAND(DEVICE, SPOOR_CREATE_SESSION, request, 1, 0),
+	COMMAND(DEVICE, SPOOR_CREATE_SESSION, request, 3, 0),
 	COMMAND(DEVICE, SPOOR_GET_TASK_IDS, task_ids, 0, 0, .target = 1),
 	COMMAND(SESSION, SPOOR_CREATE_CHANNEL, create_channel, 1, 0, .id = 99, .subbuf_size = 65536,
 		.nr_subbufs = 2),
@@ -53,6 +53,7 @@ static const struct command {
 	COMMAND(SESSION, SPOOR_SET_TRIGGER, request, 3, 0),
 	COMMAND(SESSION, SPOOR_GET_SESSION_STATUS, session_status, 0, 0),
 	COMMAND(SESSION, SPOOR_ACK_MODULES, ack_modules, 0, RESERVED(ack_modules)),
+	COMMAND(SESSION, SPOOR_ATTACH, attach, 0, 0),
 	COMMAND(STREAM, SPOOR_FLUSH, request, 0, 0),
 	COMMAND(STREAM, SPOOR_GET_STREAM_STATUS, stream_status, 0, 0),
 	COMMAND(STREAM, SPOOR_PEEK, peek, 0, 0),
@@ -405,6 +406,12 @@ TEST_F(objects, contexts_scopes_and_streams_are_checked)
 	EXPECT_EQ(EBADF, FOLLOW(.flags = SPOOR_FOLLOW_CGROUP, .target = self->session));
 	EXPECT_EQ(EINVAL, FOLLOW(.flags = SPOOR_FOLLOW_CGROUP | SPOOR_FOLLOW_FROM_EXEC));
 	EXPECT_EQ(EINVAL, ERRNO(CALL(self->session, SPOOR_ACK_MODULES, ack_modules, .modules = 1)));
+	EXPECT_EQ(EINVAL,
+		  ERRNO(CALL(self->session, SPOOR_ATTACH, attach, .kind = SPOOR_NR_ATTACHMENTS)));
+	EXPECT_EQ(E2BIG, ERRNO(CALL(self->session, SPOOR_ATTACH, attach,
+				    .length = SPOOR_MAX_ATTACHMENT + 1)));
+	EXPECT_EQ(EFAULT, ERRNO(CALL(self->session, SPOOR_ATTACH, attach, .length = 1,
+				     .data = BAD_ADDRESS)));
 
 	EXPECT_EQ(EBUSY, ON_CHANNEL(SPOOR_OPEN_STREAM, open_stream, .cpu = 0));
 	EXPECT_EQ(ENODEV, ON_CHANNEL(SPOOR_OPEN_STREAM, open_stream, .cpu = raw_info().nr_cpus));

@@ -119,6 +119,11 @@ TEST(structures_are_pinned)
 	MEMBER(ack_modules, modules, 8, 4);
 	MEMBER(ack_modules, reserved, 12, 4);
 
+	SIZE(attach, 24);
+	MEMBER(attach, kind, 8, 4);
+	MEMBER(attach, length, 12, 4);
+	MEMBER(attach, data, 16, 8);
+
 	SIZE(add_context, 32);
 	MEMBER(add_context, size, 0, 4);
 	MEMBER(add_context, flags, 4, 4);
@@ -223,6 +228,7 @@ TEST(numbers_are_pinned)
 	EXPECT_EQ(SPOOR_SET_TRIGGER, 0xf714);
 	EXPECT_EQ(SPOOR_GET_SESSION_STATUS, 0xf715);
 	EXPECT_EQ(SPOOR_ACK_MODULES, 0xf716);
+	EXPECT_EQ(SPOOR_ATTACH, 0xf717);
 	EXPECT_EQ(SPOOR_ADD_CONTEXT, 0xf720);
 	EXPECT_EQ(SPOOR_ADD_EVENT, 0xf721);
 	EXPECT_EQ(SPOOR_ENABLE_EVENT, 0xf722);

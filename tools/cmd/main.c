@@ -38,7 +38,7 @@ static int run_reader(int argc, char **argv)
 		free(path);
 	}
 	die("'spoor %s' needs the program " READER ", which is not installed\n"
-	    "Install the package spoor-read, or run 'make tools' with libbabeltrace2-dev installed.",
+	    "Install the package spoor-read, or run 'make tools' with libbabeltrace2-dev and libkdumpfile-dev installed.",
 	    argv[0]);
 }
 
@@ -55,6 +55,7 @@ static const struct command {
 	{ "mark", cmd_mark, "put a note in the traces being recorded" },
 	{ "status", cmd_status, "say whether tracing works here, and if not, what to do" },
 	{ "repair", cmd_repair, "make a trace readable after its recorder was killed" },
+	{ "recover", run_reader, "make a trace from the memory dump of a crashed machine" },
 	{ "receive", cmd_receive, "store what 'spoor record -o -' sends" },
 	{ "print", run_reader, "print a trace's events" },
 	{ "report", run_reader, "sum up a trace" },

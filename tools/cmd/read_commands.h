@@ -7,6 +7,7 @@ int print_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int explain_main(int argc, char **argv);
 int export_main(int argc, char **argv);
+int recover_main(int argc, char **argv);
 int watch_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 

@@ -17,6 +17,7 @@ static const struct {
 } commands[] = {
 	{ "print", print_main },   { "report", report_main },	  { "explain", explain_main },
 	{ "export", export_main }, { "watch", watch_main, true }, { "top", top_main, true },
+	{ "recover", recover_main },
 };
 
 int main(int argc, char **argv)

@@ -145,6 +145,7 @@ struct field {
 	const struct field *status; /* says whether this one could be read */
 	bool is_fetched;	    /* a function's, which has no value unless the status says so */
 	char *label;		    /* its expression, which is then its name; or NULL */
+	const char *identifier;	    /* with a label, the name that the metadata gives it */
 	bool only_if_set;	    /* a part of a socket address that most addresses lack */
 	bool is_fd, is_path;	    /* of a system call, and of the thread that makes it */
 	bool fd_by_command;	    /* a result that is a descriptor only for some commands */

@@ -30,7 +30,10 @@ void function_kind_finish(struct kind *kind)
 	for_each_field(field, &kind->payload) {
 		field->is_fetched = field->status;
 		field->only_if_set = false;
-		field->name = field->label ?: field->name;
+		if (field->label) {
+			field->identifier = field->name;
+			field->name = field->label;
+		}
 		if (is_bookkeeping(kind, field))
 			field->style = STYLE_HIDDEN;
 		if (field->form == FORM_CLOCK && field->style == STYLE_HIDDEN)

@@ -287,7 +287,7 @@ static void add_field(const struct layout *layout, const struct event *event,
 		      const struct field *field)
 {
 	struct value value = field_value(event, field);
-	const char *kind = event->kind->name, *name = field->name;
+	const char *kind = event->kind->name, *name = field->identifier ?: field->name;
 
 	for (size_t i = 0; !event->kind->call && i < ARRAY_SIZE(field_names); i++)
 		if (!strcmp(field_names[i].from, field->name) &&

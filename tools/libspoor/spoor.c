@@ -180,6 +180,13 @@ int spoor_ack_modules(int session, uint32_t modules)
 	return call(session, SPOOR_ACK_MODULES, &arg);
 }
 
+int spoor_attach(int session, unsigned int kind, const void *data, size_t length)
+{
+	struct spoor_attach arg = { sizeof(arg), 0, kind, length, (uintptr_t)data };
+
+	return length > SPOOR_MAX_ATTACHMENT ? -E2BIG : call(session, SPOOR_ATTACH, &arg);
+}
+
 int spoor_get_session_status_sized(int session, struct spoor_session_status *status, size_t size)
 {
 	return query(session, SPOOR_GET_SESSION_STATUS, status, size);

@@ -48,6 +48,7 @@ int spoor_stop(int session);
 int spoor_stop_on_close(int session);
 int spoor_set_trigger(int session, unsigned int flags);
 int spoor_ack_modules(int session, uint32_t modules);
+int spoor_attach(int session, unsigned int kind, const void *data, size_t length);
 int spoor_get_session_status_sized(int session, struct spoor_session_status *status, size_t size);
 
 /* A channel. @filters is NULL, or has SPOOR_MAX_PARTS programs. */

@@ -17,6 +17,9 @@
 #define NEVER		UINT64_MAX
 #define PROGRESS_PERIOD (NSEC_PER_SEC / 2)
 #define SWEEP_PERIOD	NSEC_PER_SEC
+/* How old the state in a memory dump may be, and how many times its reading must fit in that. */
+#define STATE_PERIOD (60 * NSEC_PER_SEC)
+#define STATE_SHARE 1000
 
 enum deadline {
 	STOP,
@@ -25,6 +28,7 @@ enum deadline {
 	ARM,
 	PROGRESS,
 	SWEEP,
+	STATE,
 	NR_DEADLINES
 };
 enum watched {
@@ -144,6 +148,7 @@ static void handle_session(struct loop *loop)
 	if (status.state & SPOOR_SESSION_NEW_MODULES) {
 		progress_clear();
 		sources_add_new_modules(&recorder->channels, &recorder->traces.continuous);
+		attach_metadata(&recorder->traces.attachments, &recorder->session);
 		spoor_ack_modules(recorder->session.fd, status.modules);
 	}
 	if (status.state & SPOOR_SESSION_FIRED)
@@ -182,8 +187,12 @@ static void handle_deadlines(struct loop *loop)
 		deadlines[ARM] = NEVER;
 	}
 	if (now >= deadlines[SWEEP]) {
-		user_code_sweep(&recorder->traces.code, &recorder->traces.continuous);
+		traces_sweep(&recorder->traces);
 		deadlines[SWEEP] = after(SWEEP_PERIOD);
+	}
+	if (now >= deadlines[STATE]) {
+		traces_attach_state(&recorder->traces);
+		deadlines[STATE] = after(MAX(STATE_PERIOD, (spoor_clock_now() - now) * STATE_SHARE));
 	}
 	if (now >= deadlines[PROGRESS]) {
 		show_progress(recorder);
@@ -230,7 +239,7 @@ static void step(struct loop *loop, int signals)
 	if (watched[SWITCHES].revents)
 		switches_check(&recorder->switches);
 	if (watched[SESSION].revents || watched[SWITCHES].revents)
-		series_put_metadata(&recorder->traces.continuous);
+		traces_update_metadata(&recorder->traces);
 	if (watched[SIGNALS].revents)
 		handle_signals(loop, signals);
 	if (watched[PROCESS].revents)
@@ -260,6 +269,7 @@ bool loop_run(struct recorder *recorder, int signals)
 			[ROTATE] = after(options->rotate_time),
 			[ARM] = NEVER,
 			[SWEEP] = after(options->has_user_stacks ? SWEEP_PERIOD : 0),
+			[STATE] = after(options->has_snapshots ? STATE_PERIOD : 0),
 			[PROGRESS] = after(shows_progress ? PROGRESS_PERIOD : 0),
 		},
 	};

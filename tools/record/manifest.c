@@ -64,6 +64,10 @@ static void note_trigger(const struct manifest *manifest)
 	spoor_metadata_add_number(manifest->metadata, cause->tid, "trigger_tid");
 	if (cause->duration)
 		spoor_metadata_add_number(manifest->metadata, cause->duration, "trigger_duration");
+	if (cause->id == SPOOR_CAUSE_OOPS) {
+		spoor_metadata_add_note(manifest->metadata, "oops", "trigger_event");
+		return;
+	}
 	for_each_stream(stream, manifest->streams) {
 		if (stream->channel->id == cause->channel) {
 			spoor_metadata_add_note(manifest->metadata,

@@ -30,6 +30,15 @@ static bool watches_modules(const struct record_options *options)
 	return false;
 }
 
+static unsigned int session_flags(const struct session *session)
+{
+	unsigned int flags = watches_modules(session->options) ? SPOOR_SESSION_WATCH_MODULES : 0;
+
+	if (session->options->has_snapshots && session->info.features & SPOOR_FEATURE_CRASHES)
+		flags |= SPOOR_SESSION_FIRE_ON_OOPS;
+	return flags;
+}
+
 static void set_parameters(const struct session *session)
 {
 	const struct record_options *options = session->options;
@@ -60,9 +69,7 @@ void session_open(struct session *session, const struct record_options *options)
 	if (session->device < 0)
 		die("%s", error.text);
 	/* Before the catalogue is read, so that no module can slip in between. */
-	session->fd = spoor_create_session(session->device, watches_modules(options) ?
-								    SPOOR_SESSION_WATCH_MODULES :
-								    0);
+	session->fd = spoor_create_session(session->device, session_flags(session));
 	if (session->fd < 0)
 		die_of("create a trace session", -session->fd);
 	session->catalog = spoor_catalog_open(session->device, &error);

@@ -94,6 +94,16 @@ static void note_wanted(const struct channel *channel, const struct event_reques
 					channel->id, request->id + parts);
 }
 
+/* No recorder runs again after these functions. The trigger is kept, since it does no harm. */
+static void warn_if_fatal(const struct spoor_source *source)
+{
+	if (source->probe == SPOOR_PROBE_KPROBE &&
+	    like(source->name,
+		 "@(?(v|nmi_)panic|?(__)crash_kexec|machine_kexec|sysrq_handle_crash|emergency_restart)"))
+		message("the machine stops before a snapshot at %s can be written; take a memory dump, as kdump does, and run 'spoor recover DUMP -o DIR'",
+			source->name);
+}
+
 static int declare(struct channel *channel, struct event_request *request,
 		   struct spoor_error *error)
 {
@@ -110,8 +120,10 @@ static int declare(struct channel *channel, struct event_request *request,
 	while (first_filtered < SPOOR_MAX_PARTS && !request->source->timed &&
 	       !request->filter.programs[first_filtered].nr_tests)
 		first_filtered++;
-	if (request->trigger)
+	if (request->trigger) {
+		warn_if_fatal(request->source);
 		return 0;
+	}
 	spoor_metadata_add_source(channel->session->metadata, channel->id, id, request->source,
 				  request->filter.text, first_filtered);
 	if (channel->options->implies_names)

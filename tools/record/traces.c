@@ -18,6 +18,8 @@
 #define FILES_OF_CONSUMER 3
 /* For the directories, the consumers' own, and reading /proc. */
 #define FILES_IN_RESERVE 13
+/* Attaching the mappings takes at most one part in this many of the time. */
+#define MAPPINGS_SHARE 200
 
 static bool needs_symbols(const struct series *series)
 {
@@ -27,12 +29,27 @@ static bool needs_symbols(const struct series *series)
 	return false;
 }
 
+static void attach(struct traces *traces, enum spoor_attachment kind, const void *data, size_t size)
+{
+	attach_file(&traces->attachments, traces->session, kind, data, size);
+}
+
 /* The need may arise at any time, with the events of a new module. Return: true if they changed. */
 static bool update_symbols(struct traces *traces)
 {
-	return (traces->session->options->symbols || needs_symbols(&traces->continuous) ||
-		needs_symbols(&traces->snapshots)) &&
-	       kallsyms_update(&traces->symbols);
+	if (!traces->session->options->symbols && !needs_symbols(&traces->continuous) &&
+	    !needs_symbols(&traces->snapshots))
+		return false;
+	if (!kallsyms_update(&traces->symbols))
+		return false;
+	attach(traces, SPOOR_ATTACHMENT_SYMBOLS, traces->symbols.text, traces->symbols.size);
+	return true;
+}
+
+static void capture_state(struct traces *traces, struct state_dump *state)
+{
+	state_capture(state, traces->session);
+	attach(traces, SPOOR_ATTACHMENT_STATE, state->data, state->size);
 }
 
 /**
@@ -196,7 +213,7 @@ static void put_state_and_symbols(struct traces *traces, struct series *series)
 	if (!traces->session->options->no_state && !recording_failed()) {
 		/* Chunks cut by size may come faster than /proc can be read. */
 		if (!series->writer.size_limit || spoor_clock_now() >= state->expires)
-			state_capture(state, traces->session);
+			capture_state(traces, state);
 		series_put_file(series, STATE_FILE, state->data, state->size);
 		if (series == &traces->snapshots && traces->snapshots_name_files &&
 		    !traces->session->stopped)
@@ -216,10 +233,11 @@ void traces_begin(struct traces *traces)
 	struct series *continuous = &traces->continuous;
 
 	traces->snapshots.clock_offset = spoor_clock_offset();
+	attach_metadata(&traces->attachments, traces->session);
 	if (!options->has_continuous) {
 		/* The last snapshot ends before its state is read, which is then held against this. */
-		if (traces->snapshots_name_files)
-			state_capture(&traces->state, traces->session);
+		if (!options->no_state)
+			capture_state(traces, &traces->state);
 		return;
 	}
 	begin_chunk(traces);
@@ -227,6 +245,50 @@ void traces_begin(struct traces *traces)
 		traces->consumers = consumers_start(&continuous->streams, traces->max_consumers,
 						    !options->no_splice);
 	put_state_and_symbols(traces, continuous);
+}
+
+/**
+ * traces_update_metadata() - pass on what has been declared or noted since the last call
+ * @traces: the traces
+ */
+void traces_update_metadata(struct traces *traces)
+{
+	series_put_metadata(&traces->continuous);
+	attach_metadata(&traces->attachments, traces->session);
+}
+
+/**
+ * traces_attach_state() - renew the state and the symbols that a crash would leave
+ * @traces: the traces
+ */
+void traces_attach_state(struct traces *traces)
+{
+	struct state_dump *state = &traces->attached_state;
+
+	state->for_descriptors = traces->state.for_descriptors;
+	if (!traces->session->options->no_state)
+		capture_state(traces, state);
+	if (update_symbols(traces) && traces->continuous.writer.dir.open)
+		put_symbols(traces, &traces->continuous);
+}
+
+/**
+ * traces_sweep() - catch up with the code that processes have mapped
+ * @traces: of a recording with user stacks
+ */
+void traces_sweep(struct traces *traces)
+{
+	const char *text;
+	uint64_t began;
+	size_t size;
+
+	user_code_sweep(&traces->code, &traces->continuous);
+	began = spoor_clock_now();
+	if (began < traces->mappings_due)
+		return;
+	text = user_code_dump(&traces->code, 0, &size);
+	attach(traces, SPOOR_ATTACHMENT_MAPPINGS, text, size);
+	traces->mappings_due = began + (spoor_clock_now() - began) * MAPPINGS_SHARE;
 }
 
 /**

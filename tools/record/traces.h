@@ -2,6 +2,7 @@
 #ifndef SPOOR_RECORD_TRACES_H
 #define SPOOR_RECORD_TRACES_H
 
+#include "tools/record/attachments.h"
 #include "tools/record/consumer.h"
 #include "tools/record/kallsyms.h"
 #include "tools/record/series.h"
@@ -22,6 +23,9 @@
  * @state: goes into each trace, unless --no-state was given
  * @symbols: the kernel's, which go into each trace too once they are needed
  * @code: what names the user stacks, if there are any
+ * @attachments: the module's copies, for a trace from a memory dump
+ * @attached_state: as it was last read only for those
+ * @mappings_due: when the mappings may be attached again
  * @status: tells "spoor snapshot" of @snapshots
  */
 struct traces {
@@ -36,6 +40,9 @@ struct traces {
 	struct state_dump state;
 	struct kallsyms symbols;
 	struct user_code code;
+	struct attachments attachments;
+	struct state_dump attached_state;
+	uint64_t mappings_due;
 	struct snapshot_status *status;
 };
 
@@ -46,6 +53,9 @@ bool traces_open_output(struct traces *traces, int viewer);
 void traces_close_output(struct traces *traces);
 
 void traces_begin(struct traces *traces);
+void traces_update_metadata(struct traces *traces);
+void traces_attach_state(struct traces *traces);
+void traces_sweep(struct traces *traces);
 void traces_flush(struct traces *traces);
 void traces_rotate(struct traces *traces);
 void traces_snapshot(struct traces *traces);

@@ -270,16 +270,13 @@ void user_code_sweep(struct user_code *code, struct series *continuous)
  */
 void user_code_begin_trace(struct user_code *code, struct series *series)
 {
-	static struct scratch dump;
-	FILE *out;
+	const char *text;
+	size_t size;
 
 	if (!code->session)
 		return;
-	out = scratch_begin(&dump);
-	mappings_dump(&code->history, series_earliest(series), out);
-	mappings_log_horizon(out, code->events.taken_until);
-	scratch_end(&dump);
-	series_append_file(series, MAPPINGS_FILE, dump.text, dump.length);
+	text = user_code_dump(code, series_earliest(series), &size);
+	series_append_file(series, MAPPINGS_FILE, text, size);
 	if (series->writer.dir.kind != TRACE_SNAPSHOT)
 		code->history.log = scratch_begin(&code->log);
 }
@@ -305,4 +302,16 @@ void user_code_finish_trace(struct user_code *code, struct series *series)
 		if ((*file)->used_until >= since)
 			code_store_link(&code->store, (*file)->id, &series->writer);
 	free(files);
+}
+
+const char *user_code_dump(struct user_code *code, uint64_t since, size_t *size)
+{
+	static struct scratch dump;
+	FILE *out = scratch_begin(&dump);
+
+	mappings_dump(&code->history, since, out);
+	mappings_log_horizon(out, code->events.taken_until);
+	scratch_end(&dump);
+	*size = dump.length;
+	return dump.text;
 }

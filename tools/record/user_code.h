@@ -42,6 +42,9 @@ void user_code_sweep(struct user_code *code, struct series *continuous);
 void user_code_begin_trace(struct user_code *code, struct series *series);
 void user_code_finish_trace(struct user_code *code, struct series *series);
 
+/* Return: the text of a .mappings for the time from @since on, until the next call. */
+const char *user_code_dump(struct user_code *code, uint64_t since, size_t *size);
+
 static inline int user_code_fd(const struct user_code *code)
 {
 	return code->session ? code->events.epoll : -1;

@@ -61,6 +61,12 @@ static void put_environment(FILE *out, const struct spoor_origin *origin)
 		put_number(out, "field_roles", 1);
 }
 
+static void put_clock_offset(FILE *out, uint64_t offset)
+{
+	put_number(out, "offset_s", offset / NSEC_PER_SEC);
+	put_number(out, "offset", offset % NSEC_PER_SEC);
+}
+
 static void put_clock(struct spoor_metadata *metadata)
 {
 	const struct spoor_origin *origin = &metadata->origin;
@@ -73,8 +79,7 @@ static void put_clock(struct spoor_metadata *metadata)
 		put_string(out, "uuid", origin->boot_id);
 	put_string(out, "description", "CLOCK_MONOTONIC");
 	put_number(out, "freq", NSEC_PER_SEC);
-	put_number(out, "offset_s", origin->clock_offset / NSEC_PER_SEC);
-	put_number(out, "offset", origin->clock_offset % NSEC_PER_SEC);
+	put_clock_offset(out, origin->clock_offset);
 	fputs("\tabsolute = true;\n};\n\n", out);
 	metadata->clock_end = ftell(out);
 }
@@ -209,6 +214,22 @@ struct spoor_metadata *spoor_metadata_derive(struct spoor_metadata *recording,
 	inherit(metadata, recording->clock_begin);
 	put_clock(metadata);
 	metadata->inherited = recording->clock_end;
+	return metadata;
+}
+
+struct spoor_metadata *spoor_metadata_resume(const char *text, uint64_t clock_offset,
+					     unsigned int nr_cpus)
+{
+	const char *offset = strstr(text, "\toffset_s = ");
+	const char *rest = offset ? strstr(offset, "\tabsolute = ") : NULL;
+	struct spoor_metadata *metadata;
+
+	if (!rest)
+		return NULL;
+	metadata = new_empty(&(struct spoor_origin){ .nr_cpus = nr_cpus });
+	fwrite(text, 1, offset - text, metadata->text.file);
+	put_clock_offset(metadata->text.file, clock_offset);
+	fputs(rest, metadata->text.file);
 	return metadata;
 }
 

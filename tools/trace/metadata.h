@@ -57,6 +57,13 @@ void spoor_metadata_free(struct spoor_metadata *metadata);
 struct spoor_metadata *spoor_metadata_derive(struct spoor_metadata *recording,
 					     uint64_t clock_offset);
 
+/*
+ * The same from the text of such metadata, for notes on at most @nr_cpus CPUs. Returns NULL if the
+ * text has no clock as these functions write it.
+ */
+struct spoor_metadata *spoor_metadata_resume(const char *text, uint64_t clock_offset,
+					     unsigned int nr_cpus);
+
 /* Each adds a note for readers. @key is a format that gives a C identifier not yet in use. */
 __printf(3, 4) void spoor_metadata_add_note(struct spoor_metadata *metadata, const char *text,
 					    const char *key, ...);

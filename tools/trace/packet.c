@@ -10,13 +10,10 @@
 
 const char *const packet_cut_short = "is cut short";
 
-bool packet_load(struct spoor_packet *head, const void *bytes)
+static void swap_fields(struct spoor_packet *head)
 {
-	memmove(head, bytes, sizeof(*head));
-	if (head->magic != bswap_32(SPOOR_PACKET_MAGIC))
-		return false;
 	*head = (struct spoor_packet){
-		.magic = SPOOR_PACKET_MAGIC,
+		.magic = bswap_32(head->magic),
 		.stream_id = bswap_32(head->stream_id),
 		.records_before = bswap_64(head->records_before),
 		.cpu_id = bswap_32(head->cpu_id),
@@ -28,7 +25,22 @@ bool packet_load(struct spoor_packet *head, const void *bytes)
 		.packet_seq_num = bswap_64(head->packet_seq_num),
 		.events_discarded = bswap_64(head->events_discarded),
 	};
+}
+
+bool packet_load(struct spoor_packet *head, const void *bytes)
+{
+	memmove(head, bytes, sizeof(*head));
+	if (head->magic != bswap_32(SPOOR_PACKET_MAGIC))
+		return false;
+	swap_fields(head);
 	return true;
+}
+
+struct spoor_packet packet_in_order(struct spoor_packet head, bool swapped)
+{
+	if (swapped)
+		swap_fields(&head);
+	return head;
 }
 
 static const char *fault_alone(const struct spoor_packet *head)

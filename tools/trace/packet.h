@@ -22,6 +22,9 @@
  */
 bool packet_load(struct spoor_packet *head, const void *bytes);
 
+/* Returns the header with each field in the other byte order if @swapped, and else as it is. */
+struct spoor_packet packet_in_order(struct spoor_packet head, bool swapped);
+
 /**
  * packet_fault() - check a header
  * @head: as packet_load() gives it

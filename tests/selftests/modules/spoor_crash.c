@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Brings the kernel down in the way that a test writes to the parameter "how". */
+#include <linux/blkdev.h>
+#include <linux/kthread.h>
+#include <linux/module.h>
+#include <linux/smp.h>
+#include <trace/events/block.h>
+
+static struct bio *nowhere;
+
+static int oops(void *unused)
+{
+	return READ_ONCE(nowhere)->bi_opf;
+}
+
+static void spin(void *unused)
+{
+	static atomic_t arrived;
+
+	local_irq_disable();
+	if (atomic_inc_return(&arrived) == num_online_cpus())
+		pr_emerg("spoor_crash: all CPUs hang\n");
+	for (;;)
+		cpu_relax();
+}
+
+static int crash(const char *how, const struct kernel_param *param)
+{
+	if (sysfs_streq(how, "oops"))
+		return PTR_ERR_OR_ZERO(kthread_run(oops, NULL, "spoor_oops"));
+	if (sysfs_streq(how, "record")) {
+		/* The probe faults with its record begun. */
+		trace_block_bio_complete(NULL, READ_ONCE(nowhere));
+	} else if (sysfs_streq(how, "hang")) {
+		preempt_disable();
+		smp_call_function(spin, NULL, false);
+		spin(NULL);
+	}
+	return -EINVAL;
+}
+
+static const struct kernel_param_ops crash_ops = { .set = crash };
+module_param_cb(how, &crash_ops, NULL, 0200);
+MODULE_PARM_DESC(how, "oops in a thread, fault in the middle of a record, or hang");
+
+MODULE_DESCRIPTION("Crashes for spoor's tests");
+MODULE_LICENSE("GPL");
