@@ -18,8 +18,8 @@ static void spin(void *unused)
 	static atomic_t arrived;
 
 	local_irq_disable();
-	if (atomic_inc_return(&arrived) == num_online_cpus())
-		pr_emerg("spoor_crash: all CPUs hang\n");
+	/* Newer kernels leave an ordinary message to a thread, which would never run. */
+	WARN(atomic_inc_return(&arrived) == num_online_cpus(), "spoor_crash: all CPUs hang\n");
 	for (;;)
 		cpu_relax();
 }
