@@ -2,8 +2,8 @@
 
 # Said here, since the compiler would first say much else. Cleaning reads no configuration.
 ifdef CONFIG_MODULES
-ifndef CONFIG_64BIT
-$(error spoor needs a 64-bit kernel: its rings load and store 64-bit words in one piece)
+ifdef CONFIG_GENERIC_ATOMIC64
+$(error spoor needs a processor with 64-bit atomic instructions: this kernel uses locks instead)
 endif
 ifndef CONFIG_EVENT_TRACING
 $(error spoor needs a kernel with CONFIG_EVENT_TRACING)
@@ -86,7 +86,6 @@ spoor-$(CONFIG_PERF_EVENTS) += module/context/counter.o
 spoor-y += $(addprefix probes/, mark.o sample.o thread_table.o user_memory.o wait.o)
 spoor-y += $(addprefix probes/function/, fetch.o function.o kprobe.o uprobe.o) $(spoor-syscalls)
 spoor-$(CONFIG_KRETPROBES) += $(addprefix probes/function/, switches.o vet.o)
-spoor-$(CONFIG_UPROBES) += $(addprefix probes/function/, call_table.o sites.o user_regs.o)
 spoor-y += $(addprefix probes/tracepoint/, compiled.o format.o tracepoint.o)
 spoor-y += $(spoor-events:=.o)
 
@@ -94,6 +93,10 @@ ccflags-y := -I$(src)
 ifeq ($(CONFIG_BPF_EVENTS)$(if $(CONFIG_CFI_CLANG)$(CONFIG_CFI),cfi),y)
 spoor-y += $(addprefix probes/tracepoint/, bridge.o perf_buffer.o subject.o warnings.o)
 ccflags-y += -DHAVE_BRIDGE
+endif
+ifeq ($(CONFIG_UPROBES)$(filter x86 arm64 s390,$(SRCARCH))$(CONFIG_64BIT),y$(SRCARCH)y)
+spoor-y += $(addprefix probes/function/, call_table.o sites.o user_regs.o)
+ccflags-y += -DHAVE_USER_FUNCTIONS
 endif
 CFLAGS_module/main.o := -DSPOOR_VERSION='"$(SPOOR_VERSION)"'
 CFLAGS_module/device.o := $(CFLAGS_module/main.o)

@@ -25,7 +25,7 @@
  * @flags: SPOOR_FIELD_SIGNED, SPOOR_FIELD_BIG_ENDIAN or SPOOR_FIELD_TEXT. Text with
  *	SPOOR_FIELD_ARRAY is whole even if it fills its @size.
  * @roles: SPOOR_ROLE_ERRNO or SPOOR_ROLE_RAW
- * @size: of a number, 1, 2, 4 or 8 bytes; of text, the most bytes to keep
+ * @size: of a number, 1, 2, 4 or 8 bytes, up to the kernel's word; of text, the most bytes to keep
  * @part: 0 for the entry, 1 for the return
  * @argument: the index of the argument that it starts from. At the return it is 0, for the result.
  * @has_status: 1 to follow the field with an enum spoor_read, "NAME_status". Loads need one.

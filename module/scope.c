@@ -39,7 +39,8 @@ bool spoor_scope_has_cgroup(const struct spoor_scope *scope, struct task_struct 
 			continue;
 		id = cgroup_id(cgroup->ancestors[followed->level]);
 		/* Pairs with on_mkdir(), so that the old id is seen in one place or the other. */
-		if (id == smp_load_acquire(&followed->id) || id == READ_ONCE(followed->previous_id))
+		if (id == atomic64_read_acquire(&followed->id) ||
+		    id == atomic64_read(&followed->previous_id))
 			return true;
 	}
 	return false;
@@ -56,9 +57,9 @@ static void on_mkdir(void *data, struct cgroup *cgroup, const char *path)
 		if (!followed->path || followed->root != cgroup->root ||
 		    strcmp(followed->path, path))
 			continue;
-		WRITE_ONCE(followed->previous_id, followed->id);
+		atomic64_set(&followed->previous_id, atomic64_read(&followed->id));
 		/* Pairs with spoor_scope_has_cgroup(). */
-		smp_store_release(&followed->id, cgroup_id(cgroup));
+		atomic64_set_release(&followed->id, cgroup_id(cgroup));
 	}
 	raw_spin_unlock(&mkdir_lock);
 }
@@ -103,7 +104,7 @@ static int add_cgroup(struct spoor_scope *scope, struct cgroup *cgroup, char *pa
 	bool online;
 
 	scope->cgroups[scope->nr_cgroups] = (struct spoor_scope_cgroup){
-		.id = cgroup_id(cgroup),
+		.id = ATOMIC64_INIT(cgroup_id(cgroup)),
 		.level = cgroup->level,
 		.root = cgroup->root,
 		.path = path,

@@ -17,8 +17,8 @@
  * @path: at which a new cgroup takes its place, or NULL
  */
 struct spoor_scope_cgroup {
-	u64 id;
-	u64 previous_id;
+	atomic64_t id;
+	atomic64_t previous_id;
 	int level;
 	const struct cgroup_root *root;
 	char *path;

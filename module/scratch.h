@@ -20,10 +20,10 @@ DECLARE_PER_CPU(struct spoor_scratch, spoor_scratch);
 int spoor_scratch_acquire(void);
 void spoor_scratch_release(void);
 
-/* With a word to spare, for a filter. */
+/* With 64 bits to spare, which a filter may load. */
 static __always_inline size_t spoor_scratch_size(size_t size)
 {
-	return round_up(size, sizeof(long)) + sizeof(long);
+	return round_up(size, sizeof(u64)) + sizeof(u64);
 }
 
 /* With preemption off until spoor_scratch_put(). NULL if there is no room. */

@@ -21,7 +21,7 @@ int thread_table_create(struct thread_table *table, size_t slot_size)
 	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | __GFP_ZERO;
 	size_t size;
 
-	table->nr_slots = clamp_t(u64, totalram_pages() * PAGE_SIZE / MEMORY_FOR_SLOT,
+	table->nr_slots = clamp_t(u64, PFN_PHYS(totalram_pages()) / MEMORY_FOR_SLOT,
 				  SPOOR_MIN_THREAD_SLOTS, SPOOR_MAX_THREAD_SLOTS);
 	size = (table->nr_slots + THREAD_TABLE_WAYS - 1) * slot_size;
 	table->slots = spoor_memory_suffices(size) ? __vmalloc(size, gfp) : NULL;

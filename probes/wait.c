@@ -76,7 +76,7 @@ struct wait_source {
 static DEFINE_MUTEX(wait_lock);
 static LIST_HEAD(wait_sources);
 static struct thread_table waits __read_mostly;
-static u64 least_threshold __read_mostly;
+static atomic64_t least_threshold __read_mostly;
 static DEFINE_PER_CPU(struct ended_wait, ended_waits);
 
 /* Under the lock, or with interrupts off. */
@@ -234,7 +234,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	wait = wait_of(next);
 	if (unlikely(!wait))
 		return;
-	if (unlikely(now - wait->out >= READ_ONCE(least_threshold)))
+	if (unlikely(now - wait->out >= (u64)atomic64_read(&least_threshold)))
 		end_long_wait(next, wait, now);
 	else
 		wait->out = 0;
@@ -322,7 +322,7 @@ static void find_least_threshold(void)
 
 	for_each_source(source)
 		least = min(least, source->params.threshold);
-	WRITE_ONCE(least_threshold, least);
+	atomic64_set(&least_threshold, least);
 }
 
 static struct wait_source *to_source(struct spoor_source *source)
@@ -412,7 +412,7 @@ static int wait_init(void)
 
 	for_each_possible_cpu(cpu)
 		per_cpu(ended_waits, cpu).work = IRQ_WORK_INIT_HARD(record_wait);
-	least_threshold = U64_MAX;
+	atomic64_set(&least_threshold, U64_MAX);
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* All that happens less often than once a record. ring.h has the design. */
+#include <linux/math64.h>
 #include <linux/printk.h>
 
 #include "abi/spoor_dump.h"
@@ -46,7 +47,10 @@ static u64 head_opened(const struct ring *ring, u64 head)
 
 static u64 *slot_of(const struct ring *ring, u64 number)
 {
-	return &ring->slots[number % ring->nr_subbufs];
+	u32 index;
+
+	div_u64_rem(number, ring->nr_subbufs, &index);
+	return &ring->slots[index];
 }
 
 static u64 slot_unread(u64 number)
@@ -62,7 +66,7 @@ static bool slot_holds(u64 slot, u64 number)
 /* Only for a packet that is not yet published, which nobody can take away. */
 static struct spoor_packet *packet_of(const struct ring *ring, u64 number)
 {
-	return ring->subbufs[READ_ONCE(*slot_of(ring, number)) & SLOT_SUBBUF];
+	return ring->subbufs[word_read(slot_of(ring, number)) & SLOT_SUBBUF];
 }
 
 /**
@@ -118,8 +122,8 @@ void ring_allow_peeking(struct ring *ring)
  */
 static bool try_settle_time(struct ring *ring, u64 *now)
 {
-	u64 last = READ_ONCE(ring->last);
-	u64 max = READ_ONCE(ring->slow_max);
+	u64 last = word_read(&ring->last);
+	u64 max = word_read(&ring->slow_max);
 
 	if (*now < last)
 		*now = last;
@@ -148,11 +152,11 @@ static void try_close(struct ring *ring, u64 head, u64 now)
 
 static bool may_overwrite(struct ring *ring)
 {
-	u64 now = READ_ONCE(ring->slow_max);
+	u64 now = word_read(&ring->slow_max);
 
 	if (READ_ONCE(oops_in_progress))
-		WRITE_ONCE(ring->held_until, now + OOPS_HOLD_NS);
-	return ring->hold && atomic_read(ring->hold) <= 0 && now >= READ_ONCE(ring->held_until) &&
+		word_write(&ring->held_until, now + OOPS_HOLD_NS);
+	return ring->hold && atomic_read(ring->hold) <= 0 && now >= word_read(&ring->held_until) &&
 	       !atomic_read(&ring_hold_all);
 }
 
@@ -164,7 +168,7 @@ static void note_interruption(struct ring *ring)
 {
 	if (READ_ONCE(ring->nest) == 1)
 		return;
-	cmpxchg64_local(&ring->interrupted, 0, READ_ONCE(ring->head));
+	cmpxchg64_local(&ring->interrupted, 0, word_read(&ring->head));
 	WRITE_ONCE(ring->pending, true);
 }
 
@@ -180,7 +184,7 @@ static bool claim_slot(struct ring *ring, u64 number)
 	/* The reader can change the slot once, and a nested writer once. */
 	slot = slot_of(ring, number);
 	for (int tries = 0; tries < 3; tries++) {
-		u64 old = READ_ONCE(*slot);
+		u64 old = word_read(slot);
 
 		if (slot_holds(old, number))
 			return true;
@@ -221,7 +225,7 @@ void *ring_reserve_slow(struct ring *ring, u16 id, size_t size, u64 now)
 
 	note_interruption(ring);
 	for (int tries = 0; tries < RING_MAX_TRIES; tries++) {
-		u64 head = READ_ONCE(ring->head);
+		u64 head = word_read(&ring->head);
 		u64 opened = head_opened(ring, head);
 		struct spoor_packet *packet;
 		u64 start = head;
@@ -239,7 +243,7 @@ void *ring_reserve_slow(struct ring *ring, u16 id, size_t size, u64 now)
 
 		packet = packet_of(ring, opened - 1);
 		WRITE_ONCE(ring->base, (char *)packet);
-		WRITE_ONCE(ring->last, now);
+		word_write(&ring->last, now);
 		if (cmpxchg64_local(&ring->head, head, start + RING_HEAD_RECORD + size) != head)
 			continue;
 
@@ -275,25 +279,25 @@ static void publish_closed(struct ring *ring, u64 head)
 		struct spoor_packet *packet = packet_of(ring, number);
 
 		stamp(ring, packet, number, ring->written);
-		WRITE_ONCE(ring->written, ring->written + packet->records);
+		word_write(&ring->written, ring->written + packet->records);
 	}
 	/* PUBLISH: the packets are whole before ring_produced() counts them. */
-	smp_store_release(&ring->produced, closed);
+	word_release(&ring->produced, closed);
 }
 
 /* @last is the time of @head's last record only if no other has come since. */
 static void publish_open(struct ring *ring, u64 head)
 {
-	u64 last = READ_ONCE(ring->last);
+	u64 last = word_read(&ring->last);
 	u32 sequence = ring->whole.sequence;
 
-	if (READ_ONCE(ring->head) != head)
+	if (word_read(&ring->head) != head)
 		return;
 	WRITE_ONCE(ring->whole.sequence, sequence + 1);
 	/* PEEK: the records, and the odd number, come before what read_whole() may see. */
-	smp_store_release(&ring->whole.head, head);
+	word_release(&ring->whole.head, head);
 	/* PEEK: likewise the odd number. */
-	smp_store_release(&ring->whole.last, last);
+	word_release(&ring->whole.last, last);
 	/* PEEK: both are in place before the even number. */
 	smp_store_release(&ring->whole.sequence, sequence + 2);
 }
@@ -316,15 +320,15 @@ void ring_publish(struct ring *ring)
 		ring_enter(ring);
 		WRITE_ONCE(ring->pending, ring->peekable);
 		barrier();
-		WRITE_ONCE(ring->interrupted, 0);
-		head = READ_ONCE(ring->head);
+		word_write(&ring->interrupted, 0);
+		head = word_read(&ring->head);
 		publish_closed(ring, head);
 		if (ring->peekable)
 			publish_open(ring, head);
 		barrier();
 		WRITE_ONCE(ring->nest, 0);
 		barrier();
-		more = ring->peekable ? READ_ONCE(ring->head) != head : READ_ONCE(ring->pending);
+		more = ring->peekable ? word_read(&ring->head) != head : READ_ONCE(ring->pending);
 	} while (more && ++tries < RING_MAX_TRIES);
 
 	notify = READ_ONCE(ring->notify);
@@ -342,7 +346,7 @@ bool ring_is_open(const struct ring *ring)
 {
 	u64 idle = head_opened_bits(ring_produced(ring)) | RING_HEAD_CLOSED;
 
-	return (READ_ONCE(ring->head) & HEAD_PACKET) != idle;
+	return (word_read(&ring->head) & HEAD_PACKET) != idle;
 }
 
 /**
@@ -361,7 +365,7 @@ u64 ring_flush(struct ring *ring, u64 now)
 	ring_enter(ring);
 	note_interruption(ring);
 	for (int tries = 0; tries < RING_MAX_TRIES; tries++) {
-		head = READ_ONCE(ring->head);
+		head = word_read(&ring->head);
 		if (head & RING_HEAD_CLOSED)
 			break;
 		if (try_settle_time(ring, &now))
@@ -381,7 +385,7 @@ u64 ring_flush(struct ring *ring, u64 now)
 u64 ring_produced(const struct ring *ring)
 {
 	/* PUBLISH: pairs with publish_closed(). */
-	return smp_load_acquire(&ring->produced);
+	return word_acquire(&ring->produced);
 }
 
 static void account(struct ring *ring, const struct spoor_packet *packet)
@@ -409,7 +413,7 @@ struct spoor_packet *ring_take(struct ring *ring)
 	while (ring->next != produced) {
 		u64 number = ring->next++;
 		u64 *slot = slot_of(ring, number);
-		u64 old = READ_ONCE(*slot);
+		u64 old = word_read(slot);
 
 		/* SWAP: we are done with the spare before claim_slot() can see it. */
 		if (slot_holds(old, number) && cmpxchg64(slot, old, ring->spare) == old) {
@@ -428,9 +432,9 @@ static bool read_whole(const struct ring *ring, u64 *head, u64 *last)
 		u32 sequence = smp_load_acquire(&ring->whole.sequence);
 
 		/* PEEK: before the records, and before the second look at the number. */
-		*head = smp_load_acquire(&ring->whole.head);
+		*head = word_acquire(&ring->whole.head);
 		/* PEEK: likewise before that second look. */
-		*last = smp_load_acquire(&ring->whole.last);
+		*last = word_acquire(&ring->whole.last);
 		if (!(sequence & 1) && sequence == READ_ONCE(ring->whole.sequence))
 			return true;
 	}
@@ -467,10 +471,10 @@ bool ring_peek(const struct ring *ring, struct ring_view *view)
 	u64 dropped = atomic64_read(&ring->dropped), time, head;
 
 	/* A writer that begins after these three loads will settle on no earlier time. */
-	time = smp_load_acquire(&ring->slow_max);
+	time = word_acquire(&ring->slow_max);
 	/* One that has begun before them is still there, or has moved the head. */
 	view->complete = !smp_load_acquire(&ring->nest);
-	head = READ_ONCE(ring->head);
+	head = word_read(&ring->head);
 
 	view->packet = NULL;
 	view->header = (struct spoor_packet){

@@ -37,6 +37,7 @@
 #include <linux/types.h>
 
 #include "abi/spoor_packet.h"
+#include "word.h"
 
 #define RING_MAX_SUBBUF_SIZE (1U << 26)
 #define RING_MIN_SUBBUFS     2
@@ -95,21 +96,21 @@
  */
 struct ring {
 	/* Written by the owner CPU */
-	u64 head;
-	u64 last;
+	__aligned_u64 head;
+	__aligned_u64 last;
 	char *base;
 	u32 subbuf_size;
 	u32 nest;
 	bool pending;
 	bool peekable;
-	u64 interrupted;
-	u64 slow_max;
+	__aligned_u64 interrupted;
+	__aligned_u64 slow_max;
 	atomic64_t dropped;
 	atomic64_t missed;
 	struct {
 		u32 sequence;
-		u64 head;
-		u64 last;
+		__aligned_u64 head;
+		__aligned_u64 last;
 	} whole;
 
 	/* Written by whoever sets the ring up, and once for each packet */
@@ -120,9 +121,9 @@ struct ring {
 	void **subbufs;
 	const atomic_t *hold;
 	void (*notify)(struct ring *ring);
-	u64 produced;
-	u64 written;
-	u64 held_until;
+	__aligned_u64 produced;
+	__aligned_u64 written;
+	__aligned_u64 held_until;
 
 	/* Written by the reader */
 	u64 next ____cacheline_aligned;
@@ -222,10 +223,10 @@ static __always_inline bool ring_reserve_fast(struct ring *ring, u16 id, size_t 
 		return false;
 
 	/* Head first: a record that comes in between makes the swap fail. */
-	head = READ_ONCE(ring->head);
+	head = word_read(&ring->head);
 
 	/* Unsigned, so that a time before the last record's fails too. */
-	if (unlikely(now - READ_ONCE(ring->last) >= 1U << SPOOR_TIME_BITS))
+	if (unlikely(now - word_read(&ring->last) >= 1U << SPOOR_TIME_BITS))
 		return false;
 
 	start = head & RING_HEAD_POSITION;
@@ -233,7 +234,7 @@ static __always_inline bool ring_reserve_fast(struct ring *ring, u16 id, size_t 
 		return false;
 
 	record = READ_ONCE(ring->base) + start;
-	WRITE_ONCE(ring->last, now);
+	word_write(&ring->last, now);
 	if (unlikely(cmpxchg64_local(&ring->head, head,
 				     head + RING_HEAD_RECORD + sizeof(u32) + size) != head))
 		return false;

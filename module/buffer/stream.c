@@ -160,7 +160,7 @@ static int get_status(struct file *file, union spoor_argument *arg)
 	if (mutex_lock_killable(&stream->lock))
 		return -EINTR;
 	status->packets = ring_produced(ring);
-	status->written = READ_ONCE(ring->written);
+	status->written = word_read(&ring->written);
 	status->dropped = atomic64_read(&ring->dropped);
 	status->read = ring->read;
 	status->overwritten = ring->overwritten;

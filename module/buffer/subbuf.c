@@ -13,15 +13,37 @@
 /* Reclaim, but fail rather than call the OOM killer. */
 #define SUBBUF_GFP (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | __GFP_ZERO)
 
+/* The pages of all sub-buffers. */
+static atomic_long_t nr_mapped;
+
+/* A 32-bit kernel has little room for mappings, and cannot even load a module without some. */
+static bool can_map(u64 pages)
+{
+	return IS_ENABLED(CONFIG_64BIT) ||
+	       pages + atomic_long_read(&nr_mapped) <= PFN_DOWN(VMALLOC_END - VMALLOC_START) / 2;
+}
+
+/* Pages that the kernel counts as available, yet does not give for its own use. */
+static u64 unusable_pages(void)
+{
+	u64 pages = global_zone_page_state(NR_FREE_CMA_PAGES);
+#ifdef CONFIG_HIGHMEM
+	struct zone *high = &NODE_DATA(0)->node_zones[ZONE_HIGHMEM];
+
+	pages += zone_page_state(high, NR_FREE_PAGES) + zone_page_state(high, NR_ZONE_ACTIVE_FILE) +
+		 zone_page_state(high, NR_ZONE_INACTIVE_FILE);
+#endif
+	return pages;
+}
+
 /* Return: whether we can take so much, and not leave the next comer to the OOM killer. */
 bool spoor_memory_suffices(u64 bytes)
 {
-	/* The kernel counts these as available, yet gives them only for pages that can move. */
-	u64 unusable = global_zone_page_state(NR_FREE_CMA_PAGES);
+	u64 pages = bytes >> PAGE_SHIFT;
 	u64 reserve = min_t(u64, max_t(u64, bytes, SPOOR_LEAST_RESERVE) >> PAGE_SHIFT,
 			    totalram_pages() / SPOOR_RESERVE_PARTS);
 
-	return (bytes >> PAGE_SHIFT) + unusable + reserve < si_mem_available();
+	return can_map(pages) && pages + unusable_pages() + reserve < si_mem_available();
 }
 
 /* Pages that a pipe or a socket still holds live on until it lets go. */
@@ -30,6 +52,7 @@ void spoor_subbuf_free(struct spoor_subbuf *subbuf)
 	if (!subbuf)
 		return;
 	vunmap(subbuf->data);
+	atomic_long_sub(subbuf->nr_pages, &nr_mapped);
 	for (unsigned int i = 0; i < subbuf->nr_pages; i++)
 		put_page(subbuf->pages[i]);
 	kvfree(subbuf);
@@ -54,6 +77,7 @@ struct spoor_subbuf *spoor_subbuf_alloc(size_t size, int cpu)
 		subbuf->pages[subbuf->nr_pages++] = page;
 		cond_resched();
 	}
+	atomic_long_add(subbuf->nr_pages, &nr_mapped);
 	if (subbuf->nr_pages == nr_pages)
 		subbuf->data = vmap(subbuf->pages, nr_pages, VM_MAP, PAGE_KERNEL);
 	if (subbuf->data)

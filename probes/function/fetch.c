@@ -199,8 +199,8 @@ int fetch_plan_add(struct fetch_plan *plan, struct spoor_source *source,
 		.is_copy = !fetch->has_status && !fetch->bits,
 		.has_status = fetch->has_status,
 		.flags = fetch->flags,
-		.left = fetch->bits ? 64 - fetch->shift - fetch->bits : 0,
-		.right = fetch->bits ? 64 - fetch->bits : 0,
+		.left = fetch->bits ? BITS_PER_LONG - fetch->shift - fetch->bits : 0,
+		.right = fetch->bits ? BITS_PER_LONG - fetch->bits : 0,
 		.nr_loads = fetch->nr_loads,
 	};
 	plan->has_loads |= !!fetch->nr_loads;

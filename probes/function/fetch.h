@@ -70,7 +70,9 @@ char *fetch_step_run(const struct fetch_step *step, struct fetch_input *input, c
 /* It writes a whole word, of which the next field takes what this one does not. */
 static __always_inline void fetch_put_number(char *to, unsigned long value, unsigned int size)
 {
-	spoor_put(to, u64, IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? value << (64 - 8 * size) : value);
+	if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN))
+		value <<= BITS_PER_LONG - 8 * size;
+	spoor_put(to, unsigned long, value);
 }
 
 /**

@@ -18,7 +18,8 @@
 #include "switches.h"
 #include "vet.h"
 
-#if defined(CONFIG_KRETPROBES) && defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API)
+#if defined(CONFIG_KRETPROBES) && \
+	(defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API) || defined(CONFIG_PPC64))
 
 /* Without parameters, a source has so many arguments and so many calls under way. */
 #define USUAL_ARGUMENTS 6
@@ -101,6 +102,9 @@ static __always_inline unsigned long get_argument(struct pt_regs *regs, unsigned
 		return value;
 	}
 	return regs->gprs[2 + n];
+#elif defined(CONFIG_PPC64)
+	/* Older kernels have no helper. Like that of newer ones, this knows only the registers. */
+	return n < 8 ? regs->gpr[3 + n] : 0;
 #else
 	return regs_get_kernel_argument(regs, n);
 #endif

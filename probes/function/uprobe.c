@@ -6,7 +6,7 @@
 
 #include "probes/probes.h"
 
-#ifdef CONFIG_UPROBES
+#ifdef HAVE_USER_FUNCTIONS
 
 #include "sites.h"
 #include "user_regs.h"

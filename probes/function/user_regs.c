@@ -33,11 +33,6 @@ static int word_of_register(u8 number)
 {
 	return number < NUM_GPRS ? WORD_OF(gprs) + number : -1;
 }
-#else
-static int word_of_register(u8 number)
-{
-	return -1;
-}
 #endif
 
 static bool prepare_register(u8 *number)

@@ -228,7 +228,7 @@ static bool add_argument(struct draft *draft, struct argument *arg)
 	struct syscall_plan *plan = draft->plan;
 	u32 size = plan->compat && scalar->word_sized ? sizeof(u32) : scalar->size;
 	/* The halves come in the machine's byte order, so side by side they are the number. */
-	bool halved = plan->compat && size == sizeof(u64);
+	bool halved = (plan->compat || !IS_ENABLED(CONFIG_64BIT)) && size == sizeof(u64);
 
 	/* 32-bit Arm passes a pair in an even register and the next. */
 	if (halved && IS_ENABLED(CONFIG_ARM64))
@@ -346,7 +346,7 @@ static void add_pointers(struct draft *draft, enum syscall_part part, struct arg
 
 static void add_result(struct draft *draft)
 {
-	add_field(draft, "ret", "", "long", sizeof(long), 1, SPOOR_FIELD_SIGNED);
+	add_field(draft, "ret", "", "long", sizeof(s64), 1, SPOOR_FIELD_SIGNED);
 	spoor_describe_roles(draft->source, syscall_result_roles(draft->call));
 }
 

@@ -253,7 +253,7 @@ size_t syscall_fill_exit(const struct syscall_plan *plan, struct syscall_state *
 
 	if (unlikely(plan->numbered))
 		put(&cursor, int, state->number);
-	put(&cursor, long, state->ret);
+	put(&cursor, s64, syscall_result(state->ret));
 
 	pagefault_disable();
 	for (i = 0; i < plan->nr_texts; i++) {

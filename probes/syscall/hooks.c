@@ -166,7 +166,7 @@ static __always_inline void put_exit(char *fields, const struct syscall_source *
 {
 	unsigned int i;
 
-	fields = spoor_put(fields, long, ret);
+	fields = spoor_put(fields, s64, syscall_result(ret));
 	for (i = source->plan.nr_texts; i; i--) {
 		fields = spoor_put(fields, u8, SPOOR_READ_NONE);
 		fields = spoor_put(fields, u16, 0);
@@ -296,7 +296,7 @@ static noinline void exit_noted(const struct syscall_source *source, long ret,
 /* That is a matter of the call, not of the program: int $0x80 works in both. */
 static __always_inline bool is_native(void)
 {
-	return syscall_get_arch(current) & __AUDIT_ARCH_64BIT;
+	return !IS_ENABLED(CONFIG_COMPAT) || syscall_get_arch(current) & __AUDIT_ARCH_64BIT;
 }
 
 static __always_inline const struct syscall *look_up(enum syscall_abi abi, int number)
@@ -353,7 +353,6 @@ void syscall_on_exit(void *data, struct pt_regs *regs, long ret)
 {
 	if (likely(is_native()))
 		leave(SYSCALL_NATIVE, regs, ret);
-	else /* An error is negative, and an address above 2 GiB is not. */
-		leave(SYSCALL_COMPAT, regs,
-		      IS_ERR_VALUE((long)(s32)ret) ? (s32)ret : (long)(u32)ret);
+	else
+		leave(SYSCALL_COMPAT, regs, syscall_widen(ret));
 }

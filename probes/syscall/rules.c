@@ -32,7 +32,7 @@
 	  .at = { offsetof(struct new_utsname, member), offsetof(struct new_utsname, member) }, \
 	  .flags = SPOOR_FIELD_ARRAY | SPOOR_FIELD_TEXT }
 
-/* Where a member lies, for 64-bit and for 32-bit callers. */
+/* Where a member lies, for native callers and for the 32-bit ones of a 64-bit kernel. */
 #define AT(offset, size) { offset, offset }, { size, size }
 #define WORD(n)		 { (n) * sizeof(long), (n) * sizeof(u32) }, { sizeof(long), sizeof(u32) }
 #define INT_AT(n)	 { (n) * sizeof(long), (n) * sizeof(u32) }, { sizeof(int), sizeof(int) }
@@ -52,8 +52,9 @@
 #define TIMEVAL(name, n) TIME(name, WORD(n), WORD((n) + 1), .micro = true)
 #define TIMESPEC32(name, n) TIME(name, WORD(n), WORD((n) + 1))
 /* The upper half of a 32-bit program's tv_nsec is padding. */
+#define NSEC_AT(at, size) ((at) + 8 + (8 - (size)) * IS_ENABLED(CONFIG_CPU_BIG_ENDIAN))
 #define TIMESPEC(name, at) \
-	TIME(name, AT(at, 8), { (at) + 8, (at) + 8 + 4 * IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) }, { 8, 4 })
+	TIME(name, AT(at, 8), { NSEC_AT(at, sizeof(long)), NSEC_AT(at, 4) }, { sizeof(long), 4 })
 #define STAT(type, p) \
 	FIELD("_mode", mode_t, IN(type, p##_mode)), FIELD("_size", loff_t, IN(type, p##_size)), \
 	FIELD("_ino", u64, IN(type, p##_ino)), FIELD("_uid", uid_t, IN(type, p##_uid)), \
@@ -62,6 +63,11 @@
 	FIELD("_type", u32, IN(type, f_type)), FIELD("_bsize", u32, IN(type, f_bsize)), \
 	FIELD("_blocks", u64, IN(type, f_blocks)), FIELD("_bavail", u64, IN(type, f_bavail)), \
 	FIELD("_flags", u32, IN(type, f_flags))
+#define FLOCK(type) \
+	FIELD("_type", short, IN2(type, compat_flock64, l_type)), \
+	FIELD("_whence", short, IN2(type, compat_flock64, l_whence)), \
+	FIELD("_start", loff_t, IN2(type, compat_flock64, l_start)), \
+	FIELD("_len", loff_t, IN2(type, compat_flock64, l_len))
 
 MEMBERS(text, TEXT("", PATH_MAX));
 MEMBERS(argv, TEXT("", SYSCALL_ARGV_MAX));
@@ -84,16 +90,19 @@ MEMBERS(statx, STAT(statx, stx), FIELD("_mask", u32, IN(statx, stx_mask)),
 	FIELD("_attributes", u64, IN(statx, stx_attributes)));
 MEMBERS(statfs, STATFS(statfs));
 #if defined(CONFIG_IA32_EMULATION) || (defined(CONFIG_ARM64) && defined(CONFIG_COMPAT))
-#define HAVE_STAT64
+#define HAVE_COMPAT_STAT
 MEMBERS(stat32, STAT(compat_stat, st));
-MEMBERS(stat64, STAT(stat64, st));
 MEMBERS(statfs32, STATFS(compat_statfs));
 MEMBERS(statfs64, STATFS(compat_statfs64));
+#elif defined(CONFIG_X86_32)
+MEMBERS(statfs64, STATFS(statfs64));
 #endif
-MEMBERS(flock, FIELD("_type", short, IN2(flock, compat_flock64, l_type)),
-	FIELD("_whence", short, IN2(flock, compat_flock64, l_whence)),
-	FIELD("_start", loff_t, IN2(flock, compat_flock64, l_start)),
-	FIELD("_len", loff_t, IN2(flock, compat_flock64, l_len)));
+#if defined(HAVE_COMPAT_STAT) || defined(CONFIG_X86_32)
+#define HAVE_STAT64
+MEMBERS(stat64, STAT(stat64, st));
+#endif
+MEMBERS(flock, FLOCK(flock));
+MEMBERS(flock64, FLOCK(flock64));
 MEMBERS(open_how, FIELD("flags", u64, IN(open_how, flags)), FIELD("mode", mode_t, IN(open_how, mode)),
 	FIELD("_resolve", u64, IN(open_how, resolve)));
 MEMBERS(clone_args, FIELD("flags", u64, IN(clone_args, flags)),
@@ -190,15 +199,17 @@ const struct syscall_rule syscall_rules[] = {
 	{ NULL, "struct stat *", NULL, stat, .when = SYSCALL_IF_OK },
 	{ NULL, "struct statx *", NULL, statx, .when = SYSCALL_IF_OK, "statbuf" },
 	{ NULL, "struct statfs *", NULL, statfs, .when = SYSCALL_IF_OK },
-#ifdef HAVE_STAT64
+#ifdef HAVE_COMPAT_STAT
 	{ NULL, "struct compat_stat *", NULL, stat32, .when = SYSCALL_IF_OK },
-	{ NULL, "struct stat64 *", NULL, stat64, .when = SYSCALL_IF_OK },
 	{ NULL, "struct compat_statfs *", NULL, statfs32, .when = SYSCALL_IF_OK },
-	{ NULL, "struct compat_statfs64 *", NULL, statfs64, .when = SYSCALL_IF_OK },
+#endif
+#ifdef HAVE_STAT64
+	{ NULL, "struct stat64 *", NULL, stat64, .when = SYSCALL_IF_OK },
+	{ NULL, "struct statfs64 *|struct compat_statfs64 *", NULL, statfs64, .when = SYSCALL_IF_OK },
 #endif
 	{ "fcntl", "unsigned long", "arg", flock,
 	  ONLY(1, F_GETLK, F_SETLK, F_SETLKW, F_OFD_GETLK, F_OFD_SETLK, F_OFD_SETLKW) },
-	{ "fcntl64", NULL, "arg", flock,
+	{ "fcntl64", NULL, "arg", flock64,
 	  ONLY(1, F_GETLK64, F_SETLK64, F_SETLKW64, F_OFD_GETLK, F_OFD_SETLK, F_OFD_SETLKW) },
 
 	{ "clone3", "struct clone_args *", NULL, clone_args },

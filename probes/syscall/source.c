@@ -184,7 +184,7 @@ static int prepare_filter(struct syscall_source *source, struct syscall *call)
 static bool plan_straight_entry(struct syscall_source *source)
 {
 	const struct syscall_plan *plan = &source->plan;
-	bool big_endian = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN);
+	bool low_half = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) && IS_ENABLED(CONFIG_64BIT);
 	unsigned long args[SYSCALL_ARGS];
 	struct pt_regs regs;
 	unsigned int words = 0, i;
@@ -194,7 +194,7 @@ static bool plan_straight_entry(struct syscall_source *source)
 		return false;
 
 	for (i = 0; i < sizeof(regs) / sizeof(long); i++)
-		((unsigned long *)&regs)[i] = 2 * i;
+		((unsigned long *)&regs)[i] = i * sizeof(long) / sizeof(u32);
 	syscall_get_arguments(&init_task, &regs, args);
 
 	for (i = 0; i < SYSCALL_ARGS; i++) {
@@ -202,7 +202,7 @@ static bool plan_straight_entry(struct syscall_source *source)
 			source->words[words++] = args[i];
 			source->words[words++] = args[i] + 1;
 		} else if (plan->widths[i] == sizeof(u32)) {
-			source->words[words++] = args[i] + big_endian;
+			source->words[words++] = args[i] + low_half;
 		}
 	}
 	source->last_word = words - 1;
@@ -298,7 +298,7 @@ static const char *next_call(enum syscall_abi abi, u32 *number)
 
 static struct spoor_source *find_native(const struct spoor_query *query)
 {
-	return find(SYSCALL_NATIVE, query);
+	return SYSCALL_HAS_NATIVE ? find(SYSCALL_NATIVE, query) : ERR_PTR(-EOPNOTSUPP);
 }
 
 static const char *next_native(u32 *number)
@@ -315,7 +315,7 @@ const struct spoor_probe spoor_syscall_probe = {
 	.syscall = next_native,
 	.max_params_size = sizeof(struct spoor_syscall_params),
 	.times_calls = true,
-	.features = IS_ENABLED(CONFIG_HAVE_SYSCALL_TRACEPOINTS) ?
+	.features = SYSCALL_HAS_NATIVE && IS_ENABLED(CONFIG_HAVE_SYSCALL_TRACEPOINTS) ?
 			    SPOOR_FEATURE_SYSCALLS | SPOOR_FEATURE_DATA :
 			    0,
 };

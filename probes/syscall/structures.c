@@ -12,7 +12,7 @@ static u64 load(const struct syscall_member *member, const void *structure, bool
 	__builtin_memcpy(&value, at, sizeof(value));
 	if (!IS_ENABLED(CONFIG_CPU_BIG_ENDIAN))
 		value <<= BITS_PER_BYTE * (sizeof(value) - width);
-	else if (compat && member->bitmap)
+	else if ((compat || !IS_ENABLED(CONFIG_64BIT)) && member->bitmap)
 		value = rol64(value, 32);
 	width = BITS_PER_BYTE * (sizeof(value) - width);
 	value = member->is_signed ? (s64)value >> width : value >> width;

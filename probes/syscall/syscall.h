@@ -99,7 +99,7 @@ struct syscall_layout {
  *	register that is unused or is padding, and the size of a count for a text
  * @nr_args: fields of the entry that are arguments
  * @nr_texts: pointers that the exit reads again if the entry could not
- * @compat: the caller's words have 32 bits
+ * @compat: the caller's words have 32 bits, and the kernel's 64
  * @numbered: both records begin with the call's number
  * @results: the exit holds more than its result and the texts that it reads again
  * @addressed: one of those is a socket address
@@ -186,6 +186,18 @@ static __always_inline unsigned long syscall_slot(unsigned int number)
 static __always_inline bool syscall_ignored(const struct syscall_source *source)
 {
 	return current->tgid == source->source.ignored_tgid;
+}
+
+/* A 32-bit result. An error is negative, and an address above 2 GiB is not. */
+static __always_inline s64 syscall_widen(s32 ret)
+{
+	return IS_ERR_VALUE((long)ret) ? ret : (s64)(u32)ret;
+}
+
+/* A result as it is recorded, in 64 bits on any kernel. */
+static __always_inline s64 syscall_result(long ret)
+{
+	return IS_ENABLED(CONFIG_64BIT) ? ret : syscall_widen(ret);
 }
 
 void syscall_on_enter(void *data, struct pt_regs *regs, long number);

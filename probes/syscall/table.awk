@@ -2,7 +2,8 @@
 #
 # Turn table.in, as "cpp -P -dD" prints it, into the macros of table.h:
 #
-#   SYSCALL_HAS_COMPAT  whether there are calls for 32-bit programs
+#   SYSCALL_HAS_NATIVE  whether any call was found
+#   SYSCALL_HAS_COMPAT  whether a 64-bit kernel has calls for 32-bit programs
 #   SYSCALL_NUMBERS     one more than the highest number of any call
 #   SYSCALL_TYPES(X)    X(type, is_pointer) for every type that a call may take by its name
 #   SYSCALL_ROWS(X)     X(abi, number, name, twin, shared, nr_args, prototype) for every call,
@@ -43,7 +44,7 @@ function row(abi, number,    entry, twin, shared, generic, list, count, text, i)
 	if (!((abi, number) in entries && (abi, number) in names))
 		return
 	entry = entries[abi, number]
-	if (abi == "COMPAT" && !(entry in prototypes)) {
+	if ((abi == "COMPAT" || entry ~ /^sys_ia32_/) && !(entry in prototypes)) {
 		# An architecture's wrapper takes the arguments of the call that it wraps.
 		generic = entry
 		sub(/^(compat_)?sys_((ia32|aarch32|s390)_)?/, "sys_", generic)
@@ -109,13 +110,13 @@ declaration != "" || /(^|long |_t |int )(compat_)?sys_[a-z0-9_]+ ?\(/ {
 }
 
 END {
-	if (!numbers) {
-		print "spoor: the kernel's headers name no system call" >"/dev/stderr"
-		exit 1
-	}
+	if (!numbers)
+		print "spoor: no table of system calls is known for this architecture, so they " \
+		      "are left out" >"/dev/stderr"
 	print "/* Made by table.awk from the kernel's headers. */"
+	print "#define SYSCALL_HAS_NATIVE " ("NATIVE" in has)
 	print "#define SYSCALL_HAS_COMPAT " ("COMPAT" in has)
-	print "#define SYSCALL_NUMBERS " numbers
+	print "#define SYSCALL_NUMBERS " (numbers ? numbers : 1)
 	print "#define SYSCALL_ROWS(X) \\"
 	for (number = 0; number < numbers; number++) {
 		row("NATIVE", number)

@@ -34,7 +34,7 @@ struct piece {
 };
 
 typedef void probe_t(struct trace_event_call *call, long, long, long, long, long, long, long, long,
-		     long, long, long, long);
+		     long, long, long, long, struct spoor_more_words);
 
 /**
  * struct spoor_bridge - how to record one tracepoint in one channel
@@ -168,7 +168,7 @@ static __always_inline bool wanted(const struct spoor_bridge *bridge, long a, lo
 
 /* No tracepoint has more than twelve arguments, and to pass on too many is harmless. */
 static __always_inline void forward(struct spoor_bridge *bridge, long a, long b, long c, long d,
-				    long e, long f, long g, long h, long i, long j, long k, long l)
+				    long e, long f, long g, long h, long i, long j, long k, long l, struct spoor_more_words more)
 {
 	struct spoor_perf_buffer *buffer = NULL;
 	void *record = NULL;
@@ -182,7 +182,7 @@ static __always_inline void forward(struct spoor_bridge *bridge, long a, long b,
 	if (likely(buffer)) {
 		/* Where a system call's tracepoint may fault, its probe checks for that. */
 		pagefault_disable();
-		bridge->probe(&spoor_perf_stand_in, a, b, c, d, e, f, g, h, i, j, k, l);
+		bridge->probe(&spoor_perf_stand_in, a, b, c, d, e, f, g, h, i, j, k, l, more);
 		pagefault_enable();
 		record = spoor_perf_buffer_record(buffer);
 	}
@@ -194,12 +194,12 @@ out:
 	preempt_enable_notrace();
 }
 
-#ifdef CONFIG_X86_64
-#define STACK_ARGUMENTS 7
-
 #ifdef __CHECKER__
 void *__builtin_dwarf_cfa(void);
 #endif
+
+#if defined(CONFIG_X86_64)
+#define STACK_ARGUMENTS 7
 
 /* What is not an argument belongs to our callers, so KASAN must not judge these reads. */
 #define ARGUMENT(rest, i) READ_ONCE_NOCHECK((rest)[i])
@@ -214,7 +214,7 @@ static noinline void forward_across_pages(struct spoor_bridge *bridge, long a, l
 	for (int i = 0; i < STACK_ARGUMENTS && !(guarded && rest + i == boundary); i++)
 		copy[i] = ARGUMENT(rest, i);
 	forward(bridge, a, b, c, d, e, copy[0], copy[1], copy[2], copy[3], copy[4], copy[5],
-		copy[6]);
+		copy[6], (struct spoor_more_words){});
 }
 
 /*
@@ -231,13 +231,30 @@ void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, l
 	else
 		forward(bridge, a, b, c, d, e, ARGUMENT(rest, 0), ARGUMENT(rest, 1),
 			ARGUMENT(rest, 2), ARGUMENT(rest, 3), ARGUMENT(rest, 4), ARGUMENT(rest, 5),
-			ARGUMENT(rest, 6));
+			ARGUMENT(rest, 6), (struct spoor_more_words){});
+}
+#elif defined(CONFIG_X86_32)
+/* The top of an interrupt stack is just as near here, and the page beyond it need not be mapped. */
+void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b)
+{
+	const void *rest = __builtin_dwarf_cfa();
+	struct {
+		long at[10];
+		struct spoor_more_words more;
+	} copy = {};
+	size_t size = min_t(size_t, sizeof(copy), PTR_ALIGN(rest, PAGE_SIZE) - rest);
+
+	memcpy(&copy, rest, size);
+	if (unlikely(size < sizeof(copy)))
+		copy_from_kernel_nofault((void *)&copy + size, rest + size, sizeof(copy) - size);
+	forward(bridge, a, b, copy.at[0], copy.at[1], copy.at[2], copy.at[3], copy.at[4],
+		copy.at[5], copy.at[6], copy.at[7], copy.at[8], copy.at[9], copy.more);
 }
 #else
 void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
-			  long f, long g, long h, long i, long j, long k, long l)
+			  long f, long g, long h, long i, long j, long k, long l, struct spoor_more_words more)
 {
-	forward(bridge, a, b, c, d, e, f, g, h, i, j, k, l);
+	forward(bridge, a, b, c, d, e, f, g, h, i, j, k, l, more);
 }
 #endif
 

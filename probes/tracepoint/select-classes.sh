@@ -68,7 +68,7 @@ classes_with_errors() {
 # What only another module exports would make spoor depend on that module, and a
 # probe of ours takes no lock.
 forbidden_symbols() {
-	"${NM:-nm}" -u "$object" | awk -F '\t' -v symvers="$symvers" '
+	${NM:-nm} -u "$object" | awk -F '\t' -v symvers="$symvers" '
 	FILENAME == symvers {
 		if ($3 == "vmlinux" && $5 == "" && $2 !~ /^(_raw_|rt_)(spin|read|write)_|^(mutex|down)_/)
 			allowed[$2]
@@ -82,7 +82,7 @@ forbidden_symbols() {
 # classes_that_use SYMBOLS: follows references from function to function, in an
 # object that has a section for each.
 classes_that_use() {
-	"${OBJDUMP:-objdump}" -r "$object" | SYMBOLS=$1 awk '
+	${OBJDUMP:-objdump} -r "$object" | SYMBOLS=$1 awk '
 	function plain(name) {
 		sub(/[-+]0x.*/, "", name)
 		sub(/^\.text\.(unlikely\.)?/, "", name)
@@ -113,7 +113,7 @@ classes_that_use() {
 }
 
 has_probes() {
-	"${NM:-nm}" "$object" | grep -q ' spoor_probe_'
+	${NM:-nm} "$object" | grep -q ' spoor_probe_'
 }
 
 : >"$log"

@@ -12,7 +12,7 @@ build=$(cd "$top" && realpath -m "${B:-build}")
 cache=$(realpath -m "${SPOOR_CACHE:-$HOME/.cache/spoor}")
 PATH=$PATH:/usr/sbin:/sbin
 
-kernel_names="6.1 6.12 6.12-full 6.12-rt 7.x debug 7.x-debug compat arm64 s390x"
+kernel_names="6.1 6.12 6.12-full 6.12-rt 7.x debug 7.x-debug compat 686 arm64 s390x ppc64el"
 
 say()
 {
@@ -49,14 +49,16 @@ select_kernel()
 	compat) flavour=amd64 stored=6.1 ;;
 	arm64) flavour=arm64 arch=arm64 karch=arm64 triplet=aarch64-linux-gnu ;;
 	s390x) flavour=s390x arch=s390x karch=s390 triplet=s390x-linux-gnu ;;
-	686) flavour=686-pae arch=i386 ;; # never booted: spoor has to refuse it
+	ppc64el) flavour=powerpc64le arch=ppc64el karch=powerpc triplet=powerpc64le-linux-gnu ;;
+	686) flavour=686-pae arch=i386 karch=x86 triplet=i686-linux-gnu ;;
+	armhf) flavour=armmp arch=armhf karch=arm triplet=arm-linux-gnueabihf ;; # never booted
 	*) die "no kernel is named '$kernel'; choose from: $kernel_names" ;;
 	esac
 	kernel_dir=$cache/kernels/$stored
 	kernel_build=$build/kernels/$stored
 	user_build=$build${triplet:+/$arch}
 	tools=$user_build/tools
-	[ "$kernel" != compat ] || tools=$build/i386/tools
+	[ "$kernel" != compat ] || tools=$build/compat/i386/tools
 }
 
 # cached DIR COMMAND...: unless DIR is complete, empty it and run COMMAND there. Whoever comes

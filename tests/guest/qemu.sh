@@ -23,7 +23,7 @@ describe_machine()
 
 	bus=pci
 	case $arch in
-	amd64)
+	amd64 | i386)
 		machine=(qemu-system-x86_64)
 		[ "$cpus" = 1 ] || use_newer_qemu
 		machine+=(-machine "q35,sata=off,smbus=off,i8042=off")
@@ -43,6 +43,12 @@ describe_machine()
 	s390x)
 		machine=(qemu-system-s390x -machine s390-ccw-virtio)
 		cpu=qemu console=ttysclp0 arguments='' bus=ccw
+		;;
+	ppc64el)
+		# The emulator has none of the workarounds for speculation, and says so unless told.
+		machine=(qemu-system-ppc64 -machine
+			"pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off")
+		cpu=power9 console=hvc0 arguments=''
 		;;
 	esac
 	if [ -n "$icount" ]; then

@@ -7,7 +7,8 @@
  * After every access to what the reader shares, the reader may make any number of its own
  * accesses, one at a time. The clock may leap or step back at every reading, and a hold may come
  * or go at every look. A traced clock writes a record of its own at every reading. Memory is
- * sequentially consistent; signals.c checks the two orderings.
+ * sequentially consistent; signals.c checks the two orderings. A load or store of 64 bits that is
+ * no atomic operation is two accesses, as on a 32-bit machine.
  *
  * A suspended function's variables follow from what it has read, so a digest of those values
  * stands for its stack in the state.
@@ -26,6 +27,9 @@
 #define MAX_ACCESSES 5000
 #define POISON	     0xa5
 #define TICK	     4
+
+/* The ring's time is this much ahead of ours, so that its upper half changes as its low bits wrap. */
+#define TIME_OFFSET ((1ULL << 32) - (4 << SPOOR_TIME_BITS))
 
 struct fields {
 	u32 earliest, latest; /* bounds on its time */
@@ -181,6 +185,7 @@ void audit_record(const char *at, size_t size, u64 time)
 	for (size_t i = sizeof(fields); i < size; i++)
 		REQUIRE(at[i] == (char)fields.latest, "a record is damaged");
 	REQUIRE(!(fields.self & world.passed), "a record comes twice or out of turn");
+	time -= TIME_OFFSET;
 	REQUIRE(time >= fields.earliest && time <= fields.latest, "a record has the wrong time");
 	world.passed |= fields.self | fields.before;
 }
@@ -402,7 +407,7 @@ u64 read_clock(void)
 	narrate("reads the clock: %#x", world.clock);
 	note(world.clock);
 	trace_clock();
-	return world.stack[world.depth].reading;
+	return TIME_OFFSET + world.stack[world.depth].reading;
 }
 
 static void notify(struct ring *ring)

@@ -17,7 +17,8 @@ struct shim_atomic64 {
 };
 
 #define atomic_read(v)	 READ_ONCE((v)->counter)
-#define atomic64_read(v) READ_ONCE((v)->counter)
+#define atomic64_read(v) READ_WHOLE((v)->counter)
+#define atomic64_set(v, value) WRITE_WHOLE((v)->counter, value)
 
 #ifdef RING_MODEL
 
@@ -27,8 +28,28 @@ u64 model_swap(u64 *address, u64 old, u64 new);
 void model_add(u64 *address, u64 value);
 void model_barrier(void);
 
-#define READ_ONCE(x)		    ((__typeof__(x))model_load(&(x), sizeof(x)))
-#define WRITE_ONCE(x, value)	    model_store(&(x), sizeof(x), (u64)(value))
+static inline u64 model_load_halves(const void *address)
+{
+	u64 low = model_load(address, sizeof(u32));
+
+	return low | model_load(address + sizeof(u32), sizeof(u32)) << 32;
+}
+
+static inline void model_store_halves(void *address, u64 value)
+{
+	model_store(address, sizeof(u32), (u32)value);
+	model_store(address + sizeof(u32), sizeof(u32), value >> 32);
+}
+
+/* As on a 32-bit machine, a u64 is whole only in an atomic operation. An address always is. */
+#define TEARS(x) __builtin_types_compatible_p(__typeof__(x), u64)
+
+#define READ_WHOLE(x) ((__typeof__(x))model_load(&(x), sizeof(x)))
+#define WRITE_WHOLE(x, value) model_store(&(x), sizeof(x), (u64)(value))
+#define READ_ONCE(x) (TEARS(x) ? (__typeof__(x))model_load_halves(&(x)) : READ_WHOLE(x))
+#define WRITE_ONCE(x, value) (TEARS(x) ? model_store_halves(&(x), (u64)(value)) : WRITE_WHOLE(x, value))
+#define atomic64_read_acquire atomic64_read
+#define atomic64_set_release atomic64_set
 #define barrier()		    model_barrier()
 #define smp_load_acquire(p)	    READ_ONCE(*(p))	    /* PUBLISH */
 #define smp_store_release(p, value) WRITE_ONCE(*(p), value) /* PUBLISH */
@@ -40,6 +61,10 @@ void model_barrier(void);
 
 #define READ_ONCE(x)		    __atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define WRITE_ONCE(x, value)	    __atomic_store_n(&(x), value, __ATOMIC_RELAXED)
+#define READ_WHOLE READ_ONCE
+#define WRITE_WHOLE WRITE_ONCE
+#define atomic64_read_acquire(v) __atomic_load_n(&(v)->counter, __ATOMIC_ACQUIRE)
+#define atomic64_set_release(v, value) __atomic_store_n(&(v)->counter, value, __ATOMIC_RELEASE)
 #define barrier()		    __atomic_signal_fence(__ATOMIC_SEQ_CST)
 #define smp_load_acquire(p)	    __atomic_load_n(p, __ATOMIC_ACQUIRE)	 /* PUBLISH */
 #define smp_store_release(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE) /* PUBLISH */
