@@ -12,7 +12,7 @@ build=$(cd "$top" && realpath -m "${B:-build}")
 cache=$(realpath -m "${SPOOR_CACHE:-$HOME/.cache/spoor}")
 PATH=$PATH:/usr/sbin:/sbin
 
-kernel_names="6.1 6.12 6.12-full 6.12-rt 7.x debug 7.x-debug compat 686 arm64 s390x ppc64el"
+kernel_names="6.1 6.12 6.12-full 6.12-rt 7.x debug 7.x-debug clang compat 686 arm64 s390x ppc64el"
 
 say()
 {
@@ -30,6 +30,7 @@ die()
 #   suite       the suite that has them     boot     its own kernel arguments
 #   arch        Debian's name for the CPU   triplet  the cross compiler's, if one is needed
 #   source_suite, configs  for a kernel that is built here: whose source, and its files of options
+#   llvm        the suffix of LLVM's programs, if those build it
 #   kernel_build, user_build  where modules and programs for it are built
 #   tools       where its "spoor" is; for "compat", which is 6.1, that is a 32-bit program
 select_kernel()
@@ -37,15 +38,16 @@ select_kernel()
 	local stored=$1
 
 	kernel=$1 suite=bookworm arch=amd64 flavour='' boot='' triplet='' karch=''
-	source_suite='' configs=()
+	source_suite='' configs=() llvm=''
 	case $kernel in
 	6.1) flavour=amd64 ;;
 	6.12) flavour=6.12-amd64 ;;
 	6.12-full) flavour=6.12-amd64 stored=6.12 boot=preempt=full ;;
 	6.12-rt) flavour=6.12-rt-amd64 ;;
 	7.x) flavour=amd64 suite=trixie-backports ;;
-	debug) source_suite=bookworm configs=("$guest"/debug{,-memory}.config) ;;
-	7.x-debug) source_suite=trixie-backports configs=("$guest/debug.config") ;;
+	debug) source_suite=bookworm configs=("$guest"/{built,debug,debug-memory}.config) ;;
+	7.x-debug) source_suite=trixie-backports configs=("$guest"/{built,debug}.config) ;;
+	clang) source_suite=bookworm configs=("$guest"/{built,clang}.config) llvm=-19 ;;
 	compat) flavour=amd64 stored=6.1 ;;
 	arm64) flavour=arm64 arch=arm64 karch=arm64 triplet=aarch64-linux-gnu ;;
 	s390x) flavour=s390x arch=s390x karch=s390 triplet=s390x-linux-gnu ;;
