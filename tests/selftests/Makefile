@@ -31,7 +31,9 @@ libs = $(helpers) $(B)/tools/recorder.a $(recorder_libs)
 prog_libs = $(B)/tools/recorder.a
 
 # Programs for uprobes, on the machines where those see returns.
+ifneq ($(MAKECMDGOALS),modules)
 go_arch := $(patsubst x86_64-%,amd64,$(patsubst aarch64-%,arm64,$(shell $(CC) -dumpmachine)))
+endif
 ifneq ($(filter amd64 arm64,$(go_arch)),)
 probed := $(addprefix $(out)/progs/,exceptions goroutines functions_O0 functions_bare)
 endif

@@ -6,6 +6,8 @@
  * makes events whose fields it knows, and walks the same trees itself. SPOOR_SEED picks other trees.
  */
 #include <fnmatch.h>
+#include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -26,7 +28,7 @@
 
 /* A field's value. Every 64-bit number of either sign fits. */
 struct value {
-	__int128 number;
+	long double number;
 	const char *text;
 };
 
@@ -70,6 +72,16 @@ static unsigned int below(unsigned int limit)
 	return (random_next(&seed) >> 16) % limit;
 }
 
+static uint64_t bits_of(long double number)
+{
+	return number < 0 ? (uint64_t)(int64_t)number : (uint64_t)number;
+}
+
+static long word_of(const struct value *value)
+{
+	return bits_of(value->number);
+}
+
 static long result_of(long ret)
 {
 	return ret < 0 ? -errno : ret;
@@ -77,14 +89,14 @@ static long result_of(long ret)
 
 static long make_fchmodat(struct value *values)
 {
-	return result_of(syscall(SYS_fchmodat, (long)values[FIRST].number, values[SECOND].text,
-				 (long)values[THIRD].number));
+	return result_of(syscall(SYS_fchmodat, word_of(&values[FIRST]), values[SECOND].text,
+				 word_of(&values[THIRD])));
 }
 
 static long make_msync(struct value *values)
 {
-	return result_of(syscall(SYS_msync, (long)values[FIRST].number, (long)values[SECOND].number,
-				 (long)values[THIRD].number));
+	return result_of(syscall(SYS_msync, word_of(&values[FIRST]), word_of(&values[SECOND]),
+				 word_of(&values[THIRD])));
 }
 
 /* The event comes while the old name still holds. */
@@ -108,8 +120,8 @@ static const struct subject subjects[] = {
 	  make_fchmodat },
 	{ SPOOR_PROBE_SYSCALL,
 	  "msync",
-	  { { "start", 64 },
-	    { "len", 64 },
+	  { { "start", LONG_WIDTH },
+	    { "len", LONG_WIDTH },
 	    { "flags", 32, true },
 	    { "tid", 32, true },
 	    { "procname" },
@@ -126,24 +138,24 @@ static const struct subject subjects[] = {
 };
 
 /* Values are few, so that equality happens, and lie at the edges of every width. */
-static __int128 any_number(void)
+static long double any_number(void)
 {
 	static const int powers[] = { 0, 1, 3, 15, 16, 31, 32, 63, 64 };
 	static const int results[] = { -EBADF, -ENOENT, -EINVAL, -ENOMEM, -100 };
-	__int128 number = ((__int128)1 << PICK(powers)) - below(2);
+	long double number = ldexpl(1, PICK(powers)) - below(2);
 
 	if (!below(4))
 		return below(6) ? PICK(results) : getpid();
 	if (number > UINT64_MAX)
 		return UINT64_MAX;
-	return below(3) || number > (__int128)1 << 63 ? number : -number;
+	return below(3) || number > ldexpl(1, 63) ? number : -number;
 }
 
-static __int128 narrowed(const struct variable *variable, __int128 number)
+static long double narrowed(const struct variable *variable, long double number)
 {
-	__int128 size = (__int128)1 << variable->bits;
+	long double size = ldexpl(1, variable->bits);
 
-	number &= size - 1;
+	number = bits_of(number) & bits_of(size - 1);
 	return variable->is_signed && number >= size / 2 ? number - size : number;
 }
 
@@ -185,7 +197,7 @@ static void make_test(struct tree *tree, const struct variable *variable)
 	else if (*tree->sign != '&' && variable->bits && !below(3))
 		tree->mask = (1 + below(15)) << below(variable->bits - 4) % 27;
 	if (tree->mask)
-		tree->value.number &= tree->mask;
+		tree->value.number = bits_of(tree->value.number) & tree->mask;
 }
 
 /* Its tests are on the variables from @first to @last. */
@@ -207,8 +219,8 @@ static struct tree *any_tree(const struct subject *subject, int depth, int first
 
 static bool passes_test(const struct tree *tree, const struct value *value)
 {
-	__int128 left = tree->mask ? value->number & tree->mask : value->number;
-	__int128 right = tree->value.number;
+	long double left = tree->mask ? bits_of(value->number) & tree->mask : value->number;
+	long double right = tree->value.number;
 	bool equal;
 
 	switch (*tree->sign) {
@@ -217,7 +229,7 @@ static bool passes_test(const struct tree *tree, const struct value *value)
 	case '>':
 		return tree->sign[1] ? left >= right : left > right;
 	case '&':
-		return left & right;
+		return bits_of(left) & bits_of(right);
 	}
 	if (strchr(tree->sign, '~'))
 		equal = !fnmatch(tree->value.text, value->text, 0);
@@ -245,7 +257,7 @@ static bool passes(const struct tree *tree, const struct value *values)
 static char *value_text(const struct tree *tree)
 {
 	static const char *const bases[] = { "%s%llu", "%s0x%llx", "%s0%llo" };
-	__int128 number = tree->value.number;
+	long double number = tree->value.number;
 	char *text = "";
 
 	if (!tree->value.text)

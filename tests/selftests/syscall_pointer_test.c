@@ -4,6 +4,7 @@
 #include <linux/futex.h>
 #include <linux/netlink.h>
 #include <linux/sched.h>
+#include <linux/time_types.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -169,33 +170,42 @@ TEST(datagrams_name_their_ends)
 		INT_IS(field "_nsec", nsec);                  \
 	} while (0)
 
+/* On a 32-bit machine, the calls that take 64-bit times have names of their own. */
+#ifdef SYS_ppoll_time64
+#define TIME64 "_time64"
+#define SYS_TIME64(call) SYS_##call##_time64
+#else
+#define TIME64 ""
+#define SYS_TIME64(call) SYS_##call
+#endif
+
 TEST(time_outs)
 {
-	struct tracing tracing = trace_calls("ppoll futex");
-	struct timespec time = { 5000000000, 123456789 };
+	struct tracing tracing = trace_calls("ppoll" TIME64 " futex" TIME64);
+	struct __kernel_timespec time = { 5000000000, 123456789 };
 	struct cursor at;
 	int word = 1;
 
-	syscall(SYS_ppoll, 8, 1, &time, 8, 8);
-	syscall(SYS_ppoll, 8, 1, NULL, NULL, 0);
-	syscall(SYS_ppoll, 8, 1, 8, NULL, 0);
-	syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 0, &time);
-	syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 0, &time);
+	syscall(SYS_TIME64(ppoll), 8, 1, &time, 8, 8);
+	syscall(SYS_TIME64(ppoll), 8, 1, NULL, NULL, 0);
+	syscall(SYS_TIME64(ppoll), 8, 1, 8, NULL, 0);
+	syscall(SYS_TIME64(futex), &word, FUTEX_WAIT_PRIVATE, 0, &time);
+	syscall(SYS_TIME64(futex), &word, FUTEX_WAKE_PRIVATE, 0, &time);
 	at = tracing_finish(tracing);
 
-	NEXT("syscall_entry_ppoll");
+	NEXT("syscall_entry_ppoll" TIME64);
 	TIME_IS("tsp", OK, 5000000000, 123456789);
-	NEXT("syscall_exit_ppoll");
-	NEXT("syscall_entry_ppoll");
+	NEXT("syscall_exit_ppoll" TIME64);
+	NEXT("syscall_entry_ppoll" TIME64);
 	TIME_IS("tsp", NULL, 0, 0);
-	NEXT("syscall_exit_ppoll");
-	NEXT("syscall_entry_ppoll");
+	NEXT("syscall_exit_ppoll" TIME64);
+	NEXT("syscall_entry_ppoll" TIME64);
 	TIME_IS("tsp", UNREADABLE, 0, 0);
-	NEXT("syscall_exit_ppoll");
-	NEXT("syscall_entry_futex");
+	NEXT("syscall_exit_ppoll" TIME64);
+	NEXT("syscall_entry_futex" TIME64);
 	TIME_IS("utime", OK, 5000000000, 123456789);
-	NEXT("syscall_exit_futex");
-	NEXT("syscall_entry_futex");
+	NEXT("syscall_exit_futex" TIME64);
+	NEXT("syscall_entry_futex" TIME64);
 	TIME_IS("utime", NONE, 0, 0);
 }
 

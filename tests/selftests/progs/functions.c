@@ -34,7 +34,7 @@ struct request {
 	unsigned int urgent : 1;
 	int weight : 5;
 	union {
-		long offset;
+		long long offset;
 	};
 };
 
@@ -169,7 +169,7 @@ __probed int serve(const char *path, int us)
 static int arguments(int count)
 {
 	struct peer peer = { "eightchr", { 80, -443, 8080 } };
-	struct request good = { "/a \"b\"\n", &peer, 1, -3, { 1L << 40 } }, bare = { "" };
+	struct request good = { "/a \"b\"\n", &peer, 1, -3, { 1LL << 40 } }, bare = { "" };
 	struct request wild = { (char *)8, (struct peer *)(-1L << 20) };
 	static char long_text[5000];
 
