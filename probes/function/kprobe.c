@@ -280,8 +280,9 @@ static bool is_alive(struct kernel_function *function)
 
 static void note_breakpoint(struct function_source *source, struct kernel_function *function)
 {
+	/* On i386, how often ftrace turns preemption off depends on its other users. */
 	source->source.events[FUNCTION_ENTRY].by_breakpoint =
-		!kprobe_ftrace(&function->kretprobe.kp);
+		IS_ENABLED(CONFIG_X86_32) || !kprobe_ftrace(&function->kretprobe.kp);
 }
 
 /* A probe that is enabled while all are disarmed stays off when they are armed again. */

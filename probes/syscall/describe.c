@@ -20,6 +20,7 @@
 /**
  * struct syscall_row - what the headers say of a call
  * @name: in its ABI
+ * @entry: its function, such as "sys_newuname"
  * @twin: the name that its metadata would have, or that of its 64-bit form
  * @prototype: the type and the name of each argument, each with its NUL
  * @nr_args: in @prototype; negative if the headers have none
@@ -27,14 +28,15 @@
  */
 struct syscall_row {
 	const char *name;
+	const char *entry;
 	const char *twin;
 	const char *prototype;
 	s8 nr_args;
 	bool shared;
 };
 
-#define ROW(abi, number, name, twin, shared, nr_args, prototype) \
-	[abi][number] = { name, twin, prototype, nr_args, shared },
+#define ROW(abi, number, name, entry, twin, shared, nr_args, prototype) \
+	[abi][number] = { name, entry, twin, prototype, nr_args, shared },
 
 static const struct syscall_row rows[SYSCALL_ABIS][SYSCALL_NUMBERS] = { SYSCALL_ROWS(ROW) };
 
@@ -423,4 +425,18 @@ void syscall_describe(struct spoor_source *source, enum syscall_abi abi, unsigne
 const char *syscall_name(enum syscall_abi abi, unsigned int number)
 {
 	return number < SYSCALL_NUMBERS ? rows[abi][number].name : NULL;
+}
+
+/* Return: the number of the call that has this name, or a function of this name; or -ENOENT. */
+int syscall_number(enum syscall_abi abi, const char *name)
+{
+	if (!strcmp(name, "unknown"))
+		return SYSCALL_UNKNOWN;
+	for (unsigned int number = 0; number < SYSCALL_NUMBERS; number++) {
+		const struct syscall_row *row = &rows[abi][number];
+
+		if (row->name && (!strcmp(row->name, name) || !strcmp(row->entry, name)))
+			return number;
+	}
+	return -ENOENT;
 }

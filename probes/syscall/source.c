@@ -111,23 +111,10 @@ static void unregister_probes(void)
 	tracepoint_probe_unregister(sys_exit, syscall_on_exit, NULL);
 }
 
-static int find_number(enum syscall_abi abi, const char *name)
-{
-	unsigned int number;
-
-	if (!strcmp(name, "unknown"))
-		return SYSCALL_UNKNOWN;
-	for (number = 0; number < SYSCALL_NUMBERS; number++) {
-		if (syscall_name(abi, number) && !strcmp(syscall_name(abi, number), name))
-			return number;
-	}
-	return -ENOENT;
-}
-
 static struct spoor_source *find(enum syscall_abi abi, const struct spoor_query *query)
 {
 	const struct spoor_syscall_params *params = query->params;
-	int number = find_number(abi, query->name);
+	int number = syscall_number(abi, query->name);
 	struct syscall_source *source;
 
 	if (params && (query->params_size != sizeof(*params) || params->data_size > SPOOR_DATA_MAX))

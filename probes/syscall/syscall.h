@@ -204,6 +204,7 @@ void syscall_on_enter(void *data, struct pt_regs *regs, long number);
 void syscall_on_exit(void *data, struct pt_regs *regs, long ret);
 
 const char *syscall_name(enum syscall_abi abi, unsigned int number);
+int syscall_number(enum syscall_abi abi, const char *name);
 void syscall_describe(struct spoor_source *source, enum syscall_abi abi, unsigned int number,
 		      struct syscall_plan *plan);
 

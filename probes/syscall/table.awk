@@ -6,7 +6,7 @@
 #   SYSCALL_HAS_COMPAT  whether a 64-bit kernel has calls for 32-bit programs
 #   SYSCALL_NUMBERS     one more than the highest number of any call
 #   SYSCALL_TYPES(X)    X(type, is_pointer) for every type that a call may take by its name
-#   SYSCALL_ROWS(X)     X(abi, number, name, twin, shared, nr_args, prototype) for every call,
+#   SYSCALL_ROWS(X)     X(abi, number, name, entry, twin, shared, nr_args, prototype) for every call,
 #                       as struct syscall_row explains them
 
 function trim(text) {
@@ -61,8 +61,8 @@ function row(abi, number,    entry, twin, shared, generic, list, count, text, i)
 	text = ""
 	for (i = 1; i <= count; i++)
 		text = text parameter(list[i], i - 1)
-	printf "\tX(SYSCALL_%s, %d, \"%s\", \"%s\", %d, %d, \"%s\") \\\n", abi, number,
-	       names[abi, number], twin, shared, count, text
+	printf "\tX(SYSCALL_%s, %d, \"%s\", \"%s\", \"%s\", %d, %d, \"%s\") \\\n", abi, number,
+	       names[abi, number], entries[abi, number], twin, shared, count, text
 }
 
 $1 == "#define" && $2 ~ /^SPOOR_SECTION_/ {

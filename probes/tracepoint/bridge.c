@@ -168,7 +168,8 @@ static __always_inline bool wanted(const struct spoor_bridge *bridge, long a, lo
 
 /* No tracepoint has more than twelve arguments, and to pass on too many is harmless. */
 static __always_inline void forward(struct spoor_bridge *bridge, long a, long b, long c, long d,
-				    long e, long f, long g, long h, long i, long j, long k, long l, struct spoor_more_words more)
+				    long e, long f, long g, long h, long i, long j, long k, long l,
+				    struct spoor_more_words more)
 {
 	struct spoor_perf_buffer *buffer = NULL;
 	void *record = NULL;
@@ -252,7 +253,8 @@ void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b)
 }
 #else
 void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
-			  long f, long g, long h, long i, long j, long k, long l, struct spoor_more_words more)
+			  long f, long g, long h, long i, long j, long k, long l,
+			  struct spoor_more_words more)
 {
 	forward(bridge, a, b, c, d, e, f, g, h, i, j, k, l, more);
 }

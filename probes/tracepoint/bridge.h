@@ -29,7 +29,8 @@ void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, l
 void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b);
 #else
 void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
-			  long f, long g, long h, long i, long j, long k, long l, struct spoor_more_words more);
+			  long f, long g, long h, long i, long j, long k, long l,
+			  struct spoor_more_words more);
 #endif
 #else
 #define SPOOR_BRIDGE_FEATURE 0

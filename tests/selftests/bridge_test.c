@@ -99,15 +99,15 @@ TEST_F(bridge, unwritten_bytes_are_zero_whoever_used_the_buffer_last)
 	sample_add(self->trace.channel, "sample_twelve");
 	count_with_perf("spoor_sample/sample_large");
 	attach_program(count_with_perf("spoor_sample/sample_odd"), 0);
-	attach_program(count_with_perf("syscalls/sys_enter_pread64"), 0);
+	attach_program(count_with_perf("syscalls/sys_enter_tee"), 0);
 	for (int i = 0; i < ROUNDS; i++) {
-		sample_fire("twelve %lu", ~0UL);
+		sample_fire("twelve %llu", ~0ULL);
 		fire_careless_events();
 		sample_fire("large 4000 x");
 		fire_careless_events();
-		sample_fire("odd %lu xxxxxxxxxxxxxxxxxxxxxxxx", ~0UL);
+		sample_fire("odd %llu xxxxxxxxxxxxxxxxxxxxxxxx", ~0ULL);
 		fire_careless_events();
-		syscall(SYS_pread64, -1L, -1L, -1L, -1L);
+		syscall(SYS_tee, -1L, -1L, -1L, -1L);
 		fire_careless_events();
 	}
 

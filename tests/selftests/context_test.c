@@ -43,6 +43,26 @@ static struct cursor *stop_and_read(FIXTURE_DATA(context) * self)
 	return &self->cursor;
 }
 
+/* On i386, the calls with the plain names take 16-bit ids. */
+#ifdef SYS_setresuid32
+#define SYS_32(call) SYS_##call##32
+#else
+#define SYS_32(call) SYS_##call
+#endif
+
+/* A 32-bit kernel's inode number is only half of it. */
+static uint64_t cgroup_id_of(const char *path)
+{
+	struct file_handle *handle = zalloc(sizeof(*handle) + sizeof(uint64_t));
+	uint64_t id;
+	int mount;
+
+	handle->handle_bytes = sizeof(id);
+	MUST(name_to_handle_at(AT_FDCWD, path, handle, &mount, 0));
+	memcpy(&id, handle->f_handle, sizeof(id));
+	return id;
+}
+
 static ino_t inode_of(const char *path)
 {
 	struct stat status;
@@ -70,7 +90,8 @@ static void *testify(void *argument)
 	witness->vtid = gettid();
 	witness->vpid = getpid();
 	witness->vppid = getppid();
-	witness->cgroup = inode_of(format("/sys/fs/cgroup%s", next_line(&path) + strlen("0::")));
+	witness->cgroup =
+		cgroup_id_of(format("/sys/fs/cgroup%s", next_line(&path) + strlen("0::")));
 
 	MUST(unshare(CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWUTS));
 	for (size_t i = 0; i < ARRAY_SIZE(namespaces); i++)
@@ -78,8 +99,8 @@ static void *testify(void *argument)
 	MUST(prctl(PR_SET_NAME, "fifteen letters"));
 	MUST(setpriority(PRIO_PROCESS, 0, -7));
 	pin_to_cpu(1);
-	MUST(syscall(SYS_setresgid, 70001, 2, 3));
-	MUST(syscall(SYS_setresuid, 4000000000U, 5, 6));
+	MUST(syscall(SYS_32(setresgid), 70001, 2, 3));
+	MUST(syscall(SYS_32(setresuid), 4000000000U, 5, 6));
 	numbered_call(0, 0);
 	return NULL;
 }
@@ -173,7 +194,8 @@ TEST_F(context, leaves_out_what_tracing_adds_to_the_preempt_count)
 	channel_add(self->channel, SPOOR_PROBE_TRACEPOINT, "sched:sched_process_fork");
 	channel_add(self->channel, SPOOR_PROBE_TRACEPOINT, "raw_syscalls:sys_enter");
 	channel_add(self->channel, SPOOR_PROBE_KPROBE, "security_task_kill");
-	by_breakpoint = !strstr(read_file("/sys/kernel/debug/kprobes/list", NULL), "[FTRACE]");
+	by_breakpoint = raw_info().word_bits == 32 ||
+			!strstr(read_file("/sys/kernel/debug/kprobes/list", NULL), "[FTRACE]");
 	session_follow(self->session, getpid());
 	session_start(self->session);
 	numbered_call(0, 0);

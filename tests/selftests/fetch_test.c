@@ -49,7 +49,8 @@ static void plan_init(struct plan *plan, unsigned int probe)
 		  .nr_arguments = 6,
 		  .nr_fetches = 2,
 		  .fetches = (uintptr_t)plan->fetches },
-		{ { "ret", "long", .size = 8, .part = 1 }, { "value", "long", .size = 8 } },
+		{ { "ret", "long", .size = sizeof(long), .part = 1 },
+		  { "value", "long", .size = sizeof(long) } },
 		{ .flags = SPOOR_SITE_ENTRY },
 	};
 	if (probe != SPOOR_PROBE_UPROBE)
@@ -93,7 +94,7 @@ TEST(bad_fetches_are_refused)
 	EXPECT_REFUSAL(EINVAL, fetch->argument = 6);
 	EXPECT_REFUSAL(EINVAL, plan.fetches[0].argument = 1);
 	EXPECT_REFUSAL(EINVAL, fetch->size = 3);
-	EXPECT_REFUSAL(EINVAL, fetch->size = 16);
+	EXPECT_REFUSAL(EINVAL, fetch->size = 2 * sizeof(long));
 	EXPECT_REFUSAL(EINVAL, fetch->part = 2);
 	EXPECT_REFUSAL(EINVAL, fetch->part = 1);
 	EXPECT_REFUSAL(EINVAL, fetch->nr_loads = 1);
@@ -130,7 +131,8 @@ TEST(bad_sites_are_refused)
 	EXPECT_REFUSAL(EINVAL, plan.site.flags = 0);
 	EXPECT_REFUSAL(EINVAL, plan.site.flags |= SPOOR_SITE_RETURN | SPOOR_SITE_TAIL_CALL);
 	EXPECT_REFUSAL(EINVAL, plan.site.arguments[0].size = 5);
-	EXPECT_REFUSAL(EINVAL, (plan.site.arguments[0].size = 8, plan.site.arguments[0].base = 40));
+	EXPECT_REFUSAL(EINVAL, (plan.site.arguments[0].size = sizeof(long),
+				plan.site.arguments[0].base = 40));
 }
 
 static uint64_t below(uint64_t limit)
@@ -140,8 +142,10 @@ static uint64_t below(uint64_t limit)
 
 static int32_t any_offset(void)
 {
-	int32_t offsets[] = { 0,	   8 * below(32), 8 * below(32),
-			      below(4096), -below(64),	  random_next(&seed) };
+	int32_t offsets[] = {
+		0,	    sizeof(long) * below(32), sizeof(long) * below(32), below(4096),
+		-below(64), random_next(&seed)
+	};
 
 	return PICK(offsets);
 }
@@ -157,7 +161,7 @@ static void plan_scramble(struct plan *plan)
 		*fetch = (struct spoor_fetch){
 			"field",
 			"type",
-			.size = 1 << below(4),
+			.size = 1 << below(sizeof(long) == 8 ? 4 : 3),
 			.part = !below(4),
 			.has_status = 1,
 			.nr_loads = below(below(2) ? 3 : SPOOR_MAX_LOADS) + is_text
@@ -229,7 +233,7 @@ static void fuzz(struct __test_metadata *_metadata, unsigned int probe, const ch
 		}
 		session_start(tracing.session);
 		for (int i = 0; i < CALLS; i++)
-			probed(lseek(fd, maze[i], SEEK_SET), maze[i]);
+			probed(syscall(SYS_lseek, fd, maze[i], SEEK_SET), maze[i]);
 		for (at = tracing_finish(tracing); next_record(&at);)
 			nr_values += layout_find(at.event, "field_status") >= 0 &&
 				     field_int(&at, "field_status") == SPOOR_READ_OK;

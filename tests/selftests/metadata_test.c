@@ -61,7 +61,7 @@ static void make_events(void)
 	struct sockaddr_un local = { AF_UNIX, "/no/such/socket" };
 	struct sockaddr odd = { 12345 };
 
-	CHECK(openat(AT_FDCWD, format("/no/such/file"), O_WRONLY | O_CREAT, 0640) < 0);
+	CHECK(syscall(SYS_openat, AT_FDCWD, format("/no/such/file"), O_WRONLY | O_CREAT, 0640) < 0);
 	CHECK(syscall(SYS_kill, getpid(), SIGURG) == 0);
 	CHECK(syscall(SYS_connect, -1, &local, sizeof(local)) < 0);
 	CHECK(syscall(SYS_connect, -1, &odd, sizeof(odd)) < 0);

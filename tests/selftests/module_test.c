@@ -55,7 +55,7 @@ TEST_F(sample, fields_of_every_kind_come_through)
 	EXPECT_EQ((int32_t)SEED, field_int(cursor, "whole"));
 	EXPECT_EQ((uint32_t)SEED, field_int(cursor, "uwhole"));
 	EXPECT_EQ(SEED, field_int(cursor, "wide"));
-	EXPECT_EQ(SEED, field_int(cursor, "pointer"));
+	EXPECT_EQ((uintptr_t)SEED, field_int(cursor, "pointer"));
 	EXPECT_EQ(1, field_int(cursor, "truth"));
 	EXPECT_EQ(1, field_int(cursor, "colour"));
 	EXPECT_EQ((uint16_t)SEED, field_int(cursor, "port"));

@@ -157,7 +157,7 @@ TEST(flushes_and_a_fast_timer_leave_records_whole)
 TEST(so_do_nmis)
 {
 	/* On s390x, the same request restarts the machine. */
-	if (access("/run/guest", F_OK) || run("test $(uname -m) = x86_64"))
+	if (access("/run/guest", F_OK) || run("uname -m | grep -q 86"))
 		SKIP(return, "NMIs come from the monitor of an x86 guest");
 	flush_against_a_writer(true);
 }

@@ -83,7 +83,7 @@ static void check_info(const struct spoor_info *info)
 {
 	CHECK(info->abi_version == SPOOR_ABI_VERSION);
 	CHECK(info->features & SPOOR_FEATURE_SYSCALLS);
-	CHECK(info->word_bits == 64 && info->min_subbuf_size == getpagesize());
+	CHECK(info->word_bits == 8 * sizeof(long) && info->min_subbuf_size == getpagesize());
 	CHECK(info->release[0] >= '0' && info->release[0] <= '9');
 }
 

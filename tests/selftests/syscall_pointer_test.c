@@ -172,10 +172,10 @@ TEST(datagrams_name_their_ends)
 
 /* On a 32-bit machine, the calls that take 64-bit times have names of their own. */
 #ifdef SYS_ppoll_time64
-#define TIME64 "_time64"
+#define TIME64		 "_time64"
 #define SYS_TIME64(call) SYS_##call##_time64
 #else
-#define TIME64 ""
+#define TIME64		 ""
 #define SYS_TIME64(call) SYS_##call
 #endif
 

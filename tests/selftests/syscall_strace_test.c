@@ -103,6 +103,9 @@ TEST(names_numbers_and_results_agree)
 			uint64_t mask = ~0ULL >> (64 - 8 * field->size);
 
 			ASSERT_LT(field, views.at.event->fields + views.at.event->nr_fields);
+			/* strace shows the two registers that hold it. */
+			if (field->size > sizeof(long))
+				value |= strtoull(word + strlen(", "), &word, 0) << 32;
 			if (!(field->flags & SPOOR_FIELD_TEXT))
 				EXPECT_EQ(value & mask, field_int(&views.at, field->name) & mask)
 			TH_LOG("%s of %s", field->name, line);

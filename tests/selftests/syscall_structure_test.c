@@ -19,13 +19,25 @@
 
 #define BIT_OF(signal) (1ULL << ((signal)-1))
 
+/* On a 32-bit machine, the calls for large files have names of their own. */
+#ifdef SYS_fstat64
+#define LARGE		"64"
+#define SYS_LARGE(call) SYS_##call##64
+#define SIZED(buffer)	sizeof(*(buffer)), buffer
+#else
+#define LARGE		""
+#define SYS_LARGE(call) SYS_##call
+#define SIZED(buffer)	buffer
+#endif
+
 TEST(files)
 {
 	struct open_how how = { O_RDWR | O_CREAT, 0640, RESOLVE_NO_SYMLINKS };
 	struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_END, .l_start = -3, .l_len = 2 };
 	char *path = format("%s/file", scratch_dir()), bytes[16];
 	struct iovec vector[] = { { bytes, 3 }, { bytes, 0 }, { bytes, 9 } };
-	struct tracing tracing = trace_calls("openat2 writev fstat statx fstatfs fcntl");
+	struct tracing tracing = trace_calls("openat2 writev fstat" LARGE " statx fstatfs" LARGE
+					     " fcntl" LARGE);
 	struct statfs system;
 	struct statx extended;
 	struct stat status;
@@ -35,12 +47,12 @@ TEST(files)
 	umask(0);
 	fd = MUST(syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how)));
 	MUST(syscall(SYS_writev, fd, vector, 3));
-	MUST(syscall(SYS_fstat, fd, &status));
-	syscall(SYS_fstat, -1, &status);
+	MUST(syscall(SYS_LARGE(fstat), fd, &status));
+	syscall(SYS_LARGE(fstat), -1, &status);
 	MUST(syscall(SYS_statx, AT_FDCWD, path, 0, STATX_BASIC_STATS, &extended));
-	MUST(syscall(SYS_fstatfs, fd, &system));
-	MUST(syscall(SYS_fcntl, fd, F_SETLK, &lock));
-	MUST(syscall(SYS_fcntl, fd, F_GETFD, &lock));
+	MUST(syscall(SYS_LARGE(fstatfs), fd, SIZED(&system)));
+	MUST(syscall(SYS_LARGE(fcntl), fd, F_SETLK, &lock));
+	MUST(syscall(SYS_LARGE(fcntl), fd, F_GETFD, &lock));
 	at = tracing_finish(tracing);
 
 	NEXT("syscall_entry_openat2");
@@ -51,26 +63,26 @@ TEST(files)
 	NEXT("syscall_entry_writev");
 	LIST_IS("vec_len", "3 0 9");
 	NEXT("syscall_exit_writev");
-	TO_EXIT("fstat");
+	TO_EXIT("fstat" LARGE);
 	INT_IS("statbuf_mode", S_IFREG | 0640);
 	INT_IS("statbuf_size", 12);
 	INT_IS("statbuf_ino", status.st_ino);
-	TO_EXIT("fstat");
+	TO_EXIT("fstat" LARGE);
 	STATUS_IS("statbuf", NONE);
 	INT_IS("statbuf_size", 0);
 	TO_EXIT("statx");
 	INT_IS("statbuf_mode", S_IFREG | 0640);
 	INT_IS("statbuf_size", 12);
 	INT_IS("statbuf_mask", extended.stx_mask);
-	TO_EXIT("fstatfs");
+	TO_EXIT("fstatfs" LARGE);
 	INT_IS("buf_type", system.f_type);
 	INT_IS("buf_blocks", system.f_blocks);
-	NEXT("syscall_entry_fcntl");
+	NEXT("syscall_entry_fcntl" LARGE);
 	INT_IS("arg_type", F_WRLCK);
 	INT_IS("arg_whence", SEEK_END);
 	INT_IS("arg_start", -3);
-	NEXT("syscall_exit_fcntl");
-	NEXT("syscall_entry_fcntl");
+	NEXT("syscall_exit_fcntl" LARGE);
+	NEXT("syscall_entry_fcntl" LARGE);
 	STATUS_IS("arg", NONE);
 }
 

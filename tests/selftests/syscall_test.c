@@ -12,6 +12,12 @@
 #include "calls.h"
 #include "numbered.h"
 
+#if __SIZEOF_LONG__ == 8
+#define WORD "8"
+#else
+#define WORD "4"
+#endif
+
 /* The fields of an event as "name:s4 name:u8", with t for text. */
 static char *shape(unsigned int probe, const char *call, unsigned int part)
 {
@@ -30,15 +36,16 @@ static char *shape(unsigned int probe, const char *call, unsigned int part)
 
 TEST(arguments_have_their_names_widths_and_signs)
 {
-	EXPECT_STREQ("fd_in:s4 off_in:u8 fd_out:s4 off_out:u8 len:u8 flags:u4",
+	EXPECT_STREQ("fd_in:s4 off_in:u" WORD " fd_out:s4 off_out:u" WORD " len:u" WORD " flags:u4",
 		     shape(SPOOR_PROBE_SYSCALL, "splice", 0));
-	EXPECT_STREQ("fd:u4 offset:s8 whence:u4", shape(SPOOR_PROBE_SYSCALL, "lseek", 0));
+	EXPECT_STREQ("fd:u4 offset:s" WORD " whence:u4", shape(SPOOR_PROBE_SYSCALL, "lseek", 0));
 	EXPECT_STREQ("ret:s8", shape(SPOOR_PROBE_SYSCALL, "lseek", 1));
 	EXPECT_STREQ("dfd:s4 filename:t1 flags:s4 mode:u2 filename_status:u1",
 		     shape(SPOOR_PROBE_SYSCALL, "openat", 0));
 	EXPECT_STREQ("ret:s8 filename_status:u1 filename:t1",
 		     shape(SPOOR_PROBE_SYSCALL, "openat", 1));
-	EXPECT_STREQ("fd:u4 buf:u8 count:u8", shape(SPOOR_PROBE_SYSCALL, "write", 0));
+	EXPECT_STREQ("fd:u4 buf:u" WORD " count:u" WORD " pos:s8",
+		     shape(SPOOR_PROBE_SYSCALL, "pread64", 0));
 	EXPECT_STREQ("", shape(SPOOR_PROBE_SYSCALL, "getpid", 0));
 	EXPECT_STREQ("umode_t", raw_describe(SPOOR_PROBE_SYSCALL, "openat", 0)->fields[3].type);
 
@@ -66,6 +73,12 @@ static bool is_path(const char *name)
 	       !strcmp(name, "newname") || !strcmp(name, "dir_name") || !strcmp(name, "new_root");
 }
 
+/* The kernel's own name for a call is that of its function, which the module takes too. */
+static struct layout *describe_function(const char *function)
+{
+	return raw_describe(SPOOR_PROBE_SYSCALL, format("sys_%s", function), 0);
+}
+
 /* Every call that tracefs knows is on offer, with the same arguments. */
 TEST(every_call_of_the_kernel_is_there)
 {
@@ -74,21 +87,27 @@ TEST(every_call_of_the_kernel_is_there)
 	struct dirent *entry;
 	DIR *dir = opendir(TRACEFS "/events/syscalls");
 
-	ASSERT_NE(NULL, dir);
-	while ((entry = readdir(dir)))
-		known += !strncmp(entry->d_name, "sys_enter_", strlen("sys_enter_"));
-
-	for (; !ioctl(raw_device(), SPOOR_GET_SYSCALL, &call); call.number++, offered++) {
-		char *path = format(TRACEFS "/events/syscalls/sys_enter_%s/format", call.source);
-		struct layout *layout = raw_describe(call.probe, call.source, 0);
-		struct spoor_field *field = layout->fields;
-		char *text, *line;
-
+	for (; !ioctl(raw_device(), SPOOR_GET_SYSCALL, &call); call.number++, offered++)
 		if (call.number == SYS_lseek)
 			EXPECT_STREQ("lseek", call.source);
-		/* The kernel's own "umount" is the ABI's umount2. */
-		if (access(path, F_OK) || !strcmp(call.source, "umount"))
+	EXPECT_EQ(ENOENT, errno);
+
+	ASSERT_NE(NULL, dir);
+	while ((entry = readdir(dir))) {
+		char *path = format(TRACEFS "/events/syscalls/%s/format", entry->d_name);
+		const char *function = entry->d_name + strlen("sys_enter_");
+		struct spoor_field *field;
+		struct layout *layout;
+		char *text, *line;
+
+		if (strncmp(entry->d_name, "sys_enter_", strlen("sys_enter_")))
 			continue;
+		known++;
+		layout = describe_function(function);
+		/* These take the halves of an argument, which spoor joins. */
+		if (!layout || !strncmp(function, "ia32_", strlen("ia32_")))
+			continue;
+		field = layout->fields;
 		text = strstr(read_file(path, NULL), "__syscall_nr");
 		next_line(&text);
 		while ((line = next_line(&text)) && strstr(line, "field:") &&
@@ -103,7 +122,6 @@ TEST(every_call_of_the_kernel_is_there)
 		}
 		compared++;
 	}
-	EXPECT_EQ(ENOENT, errno);
 	EXPECT_GE(offered, known);
 	EXPECT_GT(compared, known * 9 / 10);
 }
@@ -113,7 +131,8 @@ TEST(values_arrive_whole_and_other_calls_do_not)
 	struct tracing tracing = trace_calls("splice fchmod getppid");
 	struct cursor at;
 
-	syscall(SYS_splice, -7, 0x1122334455667788, -9, 0, ~0UL, 0xdeadbeef00000003);
+	syscall(SYS_splice, -7, (unsigned long)0x1122334455667788, -9, 0, ~0UL,
+		(unsigned long)0xdeadbeef00000003);
 	numbered_call(0, 1);
 	syscall(SYS_fchmod, -1, 0x10000 | 0644);
 	syscall(SYS_getppid);
@@ -121,7 +140,7 @@ TEST(values_arrive_whole_and_other_calls_do_not)
 
 	NEXT("syscall_entry_splice");
 	INT_IS("fd_in", -7);
-	INT_IS("off_in", 0x1122334455667788);
+	INT_IS("off_in", (unsigned long)0x1122334455667788);
 	INT_IS("fd_out", -9);
 	INT_IS("off_out", 0);
 	INT_IS("len", ~0UL);
@@ -148,14 +167,15 @@ TEST(values_arrive_whole_by_the_shortest_way)
 	tracing.channel = channel_create(tracing.session, 0, 64 << 10, 2);
 	tracing_add(tracing, SPOOR_PROBE_SYSCALL, "tee pivot_root");
 	session_start(tracing.session);
-	syscall(SYS_tee, -7, 0x77fffffff7, 0x1122334455667788, 0xdeadbeef00000003);
+	syscall(SYS_tee, -7, (unsigned long)0x77fffffff7, (unsigned long)0x1122334455667788,
+		(unsigned long)0xdeadbeef00000003);
 	syscall(SYS_pivot_root, strdup("/no/such"), NULL);
 	at = tracing_finish(tracing);
 
 	NEXT("syscall_entry_tee");
 	INT_IS("fdin", -7);
 	INT_IS("fdout", -9);
-	INT_IS("len", 0x1122334455667788);
+	INT_IS("len", (unsigned long)0x1122334455667788);
 	INT_IS("flags", 3);
 	NEXT("syscall_exit_tee");
 	INT_IS("ret", -EBADF);
@@ -175,7 +195,7 @@ TEST(unknown_numbers_are_recorded_raw)
 	/* The kernel makes 0 of any number beyond its table, so these lie in its gaps. */
 	static const int numbers[] = { 17, 390 };
 #else
-	static const int numbers[] = { -1, 100000, 400 };
+	static const int numbers[] = { -1, 100000, 415 };
 #endif
 	struct tracing tracing = trace_calls("unknown");
 	struct cursor at;
@@ -190,7 +210,7 @@ TEST(unknown_numbers_are_recorded_raw)
 		NEXT("syscall_entry_unknown");
 		INT_IS("nr", numbers[i]);
 		EXPECT_EQ(1, field_element(&at, "args", 0));
-		EXPECT_EQ(-6, field_element(&at, "args", 5));
+		EXPECT_EQ(-6UL, field_element(&at, "args", 5));
 		NEXT("syscall_exit_unknown");
 		INT_IS("nr", numbers[i]);
 		INT_IS("ret", -error);
@@ -278,7 +298,7 @@ TEST(a_child_has_no_entry_of_its_own)
 	NEXT("syscall_entry_clone");
 	for (; next_record(&at); exits++)
 		INT_IS("ret", field_int(&at, "tid") == child ? 0 : child);
-#ifdef __x86_64__
+#if defined(__x86_64__) || defined(__i386__)
 	EXPECT_EQ(2, exits);
 #else
 	/* These kernels do not tell that the child returns from clone(). */

@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 #include <search.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -121,6 +122,7 @@ struct spoor_catalog *spoor_catalog_open(int device, struct spoor_error *error)
 	int ret = spoor_get_info(device, &catalog->info);
 
 	catalog->env.device = device;
+	catalog->functions.word_size = catalog->info.word_bits / CHAR_BIT;
 	catalog->functions.btf.directory = BTF_DIRECTORY;
 	catalog->formats.enumerators.btf = &catalog->functions.btf;
 	catalog->env.tracefs = tracefs_open(error);
@@ -208,14 +210,20 @@ const char *spoor_catalog_name(const struct spoor_catalog *catalog, enum spoor_p
 const char *spoor_catalog_syscall_of(const struct spoor_catalog *catalog, const char *name)
 {
 	const struct source_names *calls = &catalog->names[SPOOR_PROBE_SYSCALL];
+	char entry[sizeof("sys_") + SPOOR_NAME_SIZE] = "sys_", *function = strchr(entry, '\0');
+	struct spoor_describe_event event;
 	const struct source_name *call;
-	char function[SPOOR_NAME_SIZE];
 
 	if (sscanf(name, "syscalls:sys_enter_%127s", function) != 1 &&
 	    sscanf(name, "syscalls:sys_exit_%127s", function) != 1)
 		return NULL;
-	call = find_name(calls, spoor_syscall_of_function(function));
-	call = call ?: find_name(calls, function);
+	/* The same function serves different calls on different machines, so the module is asked. */
+	if (spoor_describe_event(catalog->env.device, SPOOR_PROBE_SYSCALL, entry, 0, NULL, 0,
+				 &event) >= 0)
+		call = find_name(calls, event.name + strlen("syscall_entry_"));
+	else
+		call = find_name(calls, spoor_syscall_of_function(function)) ?:
+			       find_name(calls, function);
 	return call ? call->name : NULL;
 }
 

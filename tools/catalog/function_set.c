@@ -26,6 +26,7 @@ struct probed_function *function_set_add(struct function_set *set, enum spoor_pr
 						     name, strlen(name), sizeof(*function));
 
 	function->probe = probe;
+	function->word_size = set->word_size;
 	function->name = table_key(function);
 	return function;
 }

@@ -12,6 +12,7 @@
 
 /* Set the first two, and zero the rest. */
 struct function_set {
+	unsigned int word_size; /* the kernel's, in bytes */
 	struct kernel_btf btf;
 	struct binary_search search;
 	struct table by_name[2]; /* struct probed_function, for kprobes and for uprobes */

@@ -61,6 +61,12 @@ int kernel_functions_list(struct function_set *set, const char *pattern, char **
 	return kept;
 }
 
+/* Where a 32-bit kernel puts an argument of two words depends on its architecture. */
+static bool has_typed_arguments(const struct function_set *set)
+{
+	return set->word_size == sizeof(uint64_t);
+}
+
 static void add_match(struct function_set *set, const char *name, struct function_matches *matches)
 {
 	struct probed_function *function = function_set_find(set, SPOOR_PROBE_KPROBE, name);
@@ -69,7 +75,8 @@ static void add_match(struct function_set *set, const char *name, struct functio
 		function = function_set_add(set, SPOOR_PROBE_KPROBE, name);
 		function->nr_words = native_convention()->kernel_words;
 		function->types = kernel_btf_scope(&set->btf);
-		function->has_prototype = kernel_btf_prototype(&set->btf, name,
+		function->has_prototype = has_typed_arguments(set) &&
+					  kernel_btf_prototype(&set->btf, name,
 							       &function->prototype,
 							       &function->types);
 		convention_place(native_convention(), &function->prototype, true);
@@ -107,6 +114,13 @@ int kernel_functions_match(struct function_set *set, const char *text,
 	char *name = xstrndup(text, strcspn(text, "("));
 	int err;
 
+	if (strchr(text, '(') && !has_typed_arguments(set)) {
+		free(name);
+		return spoor_fail(
+			error,
+			"on a 32-bit kernel a function has only arg0 to arg5; leave out the list in '%s'",
+			text);
+	}
 	matches->is_wild = is_wildcard(name);
 	if (matches->is_wild) {
 		err = match_wildcard(set, name, matches, error);

@@ -15,8 +15,8 @@ static const struct {
 	int (*main)(int argc, char **argv);
 	bool records; /* it may run a command, which must inherit nothing of ours */
 } commands[] = {
-	{ "print", print_main },   { "report", report_main },	  { "explain", explain_main },
-	{ "export", export_main }, { "watch", watch_main, true }, { "top", top_main, true },
+	{ "print", print_main },     { "report", report_main },	    { "explain", explain_main },
+	{ "export", export_main },   { "watch", watch_main, true }, { "top", top_main, true },
 	{ "recover", recover_main },
 };
 

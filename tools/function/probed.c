@@ -137,6 +137,7 @@ static void add_registers(struct probed_function *function)
 
 		snprintf(field.fetch.name, sizeof(field.fetch.name), "arg%u", i);
 		fetch_set_number(&field, word);
+		field.fetch.size = function->word_size;
 		field.fetch.roles = has_every_parameter(function) ? SPOOR_ROLE_RAW : 0;
 		add_field(function, field);
 	}
@@ -150,12 +151,13 @@ static void add_result(struct probed_function *function)
 	bool in_kernel = function->probe == SPOOR_PROBE_KPROBE;
 	bool is_known = type && fits_register(type) && (type->kind != C_RECORD || in_kernel);
 
-	fetch_set_number(&field, is_known ? c_unwrap(type) : c_integer("long", 8, true));
+	fetch_set_number(&field,
+			 is_known ? c_unwrap(type) : c_integer("long", function->word_size, true));
 	if (type && !is_known)
 		field.fetch.roles = SPOOR_ROLE_RAW;
 	if (!type)
 		field.type = c_pointer(c_new(C_VOID, "void", 0));
-	if (in_kernel && field.fetch.size == 8)
+	if (in_kernel && field.fetch.size == function->word_size)
 		field.fetch.flags |= SPOOR_FIELD_SIGNED;
 	if (in_kernel && field.fetch.size >= 4 && (field.fetch.flags & SPOOR_FIELD_SIGNED) &&
 	    !field.fetch.roles)

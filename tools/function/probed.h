@@ -36,6 +36,7 @@ struct typed_fetch {
  * @is_mangled: types without names after it pick an overload, and declare nothing
  * @types: those that its expressions may name
  * @nr_words: the arguments that the module can get
+ * @word_size: of each of those, in bytes
  * @doubtful: a bit for each of those that it may fail to get
  * @has_tail_calls: its result is not always known
  * @file: of a uprobe
@@ -53,7 +54,7 @@ struct probed_function {
 	struct prototype prototype;
 	bool has_prototype, is_declared, is_usdt, is_mangled;
 	struct type_scope types;
-	unsigned int nr_words;
+	unsigned int nr_words, word_size;
 	uint32_t doubtful;
 	bool has_tail_calls;
 	struct elf_file *file;

@@ -19,7 +19,7 @@
 #define SWEEP_PERIOD	NSEC_PER_SEC
 /* How old the state in a memory dump may be, and how many times its reading must fit in that. */
 #define STATE_PERIOD (60 * NSEC_PER_SEC)
-#define STATE_SHARE 1000
+#define STATE_SHARE  1000
 
 enum deadline {
 	STOP,
@@ -192,7 +192,8 @@ static void handle_deadlines(struct loop *loop)
 	}
 	if (now >= deadlines[STATE]) {
 		traces_attach_state(&recorder->traces);
-		deadlines[STATE] = after(MAX(STATE_PERIOD, (spoor_clock_now() - now) * STATE_SHARE));
+		deadlines[STATE] =
+			after(MAX(STATE_PERIOD, (spoor_clock_now() - now) * STATE_SHARE));
 	}
 	if (now >= deadlines[PROGRESS]) {
 		show_progress(recorder);

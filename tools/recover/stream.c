@@ -77,8 +77,8 @@ static struct spoor_packet restate(const struct writing *writing, const struct r
 	if (before)
 		head.packet_seq_num += found->packet_seq_num - before->head.packet_seq_num - 1;
 	if (before && packet->is_published)
-		head.records_before +=
-			found->records_before - before->head.records_before - before->head.records;
+		head.records_before += found->records_before - before->head.records_before -
+				       before->head.records;
 	return head;
 }
 

@@ -99,8 +99,8 @@ static void add_session(struct dump_scan *scan, struct memory *memory,
 	while (page < end) {
 		size_t count = count_alike(page, end, BY_TABLE);
 
-		*APPEND(session->tables, session->nr_tables) =
-			(struct dump_table){ memory, page, count };
+		*APPEND(session->tables, session->nr_tables) = (struct dump_table){ memory, page,
+										    count };
 		page += count;
 	}
 }

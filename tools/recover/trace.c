@@ -206,7 +206,8 @@ static int write_files(struct writing *writing)
 	int err = 0;
 
 	for (size_t i = 0; !err && i < schema->nr_streams; i++) {
-		char *name = xstrdup(schema_textf(schema, "channel_%" PRIu64, schema->streams[i].id));
+		char *name =
+			xstrdup(schema_textf(schema, "channel_%" PRIu64, schema->streams[i].id));
 
 		writing->channel = schema->streams[i].id;
 		if (strcmp(name, STATE_FILE))
@@ -216,10 +217,12 @@ static int write_files(struct writing *writing)
 		free(name);
 	}
 	err = err ?: write_attachment(writing, SPOOR_ATTACHMENT_STATE, STATE_FILE, has_state);
-	err = err ?: write_attachment(writing, SPOOR_ATTACHMENT_SYMBOLS, SYMBOLS_FILE,
-				      schema_has(schema, "kernel_symbols"));
-	return err ?: write_attachment(writing, SPOOR_ATTACHMENT_MAPPINGS, MAPPINGS_FILE,
-				       schema_has(schema, "user_stacks"));
+	err = err   ?:
+		      write_attachment(writing, SPOOR_ATTACHMENT_SYMBOLS, SYMBOLS_FILE,
+				       schema_has(schema, "kernel_symbols"));
+	return err   ?:
+		       write_attachment(writing, SPOOR_ATTACHMENT_MAPPINGS, MAPPINGS_FILE,
+					schema_has(schema, "user_stacks"));
 }
 
 static int write_metadata(struct writing *writing)
@@ -256,7 +259,8 @@ int recover_trace(const struct dump_recording *recording, int dir, const char *p
 	int err;
 
 	writing.nr_cpus = MIN((uint64_t)schema_number(&recording->schema, "nr_cpus"), MAX_CPUS);
-	writing.metadata = spoor_metadata_resume(recording->metadata, recording->clock_offset, writing.nr_cpus);
+	writing.metadata = spoor_metadata_resume(recording->metadata, recording->clock_offset,
+						 writing.nr_cpus);
 	err = writing.metadata ? write_files(&writing) ?: write_metadata(&writing) : -EBADMSG;
 	spoor_metadata_free(writing.metadata);
 	if (err)

@@ -70,13 +70,15 @@ static bool fire_in_context(const char *what, long number)
 static int fire(const char *command, const struct kernel_param *param)
 {
 	char what[16], text[32] = "";
-	unsigned long number;
+	DECLARE_BITMAP(bits, 64);
+	u64 number;
 
-	if (sscanf(command, "%15s %lu %31s", what, &number, text) < 2)
+	if (sscanf(command, "%15s %llu %31s", what, &number, text) < 2)
 		return -EINVAL;
 
 	if (!strcmp(what, "odd")) {
-		trace_sample_odd(number, text, &number);
+		bitmap_from_u64(bits, number);
+		trace_sample_odd(number, text, bits);
 	} else if (!strcmp(what, "large") && number < U16_MAX) {
 		trace_sample_large(number, text[0]);
 	} else if (!strcmp(what, "careless")) {

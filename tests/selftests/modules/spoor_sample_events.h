@@ -105,13 +105,13 @@ TRACE_EVENT(sample_forgetful,
 
 /* As many arguments as a tracepoint can have, so that some travel on the stack. */
 TRACE_EVENT(sample_twelve,
-	    TP_PROTO(char a, short b, int c, long d, u8 e, u16 f, u32 g, u64 h, s8 i, int j, long k,
+	    TP_PROTO(char a, short b, int c, s64 d, u8 e, u16 f, u32 g, u64 h, s8 i, int j, s64 k,
 		     short l),
 	    TP_ARGS(a, b, c, d, e, f, g, h, i, j, k, l),
-	    TP_STRUCT__entry(__array(long, all, 12)),
-	    TP_fast_assign(memcpy(__entry->all, ((long[]){ a, b, c, d, e, f, g, h, i, j, k, l }),
+	    TP_STRUCT__entry(__array(s64, all, 12)),
+	    TP_fast_assign(memcpy(__entry->all, ((s64[]){ a, b, c, d, e, f, g, h, i, j, k, l }),
 				  sizeof(__entry->all));),
-	    TP_printk("%ld", __entry->all[11]));
+	    TP_printk("%lld", __entry->all[11]));
 
 /* clang-format on */
 

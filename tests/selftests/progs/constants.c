@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -45,18 +46,18 @@ static void call_as_32_bit(void)
 
 int main(void)
 {
-	int one = 1, fd = socket(AF_INET, SOCK_STREAM, IPPROTO_TCP);
+	int one = 1, fd = syscall(SYS_socket, AF_INET, SOCK_STREAM, IPPROTO_TCP);
 
-	socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE);
-	setsockopt(fd, SOL_SOCKET, SO_DEBUG, &one, sizeof(one));
-	setsockopt(fd, SOL_TCP, TCP_NODELAY, &one, sizeof(one));
-	setsockopt(fd, 12345, 1, &one, sizeof(one));
-	fcntl(fd, F_SETFD, FD_CLOEXEC);
-	fcntl(fd, F_GETFD);
-	fcntl(fd, F_SETFL, O_NONBLOCK);
-	fcntl(fd, F_GETFL);
-	fcntl(CLOSED, F_GETFL);
-	fcntl(CLOSED, F_DUPFD, 1);
+	syscall(SYS_socket, AF_NETLINK, SOCK_RAW, NETLINK_ROUTE);
+	syscall(SYS_setsockopt, fd, SOL_SOCKET, SO_DEBUG, &one, sizeof(one));
+	syscall(SYS_setsockopt, fd, SOL_TCP, TCP_NODELAY, &one, sizeof(one));
+	syscall(SYS_setsockopt, fd, 12345, 1, &one, sizeof(one));
+	syscall(SYS_fcntl, fd, F_SETFD, FD_CLOEXEC);
+	syscall(SYS_fcntl, fd, F_GETFD);
+	syscall(SYS_fcntl, fd, F_SETFL, O_NONBLOCK);
+	syscall(SYS_fcntl, fd, F_GETFL);
+	syscall(SYS_fcntl, CLOSED, F_GETFL);
+	syscall(SYS_fcntl, CLOSED, F_DUPFD, 1);
 	ioctl(CLOSED, FIONREAD, &one);
 	ioctl(CLOSED, 0x12345678, 0);
 	call_as_32_bit();

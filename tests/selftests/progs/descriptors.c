@@ -85,12 +85,12 @@ static void name_socket(char name[PATH_MAX], int fd)
 static void probe(int fd)
 {
 	static __thread unsigned int count;
-	off_t offset = (off_t)gettid() * 1000000 + count++;
+	long offset = gettid() % 20000 * 100000L + count++;
 	char link[64], name[PATH_MAX] = "";
 
 	/* An exec begins the count again. */
-	offset += getenv("EXECUTED") ? 500000 : 0;
-	lseek(fd, offset, NO_WHENCE);
+	offset += getenv("EXECUTED") ? 50000 : 0;
+	syscall(SYS_lseek, fd, offset, NO_WHENCE);
 	sprintf(link, "/proc/thread-self/fd/%d", fd);
 	if (readlink(link, name, sizeof(name) - 1) < 0)
 		strcpy(name, "-");
@@ -100,7 +100,7 @@ static void probe(int fd)
 		strcpy(name, "pipe");
 	else if (!strncmp(name, "/memfd:", strlen("/memfd:")))
 		*strchrnul(name, ' ') = '\0';
-	dprintf(STDOUT_FILENO, "%lld %s\n", (long long)offset, name);
+	dprintf(STDOUT_FILENO, "%ld %s\n", offset, name);
 }
 
 static void probe_all(void)

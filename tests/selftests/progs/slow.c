@@ -114,7 +114,7 @@ static void make_calls(void)
 	struct timespec time = { 0, SLOW_US * 1000 };
 
 	for (int i = 0; i < FAST_CALLS; i++)
-		lseek(999, i, SEEK_SET);
+		syscall(SYS_lseek, 999, (long)i, SEEK_SET);
 	read_slowly();
 	open_slowly();
 	accept_slowly();
