@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The values of context fields, against what the kernel says by other ways. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/prctl.h>

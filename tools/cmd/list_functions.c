@@ -80,7 +80,7 @@ static void show_kernel_function(struct function_listing *listing, struct functi
 
 int list_kernel_functions(char *const patterns[], bool json)
 {
-	struct function_set set = { { BTF_DIRECTORY } };
+	struct function_set set = { .btf = { BTF_DIRECTORY } };
 	struct function_listing listing = { json };
 	struct spoor_error error;
 
