@@ -90,11 +90,14 @@ spoor-y += $(addprefix probes/tracepoint/, compiled.o format.o tracepoint.o)
 spoor-y += $(spoor-events:=.o)
 
 ccflags-y := -I$(src)
-ifeq ($(CONFIG_BPF_EVENTS)$(if $(CONFIG_CFI_CLANG)$(CONFIG_CFI),cfi),y)
+# These two depend on the calling convention, so they are built only where that is known.
+spoor-uprobe-arch := $(CONFIG_X86_64)$(CONFIG_ARM64)$(CONFIG_S390)
+spoor-bridge-arch := $(spoor-uprobe-arch)$(CONFIG_X86_32)$(CONFIG_PPC64)
+ifeq ($(CONFIG_BPF_EVENTS)$(spoor-bridge-arch)$(if $(CONFIG_CFI_CLANG)$(CONFIG_CFI),cfi),yy)
 spoor-y += $(addprefix probes/tracepoint/, bridge.o perf_buffer.o subject.o warnings.o)
 ccflags-y += -DHAVE_BRIDGE
 endif
-ifeq ($(CONFIG_UPROBES)$(filter x86 arm64 s390,$(SRCARCH))$(CONFIG_64BIT),y$(SRCARCH)y)
+ifeq ($(CONFIG_UPROBES)$(spoor-uprobe-arch),yy)
 spoor-y += $(addprefix probes/function/, call_table.o sites.o user_regs.o)
 ccflags-y += -DHAVE_USER_FUNCTIONS
 endif

@@ -8,7 +8,7 @@ JOBS ?= $(shell nproc)
 harness_env = B='$(B)' T='$(T)'
 host_steps := host tap:ring-tests tap:read-tests
 # The longest first, so that steps that run at once end together.
-all_steps := make:soak guest:debug guest:7.x-debug make:package-test tap:ring-tests-deep \
+all_steps := make:soak make:soak-debug guest:debug guest:7.x-debug make:package-test tap:ring-tests-deep \
 	make:load-rounds make:fuzz-module guest:ppc64el guest:s390x guest:arm64 guest:686 guest:clang guest:6.12-rt guest:6.12-full \
 	guest:6.12 guest:7.x guest:compat guest:6.1 $(host_steps) tap:fresh-traces \
 	tap:crash-tests tap:perfetto-tests make:fuzz

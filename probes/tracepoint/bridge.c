@@ -33,8 +33,13 @@ struct piece {
 	u32 location;
 };
 
+/* On a 32-bit kernel, each argument of a tracepoint may take a second word. */
+struct more_words {
+	long words[IS_ENABLED(CONFIG_64BIT) ? 0 : 12];
+};
+
 typedef void probe_t(struct trace_event_call *call, long, long, long, long, long, long, long, long,
-		     long, long, long, long, struct spoor_more_words);
+		     long, long, long, long, struct more_words);
 
 /**
  * struct spoor_bridge - how to record one tracepoint in one channel
@@ -169,7 +174,7 @@ static __always_inline bool wanted(const struct spoor_bridge *bridge, long a, lo
 /* No tracepoint has more than twelve arguments, and to pass on too many is harmless. */
 static __always_inline void forward(struct spoor_bridge *bridge, long a, long b, long c, long d,
 				    long e, long f, long g, long h, long i, long j, long k, long l,
-				    struct spoor_more_words more)
+				    struct more_words more)
 {
 	struct spoor_perf_buffer *buffer = NULL;
 	void *record = NULL;
@@ -215,7 +220,7 @@ static noinline void forward_across_pages(struct spoor_bridge *bridge, long a, l
 	for (int i = 0; i < STACK_ARGUMENTS && !(guarded && rest + i == boundary); i++)
 		copy[i] = ARGUMENT(rest, i);
 	forward(bridge, a, b, c, d, e, copy[0], copy[1], copy[2], copy[3], copy[4], copy[5],
-		copy[6], (struct spoor_more_words){});
+		copy[6], (struct more_words){});
 }
 
 /*
@@ -232,31 +237,52 @@ void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, l
 	else
 		forward(bridge, a, b, c, d, e, ARGUMENT(rest, 0), ARGUMENT(rest, 1),
 			ARGUMENT(rest, 2), ARGUMENT(rest, 3), ARGUMENT(rest, 4), ARGUMENT(rest, 5),
-			ARGUMENT(rest, 6), (struct spoor_more_words){});
+			ARGUMENT(rest, 6), (struct more_words){});
 }
-#elif defined(CONFIG_X86_32)
-/* The top of an interrupt stack is just as near here, and the page beyond it need not be mapped. */
+#elif defined(CONFIG_X86_32) || defined(CONFIG_PPC64)
+/* The top of an interrupt stack may be near, and the page beyond it need not be mapped. */
+static __always_inline void read_arguments(void *to, const void *from, size_t size)
+{
+	if (likely(offset_in_page(from - 1) + size < PAGE_SIZE)) {
+		memcpy(to, from, size);
+		return;
+	}
+	for (size_t at = 0; at < size; at += sizeof(long))
+		copy_from_kernel_nofault(to + at, from + at, sizeof(long));
+}
+
+#ifdef CONFIG_X86_32
 void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b)
 {
-	const void *rest = __builtin_dwarf_cfa();
 	struct {
 		long at[10];
-		struct spoor_more_words more;
-	} copy = {};
-	size_t size = min_t(size_t, sizeof(copy), PTR_ALIGN(rest, PAGE_SIZE) - rest);
+		struct more_words more;
+	} rest = {};
 
-	memcpy(&copy, rest, size);
-	if (unlikely(size < sizeof(copy)))
-		copy_from_kernel_nofault((void *)&copy + size, rest + size, sizeof(copy) - size);
-	forward(bridge, a, b, copy.at[0], copy.at[1], copy.at[2], copy.at[3], copy.at[4],
-		copy.at[5], copy.at[6], copy.at[7], copy.at[8], copy.at[9], copy.more);
+	read_arguments(&rest, __builtin_dwarf_cfa(), sizeof(rest));
+	forward(bridge, a, b, rest.at[0], rest.at[1], rest.at[2], rest.at[3], rest.at[4],
+		rest.at[5], rest.at[6], rest.at[7], rest.at[8], rest.at[9], rest.more);
 }
 #else
+/* A frame's header, and then room for the eight arguments that come in registers. */
+#define NINTH_ARGUMENT ((IS_ENABLED(CONFIG_PPC64_ELF_ABI_V2) ? 4 + 8 : 6 + 8) * sizeof(long))
+
+/* A function of more than eight arguments may write to that room, which a caller with fewer lacks. */
 void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
-			  long f, long g, long h, long i, long j, long k, long l,
-			  struct spoor_more_words more)
+			  long f, long g)
 {
-	forward(bridge, a, b, c, d, e, f, g, h, i, j, k, l, more);
+	long rest[5] = {};
+
+	read_arguments(rest, __builtin_dwarf_cfa() + NINTH_ARGUMENT, sizeof(rest));
+	forward(bridge, a, b, c, d, e, f, g, rest[0], rest[1], rest[2], rest[3], rest[4],
+		(struct more_words){});
+}
+#endif
+#else
+void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
+			  long f, long g, long h, long i, long j, long k, long l)
+{
+	forward(bridge, a, b, c, d, e, f, g, h, i, j, k, l, (struct more_words){});
 }
 #endif
 

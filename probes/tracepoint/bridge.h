@@ -8,7 +8,10 @@
 
 struct spoor_bridge;
 
-/* Kbuild decides: the bridge needs BPF on tracepoints, and makes a call that CFI forbids. */
+/*
+ * Kbuild decides: the bridge needs BPF on tracepoints, relies on the calling convention, and makes
+ * a call that CFI forbids.
+ */
 #ifdef HAVE_BRIDGE
 #define SPOOR_BRIDGE_FEATURE SPOOR_FEATURE_BRIDGE
 
@@ -17,20 +20,17 @@ struct spoor_bridge *spoor_bridge_create(const struct spoor_source *source,
 					 struct trace_event_call *call);
 void spoor_bridge_free(struct spoor_bridge *bridge);
 
-/* On a 32-bit kernel, each argument of a tracepoint may take a second word. */
-struct spoor_more_words {
-	long words[IS_ENABLED(CONFIG_64BIT) ? 0 : 12];
-};
-
 /* To be registered on the tracepoint, with the bridge as its data. */
 #ifdef CONFIG_X86_64
 void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e);
 #elif defined(CONFIG_X86_32)
 void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b);
+#elif defined(CONFIG_PPC64)
+void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
+			  long f, long g);
 #else
 void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, long d, long e,
-			  long f, long g, long h, long i, long j, long k, long l,
-			  struct spoor_more_words more);
+			  long f, long g, long h, long i, long j, long k, long l);
 #endif
 #else
 #define SPOOR_BRIDGE_FEATURE 0

@@ -12,7 +12,7 @@ build=$(cd "$top" && realpath -m "${B:-build}")
 cache=$(realpath -m "${SPOOR_CACHE:-$HOME/.cache/spoor}")
 PATH=$PATH:/usr/sbin:/sbin
 
-kernel_names="6.1 6.12 6.12-full 6.12-rt 7.x debug 7.x-debug clang compat 686 arm64 s390x ppc64el"
+kernel_names="6.1 6.12 6.12-full 6.12-rt 7.x debug 7.x-debug clang compat 686 arm64 s390x ppc64el armhf"
 
 say()
 {
@@ -53,7 +53,7 @@ select_kernel()
 	s390x) flavour=s390x arch=s390x karch=s390 triplet=s390x-linux-gnu ;;
 	ppc64el) flavour=powerpc64le arch=ppc64el karch=powerpc triplet=powerpc64le-linux-gnu ;;
 	686) flavour=686-pae arch=i386 karch=x86 triplet=i686-linux-gnu ;;
-	armhf) flavour=armmp arch=armhf karch=arm triplet=arm-linux-gnueabihf ;; # never booted
+	armhf) flavour=armmp arch=armhf karch=arm triplet=arm-linux-gnueabihf ;;
 	*) die "no kernel is named '$kernel'; choose from: $kernel_names" ;;
 	esac
 	kernel_dir=$cache/kernels/$stored

@@ -40,6 +40,10 @@ describe_machine()
 		machine=(qemu-system-aarch64 -machine "virt,gic-version=3")
 		cpu=cortex-a76 console=ttyAMA0 arguments=''
 		;;
+	armhf)
+		machine=(qemu-system-arm -machine "virt,highmem=off")
+		cpu=cortex-a15 console=ttyAMA0 arguments=''
+		;;
 	s390x)
 		machine=(qemu-system-s390x -machine s390-ccw-virtio)
 		cpu=qemu console=ttysclp0 arguments='' bus=ccw

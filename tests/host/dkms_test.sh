@@ -103,7 +103,7 @@ skips_an_old_kernel()
 	skips 5.10.0-30-amd64 "6.1 or later" && skips 6.0.12 "6.1 or later"
 }
 
-# Every option for whose lack Kbuild refuses a kernel, CONFIG_64BIT among them.
+# Every option for whose lack Kbuild refuses a kernel.
 skips_a_kernel_that_lacks_an_option()
 {
 	local option
@@ -111,7 +111,7 @@ skips_a_kernel_that_lacks_an_option()
 	for option in CONFIG_MODULES $(grep -B1 '^..error ' Kbuild | sed -n 's/^ifndef //p'); do
 		skips "6.1.0-${option#*_}" "$option" "$option" || return
 	done
-	[ -d /lib/modules/6.1.0-64BIT ]
+	[ -d /lib/modules/6.1.0-EVENT_TRACING ]
 }
 
 serves_later_versions()

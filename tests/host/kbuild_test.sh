@@ -23,7 +23,7 @@ refused()
 	echo "$verdict $((++count)) $name"
 }
 
-refused "Debian's 32-bit kernel" "spoor needs a 64-bit kernel" 686
+refused "a kernel whose atomics are locks" "64-bit atomic instructions" 6.1 CONFIG_GENERIC_ATOMIC64=y
 refused "a kernel without trace events" "with CONFIG_EVENT_TRACING" 6.1 CONFIG_EVENT_TRACING=
 
 # check NAME COMMAND...

@@ -23,7 +23,7 @@ class Fixtures(Case):
 
     def test_every_architecture_is_here(self):
         self.assertEqual([report(trace)["trace"]["architecture"] for trace in MACHINES],
-                         ["aarch64", "s390x", "x86_64"])
+                         ["aarch64", "i686", "ppc64le", "s390x", "x86_64"])
         self.assertEqual((FIXTURES / "s390x/channel0_0").read_bytes()[:4],
                          struct.pack(">I", 0xc1fc1fc1))
 

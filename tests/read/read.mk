@@ -13,7 +13,7 @@ read-tests: tools $(B)/read/oracle
 
 # What today's code records on each architecture is held to the same answers, here.
 fresh-traces: tools $(B)/read/oracle
-	@for machine in x86_64 aarch64 s390x; do \
+	@for machine in x86_64 i686 aarch64 ppc64le s390x; do \
 		$(harness_env) tests/fixtures/record $$machine '$(B)/fresh' >&2 || exit; \
 	done
 	@SPOOR_FIXTURES='$(B)/fresh' $(read_tests) fixtures_test oracle_test

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 
 #include "kselftest_harness.h"
+#include "plan.h"
 #include "tally.h"
 #include "sample.h"
 
@@ -120,6 +121,7 @@ static void use_the_objects(void)
 	int cgroup = MUST(open("/sys/fs/cgroup", O_RDONLY)), ends[2], fd;
 	struct channel *channel = make_channel(session);
 	struct stream *stream = &channel->streams[0];
+	unsigned int ustack = raw_context("ustack", NULL);
 	static char bytes[65536];
 	long got;
 
@@ -128,6 +130,8 @@ static void use_the_objects(void)
 	TRY(CALL(session, SPOOR_FOLLOW, follow, .flags = SPOOR_FOLLOW_CGROUP, .target = cgroup));
 	TRY(CALL(session, SPOOR_FOLLOW, follow, .flags = SPOOR_FOLLOW_EXCLUDE, .target = 1));
 	TRY(channel_try_counter(channel, "clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK));
+	TRY(CALL(channel->fd, SPOOR_ADD_CONTEXT, add_context, .index = ustack, .ustack_size = 64));
+	TRY(CALL(session, SPOOR_ATTACH, attach, .length = sizeof(bytes), .data = (uintptr_t)bytes));
 	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_MARK, .source = "mark" });
 	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_SAMPLE, .source = "sample" });
 	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_WAIT, .source = "wait" });
@@ -225,6 +229,37 @@ static void use_a_kprobe(void)
 		   send_a_signal, 2);
 }
 
+static void call_own_function(void)
+{
+	probed(1, 2);
+}
+
+/* With a second fetch that loads. The filter is on the entry, which is all that a uprobe has here. */
+static void use_fetches_of(unsigned int probe, const char *name, void (*cause)(void),
+			   size_t records)
+{
+	struct spoor_add_event event;
+	struct plan plan;
+
+	plan_init(&plan, probe);
+	plan.fetches[plan.params.nr_fetches++] = (struct spoor_fetch){
+		"text", "char", SPOOR_FIELD_TEXT, .size = 16, .has_status = 1, .nr_loads = 1
+	};
+	event = plan_event(&plan, probe, name);
+	event.flags = SPOOR_EVENT_DISABLED;
+	trace_with(event, cause, records);
+}
+
+static void use_fetches(void)
+{
+	use_fetches_of(SPOOR_PROBE_KPROBE, "security_task_kill", send_a_signal, 2);
+}
+
+static void use_a_uprobe(void)
+{
+	use_fetches_of(SPOOR_PROBE_UPROBE, "probed", call_own_function, 1);
+}
+
 static void prepare_faults(void)
 {
 	write_file(DEBUGFS "/failslab/ignore-gfp-wait", "N");
@@ -258,6 +293,8 @@ FIXTURE_VARIANT_ADD(fault, first_bridged) { use_a_bridged_event, 4 };
 FIXTURE_VARIANT_ADD(fault, syscall) { use_a_system_call };
 /* register_kretprobe() dumps a stack when its vmalloc fails. */
 FIXTURE_VARIANT_ADD(fault, kprobe) { use_a_kprobe, 3 };
+FIXTURE_VARIANT_ADD(fault, fetches) { use_fetches, 3 };
+FIXTURE_VARIANT_ADD(fault, uprobe) { use_a_uprobe };
 /* clang-format on */
 
 FIXTURE_SETUP(fault)

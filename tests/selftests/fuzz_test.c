@@ -233,6 +233,8 @@ union argument {
 	struct spoor_describe_event describe;
 	struct spoor_create_channel channel;
 	struct spoor_add_event event;
+	struct spoor_add_context context;
+	struct spoor_attach attach;
 	struct spoor_peek peek;
 	uint32_t words[256];
 };
@@ -245,8 +247,32 @@ static void scramble(void *memory, size_t size)
 	memcpy((char *)memory + below(size / width) * width, &number, width);
 }
 
+static unsigned int ustack_index;
 static struct spoor_field fields_area[RAW_MAX_FIELDS];
 static struct spoor_role roles_area[RAW_MAX_FIELDS];
+
+/* Samples stay rare enough for an emulator, which may spend a millisecond on one. */
+static void add_params(struct spoor_add_event *event)
+{
+	static __thread union {
+		struct spoor_syscall_params call;
+		struct spoor_sample_params sample;
+		struct spoor_wait_params wait;
+	} params;
+	uint32_t ustack_size = below(4) ? 8 * below(1000) : any_number();
+
+	event->params = (uintptr_t)&params;
+	if (event->probe == SPOOR_PROBE_SAMPLE) {
+		params.sample = (struct spoor_sample_params){ any_number() | 1 << 24, ustack_size };
+		event->params_size = sizeof(params.sample);
+	} else if (event->probe == SPOOR_PROBE_WAIT) {
+		params.wait = (struct spoor_wait_params){ any_number(), ustack_size, !below(20) };
+		event->params_size = sizeof(params.wait);
+	} else {
+		params.call.data_size = below(2 * SPOOR_DATA_MAX);
+		event->params_size = sizeof(params.call);
+	}
+}
 
 static void make_event(struct spoor_add_event *event, struct spoor_test *tests)
 {
@@ -256,6 +282,8 @@ static void make_event(struct spoor_add_event *event, struct spoor_test *tests)
 	event->probe = source->probe;
 	event->id = below(8) ? below(16) : SPOOR_ID_EXTENDED - below(3);
 	strcpy(event->source, source->name);
+	if (!below(3))
+		add_params(event);
 	if (below(2) || !source->layout)
 		return;
 	event->filters[0] = make_program(tests, source->layout);
@@ -294,6 +322,13 @@ static void make_argument(const struct command *command, union argument *arg,
 	} else if (command->number == SPOOR_ADD_CONTEXT && arg->request.flags) {
 		arg->words[3] = below(3);
 		arg->words[4] = below(12);
+	} else if (command->number == SPOOR_ADD_CONTEXT && !below(4)) {
+		arg->context.index = ustack_index;
+		arg->context.ustack_size = 8 * below(1000);
+	} else if (command->number == SPOOR_ATTACH) {
+		arg->attach.kind = below(SPOOR_NR_ATTACHMENTS + 1);
+		arg->attach.length = below(20000);
+		arg->attach.data = (uintptr_t)peek_area;
 	} else if (command->size > sizeof(arg->request)) {
 		arg->words[2] = below(below(2) ? 2 : 26);
 	}
@@ -401,6 +436,7 @@ TEST(no_series_of_ioctls_disturbs_another_session)
 	pthread_t thread;
 
 	sample_load();
+	ustack_index = raw_context("ustack", NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
 		sources[i].layout = raw_describe(sources[i].probe, sources[i].name, 0);
 	for (int i = 0; i < SLOTS_PER_KIND; i++)

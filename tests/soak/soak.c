@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 
 #include "busy.h"
+#include "clocksource.h"
 #include "tally.h"
 #include "recorder.h"
 #include "sample.h"
@@ -244,7 +245,53 @@ static void kill_a_recorder(void)
 	clear_dir();
 }
 
+/* The sleep is a stall, which samples, waits and user stacks must explain. */
+static void catch_a_stall(void)
+{
+	run_recorder(
+		"--overwrite --subbuf-size 256k -F 199 --waits 1ms -s clock_nanosleep -x ustack "
+		"--snapshot-on clock_nanosleep -f 'duration > 200ms' -- sleep 0.3");
+	expect_success(run("spoor explain %s/trace/snapshot-0001 >%s/log 2>&1", dir, dir));
+	expect_success(run("grep -q '^clock_nanosleep.* took' %s/log", dir));
+	clear_dir();
+}
+
+/* Four threads call a function 50 times each, while another recorder dies with it probed. */
+static void probe_functions(void)
+{
+	pid_t other = recorder_start("-a -o %s/other -u functions:step 2>/dev/null", dir);
+	pid_t recorder = start("-u functions:step -k 'do_sys_openat2(name=(char *)arg1)' "
+			       "-- functions threads 50");
+
+	rest(1000);
+	MUST(kill(other, SIGKILL));
+	wait_status(other);
+	expect_success(wait_status(recorder));
+	expect_success(run("spoor print %s/trace >%s/log 2>&1", dir, dir));
+	expect_success(run("test $(grep -c uprobe_return_step %s/log) = 200", dir));
+	expect_success(run("grep -q 'name=.*libc.so' %s/log", dir));
+	clear_dir();
+}
+
+static void watch_a_command(void)
+{
+	expect_success(run("spoor watch -s lseek -- numbered 100 >%s/log 2>&1", dir));
+	expect_success(run("test $(grep -c 'lseek(' %s/log) = 100", dir));
+}
+
 /* The machine */
+
+/* Each reader above checks that its stream's time never goes back. */
+static void disturb_the_clock(void)
+{
+	char *own = clocksource_get();
+
+	CHECK(clocksource_set("hpet"));
+	rest(2000);
+	CHECK(clocksource_set(own));
+	CHECK(!run("date -s '%+d seconds' >/dev/null", (int)(random_next(&seed) % 200) - 100));
+	rest(15000);
+}
 
 static void cycle_a_cpu(void)
 {
@@ -295,9 +342,11 @@ static struct activity {
 	void (*turn)(void);
 	pid_t pid;
 } activities[] = {
-	ACTIVITY(keep_accounts),  ACTIVITY(record_everything), ACTIVITY(record_a_command),
-	ACTIVITY(take_snapshots), ACTIVITY(kill_a_recorder),   ACTIVITY(cycle_a_cpu),
-	ACTIVITY(cycle_a_module), ACTIVITY(send_nmis),	       ACTIVITY(keep_busy),
+	ACTIVITY(keep_accounts),     ACTIVITY(record_everything), ACTIVITY(record_a_command),
+	ACTIVITY(take_snapshots),    ACTIVITY(kill_a_recorder),	  ACTIVITY(cycle_a_cpu),
+	ACTIVITY(cycle_a_module),    ACTIVITY(send_nmis),	  ACTIVITY(keep_busy),
+	ACTIVITY(catch_a_stall),     ACTIVITY(probe_functions),	  ACTIVITY(watch_a_command),
+	ACTIVITY(disturb_the_clock),
 };
 
 static void pursue(const struct activity *activity)

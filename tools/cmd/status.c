@@ -73,7 +73,8 @@ static void show_features(uint32_t features)
 	if (*lists[0])
 		row("has", "%s", lists[0]);
 	if (*lists[1])
-		row("lacks", "%s, for want of support in this kernel", lists[1]);
+		row("lacks", "%s, for want of support for this kernel or its architecture",
+		    lists[1]);
 }
 
 static int check_loaded(struct spoor_error *error)

@@ -35,19 +35,22 @@ static void check_cpus(const struct session *session)
 	}
 }
 
+/* A size that suits a machine of such pages suits all: larger pages round it up. */
+#define LEAST_PAGE_SIZE 4096
+
 static void check_geometry(const struct channel_options *options, const struct spoor_info *info)
 {
-	uint64_t size = options->subbuf_size, count = options->nr_subbufs, page = getpagesize();
+	uint64_t size = options->subbuf_size, count = options->nr_subbufs;
 	char given[FORMAT_SIZE], min[FORMAT_SIZE], max[FORMAT_SIZE];
 
-	if (size && (size < info->min_subbuf_size || size > info->max_subbuf_size))
+	if (size && (size < LEAST_PAGE_SIZE || size > info->max_subbuf_size))
 		die("--subbuf-size: %s is out of range; give from %s to %s",
-		    format_size(given, size), format_size(min, info->min_subbuf_size),
+		    format_size(given, size), format_size(min, LEAST_PAGE_SIZE),
 		    format_size(max, info->max_subbuf_size));
-	if (size % page)
+	if (size % LEAST_PAGE_SIZE)
 		die("--subbuf-size: %" PRIu64 " is not a multiple of the page size; try %" PRIu64
 		    "K",
-		    size, roundup(size, page) / 1024);
+		    size, roundup(size, getpagesize()) / 1024);
 	if (count && (count < info->min_subbufs || count > info->max_subbufs))
 		die("--subbufs: %" PRIu64 " is out of range; give from %u to %u", count,
 		    info->min_subbufs, info->max_subbufs);
@@ -68,7 +71,7 @@ static void choose_geometry(struct channel *channel, const struct spoor_info *in
 	if (options->has_user_stacks)
 		least_size = MAX(least_size, 4 * channel->session->options->ustack_size);
 	check_geometry(options, info);
-	channel->subbuf_size = options->subbuf_size ?:
+	channel->subbuf_size = roundup(options->subbuf_size, info->min_subbuf_size) ?:
 				       MAX(DEFAULT_SUBBUF_SIZE, roundup(least_size, getpagesize()));
 	channel->nr_subbufs = options->nr_subbufs ?: DEFAULT_SUBBUFS;
 	while (ring_memory(channel) > budget) {
