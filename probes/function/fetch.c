@@ -6,6 +6,9 @@
  */
 #include <linux/log2.h>
 #include <linux/slab.h>
+#ifdef CONFIG_X86
+#include <asm/fixmap.h>
+#endif
 
 #include "fetch.h"
 #include "module/layout.h"
@@ -29,12 +32,22 @@ static bool has_user_memory(void)
 	return in_task() && current->mm && !(current->flags & PF_KTHREAD);
 }
 
+/* On x86 a small negative number leads to the interrupt controller, where even a read is an error. */
+static bool read_kernel(void *to, unsigned long address, size_t size)
+{
+#ifdef CONFIG_X86
+	if (address > FIXADDR_START - size)
+		return false;
+#endif
+	return !copy_from_kernel_nofault(to, (void *)address, size);
+}
+
 static enum spoor_read load(struct fetch_input *input, unsigned long address, size_t size,
 			    unsigned long *value)
 {
 	if (!is_user_address(input, address)) {
 		*value = 0;
-		if (copy_from_kernel_nofault(low_bytes(value, size), (void *)address, size))
+		if (!read_kernel(low_bytes(value, size), address, size))
 			return SPOOR_READ_UNREADABLE;
 		return SPOOR_READ_OK;
 	}
@@ -51,7 +64,7 @@ static struct user_text read_kernel_text(char *to, unsigned long from, size_t ma
 	while (done < max) {
 		size_t size = min(max - done, TEXT_PIECE - (from + done) % TEXT_PIECE), length;
 
-		if (copy_from_kernel_nofault(to + done, (void *)from + done, size))
+		if (!read_kernel(to + done, from + done, size))
 			return user_text_faulted(done);
 		length = strnlen(to + done, size);
 		done += length;

@@ -60,6 +60,7 @@ static void touch_pages(void)
 	char *memory = mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			    -1, 0);
 
+	madvise(memory, PAGES * page, MADV_NOHUGEPAGE);
 	for (int i = 0; i < PAGES; i++)
 		((volatile char *)memory)[i * page] = 1;
 }

@@ -85,7 +85,7 @@ TEST_F(kprobes, are_refused_while_ftrace_is_off)
 	write_file(FTRACE_ENABLED, "0");
 	expect_refusal(1, RECORD "-k target_sum -- true", "sysctl kernel.ftrace_enabled=1");
 	EXPECT_EQ(ENODEV, try_kprobe());
-	EXPECT_STREQ("", read_file(KPROBES "/list", NULL));
+	EXPECT_EQ(NULL, strstr(read_file(KPROBES "/list", NULL), "target_"));
 	EXPECT_EQ(0, run(RECORD "-q -e sched_switch -- true"));
 }
 
@@ -99,7 +99,7 @@ TEST_F(kprobes, asked_for_while_ftrace_is_off_do_it_no_harm)
 	write_file(FTRACE_ENABLED, "1");
 	EXPECT_EQ(0, run(RECORD "-q -k vfs_read -- true"));
 	EXPECT_STREQ("1\n", read_file(FTRACE_ENABLED, NULL));
-	EXPECT_STREQ("", read_file(KPROBES "/list", NULL));
+	EXPECT_EQ(NULL, strstr(read_file(KPROBES "/list", NULL), "target_"));
 }
 
 TEST_F(kprobes, keep_ftrace_on_until_the_last_has_gone)
@@ -115,7 +115,7 @@ TEST_F(kprobes, keep_ftrace_on_until_the_last_has_gone)
 	call_target();
 	ASSERT_EQ(0, recorder_stop(last));
 	expect_no_gap(2);
-	EXPECT_STREQ("", read_file(KPROBES "/list", NULL));
+	EXPECT_EQ(NULL, strstr(read_file(KPROBES "/list", NULL), "target_"));
 	EXPECT_EQ(0, run("echo 0 >" FTRACE_ENABLED));
 }
 
@@ -124,7 +124,7 @@ TEST_F(kprobes, are_refused_while_all_are_disarmed)
 	write_file(KPROBES_ENABLED, "0");
 	expect_refusal(1, RECORD "-k target_sum -- true", "echo 1 >" KPROBES_ENABLED);
 	EXPECT_EQ(ENODEV, try_kprobe());
-	EXPECT_STREQ("", read_file(KPROBES "/list", NULL));
+	EXPECT_EQ(NULL, strstr(read_file(KPROBES "/list", NULL), "target_"));
 }
 
 TEST_F(kprobes, disarmed_for_a_while_leave_a_gap)

@@ -56,7 +56,7 @@ TEST_F(kprobe, arguments_and_result)
 	INT_IS("arg2", 300);
 	INT_IS("arg3", 4000);
 	INT_IS("arg4", 50000);
-	INT_IS("arg5", -600000);
+	INT_IS("arg5", -600000UL);
 	NEXT("kprobe_return_target_sum");
 	INT_IS("ret", 7 + REST);
 	NO_MORE();
@@ -185,11 +185,11 @@ TEST_F(kprobe, misses_are_no_reason_for_a_larger_ring)
 	EXPECT_NE(NULL, strstr(read_file("messages", NULL), "10000 events that the kernel"));
 	EXPECT_EQ(NULL, strstr(read_file("messages", NULL), "--subbuf-size"));
 
-	/* These calls take 20 KiB or so, and the misses would take 20 times that. */
-	summary = summary_after_misses(256);
+	/* These calls take three to five pages. The misses must not add to the advice. */
+	summary = summary_after_misses(getpagesize() / 16);
 	EXPECT_LT(10000, summary.dropped);
 	EXPECT_EQ(10000, summary.missed);
-	EXPECT_NE(NULL, strstr(read_file("messages", NULL), "--subbuf-size 16K --subbufs 2 "));
+	EXPECT_NE(NULL, strstr(read_file("messages", NULL), format("--subbuf-size %dK --subbufs 2 ", (sizeof(long) == 8 ? 4 : 2) * getpagesize() / 1024)));
 }
 
 static int refusal(struct tracing tracing, const char *symbol)
