@@ -321,9 +321,19 @@ static __always_inline void enter(enum syscall_abi abi, struct pt_regs *regs, in
 		enter_built(source, regs, call, number);
 }
 
+/* PowerPC keeps the number in a register, which a return from a signal handler restores. */
+static __always_inline int number_at_exit(struct pt_regs *regs)
+{
+#ifdef CONFIG_PPC
+	if (trap_norestart(regs))
+		return -1;
+#endif
+	return syscall_get_nr(current, regs);
+}
+
 static __always_inline void leave(enum syscall_abi abi, struct pt_regs *regs, long ret)
 {
-	const struct syscall *call = look_up(abi, syscall_get_nr(current, regs));
+	const struct syscall *call = look_up(abi, number_at_exit(regs));
 	const struct syscall_source *source;
 
 	if (!call)

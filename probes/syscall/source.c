@@ -36,8 +36,8 @@ static void always_watch(struct syscall *call)
 
 /*
  * An exec that succeeds returns as whatever its number means to the new
- * program, or as that program's execve(). A return from a signal handler
- * returns as call -1. The probes always stop for these, lest the exit of a
+ * program, as that program's execve(), or on PowerPC as call 0. A call that
+ * restores a context returns as call -1. The probes always stop for these, lest the exit of a
  * call that nobody selected be taken for that of another. So they do for every
  * number that is unknown.
  */
@@ -47,12 +47,14 @@ static void mark_call(enum syscall_abi abi, unsigned int number, const char *nam
 
 	call->final = !strcmp(name, "exit") || !strcmp(name, "exit_group");
 	call->exec = str_has_prefix(name, "execve");
-	if (!call->exec && !strstr(name, "sigreturn"))
+	if (!call->exec && !strstr(name, "sigreturn") && strcmp(name, "swapcontext"))
 		return;
 
 	call->number_may_change = true;
 	always_watch(call);
 	always_watch(call_of(abi, SYSCALL_UNKNOWN));
+	if (call->exec && IS_ENABLED(CONFIG_PPC))
+		always_watch(call_of(abi, 0));
 	if (call->exec && !IS_ENABLED(CONFIG_X86))
 		always_watch(
 			call_of(abi == SYSCALL_NATIVE ? SYSCALL_COMPAT : SYSCALL_NATIVE, number));

@@ -185,11 +185,12 @@ TEST_F(kprobe, misses_are_no_reason_for_a_larger_ring)
 	EXPECT_NE(NULL, strstr(read_file("messages", NULL), "10000 events that the kernel"));
 	EXPECT_EQ(NULL, strstr(read_file("messages", NULL), "--subbuf-size"));
 
-	/* These calls take three to five pages. The misses must not add to the advice. */
-	summary = summary_after_misses(getpagesize() / 16);
+	/* These calls take five pages or so. The misses must not add to the advice. */
+	summary = summary_after_misses(FOR_PAGES(256));
 	EXPECT_LT(10000, summary.dropped);
 	EXPECT_EQ(10000, summary.missed);
-	EXPECT_NE(NULL, strstr(read_file("messages", NULL), format("--subbuf-size %dK --subbufs 2 ", (sizeof(long) == 8 ? 4 : 2) * getpagesize() / 1024)));
+	EXPECT_NE(NULL, strstr(read_file("messages", NULL),
+			       format("--subbuf-size %dK --subbufs 2 ", FOR_PAGES(16))));
 }
 
 static int refusal(struct tracing tracing, const char *symbol)

@@ -184,9 +184,10 @@ TEST(a_stream_that_lags_behind_the_chunks_has_its_own_windows)
 {
 	enter_scratch_dir();
 	ASSERT_EQ(0,
-		  run("spoor record -q -o t --no-state --rotate-size 8K --subbuf-size 4K " NUMBERED
-		      " -- sh -c 'kill -STOP $PPID; numbered -c 0 400; numbered -c 1 -w 1 400; "
-		      "kill -CONT $PPID'"));
+		  run("spoor record -q -o t --no-state --rotate-size %dK --subbuf-size 4K " NUMBERED
+		      " -- sh -c 'kill -STOP $PPID; numbered -c 0 %d; numbered -c 1 -w 1 %d; "
+		      "kill -CONT $PPID'",
+		      FOR_PAGES(8), FOR_PAGES(400), FOR_PAGES(400)));
 	EXPECT_LE(3, check_chunks("t"));
 	EXPECT_LT(window_of("t/chunk-0001", 1).end, number("t/chunk-0001", "trace_end"));
 }
@@ -195,17 +196,18 @@ TEST(a_snapshot_begins_with_what_was_not_overwritten)
 {
 	const char *first = "t/snapshot-0001", *second = "t/snapshot-0002";
 	const char *third = "t/snapshot-0003";
+	long many = FOR_PAGES(5000);
 	pid_t recorder;
 
 	enter_scratch_dir();
 	recorder = recorder_start("-q -o t -C 0-1 --overwrite " SMALL_RINGS " " NUMBERED
 				  " --channel plain -s sync");
-	make_calls(0, 0, 5000);
+	make_calls(0, 0, many);
 	run_output(NULL, "spoor snapshot %d", recorder);
-	make_calls(0, 5000, 10);
+	make_calls(0, many, 10);
 	run_output(NULL, "spoor snapshot %d", recorder);
-	make_calls(0, 5010, 5000);
-	make_calls(1, 0, 5000);
+	make_calls(0, many + 10, many);
+	make_calls(1, 0, many);
 	ASSERT_EQ(0, recorder_stop(recorder));
 
 	EXPECT_EQ(number(first, "recording_begin"), number(first, "trace_begin"));

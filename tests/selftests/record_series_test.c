@@ -281,6 +281,7 @@ TEST(chunks_keep_to_their_size_and_lose_nothing_at_a_seam)
 
 TEST(chunks_by_time_each_tell_their_own_drops)
 {
+	long many = FOR_PAGES(2000), each = many + 10;
 	struct ledger ledger = {};
 	pid_t recorder;
 
@@ -290,17 +291,17 @@ TEST(chunks_by_time_each_tell_their_own_drops)
 			       NUMBERED, SMALL_RINGS);
 	for (int round = 0, chunk = 1; round < 3; round++) {
 		recorder_pause(recorder);
-		make_calls(0, round * 2010, 2000);
+		make_calls(0, round * each, many);
 		while (file_size(format("t/chunk-%04d", chunk)) >= 0)
 			chunk++;
 		MUST(kill(recorder, SIGCONT));
 		wait_for_size(format("t/chunk-%04d", chunk + 1), 0);
-		make_calls(0, round * 2010 + 2000, 10);
+		make_calls(0, round * each + many, 10);
 	}
 	ASSERT_EQ(0, recorder_stop(recorder));
 	EXPECT_GT(ledger_add_series(&ledger, "t", "chunk"), 3);
 	EXPECT_GT(ledger.dropped, 0);
-	expect_exact(&ledger, 3 * 2010);
+	expect_exact(&ledger, 3 * each);
 	EXPECT_EQ(ledger.dropped, shown_by_babeltrace("t").dropped);
 }
 

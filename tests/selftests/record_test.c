@@ -182,12 +182,12 @@ TEST(a_consumer_that_falls_behind_gets_help)
 	EXPECT_EQ(3, number_after(read_file(status, NULL), "Threads"));
 
 	recorder_pause(recorder);
-	make_calls(0, 0, 3000);
-	make_calls(1, 0, 3000);
+	make_calls(0, 0, FOR_PAGES(3000));
+	make_calls(1, 0, FOR_PAGES(3000));
 	MUST(kill(recorder, SIGCONT));
 	wait_for_text(status, "Threads:\t4");
 	ASSERT_EQ(0, recorder_stop(recorder));
-	EXPECT_EQ(6000, ledger_of("t").calls);
+	EXPECT_EQ(FOR_PAGES(6000), ledger_of("t").calls);
 }
 
 TEST(splice_and_write_give_the_same_trace)

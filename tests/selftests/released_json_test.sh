@@ -21,12 +21,12 @@ shape()
 summary_of_drops()
 {
 	spoor record -o drops --summary - "${calls[@]}" -- \
-		sh -c 'kill -STOP $PPID; numbered -c 0 5000; kill -CONT $PPID'
+		sh -c 'kill -STOP $PPID; numbered -c 0 50000; kill -CONT $PPID'
 }
 
 summary_of_snapshots()
 {
-	spoor record -o snapshots --summary - --overwrite "${calls[@]}" -- numbered -c 0 5000
+	spoor record -o snapshots --summary - --overwrite "${calls[@]}" -- numbered -c 0 50000
 }
 
 summary_of_failure()

@@ -91,7 +91,7 @@ static void check_lseek(const struct spoor_describe_event *event, const struct s
 {
 	CHECK(!strcmp(event->name, "syscall_entry_lseek"));
 	CHECK(event->nr_parts == 2 && event->nr_fields == LSEEK_ARGS);
-	CHECK(!strcmp(fields[1].name, "offset") && fields[1].size == 8);
+	CHECK(!strcmp(fields[1].name, "offset") && fields[1].size == sizeof(long));
 	CHECK(!strcmp(fields[2].name, "whence") && fields[2].count == 1);
 }
 
@@ -136,7 +136,7 @@ static void check_stream(int stream, const struct spoor_stream_status *status,
 
 	at = skip_header(at, LSEEK_ID);
 	CHECK(!memcmp(at, &(int32_t){ getpid() }, sizeof(int32_t)));
-	CHECK(!memcmp(at + context + fields[1].offset, &(int64_t){ OFFSET }, sizeof(int64_t)));
+	CHECK(!memcmp(at + context + fields[1].offset, &(long){ OFFSET }, sizeof(long)));
 	at = skip_header(at + context + fields[2].offset + fields[2].size, LSEEK_ID + 1) + context;
 	CHECK(!memcmp(at, &(int64_t){ -EBADF }, sizeof(int64_t)));
 	at = skip_header(at + sizeof(int64_t), MARK_ID) + context + sizeof(uint16_t);

@@ -13,7 +13,7 @@
 #include "sample.h"
 
 #define POISON	    ((char)0xa5)
-#define SUBBUF_SIZE 32768
+#define SUBBUF_SIZE 65536
 #define SUBBUFS	    16
 #define SYSTEMS	    "sched signal task block net tcp sock skb writeback timer ext4 jbd2 spoor_sample"
 

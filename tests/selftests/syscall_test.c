@@ -298,7 +298,7 @@ TEST(a_child_has_no_entry_of_its_own)
 	NEXT("syscall_entry_clone");
 	for (; next_record(&at); exits++)
 		INT_IS("ret", field_int(&at, "tid") == child ? 0 : child);
-#if defined(__x86_64__) || defined(__i386__)
+#if defined(__x86_64__) || defined(__i386__) || defined(__powerpc__)
 	EXPECT_EQ(2, exits);
 #else
 	/* These kernels do not tell that the child returns from clone(). */

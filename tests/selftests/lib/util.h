@@ -9,6 +9,7 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/types.h>
+#include <unistd.h>
 
 #define PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
 
@@ -20,6 +21,9 @@
 #define TRACEFS	    "/sys/kernel/tracing"
 #define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
 #define MIB	    (1 << 20)
+
+/* A sub-buffer has at least a page. This scales a load that fills small ones of 4 KiB pages. */
+#define FOR_PAGES(amount) ((amount) * (getpagesize() / 4096))
 
 /* How long to wait for what is bound to happen, however slow the machine. */
 #define PATIENCE_MS 600000
