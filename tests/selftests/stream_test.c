@@ -9,7 +9,10 @@
 #include "tally.h"
 #include "sample.h"
 
-#define SUBBUF_SIZE 16384
+#define SUBBUF_SIZE MAX(16384, getpagesize())
+
+/* So many calls fill a sub-buffer, and begin the next. */
+#define LOAD (SUBBUF_SIZE / 32)
 
 /* A running session, and the stream of the one CPU that this test runs on. */
 FIXTURE(stream)
@@ -27,7 +30,7 @@ FIXTURE_SETUP(stream)
 	self->stream = channel_stream(self->channel, 0);
 	self->fd = self->stream->fd;
 	MUST(pipe2(self->pipe, O_NONBLOCK));
-	MUST(fcntl(self->pipe[0], F_SETPIPE_SZ, 1 << 20));
+	MUST(fcntl(self->pipe[0], F_SETPIPE_SZ, 64 * SUBBUF_SIZE));
 	session_start(self->session);
 }
 
@@ -110,7 +113,7 @@ TEST_F(stream, a_full_packet_and_the_stop_wake_the_reader)
 			if (stop)
 				session_stop(self->session);
 			else
-				numbered_calls(0, 500);
+				numbered_calls(0, LOAD);
 			_exit(0);
 		}
 		EXPECT_TRUE(woken_in_time(self->fd, stop ? POLLHUP : POLLIN));
@@ -118,17 +121,17 @@ TEST_F(stream, a_full_packet_and_the_stop_wake_the_reader)
 		flush(self->fd);
 		stream_drain(self->stream);
 	}
-	expect_whole(tally_close(self->session, self->channel), 500);
+	expect_whole(tally_close(self->session, self->channel), LOAD);
 }
 
 TEST_F(stream, read_and_splice_share_a_position_and_stop_at_a_packets_end)
 {
-	static char bytes[2 * SUBBUF_SIZE];
+	static char bytes[1 << 16];
 	size_t packet_start = 0;
 	uint64_t seed = 1;
 
 	for (int round = 0; round < 20; round++) {
-		numbered_calls(500 * round, 500);
+		numbered_calls(LOAD * round, LOAD);
 		for (;;) {
 			size_t size = 1 + random_next(&seed) % (1 << random_next(&seed) % 16);
 			bool spliced = random_next(&seed) % 2;
@@ -152,7 +155,7 @@ TEST_F(stream, read_and_splice_share_a_position_and_stop_at_a_packets_end)
 				packet_start = self->stream->size;
 		}
 	}
-	expect_whole(tally_close(self->session, self->channel), 10000);
+	expect_whole(tally_close(self->session, self->channel), 20 * LOAD);
 }
 
 TEST_F(stream, a_failed_transfer_loses_nothing)
@@ -160,7 +163,7 @@ TEST_F(stream, a_failed_transfer_loses_nothing)
 	void *nowhere = mmap(NULL, SUBBUF_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	int broken[2];
 
-	numbered_calls(0, 1000);
+	numbered_calls(0, 2 * LOAD);
 	EXPECT_EQ(EFAULT, ERRNO(read(self->fd, nowhere, 100)));
 	EXPECT_EQ(0, read(self->fd, nowhere, 0));
 
@@ -172,18 +175,18 @@ TEST_F(stream, a_failed_transfer_loses_nothing)
 	MUST(fcntl(self->pipe[0], F_SETPIPE_SZ, getpagesize()));
 	while (splice_all(self->fd, self->pipe[1]))
 		collect(self->stream, self->pipe[0]);
-	expect_whole(tally_close(self->session, self->channel), 1000);
+	expect_whole(tally_close(self->session, self->channel), 2 * LOAD);
 }
 
 TEST_F(stream, a_new_reader_starts_at_a_packet)
 {
 	char part[100];
 
-	numbered_calls(0, 1000);
+	numbered_calls(0, 2 * LOAD);
 	ASSERT_EQ(sizeof(part), read(self->fd, part, sizeof(part)));
 	close(self->fd);
 	self->stream->fd = -1;
-	expect_whole(tally_close(self->session, self->channel), 1000);
+	expect_whole(tally_close(self->session, self->channel), 2 * LOAD);
 }
 
 TEST_F(stream, a_reader_without_wakeups_still_gets_its_packets)
@@ -191,16 +194,16 @@ TEST_F(stream, a_reader_without_wakeups_still_gets_its_packets)
 	close(self->fd);
 	self->stream->fd = MUST(CALL(self->channel->fd, SPOOR_OPEN_STREAM, open_stream,
 				     .flags = SPOOR_STREAM_NO_WAKEUPS));
-	numbered_calls(0, 1000);
+	numbered_calls(0, 2 * LOAD);
 	EXPECT_EQ(POLLIN, events_of(self->stream->fd));
-	expect_whole(tally_close(self->session, self->channel), 1000);
+	expect_whole(tally_close(self->session, self->channel), 2 * LOAD);
 }
 
 /* Go round the ring many times, reading the packets into @later. */
 static void lap(struct stream *later, long first)
 {
 	for (int round = 0; round < 20; round++) {
-		numbered_calls(first + 500 * round, 500);
+		numbered_calls(first + LOAD * round, LOAD);
 		stream_drain(later);
 	}
 }
@@ -209,11 +212,11 @@ TEST_F(stream, pages_in_a_pipe_are_not_written_again)
 {
 	/* More packets than the ring has, and than the module keeps track of. */
 	for (int round = 0; round < 30; round++) {
-		numbered_calls(500 * round, 500);
+		numbered_calls(LOAD * round, LOAD);
 		splice_all(self->fd, self->pipe[1]);
 	}
 	collect(self->stream, self->pipe[0]);
-	expect_whole(tally_close(self->session, self->channel), 15000);
+	expect_whole(tally_close(self->session, self->channel), 30 * LOAD);
 }
 
 TEST_F(stream, nor_are_those_that_tee_has_kept)
@@ -223,17 +226,17 @@ TEST_F(stream, nor_are_those_that_tee_has_kept)
 	size_t size;
 
 	MUST(pipe2(copy, O_NONBLOCK));
-	numbered_calls(0, 1000);
+	numbered_calls(0, 2 * LOAD);
 	size = splice_all(self->fd, self->pipe[1]);
 	ASSERT_EQ(size, tee(self->pipe[0], copy[1], size, 0));
 	stream_drain(&first);
-	lap(&later, 1000);
+	lap(&later, 2 * LOAD);
 
 	collect(self->stream, copy[0]);
 	ASSERT_EQ(size, self->stream->size);
 	EXPECT_EQ(0, memcmp(first.data, self->stream->data, size));
 	stream_append(self->stream, later.data, later.size);
-	expect_whole(tally_close(self->session, self->channel), 11000);
+	expect_whole(tally_close(self->session, self->channel), 22 * LOAD);
 }
 
 TEST_F(stream, nor_are_those_in_a_stalled_socket)
@@ -243,21 +246,21 @@ TEST_F(stream, nor_are_those_in_a_stalled_socket)
 	size_t size;
 
 	tcp_pair(ends);
-	numbered_calls(0, 1000);
+	numbered_calls(0, 2 * LOAD);
 	size = splice_all(self->fd, self->pipe[1]);
 	ASSERT_EQ(size, splice_all(self->pipe[0], ends[0]));
-	lap(&later, 1000);
+	lap(&later, 2 * LOAD);
 
 	close(ends[0]);
 	collect(self->stream, ends[1]);
 	ASSERT_EQ(size, self->stream->size);
 	stream_append(self->stream, later.data, later.size);
-	expect_whole(tally_close(self->session, self->channel), 11000);
+	expect_whole(tally_close(self->session, self->channel), 22 * LOAD);
 }
 
 TEST_F(stream, data_in_a_pipe_outlives_the_module)
 {
-	numbered_calls(0, 1000);
+	numbered_calls(0, 2 * LOAD);
 	flush(self->fd);
 	splice_all(self->fd, self->pipe[1]);
 	close(self->channel->fd);
@@ -271,7 +274,7 @@ TEST_F(stream, data_in_a_pipe_outlives_the_module)
 	/* New rings would get those pages, were they free. */
 	channel_create(session_create(0), 0, 1 << 20, 4);
 	collect(self->stream, self->pipe[0]);
-	expect_whole(tally_of(self->channel), 1000);
+	expect_whole(tally_of(self->channel), 2 * LOAD);
 }
 
 static void *read_to_the_end(void *argument)
