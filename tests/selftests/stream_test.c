@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sys/param.h>
 
 #include "busy.h"
 #include "kselftest_harness.h"
