@@ -78,6 +78,8 @@ has_compiled_events()
 	esac
 	needs_header "$1"
 	[ -d "$events/$system" ] || skip "this kernel has no such events"
+	[ "$1" != xen ] || grep -q CONFIG_XEN_PV=y "/lib/modules/$(uname -r)/build/.config" ||
+		skip "only a paravirtualised guest fires them"
 	# Some kernels keep a header beside its user, and do not install it.
 	compgen -G "$headers/include/trace/events/$1.h" >/dev/null ||
 		compgen -G "$headers/arch/*/include/asm/trace/$1.h" >/dev/null ||

@@ -69,7 +69,7 @@ check "and a call that -y needs is there once" holds named.events \
 
 events waits -w 300ms -e sched_process_exec -- slow calls
 reader="$(named wait) | select(.decoded.ustack.frames | any(.function == \"read\"))"
-check "a wait has its parts, its state and its waker" holds waits.events "$reader" \
+check_unwound "a wait has its parts, its state and its waker" holds waits.events "$reader" \
 	".decoded.state == \"S\" and .decoded.waker_context == \"task\" and (.fields |
 	.waker == $(measured waits helper) and .waker_comm == \"helper\" and .blocked > 3e8 and
 	.duration == .blocked + .runnable and
@@ -83,7 +83,7 @@ check "an interrupt's wake-up names no task" holds waits.events "$sleeper" \
 check "no shorter wait, and none of another process" holds waits.events \
 	'.[] | select(.event == "wait")' '.fields.duration >= 3e8 and (.fields.comm | test("^(slow|helper)$"))'
 check "babeltrace2 reads them all" babeltrace2 slow function waits -o dummy
-check "waits export as a profile" grep -E '^slow;.*;main;.*pipe_read;.*__schedule[^;]* [0-9]{6,}$' \
+check_unwound "waits export as a profile" grep -E '^slow;.*;main;.*pipe_read;.*__schedule[^;]* [0-9]{6,}$' \
 	<(spoor export --to folded --what waits waits)
 
 spoor record -q --overwrite --snapshot-interval 1h -s read \

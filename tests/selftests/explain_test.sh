@@ -33,7 +33,7 @@ adds_up()
 	done
 }
 
-skip()
+skip_all()
 {
 	local why=$1 name
 
@@ -82,7 +82,7 @@ if modprobe sd_mod && modprobe scsi_debug dev_size_mb=16 delay=0; then
 	umount disk
 	rmmod scsi_debug
 else
-	skip "this kernel lacks scsi_debug" mutex holder futex trigger limit frozen
+	skip_all "this kernel lacks scsi_debug" mutex holder futex trigger limit frozen
 fi
 
 scene realtime
@@ -97,7 +97,7 @@ if echo +cpu >/sys/fs/cgroup/cgroup.subtree_control &&
 	check "which the report has too" holds limit.json \
 		'[.waits.threads[] | select(.thread == "victim" and .cause == "throttled")]' 'length == 1'
 else
-	skip "this kernel has no CPU limits" limit report
+	skip_all "this kernel has no CPU limits" limit report
 fi
 rmdir /sys/fs/cgroup/limited
 

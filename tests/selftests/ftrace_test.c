@@ -406,7 +406,8 @@ static bool was_compared(const char *source)
 TEST_F(ftrace, both_have_the_same_records)
 {
 	const char *dir = busy_mount();
-	struct channel *channel = channel_create(self->session, 0, 1 << 20, 32);
+	struct channel *channel = channel_create(self->session, 0, 1 << 20,
+						 sizeof(long) == 8 ? 32 : 24);
 	size_t totals[2] = {}, kinds[2] = {}, checked = 0;
 	char *sources = tracepoints_of(variant->systems), *source;
 	char *expected = strdup(variant->expected);

@@ -99,6 +99,17 @@ mistakes()
 		refuses 'fetch 32 values at most' -k "vfs_open($(printf 'v%d=file->f_mode,' {1..33}))"
 }
 
+declared_types()
+{
+	local declared='shmem_file_llseek(void *file, long offset, int whence) -> long'
+
+	if [ "$(uname -m)" = i686 ]; then
+		refuses '32-bit kernel' -k "$declared"
+	else
+		probe -k "$declared" -f 'offset == 7' -- "${seek[@]}" && gives 'map(.arguments.whence)' '[1]'
+	fi
+}
+
 without_btf()
 {
 	local result
@@ -106,8 +117,7 @@ without_btf()
 	[ ! -d /sys/kernel/btf ] || mount -t tmpfs none /sys/kernel/btf
 	probe -k shmem_file_llseek -f 'arg1 == 7' -- "${seek[@]}" && grep 'no BTF' err &&
 		gives 'map([.fields.ret, .duration_ns > 0])' '[[7, true]]' && spoor print t | grep 'arg1=0x7' &&
-		probe -k 'shmem_file_llseek(void *file, long offset, int whence) -> long' -f 'offset == 7' \
-			-- "${seek[@]}" && gives 'map(.arguments.whence)' '[1]'
+		declared_types
 	result=$?
 	[ ! -d /sys/kernel/btf ] || umount /sys/kernel/btf
 	return "$result"

@@ -48,6 +48,7 @@ TEST(huge_rings_are_refused)
 	struct spoor_info info = raw_info();
 	long long kills = oom_kills(), all = total_mib();
 	int session = session_create(0);
+	long long mapped = mapped_by_spoor();
 
 	if (all > 2048)
 		SKIP(return, "this needs a small machine");
@@ -56,7 +57,7 @@ TEST(huge_rings_are_refused)
 	EXPECT_EQ(ENOMEM, ERRNO(try_channel(session, 9, 64 * MIB, 63)));
 	EXPECT_EQ(ENOMEM, ERRNO(try_channel(session, 9, 64 * MIB, 64)));
 	EXPECT_EQ(ENOMEM, ERRNO(try_channel(session, 9, MIB, all / 2)));
-	EXPECT_EQ(0, mapped_by_spoor());
+	EXPECT_EQ(mapped, mapped_by_spoor());
 	EXPECT_EQ(kills, oom_kills());
 	expect_tracing_works(session);
 }
@@ -80,6 +81,7 @@ TEST(rings_and_kprobes_stop_short_of_the_last_memory)
 {
 	long long kills = oom_kills(), before = available_mib();
 	int session = session_create(0), fds[64], count = 0, sessions[KPROBES];
+	long long mapped = mapped_by_spoor();
 	struct channel *channels[KPROBES];
 
 	if (before > 2048)
@@ -105,7 +107,7 @@ TEST(rings_and_kprobes_stop_short_of_the_last_memory)
 	}
 	while (count)
 		close(fds[--count]);
-	EXPECT_EQ(0, mapped_by_spoor());
+	EXPECT_EQ(mapped, mapped_by_spoor());
 	EXPECT_EQ(kills, oom_kills());
 	expect_tracing_works(session);
 }

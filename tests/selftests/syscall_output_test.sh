@@ -55,10 +55,10 @@ check "a call can have data and be a trigger" spoor record -q -o flight --no-sta
 	--overwrite -s write --snapshot-on write -f 'count == 23' -- "${copy[@]}"
 check "newer calls take their twins' filters" spoor record -q -o twins --no-state \
 	-s clone,clone3 -f 'clone_flags & CLONE_THREAD' -s openat,openat2 -f 'flags & O_CREAT' \
-	-s newfstatat,statx -f 'flag == 0 && statbuf_size > 0' \
+	-s '*fstatat*,statx' -f 'flag == 0 && statbuf_size > 0' \
 	-s sendmsg,sendmmsg -f 'msg_port == 53' -- true
 
-spoor record -q -o outcomes --no-state -s getsockopt,waitid -- python3 -S -c '
+spoor record -q -o outcomes --no-state -s 'getsockopt,waitid,socket*' -- python3 -S -c '
 import os, select, socket
 shut, client = socket.socket(), socket.socket()
 shut.bind(("127.0.0.1", 0))
@@ -69,7 +69,11 @@ client.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
 os.fork() or os.kill(os.getpid(), 9)
 os.waitid(os.P_ALL, 0, os.WEXITED)'
 spoor print outcomes >outcomes.txt
-check "a connection's outcome is named" grep ' optval_error=ECONNREFUSED ' outcomes.txt
+if grep -q socketcall outcomes.txt; then
+	skip "a connection's outcome is named" 'this libc goes through socketcall'
+else
+	check "a connection's outcome is named" grep ' optval_error=ECONNREFUSED ' outcomes.txt
+fi
 check "so is the signal that killed a child" grep '=CLD_KILLED .*_si_status=SIGKILL ' outcomes.txt
 
 finish

@@ -20,7 +20,7 @@ crowd()
 }
 
 echo 1..3
-sysctl -q kernel.threads-max=30000 kernel.pid_max=65536 kernel.sched_rt_runtime_us=-1
+sysctl -q kernel.threads-max=30000 kernel.pid_max=32768 kernel.sched_rt_runtime_us=-1
 ulimit -u unlimited
 crowd 2000
 check "thousands are all timed" test "$calls $missed_calls $waits $missed_waits" = "2000 0 2000 0"

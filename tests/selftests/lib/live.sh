@@ -31,12 +31,6 @@ stop()
 	kill "$spoor" && wait "$spoor"
 }
 
-# skip NAME REASON
-skip()
-{
-	echo "ok $((number += 1)) $1 # SKIP $2"
-}
-
 # A jq filter for the calls that "numbered" makes.
 # shellcheck disable=SC2034
 numbered='select(.call == "lseek" and .arguments.fd >= 1000000)'

@@ -23,6 +23,22 @@ check()
 	fi
 }
 
+# skip NAME WHY
+skip()
+{
+	echo "ok $((number += 1)) $1 # SKIP $2"
+}
+
+# check_unwound NAME COMMAND...: a check that needs a program's whole stack.
+check_unwound()
+{
+	if [[ $(uname -m) == @(x86_64|aarch64) ]]; then
+		check "$@"
+	else
+		skip "$1" 'user stacks are unwound on x86-64 and arm64'
+	fi
+}
+
 # holds FILE PATH CONDITION: the part of the JSON file at PATH meets the condition.
 holds()
 {

@@ -8,6 +8,7 @@ spoor's lines. The fixed words of the kind's print format do not count.
 
 import collections
 import glob
+import os
 import re
 import sys
 
@@ -32,16 +33,29 @@ def words(text):
     return {word for word in WORD.findall(text) if not NUMBER.fullmatch(word)}
 
 
-def fixed_words(kind):
+def print_format(kind):
     with open(glob.glob(f"/sys/kernel/tracing/events/*/{kind}/format")[0]) as file:
-        text = re.search(r'^print fmt: "((?:[^"\\]|\\.)*)"', file.read(), re.M)[1]
+        return re.search(r"^print fmt: (.*)", file.read(), re.M)[1]
+
+
+def fixed_words(kind):
+    text = re.match(r'"((?:[^"\\]|\\.)*)"', print_format(kind))[1]
     return re.sub(r"%[-#\d.*]*(?:p[A-Za-z\d]*|[hlLzjt]*[a-zX])", " ", text)
+
+
+def unknowable_words(kind):
+    """Those of enumerators that the format leaves by name, whose values only BTF would give."""
+    if os.path.exists("/sys/kernel/btf/vmlinux"):
+        return set()
+    return words(" ".join(re.findall(r'\{ [A-Z]\w+, "([^"]*)"', print_format(kind))))
 
 
 def missing(kind, kernel, spoor):
     # The kernel joins flags of one letter without a bar, and spoor joins a name's words with "_".
     shown = words(spoor) | words(spoor.replace("|", "")) | words(spoor.replace("_", " "))
-    return words(kernel) - words(fixed_words(kind)) - shown - FILLERS
+    # Without symbols for data, the kernel names a table after the last function before it.
+    kernel = re.sub(r" ops \w*_exit\w*", "", kernel)
+    return words(kernel) - words(fixed_words(kind)) - unknowable_words(kind) - shown - FILLERS
 
 
 def main():

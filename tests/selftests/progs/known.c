@@ -286,7 +286,8 @@ static void crash(void)
 static void connect_later(int port, bool listens)
 {
 	struct sockaddr_in address = { AF_INET, htons(port), { htonl(INADDR_LOOPBACK) } };
-	struct pollfd caller = { socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0), POLLOUT };
+	struct pollfd caller = { syscall(SYS_socket, AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0),
+				 POLLOUT };
 	int owner = socket(AF_INET, SOCK_STREAM, 0), error;
 	socklen_t size = sizeof(error);
 

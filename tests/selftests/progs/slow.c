@@ -105,7 +105,7 @@ static void accept_slowly(void)
 		_exit(bind(fd, (void *)&peer, sizeof(peer)) ||
 		      connect(fd, (void *)&own, sizeof(own)));
 	}
-	must(accept4(fd, (void *)&answer, &room, 0) >= 0, "accept");
+	must(syscall(SYS_accept4, fd, (void *)&answer, &room, 0) >= 0, "accept");
 	wait(NULL);
 }
 

@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -133,18 +134,19 @@ static void ask_often(int in, int out, void (*before_last)(void))
 static void over_loopback(void (*handle)(bool last), void (*before_last)(void))
 {
 	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
-	int listener = socket(AF_INET, SOCK_STREAM, 0), fd;
+	int listener = syscall(SYS_socket, AF_INET, SOCK_STREAM, 0), fd;
 	socklen_t size = sizeof(address);
 
-	must(!bind(listener, (struct sockaddr *)&address, size) && !listen(listener, 1) &&
+	must(!syscall(SYS_bind, listener, (struct sockaddr *)&address, size) &&
+		     !syscall(SYS_listen, listener, 1) &&
 		     !getsockname(listener, (struct sockaddr *)&address, &size),
 	     "listen");
 	if (!start("server")) {
-		fd = accept(listener, NULL, NULL);
+		fd = syscall(SYS_accept4, listener, NULL, NULL, 0);
 		serve(fd, fd, handle);
 	}
-	fd = socket(AF_INET, SOCK_STREAM, 0);
-	must(!connect(fd, (struct sockaddr *)&address, size), "connect");
+	fd = syscall(SYS_socket, AF_INET, SOCK_STREAM, 0);
+	must(!syscall(SYS_connect, fd, (struct sockaddr *)&address, size), "connect");
 	ask_often(fd, fd, before_last);
 }
 

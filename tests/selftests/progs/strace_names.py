@@ -145,9 +145,14 @@ def main():
     for tid, calls in strace_calls(sys.argv[1]).items():
         # The first thread was strace's own until its exec.
         ours = recorded[tid][-len(calls):]
-        if [name for name, _ in ours] != [name for name, _ in calls]:
+        if len(ours) != len(calls):
             sys.exit(f"the two tracers saw different calls of thread {tid}")
-        for (name, theirs), (_, text) in zip(calls, ours):
+        for (name, theirs), (our_name, text) in zip(calls, ours):
+            # Where libc goes through this one call, strace shows the call that it stands for.
+            if our_name == "socketcall":
+                continue
+            if our_name != name:
+                sys.exit(f"thread {tid} called {name}, and not {our_name}")
             missing, wrong = compare(tid, name, theirs, text)
             total += 1
             complete += not missing
