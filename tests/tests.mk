@@ -11,7 +11,7 @@ host_steps := host tap:ring-tests tap:read-tests
 all_steps := make:soak make:soak-debug guest:debug guest:7.x-debug make:package-test tap:ring-tests-deep \
 	make:load-rounds make:fuzz-module guest:ppc64el guest:s390x guest:arm64 guest:686 guest:clang guest:6.12-rt guest:6.12-full \
 	guest:6.12 guest:7.x guest:compat guest:6.1 $(host_steps) tap:fresh-traces \
-	tap:crash-tests tap:perfetto-tests make:fuzz
+	tap:crash-tests tap:unknown-arch tap:perfetto-tests make:fuzz
 
 demo:
 	@$(harness_env) tests/demo $(KERNEL)
@@ -28,6 +28,9 @@ selftests:
 host-tests:
 	@$(harness_env) tests/suite host
 
+unknown-arch:
+	@$(harness_env) tests/guest/run -k armhf -- tests/unknown-arch
+
 lint:
 	@$(harness_env) tests/lint $(FILES)
 
@@ -37,6 +40,6 @@ format:
 bench:
 	@$(harness_env) tests/bench/run $(BENCH)
 
-.PHONY: demo test test-all selftests host-tests lint format bench
+.PHONY: demo test test-all selftests host-tests unknown-arch lint format bench
 
 -include $(wildcard tests/*/*.mk)

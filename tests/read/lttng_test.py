@@ -20,8 +20,13 @@ class Lttng(Case):
         spoor("export", "--to", "lttng", trace, "-o", out)
         return out
 
+    def need_analyses(self):
+        if not shutil.which("lttng-cputop"):
+            self.skipTest("Debian 13 has no lttng-analyses")
+
     def analyse(self, name, *options):
         """The tables of an analysis, by class, or by title if they have one."""
+        self.need_analyses()
         out = self.export()
         self.assertIn("Timerange", stock_text(f"lttng-{name}", "--no-progress", *options, out))
         tables = collections.defaultdict(list)
@@ -149,6 +154,7 @@ class Lttng(Case):
                 size = struct.unpack_from("<Q", data, 32)[0] // 8
                 self.assertGreater(size, EXPORTED_HEAD_SIZE, "only a last packet may be empty")
                 data = data[size:]
+        self.need_analyses()
         hog = only(row for row in report(TRACE)["cpu"]["threads"] if row["thread"] == "hog")
         self.assertIn(f"({hog['tid']})", run("lttng-cputop", "--no-progress", out))
 

@@ -194,9 +194,9 @@ static void read_ftrace(enum witness witness, int cpu)
 {
 	char *dir = format("%s/per_cpu/cpu%d", instances[witness], cpu);
 	int fd = MUST(open(format("%s/trace_pipe_raw", dir), O_RDONLY | O_NONBLOCK));
-	struct kbuffer *buffer = kbuffer_alloc(KBUFFER_LSIZE_8, htobe16(1) == 1 ?
-									KBUFFER_ENDIAN_BIG :
-									KBUFFER_ENDIAN_LITTLE);
+	struct kbuffer *buffer =
+		kbuffer_alloc(sizeof(long) == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
+			      htobe16(1) == 1 ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
 	char *page = zalloc(getpagesize());
 	unsigned long long time;
 

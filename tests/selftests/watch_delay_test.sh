@@ -64,7 +64,7 @@ echo 1..4
 spoor watch -q --json -s '*' -- numbered 1 | arrivals >/dev/null
 mkfifo pipe
 arrivals <pipe >lines &
-start pipe watch --json -s lseek,clock_nanosleep
+start pipe watch --json -s 'lseek,clock_nanosleep*'
 sleep 1
 check 'a lone event appears within 200 ms' a_lone_event
 check 'so does one of an isolated CPU, which is not interrupted' an_isolated_cpu

@@ -70,7 +70,7 @@ nothing_on_disk()
 stacks_are_resolved()
 {
 	spoor watch -w 50ms -e sched_process_exec -- sleep 0.1 >out &&
-		grep '<- .*nanosleep+0x[0-9a-f]*$' out && grep '<- .*nanosleep.*(libc' out
+		grep '<- .*nanosleep+0x[0-9a-f]*$' out && grep -E '<- (.*nanosleep.*\(libc|__kernel_vsyscall)' out
 }
 
 # The workload ends while nothing reads, so it has not waited for the reader.

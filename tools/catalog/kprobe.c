@@ -69,7 +69,7 @@ static const char *why_not_probed(int err)
 	case ENODEV:
 		return why_switched_off();
 	case EOPNOTSUPP:
-		return "this kernel has no kprobes; use a tracepoint from \"spoor list\"";
+		return "spoor has no kprobes on this kernel or its architecture; use a tracepoint from \"spoor list\"";
 	default:
 		return NULL;
 	}
@@ -80,6 +80,8 @@ static bool explain_refusal(const struct probe_env *env, const char *name, int e
 {
 	if (err == ENOENT)
 		no_such_function(name, error);
+	else if (err == EOPNOTSUPP)
+		spoor_fail(error, "cannot probe %s: %s", name, why_not_probed(err));
 	else
 		spoor_fail(error, "the function '%s' cannot be probed: %s; try one that calls it",
 			   name, strerror(err));

@@ -45,7 +45,7 @@ void functions_find(const struct session *session)
 		die("the module that is loaded cannot fetch values; load the one that came with this spoor");
 	if (options_probe(options, SPOOR_PROBE_UPROBE, "")) {
 		if (!(session->info.features & SPOOR_FEATURE_UPROBES))
-			die("this kernel has no uprobes, or the module that is loaded is older than this spoor");
+			die("spoor has no uprobes on this kernel or its architecture, or the module that is loaded is older than this spoor");
 		set->search.nr_pids = scope_list_processes(options, &set->search.pids);
 		set->search.command = options->command ? *options->command : NULL;
 	}

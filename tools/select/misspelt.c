@@ -105,6 +105,9 @@ int spoor_no_such_event(const struct spoor_catalog *catalog, enum spoor_probe_id
 	bool for_calls = probe != SPOOR_PROBE_TRACEPOINT;
 	size_t to_tracepoint, to_call;
 
+	if (for_calls && !spoor_catalog_name(catalog, SPOOR_PROBE_SYSCALL, 0))
+		return spoor_fail(error,
+				  "spoor has no system calls on this kernel or its architecture");
 	spoor_fail(error, "no %s matches '%s'", for_calls ? "system call" : "event", pattern);
 	tracepoint = nearest(catalog, SPOOR_PROBE_TRACEPOINT, word, &to_tracepoint);
 	call = nearest(catalog, SPOOR_PROBE_SYSCALL, call_of(word), &to_call);

@@ -143,6 +143,8 @@ static const char *why_refused(int code)
 {
 	if (code == EMSGSIZE)
 		return "a record over 8 KiB would make the kernel warn, and kernel.panic_on_warn or kernel.warn_limit is set";
+	if (code == EOPNOTSUPP)
+		return "not compiled in, and the bridge is lacking or cannot serve";
 	return strerror(code);
 }
 
