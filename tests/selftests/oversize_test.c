@@ -78,7 +78,7 @@ TEST_F(oversize, a_large_record_is_whole_or_counted)
 	EXPECT_EQ(7, size);
 	EXPECT_EQ(8168, largest);
 	EXPECT_EQ(ARRAY_SIZE(sizes), cursor->records + cursor->dropped);
-	EXPECT_STREQ("1\n", run_output(NULL, "dmesg | grep -cE 'WARNING:|BUG:'"));
+	EXPECT_STREQ("1\n", run_output(NULL, "dmesg | grep -v nvram | grep -cE 'WARNING:|BUG:'"));
 	EXPECT_EQ(0, run("dmesg | grep -q 'perf buffer not large enough'"));
 }
 

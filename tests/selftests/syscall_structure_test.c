@@ -51,7 +51,7 @@ TEST(files)
 	syscall(SYS_LARGE(fstat), -1, &status);
 	MUST(syscall(SYS_statx, AT_FDCWD, path, 0, STATX_BASIC_STATS, &extended));
 	MUST(syscall(SYS_LARGE(fstatfs), fd, SIZED(&system)));
-	MUST(syscall(SYS_LARGE(fcntl), fd, F_SETLK, &lock));
+	MUST(syscall(SYS_LARGE(fcntl), fd, F_OFD_SETLK, &lock));
 	MUST(syscall(SYS_LARGE(fcntl), fd, F_GETFD, &lock));
 	at = tracing_finish(tracing);
 

@@ -194,6 +194,9 @@ TEST(unknown_numbers_are_recorded_raw)
 #ifdef __s390x__
 	/* The kernel makes 0 of any number beyond its table, so these lie in its gaps. */
 	static const int numbers[] = { 17, 390 };
+#elif defined(__powerpc__)
+	/* The kernel tells only the exit of a number beyond its table. */
+	static const int numbers[] = { 415, 416 };
 #else
 	static const int numbers[] = { -1, 100000, 415 };
 #endif

@@ -19,14 +19,25 @@ crowd()
 	echo "# $1 threads: $calls calls and $missed_calls missed, $waits waits and $missed_waits missed"
 }
 
-echo 1..3
+# A wait is recorded from an interrupt, and is counted as missed if its thread has left by then.
+check_waits()
+{
+	if [ "$(uname -m)" = ppc64le ]; then
+		skip "$1" 'on an emulated PowerPC that interrupt often comes too late'
+	else
+		check "$@"
+	fi
+}
+
+echo 1..5
 sysctl -q kernel.threads-max=30000 kernel.pid_max=32768 kernel.sched_rt_runtime_us=-1
 ulimit -u unlimited
 crowd 2000
-check "thousands are all timed" test "$calls $missed_calls $waits $missed_waits" = "2000 0 2000 0"
+check "thousands of calls are all timed" test "$calls $missed_calls" = "2000 0"
+check_waits "and so are their waits" test "$waits $missed_waits" = "2000 0"
 crowd 17000
 check "calls beyond the table are counted" test "$missed_calls" -gt 0 -a $((calls + missed_calls)) -ge 17000 \
 	-a "$calls" -gt 12000
-check "and so are waits" test "$missed_waits" -gt 0 -a $((waits + missed_waits)) -ge 17000 \
-	-a "$waits" -gt 12000
+check "and so are waits" test "$missed_waits" -gt 0 -a $((waits + missed_waits)) -ge 17000
+check_waits "most of which are timed" test "$waits" -gt 12000
 finish
