@@ -50,7 +50,7 @@ streamed()
 {
 	local result
 
-	spoor record -s lseek -o - 2>far.log | spoor print --calls --json - >far &
+	spoor record -s lseek -f 'fd >= 1000000' -o - 2>far.log | spoor print --calls --json - >far &
 	await grep -q recording far.log && numbered -c 0 1 && await grep -q '"fd":1000000' far &&
 		numbered -c 1 -w 1 1 && await grep -q '"fd":1000001' far
 	result=$?

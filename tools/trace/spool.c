@@ -401,8 +401,9 @@ static int spool_append(struct trace_output *output, const struct trace_dir *tra
 		err = add_packet(spool, part, index, payload, mover);
 	} else {
 		/* The ring is idle. The recorder says so only once it has sent what symbols it has. */
-		part->arrivals[index].horizon = spool->latest;
 		part->lacks_symbols = false;
+		/* A packet may end at the very time of its last record, which is then due too. */
+		part->arrivals[index].horizon = spool->latest + 1;
 	}
 	if (trace->kind != TRACE_SNAPSHOT)
 		move_horizon(spool, part);
