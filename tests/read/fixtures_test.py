@@ -37,7 +37,7 @@ class Fixtures(Case):
                 (1, r"entry_lseek fd=-1 offset=16909060 whence=SEEK_END$"),
                 (1, r"entry_kill pid=\d+ sig=SIGUSR1$"),
                 (1, r"entry_connect .*family=AF_INET .*port=4242 .*addr=127\.0\.0\.1$"),
-                (1, r"exit_connect ret=-111 ECONNREFUSED took"),
+                (1, r"exit_connect ret=-111 ECONNREFUSED .*took"),
                 (16, r'known\[\d+\] +syscall_exit_pwrite64 ret=4096 took'),
                 (16, r'block_rq_complete dev=7,3 sector=\d+ nr_sector=8 .*rwbs="WS"'),
                 (1, r'prev_comm="hog" prev_pid=\d+ prev_prio=79 prev_state=Z '),
