@@ -22,13 +22,14 @@
 /* The kernel prints the last line of an oops after it has lowered oops_in_progress. */
 #define OOPS_HOLD_NS 1000000000
 
-_Static_assert(RING_HEAD_CLOSED == SPOOR_DUMP_HEAD_CLOSED &&
-		       RING_HEAD_OPENED_SHIFT == SPOOR_DUMP_HEAD_OPENED_SHIFT &&
-		       RING_HEAD_RECORDS_SHIFT == SPOOR_DUMP_HEAD_RECORDS_SHIFT &&
-		       OPENED_START == SPOOR_DUMP_OPENED_START &&
-		       SLOT_UNREAD == SPOOR_DUMP_SLOT_UNREAD &&
-		       SLOT_PACKET_SHIFT == SPOOR_DUMP_SLOT_PACKET_SHIFT,
-	       "readers of dumps know these");
+/* Readers of dumps know these. */
+#define SAME(ours, theirs) _Static_assert((ours) == (theirs), #theirs " differs")
+SAME(RING_HEAD_CLOSED, SPOOR_DUMP_HEAD_CLOSED);
+SAME(RING_HEAD_OPENED_SHIFT, SPOOR_DUMP_HEAD_OPENED_SHIFT);
+SAME(RING_HEAD_RECORDS_SHIFT, SPOOR_DUMP_HEAD_RECORDS_SHIFT);
+SAME(OPENED_START, SPOOR_DUMP_OPENED_START);
+SAME(SLOT_UNREAD, SPOOR_DUMP_SLOT_UNREAD);
+SAME(SLOT_PACKET_SHIFT, SPOOR_DUMP_SLOT_PACKET_SHIFT);
 
 atomic_t ring_hold_all;
 

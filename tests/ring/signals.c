@@ -144,16 +144,29 @@ static void start_timers(void)
 	}
 }
 
+/* Looking for a packet orders all earlier records, so only a later one depends on PEEK. */
+static void await_record(void)
+{
+	u64 head = READ_ONCE(ring->head);
+
+	while (READ_ONCE(ring->head) == head && READ_ONCE(ring->produced) == ring->next &&
+	       !READ_ONCE(done))
+		sched_yield();
+}
+
 static void *reader(void *unused)
 {
 	while (!READ_ONCE(done)) {
 		struct spoor_packet *packet = ring_take(ring);
 
 		if (!packet) {
-			if (ring->peekable)
+			if (ring->peekable) {
+				await_record();
 				audit_peek(&audit, ring);
-			WRITE_ONCE(nr_peeks, audit.nr_peeks);
-			sched_yield();
+				WRITE_ONCE(nr_peeks, audit.nr_peeks);
+			} else {
+				sched_yield();
+			}
 			continue;
 		}
 		audit_packet(&audit, ring, packet);

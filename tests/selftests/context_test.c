@@ -46,7 +46,7 @@ static struct cursor *stop_and_read(FIXTURE_DATA(context) * self)
 
 /* On i386, the calls with the plain names take 16-bit ids. */
 #ifdef SYS_setresuid32
-#define SYS_32(call) SYS_##call##32
+#define SYS_32(call) (SYS_##call##32)
 #else
 #define SYS_32(call) SYS_##call
 #endif

@@ -26,9 +26,12 @@
 
 #define PICK(array) ((array)[below(ARRAY_SIZE(array))])
 
-/* A field's value. Every 64-bit number of either sign fits. */
+/* Every 64-bit number of either sign fits, on a 32-bit machine too. */
+#define wide_t long double
+
+/* A field's value. */
 struct value {
-	long double number;
+	wide_t number;
 	const char *text;
 };
 
@@ -72,7 +75,7 @@ static unsigned int below(unsigned int limit)
 	return (random_next(&seed) >> 16) % limit;
 }
 
-static uint64_t bits_of(long double number)
+static uint64_t bits_of(wide_t number)
 {
 	return number < 0 ? (uint64_t)(int64_t)number : (uint64_t)number;
 }
@@ -138,11 +141,11 @@ static const struct subject subjects[] = {
 };
 
 /* Values are few, so that equality happens, and lie at the edges of every width. */
-static long double any_number(void)
+static wide_t any_number(void)
 {
 	static const int powers[] = { 0, 1, 3, 15, 16, 31, 32, 63, 64 };
 	static const int results[] = { -EBADF, -ENOENT, -EINVAL, -ENOMEM, -100 };
-	long double number = ldexpl(1, PICK(powers)) - below(2);
+	wide_t number = ldexpl(1, PICK(powers)) - below(2);
 
 	if (!below(4))
 		return below(6) ? PICK(results) : getpid();
@@ -151,9 +154,9 @@ static long double any_number(void)
 	return below(3) || number > ldexpl(1, 63) ? number : -number;
 }
 
-static long double narrowed(const struct variable *variable, long double number)
+static wide_t narrowed(const struct variable *variable, wide_t number)
 {
-	long double size = ldexpl(1, variable->bits);
+	wide_t size = ldexpl(1, variable->bits);
 
 	number = bits_of(number) & bits_of(size - 1);
 	return variable->is_signed && number >= size / 2 ? number - size : number;
@@ -219,8 +222,8 @@ static struct tree *any_tree(const struct subject *subject, int depth, int first
 
 static bool passes_test(const struct tree *tree, const struct value *value)
 {
-	long double left = tree->mask ? bits_of(value->number) & tree->mask : value->number;
-	long double right = tree->value.number;
+	wide_t left = tree->mask ? bits_of(value->number) & tree->mask : value->number;
+	wide_t right = tree->value.number;
 	bool equal;
 
 	switch (*tree->sign) {
@@ -257,7 +260,7 @@ static bool passes(const struct tree *tree, const struct value *values)
 static char *value_text(const struct tree *tree)
 {
 	static const char *const bases[] = { "%s%llu", "%s0x%llx", "%s0%llo" };
-	long double number = tree->value.number;
+	wide_t number = tree->value.number;
 	char *text = "";
 
 	if (!tree->value.text)

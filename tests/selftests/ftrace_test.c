@@ -452,7 +452,8 @@ TEST_F(ftrace, both_have_the_same_records)
 	       totals[0], kinds[0], totals[1], kinds[1], checked);
 	while ((source = strsep(&expected, " "))) {
 		/* Not every kernel has the disk that these come from. */
-		if (!strncmp(source, "scsi:", strlen("scsi:")) && access("/sys/module/scsi_debug", F_OK))
+		if (!strncmp(source, "scsi:", strlen("scsi:")) &&
+		    access("/sys/module/scsi_debug", F_OK))
 			continue;
 		EXPECT_TRUE(was_compared(source))
 		TH_LOG("no values of %s were compared", source);

@@ -198,7 +198,8 @@ FIXTURE_SETUP(trigger)
 
 	pin_to_cpu(0);
 	self->session = session_create(0);
-	self->channel = numbered_channel(self->session, SPOOR_CHANNEL_OVERWRITE, 4096, FOR_PAGES(1) > 1 ? 2 : 4);
+	self->channel = numbered_channel(self->session, SPOOR_CHANNEL_OVERWRITE, 4096,
+					 FOR_PAGES(1) > 1 ? 2 : 4);
 	MUST(channel_try_add(self->channel, &trigger));
 	session_start(self->session);
 }

@@ -22,12 +22,10 @@
 /* On a 32-bit machine, the calls for large files have names of their own. */
 #ifdef SYS_fstat64
 #define LARGE		"64"
-#define SYS_LARGE(call) SYS_##call##64
-#define SIZED(buffer)	sizeof(*(buffer)), buffer
+#define SYS_LARGE(call) (SYS_##call##64)
 #else
 #define LARGE		""
 #define SYS_LARGE(call) SYS_##call
-#define SIZED(buffer)	buffer
 #endif
 
 TEST(files)
@@ -50,7 +48,11 @@ TEST(files)
 	MUST(syscall(SYS_LARGE(fstat), fd, &status));
 	syscall(SYS_LARGE(fstat), -1, &status);
 	MUST(syscall(SYS_statx, AT_FDCWD, path, 0, STATX_BASIC_STATS, &extended));
-	MUST(syscall(SYS_LARGE(fstatfs), fd, SIZED(&system)));
+#ifdef SYS_fstatfs64
+	MUST(syscall(SYS_fstatfs64, fd, sizeof(system), &system));
+#else
+	MUST(syscall(SYS_fstatfs, fd, &system));
+#endif
 	MUST(syscall(SYS_LARGE(fcntl), fd, F_OFD_SETLK, &lock));
 	MUST(syscall(SYS_LARGE(fcntl), fd, F_GETFD, &lock));
 	at = tracing_finish(tracing);

@@ -12,6 +12,9 @@
 #include "calls.h"
 #include "numbered.h"
 
+/* As much of a number as a register holds. */
+#define LOW(number) ((unsigned long)(number))
+
 #if __SIZEOF_LONG__ == 8
 #define WORD "8"
 #else
@@ -131,8 +134,7 @@ TEST(values_arrive_whole_and_other_calls_do_not)
 	struct tracing tracing = trace_calls("splice fchmod getppid");
 	struct cursor at;
 
-	syscall(SYS_splice, -7, (unsigned long)0x1122334455667788, -9, 0, ~0UL,
-		(unsigned long)0xdeadbeef00000003);
+	syscall(SYS_splice, -7, LOW(0x1122334455667788), -9, 0, ~0UL, LOW(0xdeadbeef00000003));
 	numbered_call(0, 1);
 	syscall(SYS_fchmod, -1, 0x10000 | 0644);
 	syscall(SYS_getppid);
@@ -140,7 +142,7 @@ TEST(values_arrive_whole_and_other_calls_do_not)
 
 	NEXT("syscall_entry_splice");
 	INT_IS("fd_in", -7);
-	INT_IS("off_in", (unsigned long)0x1122334455667788);
+	INT_IS("off_in", LOW(0x1122334455667788));
 	INT_IS("fd_out", -9);
 	INT_IS("off_out", 0);
 	INT_IS("len", ~0UL);
@@ -167,15 +169,14 @@ TEST(values_arrive_whole_by_the_shortest_way)
 	tracing.channel = channel_create(tracing.session, 0, 64 << 10, 2);
 	tracing_add(tracing, SPOOR_PROBE_SYSCALL, "tee pivot_root");
 	session_start(tracing.session);
-	syscall(SYS_tee, -7, (unsigned long)0x77fffffff7, (unsigned long)0x1122334455667788,
-		(unsigned long)0xdeadbeef00000003);
+	syscall(SYS_tee, -7, LOW(0x77fffffff7), LOW(0x1122334455667788), LOW(0xdeadbeef00000003));
 	syscall(SYS_pivot_root, strdup("/no/such"), NULL);
 	at = tracing_finish(tracing);
 
 	NEXT("syscall_entry_tee");
 	INT_IS("fdin", -7);
 	INT_IS("fdout", -9);
-	INT_IS("len", (unsigned long)0x1122334455667788);
+	INT_IS("len", LOW(0x1122334455667788));
 	INT_IS("flags", 3);
 	NEXT("syscall_exit_tee");
 	INT_IS("ret", -EBADF);

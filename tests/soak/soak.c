@@ -248,9 +248,11 @@ static void kill_a_recorder(void)
 /* The sleep is a stall, which samples, waits and user stacks must explain. */
 static void catch_a_stall(void)
 {
-	run_recorder(
-		"--overwrite --subbuf-size 256k -F 199 --waits 1ms -s clock_nanosleep -x ustack "
-		"--snapshot-on clock_nanosleep -f 'duration > 200ms' -- sleep 0.3");
+	const char *events =
+		"--overwrite --subbuf-size 256k -F 199 --waits 1ms -s clock_nanosleep -x ustack";
+	const char *stall = "--snapshot-on clock_nanosleep -f 'duration > 200ms' -- sleep 0.3";
+
+	run_recorder(format("%s %s", events, stall));
 	expect_success(run("spoor explain %s/trace/snapshot-0001 >%s/log 2>&1", dir, dir));
 	expect_success(run("grep -q '^clock_nanosleep.* took' %s/log", dir));
 	clear_dir();
@@ -260,8 +262,8 @@ static void catch_a_stall(void)
 static void probe_functions(void)
 {
 	pid_t other = recorder_start("-a -o %s/other -u functions:step 2>/dev/null", dir);
-	pid_t recorder = start("-u functions:step -k 'do_sys_openat2(name=(char *)arg1)' "
-			       "-- functions threads 50");
+	pid_t recorder = start(
+		"-u functions:step -k 'do_sys_openat2(name=(char *)arg1)' -- functions threads 50");
 
 	rest(1000);
 	MUST(kill(other, SIGKILL));
