@@ -58,6 +58,7 @@ FIXTURE(bridge)
 
 FIXTURE_SETUP(bridge)
 {
+	NEED_BRIDGE();
 	sample_trace_start(&self->trace);
 }
 

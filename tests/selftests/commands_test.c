@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "kselftest_harness.h"
+#include "sample.h"
 
 #include "recorder.h"
 #include "tools/select/select.h"
@@ -43,6 +44,7 @@ TEST(every_line_is_served)
 	char *json = says(0, "spoor list --json", "\"path\": \"compiled\"");
 	char *unserved = strstr(json, "\"path\": \"none\"");
 
+	NEED_BRIDGE();
 	if (unserved)
 		fail("%.100s", unserved - 60);
 	EXPECT_EQ(count_text(read_file(TRACEFS "/available_events", NULL), "\n"),

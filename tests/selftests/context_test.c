@@ -163,6 +163,7 @@ TEST_F(context, tells_the_state_of_the_cpu)
 	int64_t level[4] = { -1, -1, -1, -1 }, irqs_off[4] = {}, preempt_count[4] = {};
 	struct cursor *cursor;
 
+	NEED_BRIDGE();
 	sample_load();
 	sample_add(self->channel, "sample_count");
 	session_start(self->session);
@@ -244,6 +245,7 @@ TEST_F(context, has_the_stack_without_the_tracers_own_frames)
 	struct cursor *cursor;
 	size_t size;
 
+	NEED_BRIDGE();
 	sample_load();
 	sample_add(self->channel, "sample_count");
 	session_start(self->session);

@@ -146,6 +146,7 @@ TEST(filters_mean_what_the_abi_says)
 {
 	size_t verdicts[2] = {};
 
+	NEED_BRIDGE();
 	seed = setting("SPOOR_FUZZ_SEED");
 	sample_load();
 	pin_to_cpu(0);

@@ -257,6 +257,7 @@ TEST_F(gap, a_module_that_could_not_wait)
 {
 	pid_t recorder;
 
+	NEED_BRIDGE();
 	module_remove("spoor_sample");
 	recorder = start("-e 'spoor_sample:*'");
 	recorder_pause(recorder);

@@ -18,6 +18,7 @@ FIXTURE(sample)
 
 FIXTURE_SETUP(sample)
 {
+	NEED_BRIDGE();
 	sample_trace_start(&self->trace);
 }
 
@@ -145,6 +146,7 @@ TEST(a_new_module_waits_for_its_events_to_be_added)
 	struct cursor cursor = cursor_on_channel(channel);
 	pid_t child;
 
+	NEED_BRIDGE();
 	module_remove("spoor_sample");
 	session_start(session);
 	child = insert_in_background(77);
@@ -180,6 +182,7 @@ TEST(a_pattern_picks_up_a_new_modules_first_event)
 	pid_t recorder;
 	char *text;
 
+	NEED_BRIDGE();
 	module_remove("spoor_sample");
 	recorder = recorder_start("-o %s/t -e 'module:module_load,spoor_sample:*' 2>%s/log", dir,
 				  dir);

@@ -12,6 +12,7 @@ FIXTURE(oversize)
 
 FIXTURE_SETUP(oversize)
 {
+	NEED_BRIDGE();
 	sample_trace_start(&self->trace);
 }
 

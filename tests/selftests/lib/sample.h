@@ -7,6 +7,13 @@
 
 #define SAMPLE_PARAMETERS "/sys/module/spoor_sample/parameters"
 
+/* For a test or a set-up. The sample module's events are all bridged. */
+#define NEED_BRIDGE()                                              \
+	do {                                                       \
+		if (!(raw_info().features & SPOOR_FEATURE_BRIDGE)) \
+			SKIP(return, "this kernel has no bridge"); \
+	} while (0)
+
 /* These four give 0 or an errno. */
 int module_insert(const char *path, const char *parameters);
 int test_module_insert(const char *name, const char *parameters);
