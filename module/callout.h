@@ -21,9 +21,11 @@ DECLARE_PER_CPU(u8, spoor_callouts);
 /* Nobody may: a breakpoint's handler passes for an NMI. */
 #define SPOOR_ALL_LEVELS U8_MAX
 
-static __always_inline bool spoor_in_callout(void)
+/* An event that comes @by_breakpoint in an NMI may belong to any level below. */
+static __always_inline bool spoor_in_callout(bool by_breakpoint)
 {
-	return raw_cpu_read(spoor_callouts) & SPOOR_THIS_LEVEL;
+	return raw_cpu_read(spoor_callouts) &
+	       (by_breakpoint && in_nmi() ? SPOOR_ALL_LEVELS : SPOOR_THIS_LEVEL);
 }
 
 /* Return: what spoor_callout_end() takes. */

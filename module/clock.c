@@ -26,7 +26,7 @@ u64 spoor_clock_read_kernel(void)
 	u64 now;
 	u8 outer;
 
-	if (unlikely(spoor_in_callout()))
+	if (unlikely(spoor_in_callout(false)))
 		return RING_NO_TIME;
 	outer = spoor_callout_begin(SPOOR_THIS_LEVEL);
 	now = ktime_get_mono_fast_ns();

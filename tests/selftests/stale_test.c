@@ -126,11 +126,13 @@ static void record_in_poison(struct spoor_add_event event)
 
 TEST(records_written_in_place)
 {
+	NEED_BRIDGE();
 	record_in_poison((struct spoor_add_event){});
 }
 
 TEST(records_built_aside)
 {
+	NEED_BRIDGE();
 	record_in_poison((struct spoor_add_event){ .filters = { filter_passing_all() } });
 }
 

@@ -48,7 +48,7 @@ TEST(files)
 	MUST(syscall(SYS_LARGE(fstat), fd, &status));
 	syscall(SYS_LARGE(fstat), -1, &status);
 	MUST(syscall(SYS_statx, AT_FDCWD, path, 0, STATX_BASIC_STATS, &extended));
-#ifdef SYS_fstatfs64
+#ifdef SYS_fstat64
 	MUST(syscall(SYS_fstatfs64, fd, sizeof(system), &system));
 #else
 	MUST(syscall(SYS_fstatfs, fd, &system));

@@ -40,8 +40,8 @@ an_isolated_cpu()
 
 a_blocked_call()
 {
-	sleep 0.777 && await grep -q '"rqtp_nsec":777000000.*"returned":true' lines &&
-		jq -s 'map(select(.arguments.rqtp_nsec == 777000000)) |
+	sleep 0.75 && await grep -q '"rqtp_nsec":750000000.*"returned":true' lines &&
+		jq -s 'map(select(.arguments.rqtp_nsec == 750000000)) |
 			{ lines: map(.unfinished), delay: (.[0].arrived_ns - .[1].clock_ns + .[1].duration_ns) }' \
 			lines >blocked && holds blocked . ".lines == [true, null] and .delay < $limit"
 }

@@ -84,6 +84,8 @@ a_stalled_reader()
 	echo >gate
 	await grep -q dropped out && numbered -c 0 -w 1 1 && await grep -q '"fd":1000001' out
 	stop && wait || return
+	# A call whose exit was dropped is shown last, when it is certain that no exit will come.
+	sed -i '$ { /"fd":1000000.*"returned":false/d }' out
 	[ "$(jq -n '[inputs | select(.lost).count] | add' out)" = "$(jq .dropped summary)" ] &&
 		tail -1 out | jq -e '.arguments.fd == 1000001 and .duration_ns > 0' &&
 		jq -ne 'reduce inputs as $line ({ next: 0, good: true };

@@ -7,14 +7,32 @@
 /* The file gives no sizes. An address this far past a symbol is in something that it lacks. */
 #define MAX_FUNCTION_SIZE (128 << 10)
 
+/* Of several names for an address, the highest in rank is used. A section's bounds name no function. */
+static int rank(const char *name)
+{
+	return name[0] != '_' ? 2 : !like(name, "*_text_@(start|end)");
+}
+
 static int by_address(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
 	if (a->address != b->address)
 		return a->address < b->address ? -1 : 1;
-	/* Of several names the last is used, and those of sections begin with an underscore. */
-	return (b->name[0] == '_') - (a->name[0] == '_');
+	return rank(a->name) - rank(b->name);
+}
+
+/* ThinLTO appends a hash to the name of a static function that another file comes to call. */
+static char *copy_name(const char *line)
+{
+	char *name = xstrndup(line, strcspn(line, "\n")), *hash = strstr(name, ".llvm.");
+
+	if (hash) {
+		const char *module = hash + strcspn(hash, "\t ");
+
+		memmove(hash, module, strlen(module) + 1);
+	}
+	return name;
 }
 
 static void load(struct symbols *symbols)
@@ -33,9 +51,8 @@ static void load(struct symbols *symbols)
 		uint64_t address = strtoull(line, &rest, 16);
 
 		if (address && strlen(rest) > 3)
-			*APPEND(symbols->items, symbols->count) = (struct symbol){
-				address, xstrndup(rest + 3, strcspn(rest + 3, "\n"))
-			};
+			*APPEND(symbols->items,
+				symbols->count) = (struct symbol){ address, copy_name(rest + 3) };
 	}
 	fclose(file);
 	if (symbols->count)

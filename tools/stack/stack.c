@@ -14,7 +14,8 @@
 	"@(entry_SYS*|entry_INT80*|do_syscall_64|?(__)do_fast_syscall_32|do_SYSENTER_32|"        \
 	"do_int80_*|@(x64|ia32)_sys_call|asm_@(exc|sysvec|common|int80)_*|ret_from_fork?(_asm)|" \
 	"el[01][th]_64_*|el0_svc*|do_el0_svc|invoke_syscall*|__do_syscall|system_call|"          \
-	"syscall_trace_@(enter|exit)*|syscall_exit_work|trace_syscall_@(enter|exit)|__traceiter_*)"
+	"syscall_trace_@(enter|exit)*|syscall_exit_@(work|to_user_mode*)|"                       \
+	"trace_sys?(call)_@(enter|exit)|__traceiter_*)"
 
 #define SIGNAL_RETURN "__kernel_rt_sigreturn"
 
