@@ -36,6 +36,10 @@ if ! modprobe -a loop ext4; then
 	echo "1..0 # SKIP this kernel has no ext4 or no loop devices"
 	finish
 fi
+if spoor status | grep -q '^lacks.*bridged'; then
+	echo "1..0 # SKIP this kernel has no bridge, which many of these events need"
+	finish
+fi
 echo 1..7
 mkdir mnt $ftrace
 truncate -s 16M disk
