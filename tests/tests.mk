@@ -29,7 +29,7 @@ host-tests:
 	@$(harness_env) tests/suite host
 
 unknown-arch:
-	@$(harness_env) tests/guest/run -k armhf -- tests/unknown-arch
+	@$(harness_env) tests/guest/run -k armhf -- $(CURDIR)/tests/selftests/unknown-arch
 
 lint:
 	@$(harness_env) tests/lint $(FILES)

@@ -58,7 +58,8 @@ FIXTURE(bridge)
 
 FIXTURE_SETUP(bridge)
 {
-	NEED_BRIDGE();
+	if (!has_bridge())
+		SKIP(return, "this kernel has no bridge");
 	sample_trace_start(&self->trace);
 }
 

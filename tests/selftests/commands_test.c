@@ -44,7 +44,8 @@ TEST(every_line_is_served)
 	char *json = says(0, "spoor list --json", "\"path\": \"compiled\"");
 	char *unserved = strstr(json, "\"path\": \"none\"");
 
-	NEED_BRIDGE();
+	if (!has_bridge())
+		SKIP(return, "this kernel has no bridge");
 	if (unserved)
 		fail("%.100s", unserved - 60);
 	EXPECT_EQ(count_text(read_file(TRACEFS "/available_events", NULL), "\n"),

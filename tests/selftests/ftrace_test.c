@@ -98,9 +98,12 @@ TEST(every_tracepoint_is_described_as_tracefs_has_it)
 	run("modprobe -qa ext4 xfs scsi_mod libata kvm sunrpc");
 	sample_load();
 	for (sources = tracepoints_of(NULL); (source = next_line(&sources));) {
-		struct format *event = read_format(source);
-		const struct layout *layout = event->layout;
+		const struct layout *layout = raw_describe(SPOOR_PROBE_TRACEPOINT, source, 0);
+		struct format *event;
 
+		if (!layout && !has_bridge())
+			continue;
+		event = read_format(source);
 		counts[!!(layout->traits & SPOOR_TRAIT_BRIDGED)]++;
 		EXPECT_STREQ(strchr(source, ':') + 1, layout->name);
 		EXPECT_EQ(event->nr_fields, layout->nr_fields)
@@ -115,7 +118,7 @@ TEST(every_tracepoint_is_described_as_tracefs_has_it)
 		}
 	}
 	TH_LOG("%u compiled, %u bridged", counts[0], counts[1]);
-	EXPECT_TRUE(counts[0] > 100 && counts[1] > 100);
+	EXPECT_TRUE(counts[0] > 100 && (counts[1] > 100 || !has_bridge()));
 }
 
 enum witness {
@@ -383,6 +386,8 @@ FIXTURE_VARIANT_ADD(ftrace, chores) {
 
 FIXTURE_SETUP(ftrace)
 {
+	if (!has_bridge())
+		SKIP(return, "this kernel has no bridge");
 	if (variant->prepare)
 		variant->prepare();
 	self->session = session_create(0);

@@ -146,7 +146,8 @@ TEST(filters_mean_what_the_abi_says)
 {
 	size_t verdicts[2] = {};
 
-	NEED_BRIDGE();
+	if (!has_bridge())
+		SKIP(return, "this kernel has no bridge");
 	seed = setting("SPOOR_FUZZ_SEED");
 	sample_load();
 	pin_to_cpu(0);

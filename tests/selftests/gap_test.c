@@ -257,7 +257,8 @@ TEST_F(gap, a_module_that_could_not_wait)
 {
 	pid_t recorder;
 
-	NEED_BRIDGE();
+	if (!has_bridge())
+		SKIP(return, "this kernel has no bridge");
 	module_remove("spoor_sample");
 	recorder = start("-e 'spoor_sample:*'");
 	recorder_pause(recorder);

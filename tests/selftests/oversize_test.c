@@ -12,7 +12,8 @@ FIXTURE(oversize)
 
 FIXTURE_SETUP(oversize)
 {
-	NEED_BRIDGE();
+	if (!has_bridge())
+		SKIP(return, "this kernel has no bridge");
 	sample_trace_start(&self->trace);
 }
 

@@ -257,7 +257,8 @@ TEST(a_trace_in_one_piece_keeps_its_clock_and_says_so)
 {
 	pid_t recorder;
 
-	NEED_BRIDGE();
+	if (!has_bridge())
+		SKIP(return, "this kernel has no bridge");
 	enter_scratch_dir();
 	module_remove("spoor_sample");
 	recorder = recorder_start("-o t --no-state %1$s -e 'spoor_sample:*' %2$s %1$s 2>messages",

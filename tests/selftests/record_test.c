@@ -242,7 +242,8 @@ TEST(a_new_module_is_picked_up_before_its_first_event)
 	pid_t recorder;
 	char *text;
 
-	NEED_BRIDGE();
+	if (!has_bridge())
+		SKIP(return, "this kernel has no bridge");
 	enter_scratch_dir();
 	module_remove("spoor_sample");
 	recorder = recorder_start("-q -o t -e '*:sample_*' 2>messages");

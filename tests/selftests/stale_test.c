@@ -126,13 +126,15 @@ static void record_in_poison(struct spoor_add_event event)
 
 TEST(records_written_in_place)
 {
-	NEED_BRIDGE();
+	if (!has_bridge())
+		SKIP(return, "this kernel has no bridge");
 	record_in_poison((struct spoor_add_event){});
 }
 
 TEST(records_built_aside)
 {
-	NEED_BRIDGE();
+	if (!has_bridge())
+		SKIP(return, "this kernel has no bridge");
 	record_in_poison((struct spoor_add_event){ .filters = { filter_passing_all() } });
 }
 

@@ -7,12 +7,11 @@
 
 #define SAMPLE_PARAMETERS "/sys/module/spoor_sample/parameters"
 
-/* For a test or a set-up. The sample module's events are all bridged. */
-#define NEED_BRIDGE()                                              \
-	do {                                                       \
-		if (!(raw_info().features & SPOOR_FEATURE_BRIDGE)) \
-			SKIP(return, "this kernel has no bridge"); \
-	} while (0)
+/* The sample module's events are all bridged. */
+static inline bool has_bridge(void)
+{
+	return raw_info().features & SPOOR_FEATURE_BRIDGE;
+}
 
 /* These four give 0 or an errno. */
 int module_insert(const char *path, const char *parameters);
