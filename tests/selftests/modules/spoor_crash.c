@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <linux/smp.h>
 #include <trace/events/block.h>
+#include <trace/events/power.h>
 
 static struct bio *nowhere;
 
@@ -24,11 +25,26 @@ static void spin(void *unused)
 		cpu_relax();
 }
 
+static atomic_t nr_waiting;
+
+/* From the first line of the oops on, this would overwrite all that its CPU has recorded. */
+static void flood(void *unused)
+{
+	atomic_inc(&nr_waiting);
+	while (!READ_ONCE(oops_in_progress))
+		cpu_relax();
+	for (;;)
+		trace_suspend_resume("flood", 0, true);
+}
+
 static int crash(const char *how, const struct kernel_param *param)
 {
 	if (sysfs_streq(how, "oops"))
 		return PTR_ERR_OR_ZERO(kthread_run(oops, NULL, "spoor_oops"));
 	if (sysfs_streq(how, "record")) {
+		smp_call_function(flood, NULL, false);
+		while (atomic_read(&nr_waiting) < num_online_cpus() - 1)
+			cpu_relax();
 		/* The probe faults with its record begun. */
 		trace_block_bio_complete(NULL, READ_ONCE(nowhere));
 	} else if (sysfs_streq(how, "hang")) {
