@@ -11,7 +11,8 @@ static struct bio *nowhere;
 
 static int oops(void *unused)
 {
-	return READ_ONCE(nowhere)->bi_opf;
+	/* On s390 the lowest addresses can be read, so this is one that no kernel maps. */
+	return READ_ONCE(*(int *)LIST_POISON1);
 }
 
 static void spin(void *unused)
