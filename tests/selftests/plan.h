@@ -17,7 +17,8 @@ struct plan {
 static __attribute__((noinline, noclone)) long probed(long first, long second)
 {
 	asm volatile("" : "+r"(first) : "r"(second) : "memory");
-	return first;
+	/* A breakpoint on a bare return would be on a branch, which QEMU's s390x does not step right. */
+	return first + second;
 }
 
 static inline int find_offset(struct dl_phdr_info *program, size_t size, void *offset)
