@@ -11,8 +11,8 @@ static struct bio *nowhere;
 
 static int oops(void *unused)
 {
-	/* On s390 the lowest addresses can be read, so this is one that no kernel maps. */
-	return READ_ONCE(*(int *)LIST_POISON1);
+	/* On s390 the lowest addresses can be read, so this is the highest page. */
+	return READ_ONCE(*(int *)-PAGE_SIZE);
 }
 
 static void spin(void *unused)
