@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Brings the kernel down in the way that a test writes to the parameter "how". */
 #include <linux/blkdev.h>
+#include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/smp.h>
@@ -17,11 +18,7 @@ static int oops(void *unused)
 
 static void spin(void *unused)
 {
-	static atomic_t arrived;
-
 	local_irq_disable();
-	/* Newer kernels leave an ordinary message to a thread, which would never run. */
-	WARN(atomic_inc_return(&arrived) == num_online_cpus(), "spoor_crash: all CPUs hang\n");
 	for (;;)
 		cpu_relax();
 }
@@ -49,6 +46,9 @@ static int crash(const char *how, const struct kernel_param *param)
 		/* The probe faults with its record begun. */
 		trace_block_bio_complete(NULL, READ_ONCE(nowhere));
 	} else if (sysfs_streq(how, "hang")) {
+		/* A console may need a thread or an interrupt to print. */
+		pr_emerg("spoor_crash: all CPUs hang in a moment\n");
+		msleep(300);
 		preempt_disable();
 		smp_call_function(spin, NULL, false);
 		spin(NULL);
