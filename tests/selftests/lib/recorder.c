@@ -35,9 +35,14 @@ void recorder_wait_tracing(pid_t pid)
 	uint64_t deadline = now_ns() + PATIENCE_MS * 1000000ULL;
 	int pidfd = MUST(syscall(SYS_pidfd_open, pid, 0));
 	DIR *fds = opendir(format("/proc/%d/fd", pid));
+	char *own_name = read_file("/proc/thread-self/comm", NULL);
 	struct dirent *entry;
 
 	CHECK(fds);
+	/* Until its exec it has our name, and our own sessions. */
+	while (!strcmp(read_file(format("/proc/%d/comm", pid), NULL), own_name) &&
+	       now_ns() < deadline)
+		usleep(1000);
 	while (!(entry = readdir(fds)) || !is_started_session(pidfd, fds, entry->d_name)) {
 		siginfo_t info = {};
 
