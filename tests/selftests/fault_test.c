@@ -100,9 +100,9 @@ static struct channel *make_channel(int session)
 static void add(struct channel *channel, struct spoor_add_event event)
 {
 	event.size = sizeof(event);
+	event.id = event.id ?: channel->next_event_id;
 	TRY(ioctl(channel->fd, SPOOR_ADD_EVENT, &event));
-	for (unsigned int part = 0; part < SPOOR_MAX_PARTS; part++)
-		channel->events[event.id + part] = raw_describe(event.probe, event.source, part);
+	channel_learn(channel, &event);
 }
 
 static void finish(int session, struct channel *channel, size_t records)
@@ -121,7 +121,6 @@ static void use_the_objects(void)
 	int cgroup = MUST(open("/sys/fs/cgroup", O_RDONLY)), ends[2], fd;
 	struct channel *channel = make_channel(session);
 	struct stream *stream = &channel->streams[0];
-	unsigned int ustack = raw_context("ustack", NULL);
 	static char bytes[65536];
 	long got;
 
@@ -130,14 +129,7 @@ static void use_the_objects(void)
 	TRY(CALL(session, SPOOR_FOLLOW, follow, .flags = SPOOR_FOLLOW_CGROUP, .target = cgroup));
 	TRY(CALL(session, SPOOR_FOLLOW, follow, .flags = SPOOR_FOLLOW_EXCLUDE, .target = 1));
 	TRY(channel_try_counter(channel, "clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK));
-	TRY(CALL(channel->fd, SPOOR_ADD_CONTEXT, add_context, .index = ustack, .ustack_size = 64));
-	TRY(CALL(session, SPOOR_ATTACH, attach, .length = sizeof(bytes), .data = (uintptr_t)bytes));
 	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_MARK, .source = "mark" });
-	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_SAMPLE, .source = "sample" });
-	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_WAIT, .source = "wait" });
-	add(channel, (struct spoor_add_event){ .flags = SPOOR_EVENT_TIMED,
-					       .probe = SPOOR_PROBE_SYSCALL,
-					       .source = "getppid" });
 	TRY(REQUEST(session, SPOOR_START, 0));
 
 	MUST(pipe2(ends, O_NONBLOCK));
@@ -162,6 +154,26 @@ static void use_the_objects(void)
 	close(cgroup);
 	close(ends[0]);
 	close(ends[1]);
+}
+
+/* How many records these make is not known. */
+static void use_samples_and_waits(void)
+{
+	int session = session_create(0);
+	struct channel *channel = channel_create(session, 0, 4096, 2);
+	unsigned int ustack = raw_context("ustack", NULL);
+	static char bytes[10000];
+
+	TRY(CALL(channel->fd, SPOOR_ADD_CONTEXT, add_context, .index = ustack, .ustack_size = 64));
+	TRY(CALL(session, SPOOR_ATTACH, attach, .length = sizeof(bytes), .data = (uintptr_t)bytes));
+	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_SAMPLE, .source = "sample" });
+	add(channel, (struct spoor_add_event){ .probe = SPOOR_PROBE_WAIT, .source = "wait" });
+	add(channel, (struct spoor_add_event){ .flags = SPOOR_EVENT_TIMED,
+					       .probe = SPOOR_PROBE_SYSCALL,
+					       .source = "getppid" });
+	TRY(REQUEST(session, SPOOR_START, 0));
+	channel_close(channel);
+	close(session);
 }
 
 static void trace_with(struct spoor_add_event event, void (*cause)(void), size_t records)
@@ -286,6 +298,7 @@ FIXTURE_VARIANT(fault)
 
 /* clang-format off */
 FIXTURE_VARIANT_ADD(fault, objects) { use_the_objects };
+FIXTURE_VARIANT_ADD(fault, samples_and_waits) { use_samples_and_waits };
 FIXTURE_VARIANT_ADD(fault, compiled) { use_a_compiled_event };
 FIXTURE_VARIANT_ADD(fault, bridged) { use_a_bridged_event };
 /* The first also makes a perf event, and perf dumps a stack when its per-CPU allocations fail. */

@@ -163,15 +163,10 @@ int channel_try_counter(struct channel *channel, const char *name, uint32_t type
 	return 0;
 }
 
-/* Add @event under its own id, or the next free one if that is 0. Returns the id, or -1. */
-int channel_try_add(struct channel *channel, struct spoor_add_event *event)
+/* Note the layouts of an event that has been added. */
+void channel_learn(struct channel *channel, const struct spoor_add_event *event)
 {
 	struct layout *first, *second = NULL;
-
-	event->size = sizeof(*event);
-	event->id = event->id ?: channel->next_event_id;
-	if (ioctl(channel->fd, SPOOR_ADD_EVENT, event))
-		return -1;
 
 	first = describe(event->probe, event->source, 0, event->params, event->params_size);
 	CHECK(first);
@@ -184,6 +179,16 @@ int channel_try_add(struct channel *channel, struct spoor_add_event *event)
 	}
 	if (event->id == channel->next_event_id)
 		channel->next_event_id += first->nr_parts;
+}
+
+/* Add @event under its own id, or the next free one if that is 0. Returns the id, or -1. */
+int channel_try_add(struct channel *channel, struct spoor_add_event *event)
+{
+	event->size = sizeof(*event);
+	event->id = event->id ?: channel->next_event_id;
+	if (ioctl(channel->fd, SPOOR_ADD_EVENT, event))
+		return -1;
+	channel_learn(channel, event);
 	return event->id;
 }
 

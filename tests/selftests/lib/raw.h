@@ -57,6 +57,7 @@ struct channel *channel_new(unsigned int id);
 struct channel *channel_create(int session, unsigned int flags, size_t subbuf_size, int subbufs);
 void channel_context(struct channel *channel, const char *name);
 int channel_try_counter(struct channel *channel, const char *name, uint32_t type, uint64_t config);
+void channel_learn(struct channel *channel, const struct spoor_add_event *event);
 int channel_try_add(struct channel *channel, struct spoor_add_event *event);
 int channel_add(struct channel *channel, unsigned int probe, const char *source);
 void channel_add_syscalls(struct channel *channel, struct spoor_add_event event);
