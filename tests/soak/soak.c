@@ -249,7 +249,7 @@ static void kill_a_recorder(void)
 static void catch_a_stall(void)
 {
 	const char *events =
-		"--overwrite --subbuf-size 256k -F 199 --waits 1ms -s clock_nanosleep -x ustack";
+		"--overwrite --subbuf-size 256k -F 199 --waits 1ms -s clock_nanosleep -x tid,ustack";
 	const char *stall = "--snapshot-on clock_nanosleep -f 'duration > 200ms' -- sleep 0.3";
 
 	run_recorder(format("%s %s", events, stall));
