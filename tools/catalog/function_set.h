@@ -10,7 +10,7 @@
 /* In a recording, and so for one wildcard. */
 #define MAX_FUNCTIONS 1024
 
-/* Set the first two, and zero the rest. */
+/* Set the first three, and zero the rest. A set that is only listed needs no @word_size. */
 struct function_set {
 	unsigned int word_size; /* the kernel's, in bytes */
 	struct kernel_btf btf;
