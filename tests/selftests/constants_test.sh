@@ -36,7 +36,9 @@ check "fcntl's argument goes by its command" \
 check "so does its result" reads calls syscall_exit_fcntl ret 0 FD_CLOEXEC 0 'O_RDWR|O_NONBLOCK' EBADF EBADF
 check "ioctl's requests" reads calls syscall_entry_ioctl cmd FIONREAD $((0x12345678))
 if [ "$(uname -m)" = x86_64 ]; then
-	check "a 32-bit request" reads calls compat_syscall_entry_ioctl cmd FS_IOC32_GETFLAGS
+	# A recorder takes the names from its own headers, and on 32 bits the two are one number.
+	[ "${SPOOR_KERNEL-}" = compat ] && name=FS_IOC_GETFLAGS || name=FS_IOC32_GETFLAGS
+	check "a 32-bit request" reads calls compat_syscall_entry_ioctl cmd $name
 else
 	echo "ok $((++number)) a 32-bit request # SKIP only x86 mixes the two kinds of call"
 fi

@@ -109,7 +109,9 @@ static void finish(int session, struct channel *channel, size_t records)
 {
 	TRY(REQUEST(session, SPOOR_STOP, 0));
 	channel_drain(channel);
-	CHECK(count_records(channel, NULL) == records);
+	if (count_records(channel, NULL) != records)
+		fail("not %zu records after fault %ld of call %ld", records, turn_fault - 1,
+		     turn_call);
 	channel_close(channel);
 	close(session);
 }

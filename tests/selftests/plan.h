@@ -33,7 +33,7 @@ static inline int find_offset(struct dl_phdr_info *program, size_t size, void *o
 	return 1;
 }
 
-/* One number at the entry, and one at the return. */
+/* One number at the entry, and one at the return. A uprobe's number is the constant 0. */
 static inline void plan_init(struct plan *plan, unsigned int probe)
 {
 	static int own_file;
@@ -45,7 +45,8 @@ static inline void plan_init(struct plan *plan, unsigned int probe)
 		  .fetches = (uintptr_t)plan->fetches },
 		{ { "ret", "long", .size = sizeof(long), .part = 1 },
 		  { "value", "long", .size = sizeof(long) } },
-		{ .flags = SPOOR_SITE_ENTRY },
+		{ .flags = SPOOR_SITE_ENTRY,
+		  .arguments = { { .base = SPOOR_REGISTER_NONE, .size = sizeof(long) } } },
 	};
 	if (probe != SPOOR_PROBE_UPROBE)
 		return;

@@ -121,10 +121,14 @@ TEST_F(reentry, a_counter)
 
 TEST_F(reentry, the_unwinder)
 {
+	size_t recorded;
+
 	channel_context(self->channel, "stack");
 	channel_add(self->channel, SPOOR_PROBE_KPROBE, "stack_trace_save");
 	EXPECT_GE(make_calls(self), 2 * CALLS);
-	EXPECT_EQ(0, count_records(self->channel, "kprobe_entry_stack_trace_save"));
+	recorded = count_records(self->channel, "kprobe_entry_stack_trace_save");
+	/* A debug kernel calls it too, now and then. Spoor calls it for each record. */
+	EXPECT_GE(access("/proc/lockdep", F_OK) ? 0 : CALLS - 1, recorded);
 }
 
 static void add_everything(struct channel *channel)

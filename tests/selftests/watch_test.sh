@@ -69,8 +69,12 @@ nothing_on_disk()
 
 stacks_are_resolved()
 {
+	local caller='.*nanosleep.*(libc'
+
+	# There only the innermost frame is known, and calls are made in the vDSO.
+	[ "$(uname -m)" != i686 ] || caller=__kernel_vsyscall
 	spoor watch -w 50ms -e sched_process_exec -- sleep 0.1 >out &&
-		grep '<- .*nanosleep+0x[0-9a-f]*$' out && grep -E '<- (.*nanosleep.*\(libc|__kernel_vsyscall)' out
+		grep '<- .*nanosleep+0x[0-9a-f]*$' out && grep "<- $caller" out
 }
 
 # The workload ends while nothing reads, so it has not waited for the reader.

@@ -7,6 +7,7 @@ spoor's lines. The fixed words of the kind's print format do not count.
 """
 
 import collections
+import functools
 import glob
 import os
 import re
@@ -50,11 +51,18 @@ def unknowable_words(kind):
     return words(" ".join(re.findall(r'\{ [A-Z]\w+, "([^"]*)"', print_format(kind))))
 
 
+@functools.cache
+def has_data_symbols():
+    with open("/proc/kallsyms") as file:
+        return any(line.split()[2] == "init_task" for line in file)
+
+
 def missing(kind, kernel, spoor):
     # The kernel joins flags of one letter without a bar, and spoor joins a name's words with "_".
     shown = words(spoor) | words(spoor.replace("|", "")) | words(spoor.replace("_", " "))
-    # Without symbols for data, the kernel names a table after the last function before it.
-    kernel = re.sub(r" ops \w*_exit\w*", "", kernel)
+    if not has_data_symbols():
+        # The kernel then names a table after the last function before it.
+        kernel = re.sub(r" ops \w*_exit\w*", "", kernel)
     return words(kernel) - words(fixed_words(kind)) - unknowable_words(kind) - shown - FILLERS
 
 
