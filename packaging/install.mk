@@ -42,8 +42,9 @@ install-recorder: recorder
 	$(call put,755,$(B)/tools/spoor,$(PREFIX)/bin)
 	$(call put,644,$(filter-out $(reader_manuals),$(wildcard man/*.1)),$(PREFIX)/share/man/man1)
 	$(call put,644,$(wildcard man/*.7),$(PREFIX)/share/man/man7)
-	$(call put,644,$(wildcard README.md),$(PREFIX)/share/doc/spoor)
-	$(call put,644,$(wildcard docs/*.md),$(PREFIX)/share/doc/spoor/docs)
+	$(call put,644,$(wildcard README.md COPYING),$(PREFIX)/share/doc/spoor)
+	$(call put,644,$(wildcard docs/*),$(PREFIX)/share/doc/spoor/docs)
+	$(call put,644,$(wildcard examples/*.c),$(PREFIX)/share/doc/spoor/examples)
 	$(call fill_in,packaging/completion.sh,$(PREFIX)/share/bash-completion/completions/spoor)
 	$(call fill_in,packaging/spoor.service.in,$(UNITDIR)/spoor.service)
 

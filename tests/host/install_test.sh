@@ -52,6 +52,19 @@ has_a_manual_for_each_command()
 	done
 }
 
+has_what_the_manual_links_to()
+{
+	local page link links=0
+
+	for page in "$prefix"/share/doc/spoor/{README.md,docs/*.md}; do
+		while read -r link; do
+			ls "${page%/*}/$link" || return
+			links=$((links + 1))
+		done < <(grep -oP '\]\(\K[\w./-]+(?=[#)])' "$page")
+	done
+	[ $links -gt 0 ]
+}
+
 # completes LINE WORD: that is the one thing offered at the end of the line.
 completes()
 {
@@ -74,7 +87,7 @@ completes_commands_and_options()
 }
 
 tests=(installs finds_the_reader builds_the_documented_program exports_and_documents_the_header
-	has_a_manual_for_each_command completes_commands_and_options)
+	has_a_manual_for_each_command has_what_the_manual_links_to completes_commands_and_options)
 echo "TAP version 13"
 echo "1..${#tests[@]}"
 for name in "${tests[@]}"; do
