@@ -56,7 +56,7 @@ static noinline void enter_straight(const struct syscall_source *source, struct 
 		char *fields;
 
 		/* If it is not timed, it is a trigger that has just been linked. */
-		if (source->verdicts) {
+		if (!source->straight) {
 			if (source->plan.timed)
 				syscall_time_entry(source);
 			continue;

@@ -207,11 +207,11 @@ static void link_source(struct syscall *call, struct syscall_source *source)
 	struct syscall_source **link = &call->sources;
 
 	source->next = source->source.trigger ? NULL : call->sources;
+	source->straight = !source->verdicts && plan_straight_entry(source);
 	source->built = call->number_may_change || (source->next && source->next->built) ||
-			(source->plan.timed ? call->final :
-					      source->verdicts || !plan_straight_entry(source));
+			(source->plan.timed ? call->final : !source->straight);
 	source->results = source->plan.results || (source->next && source->next->results);
-	source->only_source[SYSCALL_ENTRY] = !source->next && !source->built && !source->verdicts;
+	source->only_source[SYSCALL_ENTRY] = !source->next && !source->built && source->straight;
 	source->only_source[SYSCALL_EXIT] = !source->next && !source->verdicts;
 
 	for (; *link != source->next; link = &(*link)->next) {

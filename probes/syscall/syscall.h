@@ -126,7 +126,8 @@ struct syscall_plan {
  * struct syscall_source - one call in one channel
  * @next: among the call's sources
  * @verdicts: if the entry has a filter, or the source is timed
- * @built: the entry cannot go straight into a ring, for this source or a later one
+ * @straight: it has no @verdicts, and its entry is only the registers that @words lists
+ * @built: the entry must be built in scratch space, for this source or a later one
  * @results: as in @plan, for this source or a later one
  * @only_source: by part: it has no later source and no @verdicts; the entry is not @built
  * @filtered_texts: bit n is set if that filter looks at text n
@@ -142,6 +143,7 @@ struct syscall_plan {
 struct syscall_source {
 	struct syscall_source *next;
 	struct syscall_verdicts *verdicts;
+	bool straight;
 	bool built;
 	bool results;
 	bool only_source[SPOOR_MAX_PARTS];
