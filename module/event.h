@@ -110,7 +110,7 @@ struct spoor_query {
  * @init: optional, as the module loads
  * @exit: optional, as it unloads
  * @find: make and describe a zeroed source, or give ERR_PTR(-ENOENT)
- * @attach: begin to call the functions below for it
+ * @attach: begin to call the functions below for it. A failure leaves no probe of its own running.
  * @detach: cease to, without waiting for calls under way
  * @refresh: optional: SPOOR_EXTRA_OFF or the scope may have changed, attached or not
  * @release: free what @find made

@@ -226,12 +226,8 @@ int spoor_source_add(struct spoor_channel *channel, const struct spoor_add_event
 		err = claim_id(channel, source, request->id + claimed);
 		claimed += !err;
 	}
-	if (!err && !(request->flags & SPOOR_EVENT_DISABLED)) {
+	if (!err && !(request->flags & SPOOR_EVENT_DISABLED))
 		err = attach(channel, source);
-		/* It may have been attached in part. */
-		if (err && source->nr_events > 1)
-			spoor_synchronize();
-	}
 	if (err) {
 		release_ids(channel, request->id, claimed);
 		spoor_source_free(source);

@@ -102,8 +102,10 @@ static int register_probes(void)
 	if (err)
 		return err;
 	err = tracepoint_probe_register(sys_enter, syscall_on_enter, NULL);
-	if (err)
+	if (err) {
 		tracepoint_probe_unregister(sys_exit, syscall_on_exit, NULL);
+		spoor_synchronize();
+	}
 	return err;
 }
 
