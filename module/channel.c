@@ -88,13 +88,15 @@ static int channel_release(struct inode *inode, struct file *file)
 {
 	struct spoor_channel *channel = file->private_data;
 	struct file *session_file;
+	bool detached;
 
 	mutex_lock(&channel->session->lock);
 	session_file = channel->session_file;
 	list_del(&channel->node);
+	detached = spoor_sources_detach(channel);
 	mutex_unlock(&channel->session->lock);
 
-	if (spoor_sources_detach(channel))
+	if (detached)
 		spoor_synchronize();
 	spoor_sources_free(channel);
 	channel_free(channel);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The sources of a channel: found through their probe, bound to the channel's
- * rings, attached and detached. All under the session's lock, or on a channel
- * that nobody else can reach any more.
+ * rings, attached and detached. All of that is done under the session's lock.
+ * They are freed once nobody else can reach the channel.
  */
 #include <linux/nospec.h>
 #include <linux/slab.h>
