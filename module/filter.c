@@ -79,12 +79,13 @@ static u16 load_count(const void *field)
 	return count;
 }
 
+/* The sign is extended, and the step's mask undoes that for an unsigned field. */
 static u64 load_big_endian(const u8 *bytes, u32 size)
 {
-	u64 number = 0;
+	u64 number = (s8)*bytes;
 
-	while (size--)
-		number = number << 8 | *bytes++;
+	while (--size)
+		number = number << 8 | *++bytes;
 	return number;
 }
 
