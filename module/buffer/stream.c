@@ -253,6 +253,7 @@ int spoor_stream_open(struct file *channel_file, const struct spoor_open_stream 
 {
 	struct spoor_channel *channel = channel_file->private_data;
 	bool peekable = request->flags & SPOOR_STREAM_PEEKABLE;
+	struct spoor_buffer *buffer;
 	struct spoor_stream *stream;
 	int fd;
 
@@ -266,20 +267,21 @@ int spoor_stream_open(struct file *channel_file, const struct spoor_open_stream 
 	if (!stream)
 		return -ENOMEM;
 
-	stream->buffer = per_cpu_ptr(channel->buffers, request->cpu);
-	if (atomic_xchg(&stream->buffer->has_reader, true)) {
+	buffer = per_cpu_ptr(channel->buffers, request->cpu);
+	if (atomic_xchg(&buffer->has_reader, true)) {
 		kfree(stream);
 		return -EBUSY;
 	}
+	stream->buffer = buffer;
 	stream->session = channel->session;
 	stream->channel_file = get_file(channel_file);
 	mutex_init(&stream->lock);
-	spoor_buffer_set_wakeups(stream->buffer, !(request->flags & SPOOR_STREAM_NO_WAKEUPS));
-	if (peekable)
-		ring_allow_peeking(&stream->buffer->ring);
+	spoor_buffer_set_wakeups(buffer, !(request->flags & SPOOR_STREAM_NO_WAKEUPS));
 
 	fd = anon_inode_getfd("[spoor-stream]", &stream_fops, stream, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		stream_free(stream);
+	else if (peekable)
+		ring_allow_peeking(&buffer->ring);
 	return fd;
 }
