@@ -78,8 +78,8 @@ spoor-syscalls := $(addprefix probes/syscall/, argv.o describe.o fields.o hooks.
 obj-m := spoor.o
 spoor-y := lib/ringbuffer/ring.o
 spoor-y += $(addprefix module/, main.o callout.o channel.o clock.o device.o dump.o exclusion.o \
-	filter.o glob.o hook.o ioctl.o layout.o miss.o oops.o record.o registry.o reserve.o scope.o \
-	scratch.o session.o source.o trigger.o wakeup.o watch.o)
+	filter.o glob.o hook.o ioctl.o layout.o memory.o miss.o oops.o record.o registry.o reserve.o \
+	scope.o scratch.o session.o source.o trigger.o wakeup.o watch.o)
 spoor-y += $(addprefix module/buffer/, buffer.o stream.o subbuf.o)
 spoor-y += $(addprefix module/context/, context.o provider.o stack.o)
 spoor-$(CONFIG_PERF_EVENTS) += module/context/counter.o

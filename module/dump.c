@@ -11,7 +11,7 @@
 #include <linux/vmalloc.h>
 
 #include "dump.h"
-#include "event.h"
+#include "memory.h"
 
 #define WORDS_IN_PAGE ((PAGE_SIZE - sizeof(struct spoor_dump_tag)) / sizeof(u64))
 

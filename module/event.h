@@ -15,6 +15,7 @@
 #include <linux/sched.h>
 
 #include "abi/spoor_ioctl.h"
+#include "memory.h"
 #include "scratch.h"
 
 /* Why an event must leave the shortest path. With none set, it pays one branch for all. */
@@ -139,7 +140,6 @@ struct spoor_probe {
 struct tracepoint *spoor_kernel_tracepoint(const char *name);
 unsigned int spoor_tracepoint_preempt_offset(struct tracepoint *tracepoint);
 void spoor_synchronize(void);
-bool spoor_memory_suffices(u64 bytes);
 
 /* For @find. A failure is kept in the source, and the module deals with it. */
 __printf(2, 3) void spoor_describe(struct spoor_source *source, const char *fmt, ...);

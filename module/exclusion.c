@@ -10,6 +10,7 @@
 
 #include "exclusion.h"
 #include "hook.h"
+#include "memory.h"
 #include "scope.h"
 
 static void on_new_task(void *data, struct task_struct *task, spoor_clone_flags flags)
@@ -29,8 +30,8 @@ static int attach(struct spoor_exclusion *exclusion)
 
 	check_trace_callback_type_task_newtask(on_new_task);
 
-	exclusion->processes = exclusion->processes ?: spoor_process_bitmap();
-	exclusion->parents = exclusion->parents ?: spoor_process_bitmap();
+	exclusion->processes = exclusion->processes ?: spoor_alloc_pid_bitmap();
+	exclusion->parents = exclusion->parents ?: spoor_alloc_pid_bitmap();
 	if (!exclusion->processes || !exclusion->parents)
 		return -ENOMEM;
 	err = spoor_hook_first("task_newtask", on_new_task, exclusion);

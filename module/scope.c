@@ -193,15 +193,9 @@ static void on_new_task(void *data, struct task_struct *task, spoor_clone_flags 
 		set_bit(task->tgid, scope->processes);
 }
 
-/* Return: a clear bit for each possible process, for vfree(); or NULL. */
-unsigned long *spoor_process_bitmap(void)
-{
-	return __vmalloc(PID_MAX_LIMIT / 8, GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_ZERO);
-}
-
 static int attach(struct spoor_scope *scope)
 {
-	unsigned long *processes = spoor_process_bitmap();
+	unsigned long *processes = spoor_alloc_pid_bitmap();
 	int err;
 
 	check_trace_callback_type_task_newtask(on_new_task);

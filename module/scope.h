@@ -44,7 +44,6 @@ struct spoor_scope {
 	struct spoor_scope_cgroup cgroups[SPOOR_MAX_CGROUPS];
 };
 
-unsigned long *spoor_process_bitmap(void);
 pid_t spoor_find_process(pid_t number);
 
 int spoor_scope_follow(struct spoor_scope *scope, const struct spoor_follow *request);

@@ -2,8 +2,8 @@
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
 
-#include "module/event.h"
 #include "module/limits.h"
+#include "module/memory.h"
 #include "thread_table.h"
 
 /* By default the kernel allows a thread for every 128 KiB, so that leaves half of the slots free. */
@@ -18,13 +18,9 @@
  */
 int thread_table_create(struct thread_table *table, size_t slot_size)
 {
-	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | __GFP_ZERO;
-	size_t size;
-
 	table->nr_slots = clamp_t(u64, PFN_PHYS(totalram_pages()) / MEMORY_FOR_SLOT,
 				  SPOOR_MIN_THREAD_SLOTS, SPOOR_MAX_THREAD_SLOTS);
-	size = (table->nr_slots + THREAD_TABLE_WAYS - 1) * slot_size;
-	table->slots = spoor_memory_suffices(size) ? __vmalloc(size, gfp) : NULL;
+	table->slots = spoor_vzalloc((table->nr_slots + THREAD_TABLE_WAYS - 1) * slot_size);
 	return table->slots ? 0 : -ENOMEM;
 }
 

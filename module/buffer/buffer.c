@@ -10,7 +10,7 @@
 
 #include "module/channel.h"
 #include "module/clock.h"
-#include "module/event.h"
+#include "module/memory.h"
 #include "module/session.h"
 
 static enum cpuhp_state hotplug_state;

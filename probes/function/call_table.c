@@ -19,11 +19,7 @@
 
 int call_table_create(struct call_table *table, u32 nr_slots)
 {
-	size_t size = nr_slots * sizeof(*table->slots);
-
-	if (spoor_memory_suffices(size))
-		table->slots = __vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL |
-						       __GFP_NOWARN | __GFP_ZERO);
+	table->slots = spoor_vzalloc(nr_slots * sizeof(*table->slots));
 	if (!table->slots)
 		return -ENOMEM;
 	table->nr_slots = nr_slots;

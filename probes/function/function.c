@@ -332,13 +332,9 @@ bool function_can_share(const struct function_probe *probe, const struct functio
 /* Before a source joins. Return: 0 or -ENOMEM. */
 int function_prepare(struct function_source *source)
 {
-	size_t size = source->max_calls * held_size(source);
-
 	if (!source->source.timed || source->held)
 		return 0;
-	if (spoor_memory_suffices(size))
-		source->held = __vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL |
-						       __GFP_NOWARN | __GFP_ZERO);
+	source->held = spoor_vzalloc(source->max_calls * held_size(source));
 	return source->held ? 0 : -ENOMEM;
 }
 

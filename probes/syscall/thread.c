@@ -10,7 +10,6 @@
  */
 #include <linux/mutex.h>
 #include <linux/slab.h>
-#include <linux/threads.h>
 #include <linux/vmalloc.h>
 
 #include "thread.h"
@@ -78,16 +77,16 @@ void syscall_notes_clear(void)
 
 static struct syscall_verdicts *make_verdicts(const struct spoor_channel *channel, bool timed)
 {
-	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | __GFP_ZERO;
 	struct syscall_verdicts *verdicts = kzalloc(sizeof(*verdicts), GFP_KERNEL_ACCOUNT);
 
 	if (!verdicts)
 		return NULL;
 
-	if (!timed)
-		verdicts->passed = __vmalloc(PID_MAX_LIMIT / BITS_PER_BYTE, gfp);
-	if (timed ? thread_table_create(&verdicts->starts, sizeof(struct syscall_start)) :
-		    !verdicts->passed) {
+	if (timed)
+		thread_table_create(&verdicts->starts, sizeof(struct syscall_start));
+	else
+		verdicts->passed = spoor_alloc_pid_bitmap();
+	if (!verdicts->starts.slots && !verdicts->passed) {
 		kfree(verdicts);
 		return NULL;
 	}
