@@ -21,11 +21,11 @@ DECLARE_PER_CPU(u8, spoor_callouts);
 /* Nobody may: a breakpoint's handler passes for an NMI. */
 #define SPOOR_ALL_LEVELS U8_MAX
 
-/* An event that comes @by_breakpoint in an NMI may belong to any level below. */
-static __always_inline bool spoor_in_callout(bool by_breakpoint)
+/* With @cpu_state_hidden, what seems to be an NMI may be a breakpoint at any level below. */
+static __always_inline bool spoor_in_callout(bool cpu_state_hidden)
 {
 	return raw_cpu_read(spoor_callouts) &
-	       (by_breakpoint && in_nmi() ? SPOOR_ALL_LEVELS : SPOOR_THIS_LEVEL);
+	       (cpu_state_hidden && in_nmi() ? SPOOR_ALL_LEVELS : SPOOR_THIS_LEVEL);
 }
 
 /* Return: what spoor_callout_end() takes. */

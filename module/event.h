@@ -40,7 +40,8 @@
  * @id: in its records' headers
  * @tid_size: of the context, if that is the thread's id or nothing
  * @preempt_offset: set by the probe: what its tracepoint adds to the preempt count
- * @by_breakpoint: set by the probe if it runs in a trap, which hides the CPU's state
+ * @cpu_state_hidden: set by the probe if the interrupt flag and the preempt count that it sees
+ *	may not be those of the probed code, as in a breakpoint's handler
  * @processes: a short cut to the scope's bitmap, if it had one when this was turned on
  * @channel: where it records
  * @filter: or NULL
@@ -54,7 +55,7 @@ struct spoor_event {
 	u16 id;
 	u16 tid_size;
 	u8 preempt_offset;
-	bool by_breakpoint;
+	bool cpu_state_hidden;
 	const unsigned long *processes;
 	struct spoor_channel *channel;
 	struct spoor_filter *filter;

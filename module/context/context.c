@@ -86,7 +86,7 @@ static noinline void *reserve_built(const struct spoor_context *context,
 	/* The stacks come first here, so that they are aligned. */
 	void *stack = NULL, *ustack, *fixed, *to;
 
-	if (likely(!context->calls_out || !spoor_in_callout(event->by_breakpoint)))
+	if (likely(!context->calls_out || !spoor_in_callout(event->cpu_state_hidden)))
 		stack = spoor_scratch_get(context->room + fixed_size);
 	if (unlikely(!stack)) {
 		spoor_miss(event, 1);

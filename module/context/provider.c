@@ -67,7 +67,7 @@ static u64 read_mnt_ns(const struct spoor_event *event)
 static u64 read_irq_context(const struct spoor_event *event)
 {
 	/* On some machines, a breakpoint's handler runs as an NMI. */
-	if (event->by_breakpoint && in_nmi())
+	if (event->cpu_state_hidden && in_nmi())
 		return SPOOR_CONTEXT_UNKNOWN;
 	/* With PREEMPT_RT, the preempt count knows nothing of softirqs. */
 	return interrupt_context_level() ?: !!in_serving_softirq();
@@ -75,13 +75,13 @@ static u64 read_irq_context(const struct spoor_event *event)
 
 static u64 read_irqs_off(const struct spoor_event *event)
 {
-	return event->by_breakpoint ? SPOOR_CONTEXT_UNKNOWN : !!irqs_disabled();
+	return event->cpu_state_hidden ? SPOOR_CONTEXT_UNKNOWN : !!irqs_disabled();
 }
 
 /* Every probe has turned preemption off once, and its tracepoint may have too. */
 static u64 read_preempt_count(const struct spoor_event *event)
 {
-	if (!IS_ENABLED(CONFIG_PREEMPT_COUNT) || event->by_breakpoint)
+	if (!IS_ENABLED(CONFIG_PREEMPT_COUNT) || event->cpu_state_hidden)
 		return SPOOR_CONTEXT_UNKNOWN;
 	return (preempt_count() & PREEMPT_MASK) - 1 - event->preempt_offset;
 }

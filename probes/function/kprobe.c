@@ -278,10 +278,10 @@ static bool is_alive(struct kernel_function *function)
 	return function->registered && !kprobe_gone(&function->kretprobe.kp);
 }
 
-static void note_breakpoint(struct function_source *source, struct kernel_function *function)
+static void note_cpu_state(struct function_source *source, struct kernel_function *function)
 {
 	/* On i386, how often ftrace turns preemption off depends on its other users. */
-	source->source.events[FUNCTION_ENTRY].by_breakpoint =
+	source->source.events[FUNCTION_ENTRY].cpu_state_hidden =
 		IS_ENABLED(CONFIG_X86_32) || !kprobe_ftrace(&function->kretprobe.kp);
 }
 
@@ -322,7 +322,7 @@ static int register_probe(struct kernel_function *function)
 
 	function->registered = true;
 	for_each_function_source(source, &function->probe)
-		note_breakpoint(source, function);
+		note_cpu_state(source, function);
 	err = spoor_kprobe_vet(&function->kretprobe.kp);
 	err = err ?: enable_kretprobe(&function->kretprobe) ?: check_armed(function);
 	if (err)
@@ -375,7 +375,7 @@ static int join(struct function_source *source, struct kernel_function *function
 		return err;
 	}
 	WRITE_ONCE(function->nr_arguments, max(function->nr_arguments, source->nr_arguments));
-	note_breakpoint(source, function);
+	note_cpu_state(source, function);
 	function_join(source, &function->probe);
 	return 0;
 }
