@@ -232,7 +232,7 @@ static void prepare_text(struct step *step, const struct spoor_test *test,
 	}
 }
 
-static bool leads_on(u16 next, u32 from, u32 nr_tests)
+static bool is_valid_jump(u16 next, u32 from, u32 nr_tests)
 {
 	return next >= SPOOR_TEST_REJECT || (next > from && next < nr_tests);
 }
@@ -247,8 +247,8 @@ static int prepare(struct spoor_filter *filter, u32 index, const struct spoor_pr
 
 	if (copy_from_user(&test, tests + index, sizeof(test)))
 		return -EFAULT;
-	if (!leads_on(test.if_true, index, program->nr_tests) ||
-	    !leads_on(test.if_false, index, program->nr_tests))
+	if (!is_valid_jump(test.if_true, index, program->nr_tests) ||
+	    !is_valid_jump(test.if_false, index, program->nr_tests))
 		return -EINVAL;
 	if (test.operand == SPOOR_OPERAND_FIELD && test.index < layout->nr_fields) {
 		field = &layout->fields[test.index].field;

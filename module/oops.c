@@ -17,28 +17,28 @@
 static DEFINE_MUTEX(listeners_lock);
 static HLIST_HEAD(listeners);
 
-/* An oops that comes before the listeners have heard of this one is told with it. */
+/* An oops that comes while this one is pending gets no notification of its own. */
 static struct spoor_trigger_cause cause = { .id = SPOOR_CAUSE_OOPS };
-static atomic_t untold;
+static atomic_t oops_pending;
 
-static void tell_listeners(struct work_struct *work)
+static void notify_listeners(struct work_struct *work)
 {
 	struct spoor_oops_listener *listener;
-	struct spoor_trigger_cause told = cause;
+	struct spoor_trigger_cause copy = cause;
 
 	mutex_lock(&listeners_lock);
-	atomic_set_release(&untold, 0);
+	atomic_set_release(&oops_pending, 0);
 	hlist_for_each_entry(listener, &listeners, node)
-		listener->notify(listener, &told);
+		listener->notify(listener, &copy);
 	mutex_unlock(&listeners_lock);
 	atomic_dec(&ring_hold_all);
 }
 
-static DECLARE_WORK(tell_work, tell_listeners);
+static DECLARE_WORK(notify_work, notify_listeners);
 
 static void pass_to_thread(struct irq_work *irq_work)
 {
-	schedule_work(&tell_work);
+	schedule_work(&notify_work);
 }
 
 static struct irq_work oops_irq_work = IRQ_WORK_INIT_HARD(pass_to_thread);
@@ -51,7 +51,7 @@ static void on_report(struct kmsg_dumper *dumper, struct kmsg_dump_detail *detai
 static void on_report(struct kmsg_dumper *dumper, enum kmsg_dump_reason reason)
 {
 #endif
-	if (reason == KMSG_DUMP_OOPS && atomic_xchg(&untold, 1))
+	if (reason == KMSG_DUMP_OOPS && atomic_xchg(&oops_pending, 1))
 		return;
 	atomic_inc(&ring_hold_all);
 	if (reason != KMSG_DUMP_OOPS)
@@ -88,5 +88,5 @@ void spoor_oops_exit(void)
 {
 	kmsg_dump_unregister(&dumper);
 	irq_work_sync(&oops_irq_work);
-	cancel_work_sync(&tell_work);
+	cancel_work_sync(&notify_work);
 }

@@ -159,7 +159,7 @@ static int get_status(struct file *file, union spoor_argument *arg)
 		state |= SPOOR_SESSION_HELD;
 	if (trigger == SPOOR_FIRED)
 		state |= SPOOR_SESSION_FIRED;
-	if (spoor_watch_has_news(&session->watch))
+	if (spoor_watch_needs_ack(&session->watch))
 		state |= SPOOR_SESSION_NEW_MODULES;
 
 	arg->session_status.state = state;
@@ -220,7 +220,7 @@ static __poll_t session_poll(struct file *file, poll_table *table)
 	struct spoor_session *session = file->private_data;
 
 	poll_wait(file, &session->wakeup.queue, table);
-	if (atomic_read(&session->trigger) == SPOOR_FIRED || spoor_watch_has_news(&session->watch))
+	if (atomic_read(&session->trigger) == SPOOR_FIRED || spoor_watch_needs_ack(&session->watch))
 		return EPOLLIN | EPOLLRDNORM;
 	return 0;
 }

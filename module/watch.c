@@ -55,7 +55,7 @@ static bool all_answered(void)
 
 	spin_lock(&watch_lock);
 	hlist_for_each_entry(watch, &watches, node)
-		all &= watch->late || !spoor_watch_has_news(watch);
+		all &= watch->late || !spoor_watch_needs_ack(watch);
 	spin_unlock(&watch_lock);
 	return all;
 }
@@ -81,7 +81,7 @@ static int module_coming(struct notifier_block *block, unsigned long state, void
 
 	spin_lock(&watch_lock);
 	hlist_for_each_entry(watch, &watches, node)
-		watch->late = spoor_watch_has_news(watch);
+		watch->late = spoor_watch_needs_ack(watch);
 	spin_unlock(&watch_lock);
 	return NOTIFY_OK;
 }

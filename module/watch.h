@@ -20,7 +20,7 @@ struct spoor_watch {
 	bool late;
 };
 
-static inline bool spoor_watch_has_news(const struct spoor_watch *watch)
+static inline bool spoor_watch_needs_ack(const struct spoor_watch *watch)
 {
 	return READ_ONCE(watch->modules) != READ_ONCE(watch->acked);
 }

@@ -8,14 +8,14 @@
 #include "module/channel.h"
 #include "probes.h"
 
-/* Samples take at most one part in so many of a CPU's time, over a stretch of this length. */
-#define TIME_SHARE 4
-#define STRETCH_NS (100 * NSEC_PER_MSEC)
+/* Samples take at most one part in so many of a CPU's time, over a window of this length. */
+#define TIME_SHARE	   4
+#define THROTTLE_WINDOW_NS (100 * NSEC_PER_MSEC)
 
 struct sample_timer {
 	struct hrtimer timer;
 	struct sample_source *owner;
-	ktime_t earned; /* when the samples so far will have had no more than their share */
+	ktime_t throttled_until; /* when the samples so far will have had no more than their share */
 };
 
 struct sample_source {
@@ -49,8 +49,9 @@ static enum hrtimer_restart take_sample(struct hrtimer *timer)
 	memcpy(sample.comm, current->comm, sizeof(sample.comm));
 	spoor_emit_with_stacks(event, &sample, sizeof(sample), regs, source->params.ustack_size);
 
-	own->earned = max(own->earned, began - STRETCH_NS) + (ktime_get() - began) * TIME_SHARE;
-	throttled = hrtimer_forward(timer, own->earned, period);
+	own->throttled_until = max(own->throttled_until, began - THROTTLE_WINDOW_NS) +
+			       (ktime_get() - began) * TIME_SHARE;
+	throttled = hrtimer_forward(timer, own->throttled_until, period);
 	if (throttled)
 		spoor_miss(event, throttled);
 	return HRTIMER_RESTART;

@@ -209,8 +209,8 @@ void spoor_buffer_set_wakeups(struct spoor_buffer *buffer, bool wanted)
 	WRITE_ONCE(buffer->ring.notify, wanted ? published : NULL);
 }
 
-/* Return: a sub-buffer whose pages have come back, or a new one, with @lent in its place. */
-static struct spoor_subbuf *trade(struct spoor_buffer *buffer, struct spoor_subbuf *lent)
+/* Set @lent aside. Return: an earlier one whose pages have come back, a new one, or NULL. */
+static struct spoor_subbuf *replace_lent(struct spoor_buffer *buffer, struct spoor_subbuf *lent)
 {
 	struct spoor_subbuf **pool = buffer->lent, *fresh;
 	int i, last = SPOOR_MAX_LENT_SUBBUFS - 1;
@@ -241,7 +241,7 @@ static int reclaim_spare(struct spoor_buffer *buffer)
 
 	if (!spoor_subbuf_is_lent(spare))
 		return 0;
-	spare = trade(buffer, spare);
+	spare = replace_lent(buffer, spare);
 	if (!spare)
 		return -ENOMEM;
 	spoor_dump_set_subbuf(buffer->table, index, spare);

@@ -97,8 +97,9 @@ static void emit_if_passing(const struct syscall_source *source, const struct sy
 	spoor_write(exit, fields, fill(plan, SYSCALL_EXIT, *state, duration, fields));
 }
 
-static noinline void judge(const struct syscall_source *source, const struct syscall_start *start,
-			   u64 duration, long ret, const struct syscall_state *noted)
+static noinline void record_call(const struct syscall_source *source,
+				 const struct syscall_start *start, u64 duration, long ret,
+				 const struct syscall_state *noted)
 {
 	const struct syscall_layout *parts = source->plan.parts;
 	size_t max_size = max(parts[SYSCALL_ENTRY].max_size, parts[SYSCALL_EXIT].max_size);
@@ -144,6 +145,6 @@ void syscall_time_exit(const struct syscall_source *source, long ret,
 	/* The clock is read without a fence, so on another CPU it can seem to be behind. */
 	duration = max_t(s64, spoor_clock_read() - start->time, 0);
 	if (unlikely(duration >= source->least_duration))
-		judge(source, start, duration, ret, noted);
+		record_call(source, start, duration, ret, noted);
 	thread_slot_release(&start->slot);
 }

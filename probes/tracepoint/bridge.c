@@ -25,7 +25,7 @@
  * struct piece - a stretch of the kernel's record: fields in a row, or one dynamic array
  * @offset: of the fields, or of the word that locates the array
  * @size: of the fields, or of an element
- * @location: enum spoor_location
+ * @location: enum spoor_data_location
  */
 struct piece {
 	u32 offset;
@@ -293,7 +293,7 @@ static void plan(struct spoor_bridge *bridge, const struct trace_event_fields *f
 	struct piece *run = NULL;
 
 	for (; field->type; offset += field->size, field++) {
-		enum spoor_location location = spoor_format_location(field);
+		enum spoor_data_location location = spoor_format_location(field);
 		struct piece *next = &bridge->pieces[bridge->nr_pieces];
 
 		offset = ALIGN(offset, field->align);

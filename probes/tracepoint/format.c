@@ -10,7 +10,7 @@
 #define FROM_RECORD "__data_loc "
 #define FROM_FIELD  "__rel_loc "
 
-enum spoor_location spoor_format_location(const struct trace_event_fields *field)
+enum spoor_data_location spoor_format_location(const struct trace_event_fields *field)
 {
 	if (str_has_prefix(field->type, FROM_RECORD))
 		return SPOOR_FROM_RECORD;

@@ -62,13 +62,13 @@ bool spoor_warnings_are_fatal(void)
 	return fatal;
 }
 
-static void look(struct work_struct *work)
+static void poll_settings(struct work_struct *work)
 {
 	WRITE_ONCE(spoor_warnings_became_fatal, are_fatal(&watched));
 	queue_delayed_work(system_power_efficient_wq, to_delayed_work(work), HZ);
 }
 
-static DECLARE_DELAYED_WORK(look_work, look);
+static DECLARE_DELAYED_WORK(poll_work, poll_settings);
 
 int spoor_warnings_watch(void)
 {
@@ -77,7 +77,7 @@ int spoor_warnings_watch(void)
 
 		if (err)
 			return err;
-		look(&look_work.work);
+		poll_settings(&poll_work.work);
 	}
 	watchers++;
 	return 0;
@@ -87,6 +87,6 @@ void spoor_warnings_unwatch(void)
 {
 	if (--watchers)
 		return;
-	cancel_delayed_work_sync(&look_work);
+	cancel_delayed_work_sync(&poll_work);
 	close_settings(&watched);
 }
