@@ -462,7 +462,7 @@ enum spoor_attachment {
  * @size: of this structure
  * @flags: none
  * @kind: enum spoor_attachment; the copy replaces any earlier one
- * @length: of @data, at most SPOOR_MAX_ATTACHMENT; 0 leaves no copy
+ * @length: of @data, at most SPOOR_MAX_ATTACHMENT (E2BIG beyond); 0 leaves no copy
  * @data: its address. The module never looks into it.
  */
 struct spoor_attach {
@@ -484,8 +484,8 @@ struct spoor_attach {
  * @size: of this structure
  * @flags: SPOOR_CONTEXT_*
  * @index: as in struct spoor_describe_context; 0 for a perf counter
- * @perf_type: as in struct perf_event_attr
- * @perf_config: likewise
+ * @perf_type: the type of struct perf_event_attr
+ * @perf_config: the config of struct perf_event_attr
  * @ustack_size: for the field "ustack": the most bytes to copy, up to
  *	SPOOR_USTACK_MAX, or 0 for frame pointers alone
  * @reserved: zero
@@ -522,9 +522,9 @@ enum spoor_operator {
  * struct spoor_test - one step of a filter: "operand OP value"
  * @operand: enum spoor_operand
  * @op: enum spoor_operator
- * @index: which operand
- * @if_true: a later test, SPOOR_TEST_ACCEPT or SPOOR_TEST_REJECT
- * @if_false: likewise
+ * @index: of the field or the context field
+ * @if_true: where to go if it holds: a later test, SPOOR_TEST_ACCEPT or SPOOR_TEST_REJECT
+ * @if_false: where to go otherwise, in the same form
  * @value: what the operand is compared with
  */
 struct spoor_test {

@@ -95,8 +95,8 @@ void spoor_dump_set_subbuf(struct spoor_subbuf *table, u32 index, const struct s
  * spoor_dump_add_ring() - make the table of a ring that is about to get its memory
  * @dump: the session's
  * @ring: after ring_init()
- * @nr_subbufs: as for ring_populate()
- * @slots: likewise
+ * @nr_subbufs: how many slots it will have
+ * @slots: the array that ring_populate() will be given
  * @subbufs: one more than @nr_subbufs
  *
  * Return: the table, or NULL.

@@ -108,8 +108,8 @@ static noinline void commit_aside(const struct spoor_event *event, void *fields,
 /**
  * spoor_commit() - finish a record
  * @event: as given to spoor_reserve()
- * @fields: as returned by it
- * @size: as given to it
+ * @fields: as returned by spoor_reserve()
+ * @size: as given to spoor_reserve()
  */
 void spoor_commit(const struct spoor_event *event, void *fields, size_t size)
 {

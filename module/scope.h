@@ -30,7 +30,7 @@ struct spoor_scope_cgroup {
  * @awaited: the process to follow once it execs, or 0
  * @attached: to the tracepoints that keep @processes true
  * @watches_mkdir: attached to the tracepoint that keeps @cgroups true
- * @widenings: counts the additions to it
+ * @widenings: counts the additions to the scope, so that uprobes can tell when it has grown
  * @nr_cgroups: in @cgroups
  * @cgroups: each with those below it
  */

@@ -241,7 +241,7 @@ int spoor_source_add(struct spoor_channel *channel, const struct spoor_add_event
  * spoor_source_enable() - turn a source on or off
  * @channel: of a session that has not stopped
  * @id: that it was added with
- * @enable: which
+ * @enable: true to turn it on
  *
  * Return: 0 or a negative errno. Once it is off, no CPU is recording it.
  */
@@ -260,7 +260,7 @@ int spoor_source_enable(struct spoor_channel *channel, u32 id, bool enable)
 	return 0;
 }
 
-/* After the session's phase has changed. */
+/* After the session's phase or its scope has changed. */
 void spoor_sources_refresh(struct spoor_channel *channel)
 {
 	struct spoor_source *source;

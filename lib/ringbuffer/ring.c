@@ -38,7 +38,7 @@ static u64 head_opened_bits(u64 opened)
 	return ((opened + OPENED_START) & OPENED_MASK) << RING_HEAD_OPENED_SHIFT;
 }
 
-/* The whole count. It is at most @nr_subbufs beyond @produced, which is still while we nest. */
+/* The whole count. It is at most @nr_subbufs beyond @produced, which cannot change while we nest. */
 static u64 head_opened(const struct ring *ring, u64 head)
 {
 	u64 low = (head >> RING_HEAD_OPENED_SHIFT) - OPENED_START;
@@ -73,8 +73,8 @@ static struct spoor_packet *packet_of(const struct ring *ring, u64 number)
 /**
  * ring_init() - prepare a zeroed ring, which drops every record for now
  * @ring: the ring
- * @stream_id: for its packets' headers
- * @cpu: likewise
+ * @stream_id: the channel's id, for its packets' headers
+ * @cpu: the one that writes it, for those headers too
  * @subbuf_size: at most RING_MAX_SUBBUF_SIZE
  * @hold: see struct ring; NULL for discard mode
  */
@@ -297,7 +297,7 @@ static void publish_open(struct ring *ring, u64 head)
 	WRITE_ONCE(ring->whole.sequence, sequence + 1);
 	/* PEEK: the records, and the odd number, come before what read_whole() may see. */
 	word_release(&ring->whole.head, head);
-	/* PEEK: likewise the odd number. */
+	/* PEEK: the odd number comes before the new time. */
 	word_release(&ring->whole.last, last);
 	/* PEEK: both are in place before the even number. */
 	smp_store_release(&ring->whole.sequence, sequence + 2);
@@ -434,7 +434,7 @@ static bool read_whole(const struct ring *ring, u64 *head, u64 *last)
 
 		/* PEEK: before the records, and before the second look at the number. */
 		*head = word_acquire(&ring->whole.head);
-		/* PEEK: likewise before that second look. */
+		/* PEEK: the time too is read before that second look. */
 		*last = word_acquire(&ring->whole.last);
 		if (!(sequence & 1) && sequence == READ_ONCE(ring->whole.sequence))
 			return true;

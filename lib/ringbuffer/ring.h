@@ -65,7 +65,7 @@
 
 /**
  * struct ring - all zero but for what ring_init() sets
- * @head: see above
+ * @head: the latest packet and how full it is, laid out as above
  * @last: the time of the latest record
  * @base: the open packet
  * @subbuf_size: in bytes
@@ -78,8 +78,8 @@
  * @missed: records that a larger ring would not have saved
  * @whole: @head and @last at the latest commit; its @sequence is odd while they change
  * @nr_subbufs: slots; 0 until ring_populate(), and every record is dropped
- * @stream_id: for the packets' headers
- * @cpu: likewise
+ * @stream_id: the channel's id, for the packets' headers
+ * @cpu: the owner CPU, for those headers too
  * @slots: for each, a packet's number, whether it is unread, and its sub-buffer
  * @subbufs: addresses by index; the reader may replace that of its spare
  * @hold: while positive, unread packets are kept and new records dropped;

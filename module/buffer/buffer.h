@@ -11,7 +11,7 @@ struct spoor_channel;
 
 /**
  * struct spoor_buffer - one CPU's ring in one channel, with its memory
- * @ring: itself
+ * @ring: what the probes write to
  * @subbufs: behind the ring's addresses, index for index
  * @table: leads to both in a memory dump
  * @wakeup: for the reader

@@ -9,7 +9,7 @@
  * @data: the mapping
  * @nr_pages: in it
  * @nr_lent: how many of the first pages a pipe may have been given
- * @pages: themselves
+ * @pages: in the order of the mapping
  */
 struct spoor_subbuf {
 	void *data;

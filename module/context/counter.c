@@ -119,7 +119,7 @@ void spoor_counter_free(struct spoor_counter *counter)
 /**
  * spoor_counter_create() - begin to count
  * @type: as in struct perf_event_attr; one whose counters belong to a CPU
- * @config: likewise
+ * @config: which counter of that type, as in struct perf_event_attr
  * @cpus: where; must outlive the counter
  *
  * Return: the counter, or an ERR_PTR().

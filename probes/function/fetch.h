@@ -25,12 +25,12 @@ struct fetch_input {
  * @size: of the number, or the most of the text
  * @argument: where it starts
  * @is_copy: it is that value and no more
- * @has_status: as given
- * @flags: as given
+ * @has_status: an enum spoor_read follows the field
+ * @flags: SPOOR_FIELD_*
  * @left: a number is shifted this far to the left
  * @right: and then this far to the right
- * @nr_loads: as given
- * @offsets: as given
+ * @nr_loads: how many of the @offsets count
+ * @offsets: each is added to the value so far, to give the address of a load
  */
 struct fetch_step {
 	u16 at;

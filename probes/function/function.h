@@ -41,9 +41,9 @@ struct function_probe {
 /**
  * struct function_record - the layout of one part
  * @plan: gives its first fields
- * @began_at: the offset of that field, or 0 if it has none
- * @duration_at: likewise
- * @tail_call_at: likewise
+ * @began_at: the offset of the field "began", or 0 if it has none
+ * @duration_at: the offset of "duration", or 0
+ * @tail_call_at: the offset of "tail_call", or 0
  * @fixed_size: in bytes
  * @max_size: with the longest texts
  */
@@ -65,8 +65,8 @@ struct function_record {
  * @slot: its bit there
  * @joined: the probe's @joins once it had come
  * @held: if it is timed, room for the entry of each call that can be under way
- * @max_calls: as in its parameters
- * @nr_arguments: likewise
+ * @max_calls: how many calls can be under way at once
+ * @nr_arguments: how many arguments its fetches may start from
  * @recording: whether new misses are losses
  */
 struct function_source {

@@ -47,7 +47,7 @@ enum syscall_kind {
 	SYSCALL_READY,	/* the same, less the elements whose last member is zero */
 	SYSCALL_FD_SET,
 	SYSCALL_TEXT, /* in the place of its argument */
-	SYSCALL_ARGV, /* likewise */
+	SYSCALL_ARGV, /* a command line, also in the place of its argument */
 	SYSCALL_STRING,
 	SYSCALL_ADDRESS,
 	SYSCALL_SOCKET, /* behind a descriptor */

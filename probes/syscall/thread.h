@@ -10,7 +10,7 @@
 /**
  * struct syscall_note - what an entry leaves for its exit, in the few cases that need it
  * @state: as the entry saw it
- * @call: which it was
+ * @call: the one that was entered, which the exit may not name
  * @pid: the thread's id then, which an exec can change
  * @exec_id: tells whether there was an exec since
  */

@@ -210,6 +210,7 @@ void *__builtin_dwarf_cfa(void);
 /* What is not an argument belongs to our callers, so KASAN must not judge these reads. */
 #define ARGUMENT(rest, i) READ_ONCE_NOCHECK((rest)[i])
 
+/* The page table is asked, as a guarded read would fault at every event near the stack's top. */
 static noinline void forward_across_pages(struct spoor_bridge *bridge, long a, long b, long c,
 					  long d, long e, const long *rest)
 {
@@ -240,7 +241,10 @@ void spoor_bridge_forward(struct spoor_bridge *bridge, long a, long b, long c, l
 			ARGUMENT(rest, 6), (struct more_words){});
 }
 #elif defined(CONFIG_X86_32) || defined(CONFIG_PPC64)
-/* The top of an interrupt stack may be near, and the page beyond it need not be mapped. */
+/*
+ * The top of an interrupt stack may be near, and the page beyond it need not be mapped. These
+ * stacks may lie outside the vmalloc area, where only a guarded read can tell.
+ */
 static __always_inline void read_arguments(void *to, const void *from, size_t size)
 {
 	if (likely(offset_in_page(from - 1) + size < PAGE_SIZE)) {

@@ -55,6 +55,7 @@ bool spoor_warnings_are_fatal(void)
 	int err = open_settings(&settings);
 	bool fatal;
 
+	/* A lack of memory says nothing, and spoor_warnings_watch() looks again before any event. */
 	if (err)
 		return err != -ENOMEM;
 	fatal = are_fatal(&settings);

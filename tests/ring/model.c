@@ -7,7 +7,7 @@
  * After every access to what the reader shares, the reader may make any number of its own
  * accesses, one at a time. The clock may leap or step back at every reading, and a hold may come
  * or go at every look. A traced clock writes a record of its own at every reading. Memory is
- * sequentially consistent; signals.c checks the two orderings. A load or store of 64 bits that is
+ * sequentially consistent; signals.c checks the three orderings. A load or store of 64 bits that is
  * no atomic operation is two accesses, as on a 32-bit machine.
  *
  * A suspended function's variables follow from what it has read, so a digest of those values
