@@ -44,11 +44,12 @@ is "a program with no tests fails" "0 passed, 1 failed 1" "$(tally 1..0 '#> end 
 
 is "a step that dies fails, and the next one runs" "0 passed, 2 failed" \
 	"$(JOBS=1 tests/suite guest:none nothing 2>/dev/null | tail -n 1)"
-is "likewise side by side" "0 passed, 2 failed" \
+is "it does so with two steps at once" "0 passed, 2 failed" \
 	"$(JOBS=2 tests/suite guest:none nothing 2>/dev/null | tail -n 1)"
 rm "$SPOOR_BUILD"/logs/{guest-none,nothing}.log
 
-warn='modprobe ext4; mount -t ext4 /absent /mnt; echo done'
+# A newer mount would get the kernel's message itself, instead of the log.
+warn='modprobe ext4; busybox mount -t ext4 /absent /mnt; echo done'
 is "a guest returns output and status" "text 7" "$(guest 'echo text; exit 7')"
 is "a kernel warning fails the run" "done 125" "$(guest "$warn")"
 is "an announced warning does not" "done 0" "$(guest "guest-expect /absent; $warn")"
