@@ -58,7 +58,7 @@ static void prepare(struct recorder *recorder, const struct record_options *opti
 	traces_init(&recorder->traces, session, &recorder->streams, status);
 
 	stop_signals(&signals);
-	err = watchdog_start(session->fd, &signals, options->duration);
+	err = watchdog_start(session->fd, &signals);
 	if (err)
 		die_of("set up the recorder", -err);
 	traces_budget_files(&recorder->traces, file_limit, nr_cpus);
@@ -84,6 +84,7 @@ static void start_tracing(struct recorder *recorder)
 {
 	user_code_start(&recorder->traces.code, recorder->traces.output, &recorder->traces.mover);
 	session_start(&recorder->session);
+	watchdog_arm(recorder->session.options->duration);
 	traces_begin(&recorder->traces);
 	if (recording_failed())
 		return;

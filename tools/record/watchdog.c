@@ -16,8 +16,8 @@
 
 #include "tools/common/parse.h"
 #include "tools/libspoor/spoor.h"
-#include "tools/trace/metadata.h"
 #include "tools/record/watchdog.h"
+#include "tools/trace/metadata.h"
 
 /* How long the main thread has to stop by itself. */
 #define GRACE_SECONDS 1
@@ -29,6 +29,7 @@ static struct {
 	uint64_t duration;
 	int err;
 	sem_t ready;
+	sem_t armed;
 	atomic_ullong stop_time;
 } watchdog;
 
@@ -48,9 +49,8 @@ static int set_up(void)
 
 static void *watch(void *unused)
 {
-	struct timespec duration = { watchdog.duration / NSEC_PER_SEC,
-				     watchdog.duration % NSEC_PER_SEC };
 	struct pollfd signals = { .fd = set_up(), .events = POLLIN };
+	struct timespec duration;
 
 	pthread_setname_np(pthread_self(), "spoor-watchdog");
 	watchdog.err = signals.fd < 0 ? signals.fd : 0;
@@ -58,6 +58,9 @@ static void *watch(void *unused)
 	if (signals.fd < 0)
 		return NULL;
 
+	TEMP_FAILURE_RETRY(sem_wait(&watchdog.armed));
+	duration.tv_sec = watchdog.duration / NSEC_PER_SEC;
+	duration.tv_nsec = watchdog.duration % NSEC_PER_SEC;
 	TEMP_FAILURE_RETRY(ppoll(&signals, 1, watchdog.duration ? &duration : NULL, NULL));
 	sleep(GRACE_SECONDS);
 	watchdog.stop_time = spoor_clock_now();
@@ -65,14 +68,13 @@ static void *watch(void *unused)
 }
 
 /**
- * watchdog_start() - see that tracing stops, whatever becomes of the other threads
- * @session: about to start
+ * watchdog_start() - create the thread, which then waits for watchdog_arm()
+ * @session: not yet started
  * @stop_signals: blocked in every thread; they end the recording
- * @duration: so does this time from now, unless it is 0
  *
  * Return: 0 or a negative errno.
  */
-int watchdog_start(int session, const sigset_t *stop_signals, uint64_t duration)
+int watchdog_start(int session, const sigset_t *stop_signals)
 {
 	pthread_attr_t attributes;
 	pthread_t thread;
@@ -80,8 +82,8 @@ int watchdog_start(int session, const sigset_t *stop_signals, uint64_t duration)
 
 	watchdog.session = session;
 	watchdog.stop_signals = *stop_signals;
-	watchdog.duration = duration;
 	sem_init(&watchdog.ready, 0, 0);
+	sem_init(&watchdog.armed, 0, 0);
 
 	pthread_attr_init(&attributes);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
@@ -92,6 +94,16 @@ int watchdog_start(int session, const sigset_t *stop_signals, uint64_t duration)
 		return err;
 	TEMP_FAILURE_RETRY(sem_wait(&watchdog.ready));
 	return watchdog.err;
+}
+
+/**
+ * watchdog_arm() - see that tracing, which has just started, stops whatever the other threads do
+ * @duration: of the recording, or 0 if only a signal ends it
+ */
+void watchdog_arm(uint64_t duration)
+{
+	watchdog.duration = duration;
+	sem_post(&watchdog.armed);
 }
 
 /**

@@ -5,7 +5,8 @@
 #include <signal.h>
 #include <stdint.h>
 
-int watchdog_start(int session, const sigset_t *stop_signals, uint64_t duration);
+int watchdog_start(int session, const sigset_t *stop_signals);
+void watchdog_arm(uint64_t duration);
 uint64_t watchdog_stop_time(void);
 
 #endif
