@@ -133,8 +133,6 @@ bool child_fork(struct child *child, char **argv, bool keep_stdout)
 		run(gate[0], path, argv);
 	}
 
-	/* If it was ignored, the kernel would throw the command's status away. */
-	signal(SIGCHLD, SIG_DFL);
 	close(gate[0]);
 	child->gate = gate[1];
 	free(path);

@@ -86,6 +86,8 @@ int signals_take(void)
 	/* These become errors of the write that caused them. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+	/* While SIGCHLD is ignored, the kernel discards the command's and the viewer's status. */
+	signal(SIGCHLD, SIG_DFL);
 
 	stop_signals(&signals);
 	sigaddset(&signals, SIGUSR1);
