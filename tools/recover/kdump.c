@@ -90,7 +90,7 @@ static bool is_flattened(int fd)
 /* QEMU and libvirt write their compressed dumps so. Return: the real file, as far as it goes. */
 static int unflatten(int flat, const char *path)
 {
-	const char *dir = getenv("TMPDIR") ?: "/var/tmp";
+	const char *chosen = getenv("TMPDIR"), *dir = chosen && *chosen ? chosen : "/var/tmp";
 	int fd = open(dir, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600), err = 0;
 	uint64_t piece[2];
 	char bytes[1 << 16];
