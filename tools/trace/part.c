@@ -80,17 +80,6 @@ static bool read_head(int fd, const char *path, off_t offset, struct spoor_packe
 	return size == sizeof(*head);
 }
 
-struct spoor_packet survey_head(const char *path, off_t offset)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct spoor_packet head;
-
-	if (fd < 0 || !read_head(fd, path, offset, &head))
-		die_unreadable(path);
-	close(fd);
-	return head;
-}
-
 struct part_file *part_add_file(struct part *part, const char *name)
 {
 	return table_get(&part->files, name, strlen(name), sizeof(struct part_file));

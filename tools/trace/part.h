@@ -104,15 +104,6 @@ bool part_check(struct part *part, const char *path);
 bool part_is_gone(const struct part *part);
 void tell_of_removal(const char *path);
 
-/**
- * survey_head() - read the head of a packet in one of spoor's traces, or end the program
- * @path: of the stream's file
- * @offset: of the packet
- *
- * Return: the head, in this machine's byte order.
- */
-struct spoor_packet survey_head(const char *path, off_t offset);
-
 /*
  * Ends the program for a fault that packet_fault() or the walk in records.c has found in one of
  * spoor's traces. "spoor repair" goes by the same two, so it is advised.
