@@ -39,11 +39,7 @@ static void add_stream(struct part *part, const struct schema *schema, const cha
 
 	write_file(path, data, size);
 	records.fd = open(path, O_RDONLY);
-	while (records_begin(&records, valid, size, valid ? &records.head : NULL)) {
-		while (records_next(&records))
-			;
-		if (records.fault)
-			break;
+	while (records_check_packet(&records, valid, size, valid ? &records.head : NULL)) {
 		valid = records.packet_end;
 		part->records += records.head.records;
 	}

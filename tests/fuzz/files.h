@@ -69,13 +69,9 @@ static inline off_t check_records(const char *path, const struct schema *schema)
 	struct records records = { .schema = schema, .fd = open(path, O_RDONLY) };
 	off_t size = check_packets(path);
 
-	while (records.packet_end < size) {
-		MUST(records_begin(&records, records.packet_end, size,
-				   records.packet_end ? &records.head : NULL));
-		while (records_next(&records))
-			;
-		MUST(!records.fault);
-	}
+	while (records.packet_end < size)
+		MUST(records_check_packet(&records, records.packet_end, size,
+					  records.packet_end ? &records.head : NULL));
 	records_clear(&records);
 	MUST(!close(records.fd));
 	return size;

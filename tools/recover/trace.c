@@ -162,14 +162,13 @@ static int write_channel(struct writing *writing, const char *name)
 static bool holds_packets(const struct schema *schema, int fd, off_t size)
 {
 	struct records records = { .schema = schema, .fd = fd };
+	bool valid = true;
 
-	while (!records.fault && records.packet_end < size &&
-	       records_begin(&records, records.packet_end, size,
-			     records.packet_end ? &records.head : NULL))
-		while (records_next(&records))
-			;
+	while (valid && records.packet_end < size)
+		valid = records_check_packet(&records, records.packet_end, size,
+					     records.packet_end ? &records.head : NULL);
 	records_clear(&records);
-	return !records.fault;
+	return valid;
 }
 
 /* A file that the metadata promises is left empty if the dump lacks any of it. */

@@ -173,6 +173,16 @@ bool records_begin(struct records *records, off_t offset, off_t size,
 	return true;
 }
 
+bool records_check_packet(struct records *records, off_t offset, off_t size,
+			  const struct spoor_packet *previous)
+{
+	if (!records_begin(records, offset, size, previous))
+		return false;
+	while (records_next(records))
+		;
+	return !records->fault;
+}
+
 void records_clear(struct records *records)
 {
 	free(records->buffer);

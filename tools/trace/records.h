@@ -48,6 +48,10 @@ struct records {
 bool records_begin(struct records *records, off_t offset, off_t size,
 		   const struct spoor_packet *previous);
 
+/* As records_begin(), but it walks all the packet's records too. */
+bool records_check_packet(struct records *records, off_t offset, off_t size,
+			  const struct spoor_packet *previous);
+
 /* Frees the buffer. The file stays open. */
 void records_clear(struct records *records);
 

@@ -119,13 +119,11 @@ static bool records_decode(struct scan *scan, off_t offset)
 {
 	const struct damaged_file *file = scan->file;
 	struct records records = { .schema = file->schema, .fd = file->fd };
+	bool valid = records_check_packet(&records, offset, file->status.st_size, NULL);
 
-	if (records_begin(&records, offset, file->status.st_size, NULL))
-		while (records_next(&records))
-			;
 	records_clear(&records);
 	scan->error = records.error;
-	return !records.fault;
+	return valid;
 }
 
 static bool read_packet(struct scan *scan, off_t offset, struct found_packet *packet)
