@@ -96,19 +96,26 @@ void binaries_init(struct binaries *binaries, struct code_store *store)
 		close(fd);
 }
 
-/* By the mapping itself, by its path as the process sees that, and by the path alone. */
-static int open_candidate(const struct mmap_event *mapping, int attempt)
+/* The ways to find a mapped file, in the order in which they are tried. */
+enum lookup {
+	LOOKUP_MAP_FILES,    /* the mapping's own link in /proc */
+	LOOKUP_PROCESS_ROOT, /* its path, as the process sees that */
+	LOOKUP_OWN_ROOT,     /* its path, as the recorder sees that */
+	NR_LOOKUPS
+};
+
+static int open_candidate(const struct mmap_event *mapping, enum lookup lookup)
 {
 	char path[64];
 	int root, fd;
 
-	if (!attempt) {
+	if (lookup == LOOKUP_MAP_FILES) {
 		snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
 			 mapping->pid, mapping->start, mapping->end);
 		return open_regular(path);
 	}
 	snprintf(path, sizeof(path), "/proc/%d/root", mapping->pid);
-	root = open(attempt == 1 ? path : "/", O_PATH | O_CLOEXEC);
+	root = open(lookup == LOOKUP_PROCESS_ROOT ? path : "/", O_PATH | O_CLOEXEC);
 	if (root < 0)
 		return -1;
 	fd = reopen_regular(find_in_root(root, mapping->path));
@@ -125,11 +132,11 @@ static bool has_path(int fd, const char *path)
 }
 
 /* A layered file system may give stat() other numbers than the mapping has. */
-static bool is_mapped_file(const struct mmap_event *mapping, int fd, bool by_path)
+static bool is_mapped_file(const struct mmap_event *mapping, int fd, enum lookup lookup)
 {
 	struct file_version version = version_of(fd);
 
-	if (!by_path)
+	if (lookup == LOOKUP_MAP_FILES)
 		return version.inode == mapping->inode || has_path(fd, mapping->path);
 	return version.inode == mapping->inode && version.device == mapping->device &&
 	       version.changed < mapping->time + spoor_clock_offset();
@@ -154,13 +161,13 @@ void binaries_identify(struct binaries *binaries, const struct mmap_event *mappi
 	if (*mapping->path != '/' || table_find(&binaries->seen, id, strlen(id)))
 		return;
 
-	for (int attempt = 0; attempt < 3; attempt++) {
-		int fd = open_candidate(mapping, attempt);
+	for (enum lookup lookup = 0; lookup < NR_LOOKUPS; lookup++) {
+		int fd = open_candidate(mapping, lookup);
 
 		if (fd < 0)
 			continue;
 		if (*known ? !strcmp(known, id_of(binaries, fd)) :
-			     is_mapped_file(mapping, fd, attempt)) {
+			     is_mapped_file(mapping, fd, lookup)) {
 			snprintf(id, CODE_ID_SIZE, "%s", id_of(binaries, fd));
 			queue(binaries, fd, id, mapping->path);
 			return;
