@@ -121,7 +121,10 @@ bool child_fork(struct child *child, char **argv, bool keep_stdout)
 		child->status = report_cannot_run(argv[0]);
 		return false;
 	}
-	child->pid = pipe2(gate, O_CLOEXEC) ? -1 : keep_stdout ? fork() : fork_onto_stderr();
+	if (pipe2(gate, O_CLOEXEC))
+		child->pid = -1;
+	else
+		child->pid = keep_stdout ? fork() : fork_onto_stderr();
 	if (child->pid < 0) {
 		message("cannot start %s: %m; see the limits of ulimit -n and -u", argv[0]);
 		*child = (struct child){ .status = EXIT_FAILURE };

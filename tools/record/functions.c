@@ -11,8 +11,13 @@ static int by_name(const void *a, const void *b)
 		      ((const struct probed_function *)b)->name);
 }
 
-static void tell_of_missing_types(struct function_set *set)
+/**
+ * functions_warn_of_missing_types() - say which kernel functions have no BTF
+ * @session: whose channels have their events
+ */
+void functions_warn_of_missing_types(const struct session *session)
 {
+	struct function_set *set = spoor_catalog_functions(session->catalog);
 	struct probed_function **all = table_values(&set->by_name[0], by_name);
 	const char *first = NULL;
 	size_t count = 0;
@@ -52,16 +57,6 @@ void functions_find(const struct session *session)
 	for (size_t i = 0; i < options->nr_channels; i++)
 		if (spoor_selection_bind(&options->channels[i].selection, session->catalog, &error))
 			die("%s", error.text);
-}
-
-/**
- * functions_tell_of_types() - say which kernel functions have none
- * @session: whose channels have their events
- */
-void functions_tell_of_types(const struct session *session)
-{
-	if (!session->options->quiet)
-		tell_of_missing_types(spoor_catalog_functions(session->catalog));
 }
 
 /**

@@ -6,7 +6,7 @@
 #include "tools/record/channel.h"
 
 void functions_find(const struct session *session);
-void functions_tell_of_types(const struct session *session);
+void functions_warn_of_missing_types(const struct session *session);
 void functions_report_replaced(const struct channels *channels);
 
 #endif

@@ -27,7 +27,8 @@ static void set_up_channels(struct recorder *recorder)
 	}
 	for_each_channel(channel, &recorder->channels)
 		streams_open(&recorder->streams, channel);
-	functions_tell_of_types(&recorder->session);
+	if (!recorder->session.options->quiet)
+		functions_warn_of_missing_types(&recorder->session);
 	gaps_warn_of_offline_cpus(&recorder->session);
 	switches_watch(&recorder->switches, &recorder->channels);
 }

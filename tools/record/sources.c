@@ -186,10 +186,10 @@ static void tell_of_refused(const struct channel *channel, const char *const *na
 {
 	struct spoor_error list = {};
 
-	for (size_t i = 0; i < count; i++)
-		spoor_fail_more(&list, " %s", names[i]);
 	if (!count)
 		return;
+	for (size_t i = 0; i < count; i++)
+		spoor_fail_more(&list, " %s", names[i]);
 	message("the kernel cannot probe %zu of the functions that match, which are left out:%s",
 		count, list.text);
 	spoor_metadata_add_note(channel->session->metadata, list.text + 1, "unprobed_%u",

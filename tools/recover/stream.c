@@ -183,5 +183,7 @@ int recover_stream(struct recovered_stream *stream, const struct dump_ring *ring
 	int err = write_stream(&writing, stream);
 
 	records_clear(&writing.records);
-	return err ?: ftruncate(fd, writing.size) ? -errno : 0;
+	if (err)
+		return err;
+	return ftruncate(fd, writing.size) ? -errno : 0;
 }

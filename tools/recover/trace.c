@@ -215,13 +215,15 @@ static int write_files(struct writing *writing)
 			has_state = true;
 		free(name);
 	}
-	err = err ?: write_attachment(writing, SPOOR_ATTACHMENT_STATE, STATE_FILE, has_state);
-	err = err   ?:
-		      write_attachment(writing, SPOOR_ATTACHMENT_SYMBOLS, SYMBOLS_FILE,
+	if (!err)
+		err = write_attachment(writing, SPOOR_ATTACHMENT_STATE, STATE_FILE, has_state);
+	if (!err)
+		err = write_attachment(writing, SPOOR_ATTACHMENT_SYMBOLS, SYMBOLS_FILE,
 				       schema_has(schema, "kernel_symbols"));
-	return err   ?:
-		       write_attachment(writing, SPOOR_ATTACHMENT_MAPPINGS, MAPPINGS_FILE,
-					schema_has(schema, "user_stacks"));
+	if (!err)
+		err = write_attachment(writing, SPOOR_ATTACHMENT_MAPPINGS, MAPPINGS_FILE,
+				       schema_has(schema, "user_stacks"));
+	return err;
 }
 
 static int write_metadata(struct writing *writing)

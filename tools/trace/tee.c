@@ -55,9 +55,10 @@ static int tee_append(struct trace_output *output, const struct trace_dir *trace
 		      struct stream_file *file, const struct payload *payload, struct mover *mover)
 {
 	struct payload loaded;
-	int err = load(payload, &loaded) ?:
-			  on_both((struct tee *)output, append, trace, file, &loaded, mover);
+	int err = load(payload, &loaded);
 
+	if (!err)
+		err = on_both((struct tee *)output, append, trace, file, &loaded, mover);
 	free((void *)loaded.head);
 	return err;
 }
@@ -66,9 +67,10 @@ static int tee_share(struct trace_output *output, const char *name, const struct
 		     struct mover *mover)
 {
 	struct payload loaded;
-	int err = load(payload, &loaded) ?:
-					   on_both((struct tee *)output, share, name, &loaded, mover);
+	int err = load(payload, &loaded);
 
+	if (!err)
+		err = on_both((struct tee *)output, share, name, &loaded, mover);
 	free((void *)loaded.head);
 	return err;
 }
