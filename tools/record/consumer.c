@@ -212,7 +212,7 @@ static int add_thread(struct consumers *all)
 	return err;
 }
 
-static int watch_isolated(struct consumers *all)
+static int add_isolated_timer(struct consumers *all)
 {
 	struct itimerspec period = { { .tv_nsec = POLL_ISOLATED_NS },
 				     { .tv_nsec = POLL_ISOLATED_NS } };
@@ -224,7 +224,7 @@ static int watch_isolated(struct consumers *all)
 	       arm(all, EPOLL_CTL_ADD, all->timer, &all->timer);
 }
 
-static int watch(struct consumers *all)
+static int set_up_epoll(struct consumers *all)
 {
 	struct epoll_event quit = { .events = EPOLLIN, .data.ptr = &all->quit };
 
@@ -236,7 +236,7 @@ static int watch(struct consumers *all)
 	    epoll_ctl(all->epoll, EPOLL_CTL_ADD, all->quit, &quit))
 		return -errno;
 	for_each_stream(stream, all->streams) {
-		if (stream->isolated ? watch_isolated(all) :
+		if (stream->isolated ? add_isolated_timer(all) :
 				       arm(all, EPOLL_CTL_ADD, stream->fd, stream))
 			return -errno;
 	}
@@ -268,7 +268,7 @@ struct consumers *consumers_start(const struct stream_set *streams, unsigned int
 	pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
 	pthread_rwlock_init(&all->turns, &attributes);
 
-	err = watch(all) ?: add_thread(all);
+	err = set_up_epoll(all) ?: add_thread(all);
 	if (err)
 		fail_recording("cannot start a consumer thread: %s%s", strerror(-err),
 			       remedy_for(-err));

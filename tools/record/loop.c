@@ -96,7 +96,7 @@ int signals_take(void)
 	return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-static uint64_t after(uint64_t period)
+static uint64_t deadline_after(uint64_t period)
 {
 	return period ? spoor_clock_now() + period : NEVER;
 }
@@ -116,7 +116,7 @@ static void snapshot(struct loop *loop, bool triggered)
 
 static void rotate(struct loop *loop)
 {
-	loop->deadlines[ROTATE] = after(loop->options->rotate_time);
+	loop->deadlines[ROTATE] = deadline_after(loop->options->rotate_time);
 	traces_rotate(&loop->recorder->traces);
 }
 
@@ -182,7 +182,7 @@ static void handle_deadlines(struct loop *loop)
 		rotate(loop);
 	if (now >= deadlines[FLUSH]) {
 		traces_flush(&recorder->traces);
-		deadlines[FLUSH] = after(loop->options->flush);
+		deadlines[FLUSH] = deadline_after(loop->options->flush);
 	}
 	if (now >= deadlines[ARM]) {
 		spoor_set_trigger(recorder->session.fd, SPOOR_TRIGGER_ARMED);
@@ -190,16 +190,16 @@ static void handle_deadlines(struct loop *loop)
 	}
 	if (now >= deadlines[SWEEP]) {
 		traces_sweep(&recorder->traces);
-		deadlines[SWEEP] = after(SWEEP_PERIOD);
+		deadlines[SWEEP] = deadline_after(SWEEP_PERIOD);
 	}
 	if (now >= deadlines[STATE]) {
 		traces_attach_state(&recorder->traces);
 		deadlines[STATE] =
-			after(MAX(STATE_PERIOD, (spoor_clock_now() - now) * STATE_SHARE));
+			deadline_after(MAX(STATE_PERIOD, (spoor_clock_now() - now) * STATE_SHARE));
 	}
 	if (now >= deadlines[PROGRESS]) {
 		show_progress(recorder);
-		deadlines[PROGRESS] = after(PROGRESS_PERIOD);
+		deadlines[PROGRESS] = deadline_after(PROGRESS_PERIOD);
 	}
 }
 
@@ -221,12 +221,13 @@ static void step(struct loop *loop, int signals)
 	struct recorder *recorder = loop->recorder;
 	struct scope *scope = &recorder->scope;
 	/* Without a command, the end of the last -p process is the end. Any order will do. */
-	bool awaits = scope->nr_pidfds && !loop->options->command && !loop->options->nr_cgroups;
+	bool ends_with_pids = scope->nr_pidfds && !loop->options->command &&
+			      !loop->options->nr_cgroups;
 	struct pollfd watched[NR_WATCHED] = {
 		[SIGNALS] = { signals, POLLIN },
 		[WAKEUP] = { wakeup_fd(), POLLIN },
 		[SESSION] = { recorder->session.fd, POLLIN },
-		[PROCESS] = { awaits ? scope->pidfds[scope->nr_pidfds - 1] : -1, POLLIN },
+		[PROCESS] = { ends_with_pids ? scope->pidfds[scope->nr_pidfds - 1] : -1, POLLIN },
 		[SWITCHES] = { recorder->switches.inotify, POLLIN },
 		[MAPPINGS] = { user_code_fd(&recorder->traces.code), POLLIN },
 		[VIEWER] = { loop->options->live ? recorder->viewer.pipe : -1 },
@@ -267,13 +268,13 @@ bool loop_run(struct recorder *recorder, int signals)
 		.recorder = recorder,
 		.options = options,
 		.deadlines = {
-			[STOP] = after(options->duration),
-			[FLUSH] = after(options->has_continuous ? options->flush : 0),
-			[ROTATE] = after(options->rotate_time),
+			[STOP] = deadline_after(options->duration),
+			[FLUSH] = deadline_after(options->has_continuous ? options->flush : 0),
+			[ROTATE] = deadline_after(options->rotate_time),
 			[ARM] = NEVER,
-			[SWEEP] = after(options->has_user_stacks ? SWEEP_PERIOD : 0),
-			[STATE] = after(options->has_snapshots ? STATE_PERIOD : 0),
-			[PROGRESS] = after(shows_progress ? PROGRESS_PERIOD : 0),
+			[SWEEP] = deadline_after(options->has_user_stacks ? SWEEP_PERIOD : 0),
+			[STATE] = deadline_after(options->has_snapshots ? STATE_PERIOD : 0),
+			[PROGRESS] = deadline_after(shows_progress ? PROGRESS_PERIOD : 0),
 		},
 	};
 

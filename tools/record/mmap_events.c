@@ -21,11 +21,11 @@
 /* A ring with less room than this may have refused a record. */
 #define LARGEST_RECORD (PATH_MAX + 256)
 
-/* The kernel ends a CPU's perf event for good when the CPU goes, so @visit tells which it was for. */
+/* A CPU's perf event ends for good when the CPU goes offline. A new @generation shows that it did. */
 struct perf_ring {
 	int fd;
 	struct perf_event_mmap_page *page; /* or NULL */
-	ino_t visit;
+	ino_t generation;
 };
 
 /* Each ends with its time. */
@@ -59,8 +59,12 @@ struct batch {
 	size_t count;
 };
 
-/* This directory is made anew whenever the CPU comes online, after a suspend too. Return: 0 if none. */
-static ino_t present_visit(unsigned int cpu)
+/*
+ * This directory gets a new inode whenever the CPU comes online, after a suspend too.
+ *
+ * Return: the inode's number, or 0 if the CPU is offline.
+ */
+static ino_t cpu_generation(unsigned int cpu)
 {
 	char path[64];
 	struct stat status;
@@ -102,7 +106,7 @@ static int open_ring(struct mmap_events *events, unsigned int cpu)
 	void *page;
 	int err;
 
-	ring->visit = present_visit(cpu);
+	ring->generation = cpu_generation(cpu);
 	ring->fd = syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 	if (ring->fd < 0)
 		return errno == ENODEV || !events->host->possible[cpu] ? 0 : -errno;
@@ -152,9 +156,10 @@ uint64_t mmap_events_check_cpus(struct mmap_events *events)
 	uint64_t now = spoor_clock_now(), since = 0;
 
 	for (unsigned int cpu = 0; cpu < events->host->nr_cpus; cpu++) {
-		ino_t visit = events->host->possible[cpu] ? present_visit(cpu) : 0;
+		ino_t generation = events->host->possible[cpu] ? cpu_generation(cpu) : 0;
 
-		if (!visit || (visit == events->rings[cpu].visit && events->rings[cpu].page))
+		if (!generation ||
+		    (generation == events->rings[cpu].generation && events->rings[cpu].page))
 			continue;
 		close_ring(&events->rings[cpu]);
 		open_ring(events, cpu);

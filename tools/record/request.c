@@ -24,7 +24,7 @@ static void program_clear(struct spoor_program *program)
 	*program = (struct spoor_program){};
 }
 
-static uint16_t moved(uint16_t target, uint32_t by)
+static uint16_t relocate_jump(uint16_t target, uint32_t by)
 {
 	return target == SPOOR_TEST_ACCEPT || target == SPOOR_TEST_REJECT ? target : target + by;
 }
@@ -52,8 +52,8 @@ static void program_append(struct spoor_program *program, const struct spoor_pro
 	}
 	for (struct spoor_test *test = tests + first; test < tests + first + more->nr_tests;
 	     test++) {
-		test->if_true = moved(test->if_true, first);
-		test->if_false = moved(test->if_false, first);
+		test->if_true = relocate_jump(test->if_true, first);
+		test->if_false = relocate_jump(test->if_false, first);
 		if (test->op == SPOOR_OP_TEXT_EQ || test->op == SPOOR_OP_TEXT_GLOB)
 			test->value += program->text_size;
 	}

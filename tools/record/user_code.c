@@ -21,7 +21,7 @@
 #define MAX_CODE_FILES	(1 << 17)
 #define ANONYMOUS_PATH	"[anonymous]"
 
-static struct address_space *present_space(const struct user_code *code, pid_t pid)
+static struct address_space *current_space(const struct user_code *code, pid_t pid)
 {
 	return mappings_space(&code->history, pidns_kernel_pid(&code->session->pidns, pid),
 			      STILL_THERE - 1);
@@ -115,7 +115,7 @@ static void scan_new_processes(struct user_code *code)
 	while (listing && (name = next_entry(listing))) {
 		pid_t pid = strtol(name, NULL, 10);
 
-		if (pid > 0 && !present_space(code, pid) && scope_has(code->session, pid))
+		if (pid > 0 && !current_space(code, pid) && scope_has(code->session, pid))
 			scan_process(code, pid);
 	}
 	if (listing)
@@ -126,7 +126,7 @@ static void lose_history(struct user_code *code, uint64_t time)
 {
 	for_each_space(space, &code->history)
 		mappings_end(&code->history, space, MAX(time, space->begin));
-	code->has_lost = true;
+	code->needs_rescan = true;
 }
 
 static void take_event(void *data, const struct mmap_event *event)
@@ -136,10 +136,10 @@ static void take_event(void *data, const struct mmap_event *event)
 
 	if (event->type == MMAP_EVENT_LOSS)
 		lose_history(code, event->time);
-	if (code->has_lost || !event->pid)
+	if (code->needs_rescan || !event->pid)
 		return;
-	space = present_space(code, event->pid);
-	parent = event->parent ? present_space(code, event->parent) : NULL;
+	space = current_space(code, event->pid);
+	parent = event->parent ? current_space(code, event->parent) : NULL;
 	if (event->type == MMAP_EVENT_FORK) {
 		mappings_end(&code->history, space, event->time);
 		space = NULL;
@@ -157,13 +157,13 @@ static void take_event(void *data, const struct mmap_event *event)
 }
 
 /* Copying takes time, during which more files may have to be opened. */
-static void catch_up(struct user_code *code)
+static void process_events(struct user_code *code)
 {
 	for (int round = 0; round < MAX_OPEN_BINARIES; round++) {
 		mmap_events_take(&code->events, take_event, code);
-		if (code->has_lost)
+		if (code->needs_rescan)
 			scan_new_processes(code);
-		code->has_lost = false;
+		code->needs_rescan = false;
 		if (!binaries_copy_one(&code->binaries))
 			break;
 	}
@@ -210,8 +210,8 @@ void user_code_start(struct user_code *code, struct trace_output *output, struct
 	code->store.output = output;
 	code->store.mover = mover;
 	binaries_init(&code->binaries, &code->store);
-	code->has_lost = true;
-	catch_up(code);
+	code->needs_rescan = true;
+	process_events(code);
 }
 
 /**
@@ -226,7 +226,7 @@ void user_code_update(struct user_code *code, struct series *continuous)
 	if (!code->session)
 		return;
 	options = code->session->options;
-	catch_up(code);
+	process_events(code);
 	/* Only a later chunk or a snapshot needs the mappings of the past again. */
 	if (options->live && !options->rotates)
 		mappings_prune(&code->history, 0, code->events.taken_until - KEPT_IF_LIVE_NS);
@@ -242,7 +242,7 @@ void user_code_update(struct user_code *code, struct series *continuous)
  */
 void user_code_sweep(struct user_code *code, struct series *continuous)
 {
-	uint64_t unheard_since;
+	uint64_t missed_since;
 
 	if (!code->session)
 		return;
@@ -250,13 +250,13 @@ void user_code_sweep(struct user_code *code, struct series *continuous)
 		space->has_gone = space->end == STILL_THERE && kill(space->local_pid, 0) &&
 				  errno == ESRCH;
 	/* The last events of those processes, such as their forks, come first. */
-	catch_up(code);
+	process_events(code);
 	for_each_space(space, &code->history)
 		if (space->has_gone)
 			mappings_end(&code->history, space, code->events.taken_until);
-	unheard_since = mmap_events_check_cpus(&code->events);
-	if (unheard_since)
-		lose_history(code, unheard_since);
+	missed_since = mmap_events_check_cpus(&code->events);
+	if (missed_since)
+		lose_history(code, missed_since);
 	else if (code->session->options->nr_cgroups)
 		scan_new_processes(code);
 	jit_maps_collect(&code->jit_maps, &code->history, false);

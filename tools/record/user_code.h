@@ -17,7 +17,7 @@
  * @events: the changes to processes' mappings
  * @history: the mappings of the processes in scope
  * @log: the changes that the continuous trace lacks
- * @has_lost: some changes are missing, so the history must begin again from /proc
+ * @needs_rescan: some changes are missing, so the history must begin again from /proc
  * @store: the copies of @binaries and @jit_maps
  * @binaries: the files that are mapped
  * @jit_maps: the names of generated code
@@ -28,7 +28,7 @@ struct user_code {
 	struct mmap_events events;
 	struct mappings history;
 	struct scratch log;
-	bool has_lost;
+	bool needs_rescan;
 	struct code_store store;
 	struct binaries binaries;
 	struct jit_maps jit_maps;

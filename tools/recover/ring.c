@@ -18,7 +18,7 @@ struct position {
 };
 
 /**
- * struct reading - a ring's words
+ * struct ring_state - a ring's counters, as the machine left them
  * @ring: the result
  * @nr_subbufs: its slots
  * @produced: packets published
@@ -26,7 +26,7 @@ struct position {
  * @whole: after the last record that is known to be whole, or after one more if @is_writing
  * @is_writing: the CPU stopped between a reserve and its commit
  */
-struct reading {
+struct ring_state {
 	struct dump_ring *ring;
 	uint64_t nr_subbufs, produced;
 	struct position head, whole;
@@ -46,52 +46,52 @@ static struct position position_of(uint64_t head, uint64_t least)
 	};
 }
 
-static bool read_geometry(struct reading *reading)
+static bool read_geometry(struct ring_state *state)
 {
-	struct dump_ring *ring = reading->ring;
+	struct dump_ring *ring = state->ring;
 	uint64_t id, cpu, size;
 
 	if (!table_word(ring->table, SPOOR_DUMP_STREAM_ID, &id) ||
 	    !table_word(ring->table, SPOOR_DUMP_CPU, &cpu) ||
 	    !table_word(ring->table, SPOOR_DUMP_SUBBUF_SIZE, &size) ||
-	    !table_word(ring->table, SPOOR_DUMP_NR_SUBBUFS, &reading->nr_subbufs))
+	    !table_word(ring->table, SPOOR_DUMP_NR_SUBBUFS, &state->nr_subbufs))
 		return false;
 	ring->stream_id = id;
 	ring->cpu = cpu;
 	ring->subbuf_size = size;
-	return id <= UINT32_MAX && cpu < MAX_CPUS && size <= MAX_SUBBUF_SIZE &&
-	       reading->nr_subbufs && reading->nr_subbufs <= MAX_SUBBUFS;
+	return id <= UINT32_MAX && cpu < MAX_CPUS && size <= MAX_SUBBUF_SIZE && state->nr_subbufs &&
+	       state->nr_subbufs <= MAX_SUBBUFS;
 }
 
-static bool read_positions(struct reading *reading)
+static bool read_positions(struct ring_state *state)
 {
-	struct dump_ring *ring = reading->ring;
+	struct dump_ring *ring = state->ring;
 	uint64_t head, interrupted, earliest;
 	uint32_t nest;
 
 	if (!table_follow(ring->table, SPOOR_DUMP_HEAD, &head) ||
 	    !table_follow(ring->table, SPOOR_DUMP_INTERRUPTED, &interrupted) ||
-	    !table_follow(ring->table, SPOOR_DUMP_PRODUCED, &reading->produced) ||
+	    !table_follow(ring->table, SPOOR_DUMP_PRODUCED, &state->produced) ||
 	    !table_follow(ring->table, SPOOR_DUMP_DROPPED, &ring->dropped) ||
 	    !table_follow(ring->table, SPOOR_DUMP_LAST, &ring->last) ||
 	    !table_read(ring->table, SPOOR_DUMP_NEST, &nest, sizeof(nest)))
 		return false;
 
-	reading->is_writing = nest;
-	reading->head = position_of(head, reading->produced);
-	earliest = reading->head.opened - MIN(reading->head.opened, SPOOR_DUMP_OPENED_MASK);
-	reading->whole = nest && interrupted ? position_of(interrupted, earliest) : reading->head;
-	return reading->produced <= MAX_COUNT && ring->dropped <= MAX_COUNT &&
-	       ring->last <= MAX_PACKET_TIME && reading->whole.opened <= reading->head.opened &&
-	       reading->head.opened - reading->produced <= reading->nr_subbufs;
+	state->is_writing = nest;
+	state->head = position_of(head, state->produced);
+	earliest = state->head.opened - MIN(state->head.opened, SPOOR_DUMP_OPENED_MASK);
+	state->whole = nest && interrupted ? position_of(interrupted, earliest) : state->head;
+	return state->produced <= MAX_COUNT && ring->dropped <= MAX_COUNT &&
+	       ring->last <= MAX_PACKET_TIME && state->whole.opened <= state->head.opened &&
+	       state->head.opened - state->produced <= state->nr_subbufs;
 }
 
-static struct ring_packet read_packet(const struct reading *reading, uint64_t subbuf)
+static struct ring_packet read_packet(const struct ring_state *state, uint64_t subbuf)
 {
-	const struct dump_ring *ring = reading->ring;
+	const struct dump_ring *ring = state->ring;
 	uint64_t nr_pages = ring->subbuf_size / ring->table->pages->tag.page_size;
 	struct ring_packet packet = {
-		.word = SPOOR_DUMP_SLOTS + reading->nr_subbufs + subbuf * nr_pages,
+		.word = SPOOR_DUMP_SLOTS + state->nr_subbufs + subbuf * nr_pages,
 	};
 	struct spoor_packet head;
 
@@ -102,24 +102,24 @@ static struct ring_packet read_packet(const struct reading *reading, uint64_t su
 }
 
 /* What a packet's header lacks until it is closed, the ring's head has. */
-static void add_unread(const struct reading *reading, uint64_t subbuf, uint64_t number)
+static void add_unread(const struct ring_state *state, uint64_t subbuf, uint64_t number)
 {
-	const struct position *whole = &reading->whole;
-	struct ring_packet packet = read_packet(reading, subbuf);
-	struct dump_ring *ring = reading->ring;
+	const struct position *whole = &state->whole;
+	struct ring_packet packet = read_packet(state, subbuf);
+	struct dump_ring *ring = state->ring;
 	struct spoor_packet *head = &packet.head;
 
-	if (number + 1 == reading->head.opened)
-		head->records = reading->head.records;
+	if (number + 1 == state->head.opened)
+		head->records = state->head.records;
 	if (number >= whole->opened) {
-		ring->nr_torn += number < reading->head.opened ? head->records : 0;
+		ring->nr_torn += number < state->head.opened ? head->records : 0;
 		return;
 	}
 	packet.is_unread = true;
-	packet.is_published = number < reading->produced;
+	packet.is_published = number < state->produced;
 	packet.is_open = number + 1 == whole->opened && !(packet.is_published && whole->closed);
 	if (packet.is_open) {
-		uint32_t records = whole->records - (reading->is_writing && !whole->closed);
+		uint32_t records = whole->records - (state->is_writing && !whole->closed);
 
 		ring->nr_torn += head->records - MIN(records, head->records);
 		head->records = records;
@@ -130,35 +130,35 @@ static void add_unread(const struct reading *reading, uint64_t subbuf, uint64_t 
 }
 
 /* A packet that a reader has taken stays as it is until its sub-buffer is used again. */
-static void add_taken(const struct reading *reading, uint64_t subbuf)
+static void add_taken(const struct ring_state *state, uint64_t subbuf)
 {
-	struct ring_packet packet = read_packet(reading, subbuf);
+	struct ring_packet packet = read_packet(state, subbuf);
 
 	packet.is_published = true;
 	if (packet.head.magic == SPOOR_PACKET_MAGIC &&
-	    packet.head.packet_seq_num < MIN(reading->produced, reading->whole.opened))
-		*APPEND(reading->ring->packets, reading->ring->nr_packets) = packet;
+	    packet.head.packet_seq_num < MIN(state->produced, state->whole.opened))
+		*APPEND(state->ring->packets, state->ring->nr_packets) = packet;
 }
 
-static bool find_packets(const struct reading *reading)
+static bool find_packets(const struct ring_state *state)
 {
 	bool is_unread[SPOOR_DUMP_SLOT_UNREAD] = {};
 
-	for (uint64_t i = 0; i < reading->nr_subbufs; i++) {
+	for (uint64_t i = 0; i < state->nr_subbufs; i++) {
 		uint64_t slot, subbuf;
 
-		if (!table_follow(reading->ring->table, SPOOR_DUMP_SLOTS + i, &slot))
+		if (!table_follow(state->ring->table, SPOOR_DUMP_SLOTS + i, &slot))
 			return false;
 		subbuf = slot % SPOOR_DUMP_SLOT_UNREAD;
-		if (subbuf > reading->nr_subbufs || is_unread[subbuf])
+		if (subbuf > state->nr_subbufs || is_unread[subbuf])
 			return false;
 		is_unread[subbuf] = slot & SPOOR_DUMP_SLOT_UNREAD;
 		if (is_unread[subbuf])
-			add_unread(reading, subbuf, slot >> SPOOR_DUMP_SLOT_PACKET_SHIFT);
+			add_unread(state, subbuf, slot >> SPOOR_DUMP_SLOT_PACKET_SHIFT);
 	}
-	for (uint64_t subbuf = 0; subbuf <= reading->nr_subbufs; subbuf++)
+	for (uint64_t subbuf = 0; subbuf <= state->nr_subbufs; subbuf++)
 		if (!is_unread[subbuf])
-			add_taken(reading, subbuf);
+			add_taken(state, subbuf);
 	return true;
 }
 
@@ -192,14 +192,14 @@ static void put_in_order(struct dump_ring *ring)
 
 bool dump_ring_read(struct dump_ring *ring, const struct dump_table *table)
 {
-	struct reading reading = { ring };
+	struct ring_state state = { ring };
 
 	*ring = (struct dump_ring){ table };
-	if (!read_geometry(&reading) || !read_positions(&reading) || !find_packets(&reading)) {
+	if (!read_geometry(&state) || !read_positions(&state) || !find_packets(&state)) {
 		free(ring->packets);
 		return false;
 	}
-	ring->nr_whole = reading.whole.opened;
+	ring->nr_whole = state.whole.opened;
 	put_in_order(ring);
 	return true;
 }

@@ -11,14 +11,14 @@
 #define DAMAGED 1
 
 /**
- * struct writing - a stream file being made
+ * struct stream_writer - a stream file being made
  * @ring: its source
  * @records: the walk that checks each packet where it has been written
  * @size: of the packets that have been accepted
  * @previous: the last of them, as it was written
  * @source: the same in the ring
  */
-struct writing {
+struct stream_writer {
 	const struct dump_ring *ring;
 	struct records records;
 	off_t size;
@@ -26,46 +26,48 @@ struct writing {
 	const struct ring_packet *source;
 };
 
-static int write_head(const struct writing *writing, const struct spoor_packet *head)
+static int write_head(const struct stream_writer *writer, const struct spoor_packet *head)
 {
-	struct spoor_packet bytes = packet_in_order(*head, writing->records.schema->swapped);
-	off_t offset = writing->size;
+	struct spoor_packet bytes = packet_in_order(*head, writer->records.schema->swapped);
+	off_t offset = writer->size;
 
-	return write_fully(writing->records.fd, &bytes, sizeof(bytes), &offset);
+	return write_fully(writer->records.fd, &bytes, sizeof(bytes), &offset);
 }
 
-static int accept_packet(struct writing *writing, const struct spoor_packet *head)
+static int accept_packet(struct stream_writer *writer, const struct spoor_packet *head)
 {
-	int err = write_head(writing, head);
+	int err = write_head(writer, head);
 
-	writing->size += packet_bytes(head);
-	writing->previous = *head;
+	writer->size += packet_bytes(head);
+	writer->previous = *head;
 	return err;
 }
 
-static struct spoor_packet next_empty(const struct writing *writing, uint64_t begin, uint64_t end)
+static struct spoor_packet next_empty(const struct stream_writer *writer, uint64_t begin,
+				      uint64_t end)
 {
-	const struct spoor_packet *previous = &writing->previous;
+	const struct spoor_packet *previous = &writer->previous;
 
 	return (struct spoor_packet){
 		.magic = SPOOR_PACKET_MAGIC,
-		.stream_id = writing->ring->stream_id,
+		.stream_id = writer->ring->stream_id,
 		.records_before = previous->records_before + previous->records,
-		.cpu_id = writing->ring->cpu,
+		.cpu_id = writer->ring->cpu,
 		.timestamp_begin = begin,
 		.timestamp_end = end,
 		.content_size = sizeof(*previous) * 8,
 		.packet_size = sizeof(*previous) * 8,
-		.packet_seq_num = writing->size ? previous->packet_seq_num + 1 : 0,
+		.packet_seq_num = writer->size ? previous->packet_seq_num + 1 : 0,
 		.events_discarded = previous->events_discarded,
 	};
 }
 
-static struct spoor_packet restate(const struct writing *writing, const struct ring_packet *packet)
+static struct spoor_packet restate(const struct stream_writer *writer,
+				   const struct ring_packet *packet)
 {
-	const struct ring_packet *before = writing->source;
+	const struct ring_packet *before = writer->source;
 	const struct spoor_packet *found = &packet->head;
-	struct spoor_packet head = next_empty(writing, found->timestamp_begin, MAX_PACKET_TIME);
+	struct spoor_packet head = next_empty(writer, found->timestamp_begin, MAX_PACKET_TIME);
 
 	head.records = found->records;
 	head.content_size = found->content_size;
@@ -83,18 +85,18 @@ static struct spoor_packet restate(const struct writing *writing, const struct r
 }
 
 /* An open packet ends where its last whole record does. */
-static bool walk(struct writing *writing, struct spoor_packet *head, bool is_open)
+static bool walk(struct stream_writer *writer, struct spoor_packet *head, bool is_open)
 {
-	struct records *records = &writing->records;
+	struct records *records = &writer->records;
 
-	if (!records_begin(records, writing->size, writing->size + packet_bytes(head),
-			   writing->size ? &writing->previous : NULL))
+	if (!records_begin(records, writer->size, writer->size + packet_bytes(head),
+			   writer->size ? &writer->previous : NULL))
 		return false;
 	while (!(is_open && !records->left) && records_next(records))
 		;
 	if (is_open && !records->fault) {
 		head->content_size =
-			(records->offset - (records->end - records->at) - writing->size) * 8;
+			(records->offset - (records->end - records->at) - writer->size) * 8;
 		head->packet_size = head->content_size;
 		head->timestamp_end = records->time;
 	}
@@ -102,34 +104,34 @@ static bool walk(struct writing *writing, struct spoor_packet *head, bool is_ope
 }
 
 /* Return: 0, DAMAGED or a negative errno. */
-static int add_packet(struct writing *writing, const struct ring_packet *packet)
+static int add_packet(struct stream_writer *writer, const struct ring_packet *packet)
 {
-	const struct dump_ring *ring = writing->ring;
-	struct spoor_packet head = restate(writing, packet);
+	const struct dump_ring *ring = writer->ring;
+	struct spoor_packet head = restate(writer, packet);
 	int ret;
 
 	if (packet->is_lost || packet_fault(&head, NULL, ring->subbuf_size))
 		return DAMAGED;
-	ret = table_copy(ring->table, packet->word, packet_bytes(&head), writing->records.fd,
-			 writing->size);
-	ret = ret ?: write_head(writing, &head);
+	ret = table_copy(ring->table, packet->word, packet_bytes(&head), writer->records.fd,
+			 writer->size);
+	ret = ret ?: write_head(writer, &head);
 	if (ret)
 		return ret;
-	if (!walk(writing, &head, packet->is_open))
-		return writing->records.error ? -writing->records.error : DAMAGED;
-	writing->source = packet;
-	return accept_packet(writing, &head);
+	if (!walk(writer, &head, packet->is_open))
+		return writer->records.error ? -writer->records.error : DAMAGED;
+	writer->source = packet;
+	return accept_packet(writer, &head);
 }
 
-static int add_packets(struct writing *writing, struct recovered_stream *stream)
+static int add_packets(struct stream_writer *writer, struct recovered_stream *stream)
 {
-	const struct dump_ring *ring = writing->ring;
+	const struct dump_ring *ring = writer->ring;
 	uint64_t whole_until = 0;
 	bool has_begun = false;
 
 	for (size_t i = 0; i < ring->nr_packets; i++) {
 		const struct ring_packet *packet = &ring->packets[i];
-		int ret = packet->head.records || packet->is_lost ? add_packet(writing, packet) : 0;
+		int ret = packet->head.records || packet->is_lost ? add_packet(writer, packet) : 0;
 
 		if (ret < 0)
 			return ret;
@@ -147,16 +149,16 @@ static int add_packets(struct writing *writing, struct recovered_stream *stream)
 		return 0;
 	stream->nr_damaged += !stream->nr_damaged;
 	if (has_begun)
-		stream->end = MAX(stream->begin, writing->previous.timestamp_end);
+		stream->end = MAX(stream->begin, writer->previous.timestamp_end);
 	else
 		stream->begin = stream->end;
 	return 0;
 }
 
 /* Babeltrace counts drops only from one packet to the next, so they get one on either side. */
-static int write_stream(struct writing *writing, struct recovered_stream *stream)
+static int write_stream(struct stream_writer *writer, struct recovered_stream *stream)
 {
-	const struct dump_ring *ring = writing->ring;
+	const struct dump_ring *ring = writer->ring;
 	uint64_t lost = ring->dropped + ring->nr_torn, time = stream->begin;
 	struct spoor_packet empty;
 	int err = 0;
@@ -164,26 +166,26 @@ static int write_stream(struct writing *writing, struct recovered_stream *stream
 	if (lost) {
 		if (ring->nr_packets && ring->packets->head.records)
 			time = MIN(time, ring->packets->head.timestamp_begin);
-		empty = next_empty(writing, time, time);
-		err = accept_packet(writing, &empty);
+		empty = next_empty(writer, time, time);
+		err = accept_packet(writer, &empty);
 	}
-	err = err ?: add_packets(writing, stream);
-	if (err || lost <= writing->previous.events_discarded)
+	err = err ?: add_packets(writer, stream);
+	if (err || lost <= writer->previous.events_discarded)
 		return err;
-	time = writing->previous.timestamp_end;
-	empty = next_empty(writing, time, MAX(time, stream->end));
+	time = writer->previous.timestamp_end;
+	empty = next_empty(writer, time, MAX(time, stream->end));
 	empty.events_discarded = lost;
-	return accept_packet(writing, &empty);
+	return accept_packet(writer, &empty);
 }
 
 int recover_stream(struct recovered_stream *stream, const struct dump_ring *ring,
 		   const struct schema *schema, int fd)
 {
-	struct writing writing = { ring, { .schema = schema, .fd = fd } };
-	int err = write_stream(&writing, stream);
+	struct stream_writer writer = { ring, { .schema = schema, .fd = fd } };
+	int err = write_stream(&writer, stream);
 
-	records_clear(&writing.records);
+	records_clear(&writer.records);
 	if (err)
 		return err;
-	return ftruncate(fd, writing.size) ? -errno : 0;
+	return ftruncate(fd, writer.size) ? -errno : 0;
 }

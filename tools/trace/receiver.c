@@ -181,7 +181,7 @@ static int remove_earlier(struct receiver *receiver, const struct trace_dir *lat
 	return receiver->output->remove(receiver->output, &trace);
 }
 
-static int obey(struct receiver *receiver)
+static int dispatch_frame(struct receiver *receiver)
 {
 	const struct frame *frame = &receiver->frame;
 	struct trace_dir *trace = &receiver->traces[frame->kind];
@@ -215,7 +215,7 @@ bool receiver_step(struct receiver *receiver)
 	int err = receiver->error ?: read_frame(receiver);
 
 	if (!err && frame->type != FRAME_CLOSE) {
-		err = obey(receiver);
+		err = dispatch_frame(receiver);
 		if (!err) {
 			receiver->position += sizeof(*frame) + frame->name_size +
 					      frame->payload_size;

@@ -132,7 +132,7 @@ static const char *channel_name(const struct spool *spool, size_t index)
 }
 
 /* Damaged metadata is left for the decoder to tell of. */
-static void learn_needs(struct spool *spool, struct spooled_part *part)
+static void note_required_files(struct spool *spool, struct spooled_part *part)
 {
 	struct spoor_error error;
 
@@ -243,7 +243,7 @@ static void take_metadata(struct spool *spool, struct spooled_part *part, int fd
 		fclose(metadata);
 	}
 	if (is_first)
-		learn_needs(spool, part);
+		note_required_files(spool, part);
 }
 
 static void take_state(struct spooled_part *part, int fd, off_t size)

@@ -52,25 +52,25 @@ static bool is_known(const struct survey *survey, const char *path)
 	return false;
 }
 
-/* What one search has come upon. */
-struct finds {
+/* The traces that one search has found, and those that were removed during it. */
+struct search_counts {
 	size_t traces, removed;
 };
 
-static void add_trace(struct survey *survey, const char *path, struct finds *finds)
+static void add_trace(struct survey *survey, const char *path, struct search_counts *counts)
 {
 	struct recording *recording;
 	struct part part;
 
 	if (!is_known(survey, path)) {
 		if (!part_check(&part, path)) {
-			finds->removed++;
+			counts->removed++;
 			return;
 		}
 		recording = recording_of(survey, path);
 		*APPEND(recording->parts, recording->nr_parts) = part;
 	}
-	finds->traces++;
+	counts->traces++;
 }
 
 static bool is_trace(const char *path)
@@ -96,7 +96,8 @@ static void tell_of_hidden(const char *parent, const char *path)
 	free(repair);
 }
 
-static void search(struct survey *survey, const char *path, unsigned int depth, struct finds *finds)
+static void search(struct survey *survey, const char *path, unsigned int depth,
+		   struct search_counts *counts)
 {
 	bool here = is_trace(path);
 	char *advice = advise_unpacking_metadata(path), **names = list_names(AT_FDCWD, path);
@@ -106,11 +107,11 @@ static void search(struct survey *survey, const char *path, unsigned int depth, 
 	if (!names && (errno != ENOENT || !depth))
 		die_unreadable(path);
 	if (here) {
-		add_trace(survey, path, finds);
+		add_trace(survey, path, counts);
 	} else if (is_in_series(path)) {
 		/* The recorder has only just begun it, or is removing it, or was killed at that. */
 		message("'%s' has no metadata, and is left out", path);
-		finds->removed++;
+		counts->removed++;
 	}
 	for (char **name = names; name && *name && depth < MAX_DEPTH; name++) {
 		char *child = xasprintf("%s/%s", path, *name);
@@ -122,11 +123,11 @@ static void search(struct survey *survey, const char *path, unsigned int depth, 
 		} else if (stat(child, &status)) {
 			if (errno == ENOENT && is_in_series(child)) {
 				tell_of_removal(child);
-				finds->removed++;
+				counts->removed++;
 			}
 		} else if (**name != '.' && S_ISDIR(status.st_mode) &&
 			   (is_in_series(child) || (!here && !access(child, R_OK | X_OK)))) {
-			search(survey, child, depth + 1, finds);
+			search(survey, child, depth + 1, counts);
 		}
 		free(child);
 	}
@@ -167,7 +168,7 @@ static void order_parts(struct recording *recording)
 void survey_add(struct survey *survey, const char *path)
 {
 	size_t length = strlen(path);
-	struct finds finds = {};
+	struct search_counts counts = {};
 	struct stat status;
 	char *directory;
 
@@ -181,12 +182,12 @@ void survey_add(struct survey *survey, const char *path)
 		length--;
 	directory = xstrndup(path, length);
 	for (int i = 0; i < MAX_SEARCHES; i++) {
-		finds = (struct finds){};
-		search(survey, directory, 0, &finds);
-		if (finds.traces || !finds.removed || !is_being_written(directory))
+		counts = (struct search_counts){};
+		search(survey, directory, 0, &counts);
+		if (counts.traces || !counts.removed || !is_being_written(directory))
 			break;
 	}
-	if (!finds.traces)
+	if (!counts.traces)
 		die("there is no trace in '%s': no file called 'metadata' is in it or below it",
 		    path);
 	free(directory);
