@@ -5,7 +5,7 @@
 #include "tools/record/progress.h"
 
 /**
- * attach_file() - replace the module's copy of a file; the recording goes on without it
+ * attach_file() - replace the module's copy of a file; a failure gives only a warning
  * @attachments: zeroed at first
  * @session: the session
  * @kind: which file

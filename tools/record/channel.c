@@ -35,7 +35,7 @@ static void check_cpus(const struct session *session)
 	}
 }
 
-/* A size that suits a machine of such pages suits all: larger pages round it up. */
+/* Any multiple of this is a valid --subbuf-size. A machine with larger pages rounds it up. */
 #define LEAST_PAGE_SIZE 4096
 
 static void check_geometry(const struct channel_options *options, const struct spoor_info *info)
@@ -62,7 +62,7 @@ static uint64_t ring_memory(const struct channel *channel)
 	return (uint64_t)channel->subbuf_size * (channel->nr_subbufs + 1);
 }
 
-/* Whatever the user left open shrinks until a ring is within @budget. */
+/* The size and the count that the user did not give are halved until a ring fits @budget. */
 static void choose_geometry(struct channel *channel, const struct spoor_info *info, uint64_t budget)
 {
 	const struct channel_options *options = channel->options;

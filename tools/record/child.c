@@ -83,7 +83,7 @@ static _Noreturn void run(int gate, const char *path, char **argv)
 	_exit(report_cannot_run(argv[0]));
 }
 
-/* The child has its output from the beginning, so that the state lists the right file. */
+/* Standard output is redirected before the fork, so that the state lists the child's right file. */
 static pid_t fork_onto_stderr(void)
 {
 	int own = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -194,7 +194,7 @@ static bool wait_for_end(struct child *child, const struct timespec *timeout)
 }
 
 /**
- * child_end() - see the command off once recording is over; signals are blocked
+ * child_end() - end the command, or wait for it, once recording is over; signals are blocked
  * @child: the command, if any
  * @interrupted: it has had a Ctrl-C, and may take its time over that
  */

@@ -92,7 +92,7 @@ static void serve_stream(struct consumer *self, struct stream *stream)
 	enum drained drained = take_turn(self, stream,
 					 MIN(PACKETS_IN_TURN, stream->channel->nr_subbufs));
 
-	/* Where another thread cannot be had, those that there are carry on. */
+	/* If no further thread can be started, the existing ones carry on. */
 	if (drained == DRAINED_SOME && !self->all->nr_idle)
 		add_thread(self->all);
 	if (drained == DRAINED_SOME || drained == DRAINED_ALL)
@@ -127,7 +127,7 @@ static void serve_catch_up(struct consumer *self)
 	arm(all, EPOLL_CTL_MOD, all->catch_up, &all->catch_up);
 }
 
-/* Return: whether the thread has been counted out, and must touch nothing more. */
+/* Return: true if the thread no longer counts in @all, which it must then not touch again. */
 static bool leave(struct consumers *all, bool even_if_last)
 {
 	bool leaves;

@@ -6,7 +6,7 @@
 
 #define TRACEPOINTS "task_newtask,task_rename,sched_process_exec,sched_process_exit"
 
-/* The model of the readers has a rule for each. */
+/* The readers' descriptor tables, in tools/model/, have a rule for each of these calls. */
 #define CALLS                                                                           \
 	"open,openat,openat2,creat,close,close_range,dup,dup2,dup3,fcntl,fcntl64,pipe," \
 	"pipe2,socket,socketpair,accept,accept4,bind,listen,connect,getsockname,"       \

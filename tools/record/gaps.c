@@ -64,7 +64,7 @@ static void check_channel(const struct channel *channel, const struct stream_set
 	const char *pattern = spoor_selection_unmatched(&channel->options->selection);
 	const char *name = channel->options->name;
 
-	/* These were let pass at the start, since a module might have brought their events. */
+	/* An unmatched pattern was accepted at the start, since a later module might match it. */
 	if (!channel->has_matched && pattern)
 		fail_recording("no event ever matched %s; see \"spoor list\"", pattern);
 	else if (!channel->has_matched)

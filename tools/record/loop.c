@@ -17,7 +17,10 @@
 #define NEVER		UINT64_MAX
 #define PROGRESS_PERIOD (NSEC_PER_SEC / 2)
 #define SWEEP_PERIOD	NSEC_PER_SEC
-/* How old the state in a memory dump may be, and how many times its reading must fit in that. */
+/*
+ * The state that is kept for a memory dump is read again after this period, which grows so that
+ * reading takes at most one part in STATE_SHARE of the time.
+ */
 #define STATE_PERIOD (60 * NSEC_PER_SEC)
 #define STATE_SHARE  1000
 
@@ -75,7 +78,7 @@ void stop_signals(sigset_t *signals)
 }
 
 /**
- * signals_take() - have signals wait for the loop, in this thread and all later ones
+ * signals_take() - block the signals that the loop handles, in this thread and all later ones
  *
  * Return: a descriptor for loop_run(), or -1 with errno.
  */
@@ -254,7 +257,7 @@ static void step(struct loop *loop, int signals)
 }
 
 /**
- * loop_run() - see to a recording until it is time to stop
+ * loop_run() - handle signals, triggers and deadlines until it is time to stop
  * @recorder: which has started
  * @signals: from signals_take()
  *

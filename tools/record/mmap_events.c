@@ -21,7 +21,7 @@
 /* A ring with less room than this may have refused a record. */
 #define LARGEST_RECORD (PATH_MAX + 256)
 
-/* A CPU's perf event ends for good when the CPU goes offline. A new @generation shows that it did. */
+/* A perf event ends for good when its CPU goes offline. A new @generation shows that it did. */
 struct perf_ring {
 	int fd;
 	struct perf_event_mmap_page *page; /* or NULL */

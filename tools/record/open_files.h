@@ -17,7 +17,7 @@ struct socket_ends {
 	char local[END_SIZE], peer[END_SIZE];
 };
 
-/* All zeroes is a beginning. */
+/* All zeroes before the first capture. */
 struct open_files {
 	struct table earlier, present; /* the identities of what two captures found */
 	struct table sockets;	       /* struct socket_ends, by inode */

@@ -37,7 +37,7 @@ struct channel_options {
 struct record_options {
 	const char *name;   /* of the command that records, for messages */
 	bool live;	    /* a viewer shows the events as they come */
-	const char *output; /* NULL if that is all */
+	const char *output; /* NULL if a live recording keeps no trace */
 	const char *summary;
 	char **command;
 	struct channel_options *channels;
@@ -70,7 +70,7 @@ struct record_options {
 
 	/* What follows from the above */
 	bool to_stdout;
-	bool sends_frames; /* there, or to the viewer */
+	bool sends_frames; /* to standard output or to the viewer */
 	bool follows_command;
 	bool rotates;
 	bool has_triggers;

@@ -3,7 +3,7 @@
  * The parts of one run of "spoor record". Only record.c, loop.c and summary.c see them all.
  *
  * The main thread sets them up, where any failure ends the program, and then
- * keeps the clock: flushes, rotations, snapshots, new modules. Consumer threads
+ * handles flushes, rotations, snapshots and new modules. Consumer threads
  * move the packets of the continuous channels; the main thread touches those
  * streams only while it has paused them. Overwriting channels are its alone.
  */

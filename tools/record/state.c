@@ -27,7 +27,7 @@
 #endif
 
 #define PACKET_SIZE (64 << 10)
-/* A capture that is used again takes at most one part in this many of the time. */
+/* Chunks cut by size reuse a capture, so that capturing takes one part in this many of the time. */
 #define TIME_SHARE 10
 
 enum {

@@ -163,7 +163,7 @@ void traces_close_output(struct traces *traces)
 	check_output(name, traces->output->close(traces->output));
 }
 
-/* A released receiver knows of no shared files, and so gets none unless user stacks need them. */
+/* An older "spoor receive" refuses shared files, so they are used only with user stacks. */
 static void put_symbols(struct traces *traces, struct series *series)
 {
 	struct kallsyms *symbols = &traces->symbols;
@@ -198,7 +198,7 @@ static void finish_trace(struct traces *traces, struct series *series)
 	series_finish_trace(series);
 }
 
-/* Only the events up to the state show which of its descriptors are those of the snapshot. */
+/* Readers need the events up to the state's capture to tell which descriptors had changed. */
 static void extend_snapshot(struct traces *traces)
 {
 	spoor_set_trigger(traces->session->fd, SPOOR_TRIGGER_HELD);
@@ -235,7 +235,7 @@ void traces_begin(struct traces *traces)
 	traces->snapshots.clock_offset = spoor_clock_offset();
 	attach_metadata(&traces->attachments, traces->session);
 	if (!options->has_continuous) {
-		/* The last snapshot ends before its state is read, which is then held against this. */
+		/* The last snapshot ends before its state is read, so that is compared with this. */
 		if (!options->no_state)
 			capture_state(traces, &traces->state);
 		return;

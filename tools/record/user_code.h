@@ -34,7 +34,7 @@ struct user_code {
 	struct jit_maps jit_maps;
 };
 
-/* All but the first of these do nothing if that has not been called. */
+/* Without user_code_init(), the other five do nothing. */
 void user_code_init(struct user_code *code, const struct session *session, pid_t command);
 void user_code_start(struct user_code *code, struct trace_output *output, struct mover *mover);
 void user_code_update(struct user_code *code, struct series *continuous);

@@ -24,7 +24,7 @@ struct ctf_table {
  * @integers: the names of the integer types declared so far, each between spaces
  * @tables: the tables so far, which are numbered by their place here
  * @nr_tables: how many
- * @filters: the texts of the filters so far, which are numbered likewise
+ * @filters: the texts of the filters so far, which are numbered by their place here
  * @nr_filters: how many
  * @parent: the metadata that this is derived from, or NULL
  * @inherited: how much of the parent's text has been copied

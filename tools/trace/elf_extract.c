@@ -2,7 +2,7 @@
 /*
  * What a reader needs of a binary: its symbols, its tables for unwinding and its lines, but neither
  * its code nor its data. Any user may have made the file, and may change it meanwhile. So it is
- * read and never mapped, and no size in it is believed before it has been held against a limit.
+ * read and never mapped, and every size in it is checked against a limit before it is used.
  */
 #include <errno.h>
 #include <gelf.h>

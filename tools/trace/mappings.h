@@ -36,8 +36,8 @@ struct mapping {
 /* A process's memory from a fork or an exec on. */
 struct address_space {
 	int pid;
-	int local_pid; /* these two are the recorder's */
-	bool has_gone;
+	int local_pid; /* in the recorder's namespace; only the recorder sets it */
+	bool has_gone; /* the recorder has seen that the process has exited */
 	uint64_t begin, end;
 	struct mapping *mappings;
 	size_t nr_mappings;
@@ -77,7 +77,7 @@ void mappings_prune(struct mappings *history, size_t size, uint64_t before);
 /* Writes the address spaces that had not ended by @since, as the start of a log. */
 void mappings_dump(const struct mappings *history, uint64_t since, FILE *out);
 
-/* A log may say that it is complete up to some time. The last gives 0 unless it ends so. */
+/* A line may say that the log is complete up to a time. Reading gives 0 unless it is the last. */
 void mappings_log_horizon(FILE *log, uint64_t time);
 uint64_t mappings_read_horizon(int fd, off_t size);
 

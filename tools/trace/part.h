@@ -16,9 +16,9 @@
 struct part_stream {
 	char *path;
 	off_t size; /* of the packets whose headers were checked; 0 only in a pipe */
-	struct spoor_packet
-		before; /* in a pipe, the head of the packet before its first, or zeroes */
-	int fd;		/* in a pipe, its temporary file or -1 */
+	int fd;	    /* in a pipe, its temporary file or -1 */
+	/* In a pipe, the header of the packet before its first, or zeroes. */
+	struct spoor_packet before;
 };
 
 /* A time whose packets were overwritten. */
@@ -63,7 +63,7 @@ static inline bool is_state_file(const struct part_stream *stream)
 	return !strcmp(basename(stream->path), STATE_FILE);
 }
 
-/* The time that a part is about. With a statement, that includes the quiet before and after. */
+/* The time that a part covers. If its metadata states a window, that includes the idle ends. */
 static inline uint64_t part_from(const struct part *part)
 {
 	return part->end ? MIN(part->begin, part->trace_begin ?: UINT64_MAX) : part->trace_begin;

@@ -21,8 +21,8 @@ struct records {
 	const struct event_class *class;
 	const unsigned char *context, *payload;
 
-	const unsigned char *at,
-		*end;  /* the bytes of this packet that are read and not yet walked */
+	/* The bytes of this packet that are read and not yet walked. */
+	const unsigned char *at, *end;
 	uint32_t left; /* records in this packet */
 	const struct stream_class *stream;
 	const struct schema *schema;

@@ -86,7 +86,7 @@ struct spoor_style spoor_style_by_type(const struct spoor_field *field);
 struct spoor_style spoor_style_of(const struct spoor_event *event, unsigned int index);
 void spoor_style_name(struct spoor_style *style, enum spoor_naming naming,
 		      const struct spoor_name *names);
-/* The index of the field that is called @name less @less and then @more, or -1. */
+/* The index of the field whose name is @name with the suffix @less replaced by @more, or -1. */
 int spoor_find_sibling(const struct spoor_event *event, const char *name, const char *less,
 		       const char *more);
 
