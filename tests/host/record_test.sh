@@ -53,6 +53,10 @@ done <<'END'
 -o - --summary -|cannot share standard output
 -o ''|empty
 --frobnicate|frobnicate
+--overwrite -vv|unknown option '-v'
+--duration=1s -vv|unknown option '-v'
+--overw=yes|the option '--overw' takes no value
+--all=yes -aq|the option '--all' takes no value
 END
 
 receive()

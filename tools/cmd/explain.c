@@ -69,7 +69,7 @@ int explain_main(int argc, char **argv)
 			fputs(help, stdout);
 			return finish_reading();
 		default:
-			die_option("explain", option, argv);
+			die_option("explain", option, options, argv);
 		}
 	}
 	if (optind == argc)

@@ -68,7 +68,7 @@ int export_main(int argc, char **argv)
 			fputs(help, stdout);
 			return finish_reading();
 		default:
-			die_option("export", option, argv);
+			die_option("export", option, options, argv);
 		}
 	}
 	form = find_form(to);

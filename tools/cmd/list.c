@@ -220,7 +220,7 @@ static bool parse_arguments(struct listing *listing, int argc, char **argv)
 
 	while ((option = getopt_long(argc, argv, ":fksuxh", options, NULL)) != -1) {
 		if (option == '?' || option == ':')
-			die_option("list", option, argv);
+			die_option("list", option, options, argv);
 		if (option == 'h') {
 			fputs(usage, stdout);
 			return false;

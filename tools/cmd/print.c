@@ -92,7 +92,7 @@ static void take_option(struct print_request *request, int option, char **argv)
 		fputs(help, stdout);
 		exit(finish_reading());
 	default:
-		die_option("print", option, argv);
+		die_option("print", option, options, argv);
 	}
 }
 

@@ -403,7 +403,7 @@ void parse_record_options(struct record_options *options, const struct recording
 		if (parser.option >= OPT_OF_COMMAND)
 			command->take_option(parser.option);
 		else if (!take_channel_option(&parser) && !take_global_option(&parser))
-			die_option(options->name, parser.option, argv);
+			die_option(options->name, parser.option, all, argv);
 	}
 	free(all);
 	if (optind < argc)

@@ -56,7 +56,7 @@ int recover_main(int argc, char **argv)
 			return finish_output();
 		}
 		if (option != 'o')
-			die_option("recover", option, argv);
+			die_option("recover", option, options, argv);
 		output = optarg;
 	}
 	if (argc - optind != 1)

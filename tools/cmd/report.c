@@ -100,7 +100,7 @@ static void take_option(struct report_request *request, int option, char **argv)
 		fputs(help, stdout);
 		exit(finish_reading());
 	default:
-		die_option("report", option, argv);
+		die_option("report", option, options, argv);
 	}
 }
 

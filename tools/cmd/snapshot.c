@@ -140,7 +140,7 @@ int cmd_snapshot(int argc, char **argv)
 			return finish_output();
 		}
 		if (option != 'n')
-			die_option("snapshot", option, argv);
+			die_option("snapshot", option, options, argv);
 		waits = false;
 	}
 	if (argc - optind > 1)

@@ -61,13 +61,26 @@ void die_usage(const char *command, const char *format, ...)
 	exit(EXIT_USAGE);
 }
 
-void die_option(const char *command, int result, char *const argv[])
+/* Whether @word is "--NAME=VALUE" for the option in optopt. NAME may be abbreviated. */
+static bool has_unwanted_value(const char *word, const struct option *options)
 {
+	const char *name = after_prefix(word, "--"), *equals = strchr(word, '=');
+
+	for (; name && equals && options->name; options++)
+		if (options->val == optopt && options->has_arg == no_argument &&
+		    !strncmp(options->name, name, equals - name))
+			return true;
+	return false;
+}
+
+void die_option(const char *command, int result, const struct option *options, char *const argv[])
+{
+	/* In the middle of a group such as -vv, this is still the argument before the group. */
 	const char *word = argv[optind - 1];
 
 	if (result == ':')
 		die_usage(command, "the option '%s' needs a value", word);
-	if (optopt && strncmp(word, "--", 2))
+	if (optopt && !has_unwanted_value(word, options))
 		die_usage(command, "unknown option '-%c'", optopt);
 	if (optopt)
 		die_usage(command, "the option '%.*s' takes no value", (int)strcspn(word, "="),
@@ -83,7 +96,7 @@ void take_only_help(const char *command, const char *usage, int argc, char **arg
 	if (option == -1)
 		return;
 	if (option != 'h')
-		die_option(command, option, argv);
+		die_option(command, option, options, argv);
 	fputs(usage, stdout);
 	exit(finish_output());
 }

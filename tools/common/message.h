@@ -8,6 +8,8 @@
 
 #include "tools/common/util.h"
 
+struct option;
+
 /* The exit status for a command line that makes no sense; other failures give EXIT_FAILURE. */
 #define EXIT_USAGE 2
 
@@ -17,7 +19,8 @@ __printf(1, 2) __attribute__((noreturn)) void die(const char *format, ...);
 __printf(2, 3)
 	__attribute__((noreturn)) void die_usage(const char *command, const char *format, ...);
 /* The same for the '?' or ':' of a getopt_long() whose option string begins with ":" or "+:". */
-__attribute__((noreturn)) void die_option(const char *command, int result, char *const argv[]);
+__attribute__((noreturn)) void die_option(const char *command, int result,
+					  const struct option *options, char *const argv[]);
 
 /* Reads the options of a command that has none but --help, and exits if there is any. */
 void take_only_help(const char *command, const char *usage, int argc, char **argv);
