@@ -70,6 +70,8 @@ like "a whole stream is received" "status 0: $kept" \
 like "a packet may be big-endian" "status 0: $kept" \
 	"$({ greeting && big_endian=1 opening 0 0 && frame $CLOSE 0 0; } | receive)"
 like "no input leaves nothing" "*no trace arrived*status 1: " "$(receive </dev/null)"
+like "no file takes the place of the reader's closed input" \
+	"$(spoor print - 2>&1 </dev/null)" "$(spoor print - 2>&1 <&-)"
 like "other input is told apart" "*is not what*status 1: " "$(echo Welcome to host | receive)"
 like "a newer version is told apart" "*newer*status 1: " "$(printf '\x89spoor\n\x02' | receive)"
 like "a directory with files is refused" "*not empty*status 1: d/mine=0" \

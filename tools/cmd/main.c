@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The spoor command. Those that read traces are another program, so this one stays small. */
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
@@ -91,14 +90,6 @@ static const struct command *find_command(const char *name)
 			  suggestion.best);
 	die_usage("", *name == '-' ? "a command must come before '%s'" : "there is no command '%s'",
 		  name);
-}
-
-/* Were one of these closed, the device could take its number, and messages would become marks. */
-static void occupy_standard_descriptors(void)
-{
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
-			exit(EXIT_FAILURE);
 }
 
 int main(int argc, char **argv)

@@ -22,6 +22,7 @@ static const struct {
 
 int main(int argc, char **argv)
 {
+	occupy_standard_descriptors();
 	setlocale(LC_CTYPE, "");
 	tzset();
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++) {

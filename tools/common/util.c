@@ -122,6 +122,13 @@ const char *next_entry(DIR *listing)
 	return NULL;
 }
 
+void occupy_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+			exit(EXIT_FAILURE);
+}
+
 uint64_t raise_file_limit(void)
 {
 	struct rlimit limit = {};

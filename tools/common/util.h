@@ -72,6 +72,12 @@ DIR *open_listing(int dir, const char *name, int flags);
 /* The next name that is neither "." nor "..", or NULL. */
 const char *next_entry(DIR *listing);
 
+/*
+ * Opens /dev/null, until the next exec, on each of descriptors 0 to 2 that is closed. Otherwise the
+ * device or an output file could take that number, and messages would be written to it.
+ */
+void occupy_standard_descriptors(void);
+
 /* Takes all the descriptors that the hard limit allows, and returns how many that is. */
 uint64_t raise_file_limit(void);
 
