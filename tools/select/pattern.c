@@ -359,7 +359,8 @@ bool spoor_selection_follows_modules(const struct spoor_selection *selection)
 
 bool spoor_selection_matches(struct spoor_selection *selection, const char *name)
 {
-	bool matches = false;
+	/* imply_all() puts no '*' before '!syscalls:*', which in a recording applies to -s. */
+	bool matches = selection->nr_patterns && selection->patterns->negated;
 
 	for (size_t i = 0; i < selection->nr_patterns; i++) {
 		struct spoor_pattern *pattern = &selection->patterns[i];

@@ -56,6 +56,8 @@ TEST(typed)
 		{ "sched_wakeup softirq_entry", "a--d" },
 		{ "*,!irq:*", "-bcd" },
 		{ "!irq:*", "-bcd" },
+		{ "!syscalls:*", "abcd" },
+		{ "!syscalls,!irq", "-bcd" },
 		{ "*,!sched:*,sched_switch", "abc-" },
 	};
 
