@@ -145,10 +145,12 @@ static char *next_item(char **rest, const char *separators)
 {
 	char *item = *rest, *at = item;
 	int parentheses = 0, brackets = 0;
+	bool is_operator = false; /* such as operator<, whose sign is no bracket */
 
 	for (; at && *at && (parentheses || brackets || !strchr(separators, *at)); at++) {
 		parentheses += (*at == '(') - (*at == ')' && parentheses);
-		if (!parentheses && !strstr(item, "operator"))
+		is_operator |= !parentheses && !brackets && starts_with(at, "operator");
+		if (!parentheses && !is_operator)
 			brackets += (*at == '<') - (*at == '>' && brackets);
 	}
 	*rest = at && *at ? at + 1 : NULL;

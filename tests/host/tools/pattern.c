@@ -67,6 +67,21 @@ TEST(typed)
 	EXPECT_CONTAINS(taken("!"), "needs a pattern");
 }
 
+TEST(templates_stay_whole_beside_operators)
+{
+	static const char *const names[] = { "p:f<int,int>", "p:S<a,b>::operator<", "p:operator>>",
+					     "p:g<a,b>" };
+	struct spoor_selection selection = {};
+
+	ASSERT_EQ(0,
+		  spoor_selection_add(&selection, SPOOR_PROBE_UPROBE,
+				      "p:f<int,int>,S<a,b>::operator<,operator>>,g<a,b>", &error));
+	ASSERT_EQ(ARRAY_SIZE(names), selection.nr_patterns);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		EXPECT_STREQ(names[i], selection.patterns[i].text);
+	spoor_selection_free(&selection);
+}
+
 TEST(saved)
 {
 	EXPECT_STREQ("a-c-", TAKEN_FROM_FILE("sched_switch\nirq:*"));
