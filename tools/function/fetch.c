@@ -312,6 +312,14 @@ static bool make_field(struct scanner *scanner, const char *at, struct place *pl
 	struct name_list list = { scanner->error, { "" } };
 
 	*field = (struct typed_fetch){ place->fetch };
+	/* An array in a register has no address, so it is no string: its record is one number. */
+	if (type->kind == C_ARRAY && !place->fetch.nr_loads) {
+		if (place->type->kind == C_ARRAY)
+			return scan_fail(scanner, at,
+					 "this is in a register, and is recorded only whole");
+		fetch_set_number(field, type);
+		return true;
+	}
 	if (type->target && type->target->is_char) {
 		field->fetch.nr_loads -= type->kind == C_ARRAY;
 		if (type->kind == C_POINTER && !has_spare_load(scanner, at, place))

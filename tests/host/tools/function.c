@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the values of -k and -u come to, without a module. */
+#include "expect.h"
+#include "tools/function/argument_list.h"
+
+static struct spoor_error error;
+
+/* The function is f(struct tag { char text[4]; } tag). */
+TEST(an_array_in_a_register_is_no_string)
+{
+	struct c_member text = { "text", c_array(c_integer("char", 1, true), 4) };
+	struct c_type tag = { C_RECORD, "struct tag", 4, .members = &text, .nr_members = 1 };
+	struct parameter parameter = { "tag", &tag, 0 };
+	struct probed_function function = { SPOOR_PROBE_UPROBE,
+					    "f",
+					    { NULL, &parameter, 1 },
+					    .has_prototype = true,
+					    .nr_words = 6 };
+	const char *member = "f(tag.text)", *whole = "f(tag)";
+
+	ASSERT_EQ(-1, argument_list_take(&function, member, member + 1, &error));
+	EXPECT_CONTAINS(error.text, "in a register");
+	ASSERT_EQ(0, argument_list_take(&function, whole, whole + 1, &error));
+	EXPECT_EQ(0, function.asked->fetch.nr_loads);
+	EXPECT_EQ(0, function.asked->fetch.flags);
+	EXPECT_EQ(4, function.asked->fetch.size);
+	probed_clear(&function);
+}
+
+TEST_HARNESS_MAIN
