@@ -177,6 +177,7 @@ static int match_symbols(struct user_match *match, const char *rest, const char 
 	struct symbol_matches found = {};
 	const char *group = last_group(rest);
 	char *name = xstrndup(rest, group ? (size_t)(group - rest) : SIZE_MAX);
+	size_t nr_new = 0;
 	int err;
 
 	if (group && !is_wildcard(rest))
@@ -185,7 +186,9 @@ static int match_symbols(struct user_match *match, const char *rest, const char 
 	if (!found.count)
 		found = symbols_match(match->file, name);
 	match->matches->is_wild = is_wildcard(name);
-	err = function_set_check_room(match->set, name, found.count, match->error);
+	for (size_t i = 0; i < found.count; i++)
+		nr_new += !*name_at(match, found.list[i].function->address, false);
+	err = function_set_check_room(match->set, name, nr_new, match->error);
 	if (!err && !found.count) {
 		spoor_fail(match->error, "%s has no function '%s'", match->file->path, name);
 		symbols_suggest(match->file, name, match->error);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the values of -k and -u come to, without a module. */
 #include "expect.h"
+#include "tools/catalog/user_functions.h"
 #include "tools/function/argument_list.h"
 
 static struct spoor_error error;
@@ -25,6 +26,24 @@ TEST(an_array_in_a_register_is_no_string)
 	EXPECT_EQ(0, function.asked->fetch.flags);
 	EXPECT_EQ(4, function.asked->fetch.size);
 	probed_clear(&function);
+}
+
+TEST(a_function_counts_once_towards_the_limit)
+{
+	struct function_matches matches = {};
+	struct function_set set = {};
+	char name[16];
+
+	for (int i = 1; i < MAX_FUNCTIONS; i++) {
+		snprintf(name, sizeof(name), "f%d", i);
+		function_set_add(&set, SPOOR_PROBE_KPROBE, name);
+	}
+	EXPECT_EQ(0, user_functions_match(&set, "libc:getenv", &matches, &error));
+	EXPECT_EQ(0, user_functions_match(&set, "libc:getenv", &matches, &error));
+	EXPECT_EQ(-1, user_functions_match(&set, "libc:setenv", &matches, &error));
+	EXPECT_CONTAINS(error.text, "1025 functions");
+	free(matches.names);
+	function_set_clear(&set);
 }
 
 TEST_HARNESS_MAIN
