@@ -202,19 +202,6 @@ static int match_symbols(struct user_match *match, const char *rest, const char 
 	return err;
 }
 
-/* DTrace writes "query-start" for the note's "query__start". */
-static bool is_probe_like(const char *pattern, const char *name)
-{
-	char *dashed = xstrdup(name);
-	bool same;
-
-	for (char *at = dashed; (at = strstr(at, "__"));)
-		*(char *)memmove(at, at + 1, strlen(at)) = '-';
-	same = !fnmatch(pattern, name, 0) || !fnmatch(pattern, dashed, 0);
-	free(dashed);
-	return same;
-}
-
 static int add_probe(struct user_match *match, const struct usdt_probe *probe)
 {
 	const char **known = name_at(match, probe->sites->offset, true);
@@ -261,7 +248,7 @@ static int match_probes(struct user_match *match, const char *rest, const char *
 		spoor_fail_more(match->error, count ? "; 'spoor list -u' shows those that it has" :
 						      ", nor any other");
 	for (size_t i = 0; !err && i < count; i++)
-		if (is_probe_like(pattern, probes[i].name))
+		if (usdt_matches(&probes[i], pattern))
 			err = add_probe(match, &probes[i]);
 	usdt_free(probes, count);
 	free(pattern);

@@ -142,7 +142,7 @@ static void show_probes(struct function_listing *listing, const struct elf_file 
 	for (size_t i = 0; i < count; i++) {
 		struct probed_function function = {};
 
-		if (fnmatch(pattern, probes[i].name, 0))
+		if (!usdt_matches(&probes[i], pattern))
 			continue;
 		usdt_describe(&probes[i], &function);
 		show(listing, "usdt", probes[i].name, &function.prototype);

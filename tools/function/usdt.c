@@ -251,6 +251,18 @@ void usdt_free(struct usdt_probe *probes, size_t count)
 	free(probes);
 }
 
+bool usdt_matches(const struct usdt_probe *probe, const char *pattern)
+{
+	char *dashed = xstrdup(probe->name);
+	bool matches;
+
+	for (char *at = dashed; (at = strstr(at, "__"));)
+		*(char *)memmove(at, at + 1, strlen(at)) = '-';
+	matches = !fnmatch(pattern, probe->name, 0) || !fnmatch(pattern, dashed, 0);
+	free(dashed);
+	return matches;
+}
+
 /* A whole unsigned word is more often a pointer than a count, and nothing says which. */
 static struct c_type *type_of_argument(const struct usdt_probe *probe, unsigned int index)
 {

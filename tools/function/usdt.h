@@ -18,6 +18,9 @@ struct usdt_probe {
 size_t usdt_read(const struct elf_file *file, struct usdt_probe **probes);
 void usdt_free(struct usdt_probe *probes, size_t count);
 
+/* @pattern may spell the note's "query__start" as DTrace does, "query-start". */
+bool usdt_matches(const struct usdt_probe *probe, const char *pattern);
+
 /* Gives @function a copy of the sites, and one integer parameter for each argument. */
 void usdt_describe(const struct usdt_probe *probe, struct probed_function *function);
 
