@@ -61,6 +61,28 @@ int kernel_functions_list(struct function_set *set, const char *pattern, char **
 	return kept;
 }
 
+char *kernel_function_renamed(FILE *kallsyms, const char *name)
+{
+	const char *colon = strchr(name, ':'), *function = colon ? colon + 1 : name;
+	char *line = NULL, *found = NULL;
+	size_t room = 0;
+
+	while (!found && getline(&line, &room, kallsyms) > 0) {
+		char symbol[SPOOR_NAME_SIZE], module[SPOOR_NAME_SIZE] = "";
+		const char *suffix;
+
+		if (!strstr(line, function) ||
+		    sscanf(line, "%*s %*[tT] %127s [%127[^]]", symbol, module) < 1)
+			continue;
+		suffix = after_prefix(symbol, function);
+		if (suffix && is_compiler_suffix(suffix) &&
+		    (!colon || after_prefix(name, module) == colon))
+			found = xasprintf("%s%s", name, suffix);
+	}
+	free(line);
+	return found;
+}
+
 /* Where a 32-bit kernel puts an argument of two words depends on its architecture. */
 static bool has_typed_arguments(const struct function_set *set)
 {

@@ -25,11 +25,32 @@ static bool is_loaded_module(const char *name, int length)
 	return loaded;
 }
 
+static bool suggest_renamed(const char *name, struct spoor_error *error)
+{
+	FILE *kallsyms = fopen("/proc/kallsyms", "re");
+	char *renamed;
+
+	if (!kallsyms)
+		return false;
+	renamed = kernel_function_renamed(kallsyms, name);
+	fclose(kallsyms);
+	if (!renamed)
+		return false;
+	spoor_fail_more(
+		error,
+		"the kernel has no such function, since the compiler has renamed it; use -k %s",
+		renamed);
+	free(renamed);
+	return true;
+}
+
 static int no_such_function(const char *name, struct spoor_error *error)
 {
 	int length = strcspn(name, ":");
 
 	spoor_fail(error, "cannot probe %s: ", name);
+	if (suggest_renamed(name, error))
+		return -1;
 	if (!name[length])
 		return spoor_fail_more(
 			error,

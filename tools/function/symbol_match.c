@@ -53,6 +53,11 @@ static char *normalised(const char *signature)
 	return text;
 }
 
+bool is_compiler_suffix(const char *suffix)
+{
+	return like(suffix, "+(.@(isra|constprop|lto_priv|llvm).+([0-9]))");
+}
+
 /* Calls of a function also go to the copies that are made for some of its callers. */
 static bool is_named(const char *pattern, const char *name, bool is_wild)
 {
@@ -60,7 +65,7 @@ static bool is_named(const char *pattern, const char *name, bool is_wild)
 
 	if (is_wild)
 		return !fnmatch(pattern, name, 0) && !like(name, "*.@(cold|part)?(.*)");
-	return suffix && like(suffix, "*(.@(isra|constprop|lto_priv|llvm).+([0-9]))");
+	return suffix && (!*suffix || is_compiler_suffix(suffix));
 }
 
 static bool fits(const char *pattern, const char *name, bool is_wild, enum strictness strictness)

@@ -19,6 +19,9 @@ struct symbol_matches {
 
 bool is_wildcard(const char *pattern);
 
+/* Whether it marks a whole function that the compiler has copied or renamed: ".isra.0", ".llvm.123". */
+bool is_compiler_suffix(const char *suffix);
+
 /* A C++ @pattern may have its parameters' types, or lack its namespaces. */
 struct symbol_matches symbols_match(const struct elf_file *file, const char *pattern);
 void symbol_matches_free(struct symbol_matches *matches);

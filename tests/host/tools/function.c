@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the values of -k and -u come to, without a module. */
 #include "expect.h"
+#include "tools/catalog/kernel_functions.h"
 #include "tools/catalog/user_functions.h"
 #include "tools/function/argument_list.h"
 
@@ -44,6 +45,34 @@ TEST(a_function_counts_once_towards_the_limit)
 	EXPECT_CONTAINS(error.text, "1025 functions");
 	free(matches.names);
 	function_set_clear(&set);
+}
+
+TEST(renamed_kernel_functions)
+{
+	static const char symbols[] = "0000000000000000 t __pfx_load.llvm.17\n"
+				      "0000000000000000 t load.cold\n"
+				      "0000000000000000 t load_all.isra.0\n"
+				      "0000000000000000 t load.llvm.17\n"
+				      "0000000000000000 d count.llvm.17\n"
+				      "0000000000000000 t store.part.0\n"
+				      "0000000000000000 t load.constprop.0.isra.0\t[ext4]\n";
+	static const char *const samples[][2] = {
+		{ "load", "load.llvm.17" },
+		{ "ext4:load", "ext4:load.constprop.0.isra.0" },
+		{ "ext:load", "" },
+		{ "ext4:load_all", "" },
+		{ "count", "" },
+		{ "store", "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(samples); i++) {
+		FILE *kallsyms = fmemopen((void *)symbols, strlen(symbols), "r");
+		char *found = kernel_function_renamed(kallsyms, samples[i][0]);
+
+		EXPECT_STREQ(samples[i][1], found ?: "");
+		free(found);
+		fclose(kallsyms);
+	}
 }
 
 TEST_HARNESS_MAIN
