@@ -39,7 +39,17 @@ struct filter_tally {
 	char *warning;
 };
 
-/* @dynamic has, for each pattern, an event made through tracefs that it matched, or NULL. */
+/**
+ * struct pattern_state - what one resolution has learnt about a pattern
+ * @syscall: the system call that it names as tracefs does, as in sys_enter_newstat; or NULL
+ * @dynamic: an event made through tracefs that it matched, or NULL
+ */
+struct pattern_state {
+	const char *syscall;
+	const char *dynamic;
+};
+
+/* @states has an element for each pattern, and @tallies one for each option. */
 struct resolver {
 	struct spoor_selection *selection;
 	struct spoor_catalog *catalog;
@@ -48,35 +58,34 @@ struct resolver {
 	struct spoor_choice *choices;
 	size_t nr_choices;
 	struct filter_tally *tallies;
-	const char **dynamic;
+	struct pattern_state *states;
 	struct left_out refused;
 	int refusal;
 };
 
-/* With -e, a call goes by either of tracefs's names for it. */
-static enum spoor_fit fit_as_tracepoint(const struct spoor_catalog *catalog,
-					const struct spoor_pattern *pattern, const char *call)
+static const char *syscall_named_by(const struct spoor_catalog *catalog,
+				    const struct spoor_pattern *pattern)
 {
 	char name[2 * SPOOR_NAME_SIZE];
-	const char *meant;
 
-	if (!spoor_pattern_means_syscalls(pattern))
-		return SPOOR_FIT_NONE;
+	if (pattern->probe != SPOOR_PROBE_TRACEPOINT || !spoor_pattern_means_syscalls(pattern))
+		return NULL;
 	snprintf(name, sizeof(name), "syscalls:%s", pattern->name);
-	meant = spoor_catalog_syscall_of(catalog, name);
-	if (meant)
-		return strcmp(meant, call) ? SPOOR_FIT_NONE : SPOOR_FIT_EXACT;
-	return spoor_pattern_fit_call(pattern, call);
+	return spoor_catalog_syscall_of(catalog, name);
 }
 
-static enum spoor_fit fit_of(const struct spoor_catalog *catalog,
-			     const struct spoor_pattern *pattern, enum spoor_probe_id probe,
-			     const char *name)
+static enum spoor_fit fit_of(const struct spoor_pattern *pattern, const struct pattern_state *state,
+			     enum spoor_probe_id probe, const char *name)
 {
 	probe = probe_ops(probe)->selected_as;
-	if (probe == SPOOR_PROBE_SYSCALL && pattern->probe == SPOOR_PROBE_TRACEPOINT)
-		return fit_as_tracepoint(catalog, pattern, name);
-	return pattern->probe == probe ? spoor_pattern_fit(pattern, name) : SPOOR_FIT_NONE;
+	if (pattern->probe == probe)
+		return spoor_pattern_fit(pattern, name);
+	if (probe != SPOOR_PROBE_SYSCALL || pattern->probe != SPOOR_PROBE_TRACEPOINT)
+		return SPOOR_FIT_NONE;
+	/* With -e, a call goes by either of tracefs's names for it. */
+	if (state->syscall)
+		return strcmp(state->syscall, name) ? SPOOR_FIT_NONE : SPOOR_FIT_EXACT;
+	return spoor_pattern_fit_call(pattern, name);
 }
 
 static void apply_pattern(struct verdict *verdict, const struct spoor_pattern *pattern,
@@ -115,13 +124,13 @@ static struct verdict match_patterns(struct resolver *resolver, enum spoor_probe
 
 	for (size_t i = 0; i < resolver->selection->nr_patterns; i++) {
 		struct spoor_pattern *pattern = &resolver->selection->patterns[i];
-		enum spoor_fit fit = fit_of(resolver->catalog, pattern, probe, name);
+		enum spoor_fit fit = fit_of(pattern, &resolver->states[i], probe, name);
 
 		if (!fit)
 			continue;
 		if (!pattern->matched && !pattern->negated &&
 		    is_dynamic(resolver->catalog, probe, name))
-			resolver->dynamic[i] = name;
+			resolver->states[i].dynamic = name;
 		else
 			pattern->matched = true;
 		apply_pattern(&verdict, pattern, fit);
@@ -304,7 +313,7 @@ static int check_patterns(struct resolver *resolver)
 	for (size_t i = 0; !resolver->flags && i < selection->nr_patterns; i++) {
 		const struct spoor_pattern *pattern = &selection->patterns[i];
 
-		if (pattern->matched || resolver->dynamic[i])
+		if (pattern->matched || resolver->states[i].dynamic)
 			continue;
 		if (probe_ops(pattern->probe)->match)
 			return spoor_fail(error, "'!%s' takes away none of the functions before it",
@@ -331,7 +340,7 @@ static bool awaits_module(const struct resolver *resolver)
 		const struct spoor_pattern *pattern = &selection->patterns[i];
 
 		if (probe_ops(pattern->probe)->follows_modules && pattern->wild &&
-		    !pattern->negated && (pattern->matched || !resolver->dynamic[i]))
+		    !pattern->negated && (pattern->matched || !resolver->states[i].dynamic))
 			return true;
 	}
 	return false;
@@ -345,11 +354,12 @@ static int check_dynamic_events(struct resolver *resolver)
 	if (resolver->flags & SPOOR_SELECT_AGAIN)
 		return 0;
 	for (size_t i = 0; i < selection->nr_patterns; i++) {
-		if (selection->patterns[i].matched || !resolver->dynamic[i])
+		if (selection->patterns[i].matched || !resolver->states[i].dynamic)
 			continue;
 		spoor_fail(error, "'%s' matches no tracepoint, only an event made through tracefs",
 			   selection->patterns[i].text);
-		spoor_catalog_explain_dynamic(resolver->catalog, resolver->dynamic[i], error);
+		spoor_catalog_explain_dynamic(resolver->catalog, resolver->states[i].dynamic,
+					      error);
 		if (!resolver->nr_choices && !awaits_module(resolver))
 			return -1;
 		message("%s", error->text);
@@ -419,7 +429,9 @@ int spoor_selection_resolve(struct spoor_selection *selection, struct spoor_cata
 	int ret;
 
 	resolver.tallies = xcalloc(selection->nr_options + 1, sizeof(*resolver.tallies));
-	resolver.dynamic = xcalloc(selection->nr_patterns + 1, sizeof(*resolver.dynamic));
+	resolver.states = xcalloc(selection->nr_patterns, sizeof(*resolver.states));
+	for (size_t i = 0; i < selection->nr_patterns; i++)
+		resolver.states[i].syscall = syscall_named_by(catalog, &selection->patterns[i]);
 	ret = spoor_selection_bind(selection, catalog, error) || consider_all(&resolver) ||
 	      check_patterns(&resolver) || check_dynamic_events(&resolver) ||
 	      check_filters(&resolver) || check_not_empty(&resolver);
@@ -428,7 +440,7 @@ int spoor_selection_resolve(struct spoor_selection *selection, struct spoor_cata
 		free(resolver.tallies[option].warning);
 	}
 	free(resolver.tallies);
-	free(resolver.dynamic);
+	free(resolver.states);
 	if (ret) {
 		spoor_choices_free(resolver.choices, resolver.nr_choices);
 		*choices = NULL;
