@@ -175,7 +175,7 @@ static void take_selection(struct option_parser *parser, enum spoor_probe_id pro
 static void take_filter(struct option_parser *parser)
 {
 	struct channel_options *channel = last_channel(parser->options);
-	char **filter, *earlier;
+	char **filter;
 
 	if (!parser->filtered)
 		refuse("--filter is for the -e, -s, -k, -u, -F, -w or --snapshot-on before it, and there is none");
@@ -194,9 +194,7 @@ static void take_filter(struct option_parser *parser)
 		return;
 	}
 	check(parser, spoor_filter_check(optarg, &parser->error));
-	earlier = *filter;
-	*filter = earlier ? xasprintf("(%s) && (%s)", earlier, optarg) : xstrdup(optarg);
-	free(earlier);
+	spoor_filter_append(filter, optarg);
 }
 
 static void take_samples(struct option_parser *parser)

@@ -27,6 +27,11 @@ struct c_type *c_new(enum c_kind kind, const char *name, uint64_t size)
 	return renamed(&(struct c_type){ kind, .size = size }, xstrdup(name ?: "?"));
 }
 
+struct c_type *c_void(void)
+{
+	return c_new(C_VOID, "void", 0);
+}
+
 struct c_type *c_tagged(enum c_kind kind, const char *tag, const char *name, uint64_t size)
 {
 	return renamed(&(struct c_type){ kind, .size = size },

@@ -83,6 +83,8 @@ struct prototype {
 /* Makes @memory, which is from malloc(), last until the exit, and returns it. */
 void *c_keep(void *memory);
 
+struct c_type *c_void(void);
+
 /* These copy a @name, and take NULL for an anonymous type. */
 struct c_type *c_new(enum c_kind kind, const char *name, uint64_t size);
 struct c_type *c_tagged(enum c_kind kind, const char *tag, const char *name, uint64_t size);

@@ -35,7 +35,7 @@ static struct c_type *type_of(Dwarf_Die *entry, int depth)
 	Dwarf_Die type;
 
 	if (!dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), &type))
-		return c_new(C_VOID, "void", 0);
+		return c_void();
 	return convert(&type, depth - 1);
 }
 

@@ -62,7 +62,7 @@ static bool end_list(const struct name_list *list)
 static struct parameter find_variable(const struct probed_function *function, const char *name)
 {
 	const struct prototype *prototype = &function->prototype;
-	struct parameter found = { name, c_pointer(c_new(C_VOID, "void", 0)) };
+	struct parameter found = { name, c_pointer(c_void()) };
 	unsigned long word = like(name, "arg+([0-9])") ? strtoul(name + 3, NULL, 10) : ULONG_MAX;
 
 	for (size_t i = 0; i < prototype->count; i++)
@@ -351,7 +351,7 @@ bool fetch_parse(struct scanner *scanner, const struct probed_function *function
 {
 	struct fetch_parser parser = { scanner, function };
 	const char *at = scanner->at, *name;
-	struct place place = { .type = c_new(C_VOID, "void", 0) };
+	struct place place = { .type = c_void() };
 
 	if (!parse_unary(&parser, &place) || !make_field(scanner, at, &place, field))
 		return false;

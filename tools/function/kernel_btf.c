@@ -102,7 +102,7 @@ static struct c_type *convert(struct btf *btf, uint32_t id, int depth)
 
 	switch (type && depth-- ? btf_kind(type) : NR_BTF_KINDS) {
 	case BTF_KIND_UNKN:
-		return c_new(C_VOID, "void", 0);
+		return c_void();
 	case BTF_KIND_INT:
 		return c_integer(name, type->size, btf_int_encoding(type) & BTF_INT_SIGNED);
 	case BTF_KIND_PTR:

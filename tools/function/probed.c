@@ -129,7 +129,7 @@ static bool has_every_parameter(const struct probed_function *function)
 
 static void add_registers(struct probed_function *function)
 {
-	const struct c_type *word = c_pointer(c_new(C_VOID, "void", 0));
+	const struct c_type *word = c_pointer(c_void());
 
 	/* An event needs a fetch, even that of a USDT probe with no arguments. */
 	for (unsigned int i = 0; i < MIN(RAW_ARGUMENTS, function->nr_words ?: 1); i++) {
@@ -156,7 +156,7 @@ static void add_result(struct probed_function *function)
 	if (type && !is_known)
 		field.fetch.roles = SPOOR_ROLE_RAW;
 	if (!type)
-		field.type = c_pointer(c_new(C_VOID, "void", 0));
+		field.type = c_pointer(c_void());
 	if (in_kernel && field.fetch.size == function->word_size)
 		field.fetch.flags |= SPOOR_FIELD_SIGNED;
 	if (in_kernel && field.fetch.size >= 4 && (field.fetch.flags & SPOOR_FIELD_SIGNED) &&

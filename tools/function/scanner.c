@@ -105,7 +105,7 @@ static struct c_type *find_usual_type(const char *name)
 	};
 
 	if (!strcmp(name, "void"))
-		return c_new(C_VOID, name, 0);
+		return c_void();
 	if (like(name, "str?(ing)"))
 		return c_pointer(c_integer("char", 1, true));
 	if (like(name, "@(?(__)[usi]@(8|16|32|64)|?(u)int@(8|16|32|64)_t)"))

@@ -275,7 +275,7 @@ static struct c_type *type_of_argument(const struct usdt_probe *probe, unsigned 
 		is_signed |= probe->sites[i].arguments[index].flags & SPOOR_LOCATION_SIGNED;
 	}
 	if (!size || (size == 8 && !is_signed))
-		return c_pointer(c_new(C_VOID, "void", 0));
+		return c_pointer(c_void());
 	snprintf(name, sizeof(name), "%sint%u_t", is_signed ? "" : "u", 8 * size);
 	return c_integer(name, size, is_signed);
 }

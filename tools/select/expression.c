@@ -239,6 +239,14 @@ int spoor_filter_check(const char *text, struct spoor_error *error)
 	return ret;
 }
 
+void spoor_filter_append(char **filter, const char *text)
+{
+	char *earlier = *filter;
+
+	*filter = earlier ? xasprintf("(%s) && (%s)", earlier, text) : xstrdup(text);
+	free(earlier);
+}
+
 static bool tests_field(const struct expr *expr, const char *field)
 {
 	for (const struct expr *member = expr->first; member; member = member->next)

@@ -21,6 +21,9 @@ struct spoor_filter {
 /* Checks what needs no event: the syntax and the limits above. Returns 0 or -1. */
 int spoor_filter_check(const char *text, struct spoor_error *error);
 
+/* Joins @text by && to *@filter, which is NULL or for free(). */
+void spoor_filter_append(char **filter, const char *text);
+
 /* Whether an expression tests a field of this name. */
 bool spoor_filter_tests(const char *text, const char *field);
 

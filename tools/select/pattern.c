@@ -331,15 +331,9 @@ int spoor_selection_filter(struct spoor_selection *selection, const char *text,
 	if (spoor_filter_check(text, error))
 		return -1;
 
-	for (size_t i = 0; i < selection->nr_patterns; i++) {
-		struct spoor_pattern *pattern = &selection->patterns[i];
-		char *old = pattern->filter;
-
-		if (pattern->option != selection->nr_options)
-			continue;
-		pattern->filter = old ? xasprintf("(%s) && (%s)", old, text) : xstrdup(text);
-		free(old);
-	}
+	for (size_t i = 0; i < selection->nr_patterns; i++)
+		if (selection->patterns[i].option == selection->nr_options)
+			spoor_filter_append(&selection->patterns[i].filter, text);
 	return 0;
 }
 
