@@ -149,7 +149,8 @@ static void free_entry(struct catalog_entry *entry)
 	free(entry);
 }
 
-static void keep(void *node)
+/* The list of entries owns the nodes of the tree. */
+static void free_nothing(void *node)
 {
 }
 
@@ -157,7 +158,7 @@ void spoor_catalog_close(struct spoor_catalog *catalog)
 {
 	if (!catalog)
 		return;
-	tdestroy(catalog->current, keep);
+	tdestroy(catalog->current, free_nothing);
 	while (catalog->entries) {
 		struct catalog_entry *entry = catalog->entries;
 
@@ -340,7 +341,7 @@ static int compare_entries(const void *a, const void *b)
 						      strcmp(left->name, right->name);
 }
 
-static void give_function(struct spoor_catalog *catalog, struct spoor_source *source)
+static void set_function_params(struct spoor_catalog *catalog, struct spoor_source *source)
 {
 	struct probed_function *function = function_set_find(&catalog->functions, source->probe,
 							     source->name);
@@ -369,7 +370,7 @@ static struct catalog_entry *describe(struct spoor_catalog *catalog, enum spoor_
 		.params_size = catalog->params_sizes[probe_ops(probe)->selected_as],
 		.timed = timed,
 	};
-	give_function(catalog, &entry->source);
+	set_function_params(catalog, &entry->source);
 	for (unsigned int part = 0; part < entry->source.nr_parts; part++) {
 		int ret = describe_part(catalog, &entry->source, part);
 

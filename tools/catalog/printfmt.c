@@ -31,7 +31,7 @@ struct finding {
 	uint64_t mask;
 	enum spoor_naming naming;
 	bool ambiguous;
-	bool made_up; /* of conditional expressions alone */
+	bool from_conditionals; /* and not from a table */
 };
 
 struct resolver {
@@ -343,7 +343,7 @@ static void note_table(struct finding *findings, const struct spoor_event *event
 	if (index < 0)
 		return;
 	finding = &findings[index];
-	if (finding->made_up) {
+	if (finding->from_conditionals) {
 		free(finding->entries);
 		*finding = (struct finding){};
 	}
@@ -397,7 +397,7 @@ static void note_choice(struct finding *findings, const struct spoor_event *even
 		return;
 	finding = &findings[index];
 	if (!finding->entries) {
-		finding->made_up = true;
+		finding->from_conditionals = true;
 		finding->naming = mask ? SPOOR_NAMING_FLAGS : SPOOR_NAMING_VALUES;
 	} else if (!mask || finding->naming != SPOOR_NAMING_FLAGS || finding->mask) {
 		return;

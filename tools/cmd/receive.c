@@ -17,12 +17,12 @@ static const char usage[] =
 	"\n"
 	"  spoor record -o - | ssh HOST spoor receive DIR\n";
 
-static int nothing;
+static int dev_null;
 
 /* To the receiver this is a cut connection, from which it leaves a readable trace. */
 static void cut_input(int number)
 {
-	dup2(nothing, STDIN_FILENO);
+	dup2(dev_null, STDIN_FILENO);
 }
 
 /*
@@ -34,7 +34,7 @@ static void interrupt(int number)
 	signal(SIGINT, cut_input);
 }
 
-static void handle(int number, void (*handler)(int))
+static void handle_unless_ignored(int number, void (*handler)(int))
 {
 	if (signal(number, handler) == SIG_IGN)
 		signal(number, SIG_IGN);
@@ -49,12 +49,12 @@ int cmd_receive(int argc, char **argv)
 		die_usage("receive",
 			  "standard input is a terminal; pipe \"spoor record -o -\" to it");
 
-	nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	if (nothing < 0)
+	dev_null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	if (dev_null < 0)
 		die("cannot open /dev/null: %m");
-	handle(SIGINT, interrupt);
-	handle(SIGTERM, cut_input);
-	handle(SIGHUP, cut_input);
+	handle_unless_ignored(SIGINT, interrupt);
+	handle_unless_ignored(SIGTERM, cut_input);
+	handle_unless_ignored(SIGHUP, cut_input);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	return receive_frames(STDIN_FILENO, argv[optind]) ? EXIT_SUCCESS : EXIT_FAILURE;

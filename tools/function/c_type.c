@@ -68,8 +68,9 @@ struct c_type *c_array(struct c_type *element, uint64_t count)
 
 struct c_type *c_const(const struct c_type *type)
 {
-	bool is_told = type->kind != C_POINTER && !starts_with(type->name, "const ");
-	struct c_type *copy = renamed(type, xasprintf("%s%s", is_told ? "const " : "", type->name));
+	bool needs_prefix = type->kind != C_POINTER && !starts_with(type->name, "const ");
+	struct c_type *copy = renamed(type,
+				      xasprintf("%s%s", needs_prefix ? "const " : "", type->name));
 
 	copy->is_const = true;
 	return copy;

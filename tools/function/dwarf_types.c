@@ -283,19 +283,19 @@ static void add_parameters(struct prototype *prototype, Dwarf_Die *parent, uint6
 /* The convention serves where DWARF is silent, unless there is a sign that the compiler has left it. */
 static void place_parameters(struct prototype *prototype, bool by_convention, bool is_c)
 {
-	int *told = xcalloc(prototype->count, sizeof(*told));
+	int *from_dwarf = xcalloc(prototype->count, sizeof(*from_dwarf));
 
 	for (size_t i = 0; i < prototype->count; i++)
-		told[i] = prototype->parameters[i].word;
+		from_dwarf[i] = prototype->parameters[i].word;
 	convention_place(native_convention(), prototype, is_c);
 	for (size_t i = 0; i < prototype->count; i++)
-		if (told[i] != NO_WORD && prototype->parameters[i].word != NO_WORD &&
-		    told[i] != prototype->parameters[i].word)
+		if (from_dwarf[i] != NO_WORD && prototype->parameters[i].word != NO_WORD &&
+		    from_dwarf[i] != prototype->parameters[i].word)
 			by_convention = false;
 	for (size_t i = 0; i < prototype->count; i++)
-		if (told[i] != NO_WORD || !by_convention)
-			prototype->parameters[i].word = told[i];
-	free(told);
+		if (from_dwarf[i] != NO_WORD || !by_convention)
+			prototype->parameters[i].word = from_dwarf[i];
+	free(from_dwarf);
 }
 
 bool dwarf_describe(const struct elf_file *file, const struct elf_function *function,

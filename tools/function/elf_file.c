@@ -303,13 +303,13 @@ bool elf_file_has_frame(const struct elf_file *file, uint64_t address)
 static const char *name_import(const struct elf_file *file, const GElf_Rela *relocation,
 			       uint64_t *own)
 {
-	const struct elf_function *picker = function_before(file, relocation->r_addend);
+	const struct elf_function *resolver = function_before(file, relocation->r_addend);
 	struct symbol_table table = symbols_of(file->elf, ".dynsym");
 	const char *name;
 	GElf_Sym symbol;
 
 	if (!GELF_R_SYM(relocation->r_info))
-		return picker && picker->indirect ? picker->name : NULL;
+		return resolver && resolver->indirect ? resolver->name : NULL;
 	name = get_symbol(&table, GELF_R_SYM(relocation->r_info), &symbol);
 	if (!name || GELF_ST_TYPE(symbol.st_info) == STT_OBJECT)
 		return NULL;

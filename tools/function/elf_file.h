@@ -8,7 +8,7 @@
 #include "tools/common/elf_lookup.h"
 #include "tools/common/message.h"
 
-/* @name has no version. One that is @indirect is that of a function which picks the real one. */
+/* @name has no version. An @indirect function is an IFUNC: @address is that of its resolver. */
 struct elf_function {
 	uint64_t address, size;
 	char *name;

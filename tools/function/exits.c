@@ -128,7 +128,7 @@ static void reach_all(struct exit_search *search, struct code_range *range)
 }
 
 /* These kernels come back from a hooked return by a system call, for which seccomp may kill. */
-static bool hooks_meet_seccomp(void)
+static bool uretprobes_trip_seccomp(void)
 {
 	struct utsname own = {};
 
@@ -142,7 +142,7 @@ static bool may_hook_return(const struct exit_search *search, const char *callee
 {
 	uint64_t address;
 
-	if (hooks_meet_seccomp())
+	if (uretprobes_trip_seccomp())
 		return false;
 	if (like(callee, SIMPLE_FUNCTIONS))
 		return true;
@@ -151,7 +151,8 @@ static bool may_hook_return(const struct exit_search *search, const char *callee
 		 elf_file_symbol(search->file, "pthread_cancel", &address));
 }
 
-static void leave_for(struct exit_search *search, const struct instruction *jump, uint32_t flags)
+static void add_jump_site(struct exit_search *search, const struct instruction *jump,
+			  uint32_t flags)
 {
 	/* A branch is hit whether it is taken or not. */
 	if (jump->flow != FLOW_BRANCH && !elf_file_has_frame(search->file, jump->address))
@@ -164,11 +165,11 @@ static void follow_import(struct exit_search *search, const struct instruction *
 	const char *name = elf_file_import(search->file, slot, &own);
 
 	if (name && may_hook_return(search, name, own))
-		leave_for(search, jump, SPOOR_SITE_HOOK_RETURN);
+		add_jump_site(search, jump, SPOOR_SITE_HOOK_RETURN);
 	else if (own && range_of(search, own))
 		reach(search, own);
 	else
-		leave_for(search, jump, SPOOR_SITE_TAIL_CALL);
+		add_jump_site(search, jump, SPOOR_SITE_TAIL_CALL);
 }
 
 static bool is_stub(const struct elf_file *file, uint64_t address)
@@ -198,7 +199,7 @@ static void follow_jump(struct exit_search *search, const struct code_range *ran
 	} else if (range_of(search, jump->target)) {
 		reach(search, jump->target);
 	} else {
-		leave_for(search, jump, SPOOR_SITE_TAIL_CALL);
+		add_jump_site(search, jump, SPOOR_SITE_TAIL_CALL);
 	}
 }
 
@@ -222,7 +223,7 @@ static bool visit(struct exit_search *search, struct code_range *range,
 		follow_import(search, at, at->target);
 		return false;
 	case FLOW_JUMP_BY_POINTER:
-		leave_for(search, at, SPOOR_SITE_TAIL_CALL);
+		add_jump_site(search, at, SPOOR_SITE_TAIL_CALL);
 		reach_all(search, range);
 		return false;
 	case FLOW_JUMP_BY_TABLE:

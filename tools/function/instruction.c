@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A switch's jump goes through a register that a table's entry has just been added to. */
+/*
+ * A decoder for each architecture. A switch's jump is told from a tail call by its register, to
+ * which an entry of the jump table has just been added.
+ */
 #include <string.h>
 
 #include "tools/function/instruction.h"
@@ -16,8 +19,8 @@ static enum flow jump_flow(struct instruction *instruction, const struct instruc
 	if (decoded->attributes & ZYDIS_ATTRIB_HAS_NOTRACK)
 		return FLOW_JUMP_BY_TABLE;
 	if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
-		return before && before->sum == operand->reg.value + 1U ? FLOW_JUMP_BY_TABLE :
-									  FLOW_JUMP_BY_POINTER;
+		return before && before->added_to == operand->reg.value + 1U ? FLOW_JUMP_BY_TABLE :
+									       FLOW_JUMP_BY_POINTER;
 	if (operand->mem.base == ZYDIS_REGISTER_RIP)
 		return FLOW_JUMP_BY_SLOT;
 	return operand->mem.base ? FLOW_JUMP_BY_POINTER : FLOW_JUMP_BY_TABLE;
@@ -40,13 +43,13 @@ bool instruction_decode(struct instruction *instruction, const struct instructio
 	if (decoded.operand_count)
 		ZydisCalcAbsoluteAddress(&decoded, operands, instruction->address,
 					 &instruction->target);
-	instruction->sum = before ? before->sum : 0;
+	instruction->added_to = before ? before->added_to : 0;
 	if (decoded.operand_count && operands->type == ZYDIS_OPERAND_TYPE_REGISTER) {
 		if (decoded.mnemonic == ZYDIS_MNEMONIC_ADD &&
 		    operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
-			instruction->sum = operands->reg.value + 1;
-		else if (instruction->sum == operands->reg.value + 1U)
-			instruction->sum = 0;
+			instruction->added_to = operands->reg.value + 1;
+		else if (instruction->added_to == operands->reg.value + 1U)
+			instruction->added_to = 0;
 	}
 
 	if (decoded.mnemonic == ZYDIS_MNEMONIC_RET)
@@ -98,8 +101,8 @@ static enum flow flow_of(uint32_t word, const struct instruction *before, int64_
 	if ((word & 0xffff0000) == 0xd65f0000)
 		return FLOW_RETURN;	       /* ret, retaa */
 	if ((word & 0xfeff0000) == 0xd61f0000) /* br */
-		return before && before->sum == (word >> 5 & 31) + 1 ? FLOW_JUMP_BY_TABLE :
-								       FLOW_JUMP_BY_POINTER;
+		return before && before->added_to == (word >> 5 & 31) + 1 ? FLOW_JUMP_BY_TABLE :
+									    FLOW_JUMP_BY_POINTER;
 	return (word & 0xffe0001f) == 0xd4200000 || !(word >> 16) ? FLOW_STOP :
 								    FLOW_ON; /* brk, udf */
 }
@@ -116,7 +119,7 @@ bool instruction_decode(struct instruction *instruction, const struct instructio
 	instruction->length = sizeof(word);
 	instruction->flow = flow_of(word, before, &distance);
 	instruction->target = instruction->address + 4 * distance;
-	instruction->sum = (word & 0xff000000) == 0x8b000000 ? (word & 31) + 1 : 0;
+	instruction->added_to = (word & 0xff000000) == 0x8b000000 ? (word & 31) + 1 : 0;
 	/* The kernel cannot make a jump that authenticates its address. */
 	instruction->can_probe = (word & 0xfe000800) != 0xd6000800;
 	return true;

@@ -19,10 +19,10 @@ enum flow {
 	FLOW_STOP,
 };
 
-/* @sum is the register to which it adds, plus one; else 0. */
+/* @added_to is one more than the number of the register that has just been added to, or 0. */
 struct instruction {
 	uint64_t address, target;
-	unsigned int length, sum;
+	unsigned int length, added_to;
 	enum flow flow;
 	bool can_probe;
 };

@@ -49,12 +49,13 @@ static const struct typed_fetch *find_field(const struct typed_fetch *fields, si
 static void add_field(struct probed_function *function, struct typed_fetch field)
 {
 	struct spoor_fetch *fetch = &field.fetch;
-	bool is_doubtful = fetch->part == PART_RETURN ? function->has_tail_calls :
-							function->doubtful >> fetch->argument & 1;
+	bool may_fail = fetch->part == PART_RETURN ?
+				function->has_tail_calls :
+				function->fallible_words >> fetch->argument & 1;
 
 	if (find_field(function->fields, function->nr_fields, fetch->part, fetch->name))
 		return;
-	fetch->has_status = fetch->nr_loads || is_doubtful;
+	fetch->has_status = fetch->nr_loads || may_fail;
 	if (function->probe == SPOOR_PROBE_KPROBE && field.type->kind == C_POINTER &&
 	    !like(fetch->name, "arg[0-5]"))
 		fetch->roles |= SPOOR_ROLE_ERRNO;

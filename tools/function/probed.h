@@ -37,7 +37,7 @@ struct typed_fetch {
  * @types: those that its expressions may name
  * @nr_words: the arguments that the module can get
  * @word_size: of each of those, in bytes
- * @doubtful: a bit for each of those that it may fail to get
+ * @fallible_words: a bit for each argument that the module may fail to read
  * @has_tail_calls: its result is not always known
  * @file: of a uprobe
  * @sites: of a uprobe, its entries first
@@ -55,7 +55,7 @@ struct probed_function {
 	bool has_prototype, is_declared, is_usdt, is_mangled;
 	struct type_scope types;
 	unsigned int nr_words, word_size;
-	uint32_t doubtful;
+	uint32_t fallible_words;
 	bool has_tail_calls;
 	struct elf_file *file;
 	struct spoor_site *sites;

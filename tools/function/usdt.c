@@ -300,6 +300,6 @@ void usdt_describe(const struct usdt_probe *probe, struct probed_function *funct
 			if (!arguments[word].size ||
 			    (arguments[word].flags & SPOOR_LOCATION_MEMORY &&
 			     arguments[word].base != native_convention()->sp))
-				function->doubtful |= 1U << word;
+				function->fallible_words |= 1U << word;
 	}
 }

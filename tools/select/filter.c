@@ -292,7 +292,7 @@ static int distribute(struct builder builders[SPOOR_MAX_PARTS], const struct exp
 	return prepend(&builders[uses[1] ? 1 : 0], expr);
 }
 
-static uint16_t turned(const struct builder *builder, uint16_t test)
+static uint16_t reversed_index(const struct builder *builder, uint16_t test)
 {
 	return test >= SPOOR_TEST_REJECT ? test : builder->nr_tests - 1 - test;
 }
@@ -302,9 +302,9 @@ static struct spoor_program finish(struct builder *builder)
 	struct spoor_test *tests = xcalloc(builder->nr_tests, sizeof(*tests));
 
 	for (unsigned int i = 0; i < builder->nr_tests; i++) {
-		tests[i] = builder->tests[turned(builder, i)];
-		tests[i].if_true = turned(builder, tests[i].if_true);
-		tests[i].if_false = turned(builder, tests[i].if_false);
+		tests[i] = builder->tests[reversed_index(builder, i)];
+		tests[i].if_true = reversed_index(builder, tests[i].if_true);
+		tests[i].if_false = reversed_index(builder, tests[i].if_false);
 	}
 	free(builder->tests);
 	return (struct spoor_program){

@@ -77,8 +77,8 @@ static bool find_by_last_member(const struct spoor_source *source, const char *n
 	return count == 1;
 }
 
-/* A newer call takes the filters of its older twin, which has other names for a few fields. */
-static const char *twin_name(const char *call, const char *name)
+/* A filter for clone also serves clone3, and so on, although a few fields have other names. */
+static const char *renamed_field(const char *call, const char *name)
 {
 	static const char *const renamed[][3] = {
 		{ "clone3", "clone_flags", "flags" },
@@ -116,8 +116,8 @@ int operand_find(const struct filter_scope *scope, struct expr_word name, struct
 	    find_in(scope->contexts, operand_context_name(word), operand))
 		return 0;
 	for (unsigned int part = 0; part < source->nr_parts; part++)
-		if (find_in(&source->parts[part], twin_name(source->name, operand_field_name(word)),
-			    operand))
+		if (find_in(&source->parts[part],
+			    renamed_field(source->name, operand_field_name(word)), operand))
 			return 0;
 	if (find_in(scope->contexts, operand_context_name(word), operand) ||
 	    find_by_last_member(source, operand_field_name(word), operand))

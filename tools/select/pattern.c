@@ -118,7 +118,7 @@ static int add_pattern(struct spoor_selection *selection, enum spoor_probe_id pr
 }
 
 /* Blanks part patterns, except after a '!' and round a ':'. What web pages use for them counts. */
-static void tidy(char *text)
+static void normalise_blanks(char *text)
 {
 	static const char *const odd_blanks[] = { "\u00a0", "\u200b", "\u202f", "\ufeff" };
 	char *to = text;
@@ -182,7 +182,7 @@ static int add_words(struct spoor_selection *selection, enum spoor_probe_id prob
 {
 	const char *word;
 
-	tidy(text);
+	normalise_blanks(text);
 	while ((word = next_pattern(&text, probe))) {
 		if (*word == '@')
 			return spoor_fail(
