@@ -281,7 +281,7 @@ static void name_strings(struct spoor_catalog *catalog, struct spoor_style *styl
 	free(list);
 }
 
-/* This is no operation of the probe's, since the readers link those and need no libtraceevent. */
+/* This is not in struct probe_ops, because the readers link those and must not need libtraceevent. */
 static void style_by_print_format(struct spoor_catalog *catalog, const char *name,
 				  const struct spoor_event *event, struct spoor_style *styles)
 {

@@ -39,7 +39,7 @@ const char *spoor_catalog_name(const struct spoor_catalog *catalog, enum spoor_p
 const struct spoor_source *spoor_catalog_find(struct spoor_catalog *catalog,
 					      enum spoor_probe_id probe, const char *name);
 
-/* The same for the twin that has the fields "began" and "duration", if the probe times calls. */
+/* The same for the timed variant, which has the fields "began" and "duration", if the probe times calls. */
 const struct spoor_source *spoor_catalog_find_timed(struct spoor_catalog *catalog,
 						    enum spoor_probe_id probe, const char *name);
 

@@ -39,9 +39,9 @@ struct source_names {
  * @follows_modules: modules bring its sources and take them away, so they are listed again
  * @has_print_format: tracefs has a format file for each source, which names some of its values
  * @returns_errno: the field "ret" of its second part is a negative errno on failure
- * @times_calls: its sources have timed twins
+ * @times_calls: its sources have timed variants
  * @list: add the names of its sources to @names, in any order, and return 0 or -1
- * @match: for functions, which are too many for that: add those that @text stands for to @set
+ * @match: for functions, which are too many to list: add those that @text stands for to @set
  * @style: improve on the @styles that the types of @event's fields have given
  * @explain_refusal: fill @error and return true, if it knows why @name could not be described
  * @explain_failure: the same for why @name could not be added to a channel

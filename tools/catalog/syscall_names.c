@@ -207,6 +207,7 @@ static const struct rule {
 	{ "ioctl", "arg", .base = 16 },
 	{ "unknown", "args", .base = 16 },
 	{ NULL, "addr new_addr start brk newsp tls flags flag mask", .base = 16 },
+	/* These fit no field. They are here for spoor_find_constant() and spoor_table_with(). */
 	{ NULL, "", masks, VALUES },
 	{ NULL, "", ip_protocols, VALUES },
 	{ NULL, "", ethernet_protocols, VALUES },

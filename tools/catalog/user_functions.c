@@ -12,7 +12,7 @@
 /* What is left of an event's name for that of its function. */
 #define NAME_ROOM (SPOOR_NAME_SIZE - strlen("uprobe_return_") - strlen("#1024"))
 
-/* What happened to the functions of one pattern. Each tells of the first, and counts them. */
+/* One message about several functions of a pattern. It names the first, and counts the rest. */
 struct remark {
 	size_t count;
 	char *function;

@@ -12,7 +12,7 @@ struct elf_file **user_binary_of(const struct binary_search *search, const char 
 /* Whether what follows the binary is "PROVIDER:NAME". */
 bool names_usdt_probe(const char *rest);
 
-/* Adds them to the set. @text may also be the name of one that is there. */
+/* Adds the functions that @text stands for to the set. It may also name one that is there. */
 int user_functions_match(struct function_set *set, const char *text,
 			 struct function_matches *matches, struct spoor_error *error);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* spoor recover */
+/* spoor recover: traces from the memory dump of a crashed machine. */
 #include <fcntl.h>
 #include <getopt.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* spoor repair */
+/* spoor repair: makes a trace readable after its recorder was killed. */
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>

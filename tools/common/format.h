@@ -21,7 +21,7 @@ char *format_count(char buffer[FORMAT_SIZE], uint64_t number);
 char *format_duration(char buffer[FORMAT_SIZE], uint64_t ns);
 /* "13:05:09.123456789" in the local zone, from nanoseconds since the Epoch */
 char *format_clock(char buffer[FORMAT_SIZE], int64_t time);
-/* "2024-02-29 13:05:09 CET", likewise */
+/* "2024-02-29 13:05:09 CET", from nanoseconds since the Epoch */
 char *format_date(char buffer[FORMAT_SIZE], int64_t time);
 /* "2024-02-29T12:05:09.123456789Z" */
 char *format_iso(char buffer[FORMAT_SIZE], int64_t time);

@@ -19,51 +19,24 @@ struct histogram {
 	uint64_t bins[HISTOGRAM_BINS];
 };
 
-/**
- * histogram_add() - count a duration
- * @histogram: where
- * @ns: the duration
- */
 void histogram_add(struct histogram *histogram, uint64_t ns);
 
-/**
- * histogram_merge() - count all the durations of another histogram
- * @histogram: where
- * @other: which
- */
+/* Adds all the durations of @other to @histogram. */
 void histogram_merge(struct histogram *histogram, const struct histogram *other);
 
-/**
- * histogram_percentile() - the least duration that a share of all do not exceed
- * @histogram: which, not empty
- * @percent: the share
- *
- * Return: the duration, to within 1.6%.
- */
+/* The least duration that @percent of all do not exceed, to within 1.6%. There must be some. */
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned int percent);
 
-/**
- * histogram_edge() - where a bar begins, and the one before it ends
- * @bar: from 0 to HISTOGRAM_BARS
- *
- * Return: a duration. The last bar also holds all that lie beyond its end.
+/*
+ * The duration at which @bar begins and the one before it ends. @bar goes up to HISTOGRAM_BARS.
+ * The last bar also holds all durations beyond its end.
  */
 uint64_t histogram_edge(unsigned int bar);
 
-/**
- * histogram_bar() - the bar that holds a duration
- * @ns: the duration
- *
- * Return: its index.
- */
+/* The index of the bar that holds a duration. */
 unsigned int histogram_bar(uint64_t ns);
 
-/**
- * histogram_peak() - the count of the tallest bar
- * @histogram: which
- *
- * Return: that count, and 1 at least.
- */
+/* The count of the tallest bar, and at least 1. */
 uint64_t histogram_peak(const struct histogram *histogram);
 
 #endif

@@ -14,56 +14,25 @@ struct table {
 	size_t count;
 };
 
-/**
- * table_find() - look a key up
- * @table: where
- * @key: its bytes
- * @key_size: how many
- *
- * Return: its value, or NULL.
- */
+/* Returns the value of @key, or NULL. */
 void *table_find(const struct table *table, const void *key, size_t key_size);
 
-/**
- * table_get() - look a key up, and add it if it is new
- * @table: where
- * @key: its bytes, which are copied
- * @key_size: how many
- * @value_size: of the value, which starts as zeroes
- *
- * Return: its value.
- */
+/* Returns the value of @key. A new key is copied, and gets a value of @value_size zeroes. */
 void *table_get(struct table *table, const void *key, size_t key_size, size_t value_size);
 
-/**
- * table_key() - the key of a value
- * @value: from a table
- *
- * Return: the table's copy, with a NUL after it.
- */
+/* Returns the table's copy of the key of @value, with a NUL after it. */
 const char *table_key(const void *value);
 
-/**
- * table_remove() - free a value and forget its key
- * @table: where
- * @value: from that table
- */
+/* Frees @value, which is in @table, and its key. */
 void table_remove(struct table *table, void *value);
 
-/**
- * table_values() - list a table's values
- * @table: which
- * @compare: orders them, given two values; may be NULL
- *
- * Return: an array that ends with NULL, for the caller to free.
+/*
+ * Returns an array of pointers to the values, with NULL after the last, for free(). @compare is
+ * given two values to order, and may be NULL.
  */
 void *table_values(const struct table *table, int (*compare)(const void *, const void *));
 
-/**
- * table_clear() - empty a table
- * @table: which
- * @release: frees what a value points to; may be NULL
- */
+/* Empties @table. @release frees what a value points to, and may be NULL. */
 void table_clear(struct table *table, void (*release)(void *value));
 
 /* A copy of a text, which lasts as long as @table, and has the same address for equal texts. */

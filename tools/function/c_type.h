@@ -40,8 +40,8 @@ struct c_member {
  * @members: of a record; use c_members()
  * @nr_members: how many
  * @complete: fills in the members and the size, which is put off since records point to each other
- * @origin: for @complete
- * @id: likewise
+ * @origin: the BTF or the DWARF entry that @complete reads
+ * @id: the type's number in that BTF
  */
 struct c_type {
 	enum c_kind kind;

@@ -31,7 +31,10 @@ const struct convention *go_convention(void);
 struct spoor_arg_location convention_location(const struct convention *convention,
 					      unsigned int word);
 
-/* Gives each parameter its word, up to the first whose place is in doubt. In C++, a record's is. */
+/*
+ * Gives each parameter its word, up to the first whose place is not certain. Unless @is_c, that is
+ * so of any record, since C++ passes some by reference.
+ */
 void convention_place(const struct convention *convention, struct prototype *prototype, bool is_c);
 
 /* Whether such a value travels as one whole general register. */

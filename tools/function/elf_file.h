@@ -25,11 +25,11 @@ struct elf_function {
  * @elf: mapped, so that the kernel has somewhere to try a breakpoint
  * @dwarf: its own, that of its debug file, or NULL
  * @frames: its rules for unwinding, or NULL
- * @index: of those
+ * @index: .eh_frame_hdr, for the bounds of functions without symbols
  * @functions: by their addresses
  * @nr_functions: how many
  * @is_go: Go's toolchain has linked it
- * @is_program: and no library
+ * @is_program: it is an executable, and not a library
  */
 struct elf_file {
 	int fd, root;

@@ -10,7 +10,7 @@
  * struct function_sites - where its breakpoints go
  * @list: the entry first, without its arguments; for free()
  * @count: 0 if it cannot be probed
- * @why: that is so, or only the entry is there; else NULL
+ * @why: the reason that it cannot be probed, or that only its entry is; else NULL
  */
 struct function_sites {
 	struct spoor_site *list;

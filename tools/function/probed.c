@@ -62,7 +62,10 @@ static void add_field(struct probed_function *function, struct typed_fetch field
 	*APPEND(function->fields, function->nr_fields) = field;
 }
 
-/* The kernel has const in the right places. Where addresses do not tell whose they are, no guess is made. */
+/*
+ * The kernel declares its strings const. On s390x an address does not tell whether it is the
+ * kernel's or the process's, so no argument is taken for a string there.
+ */
 static bool is_string(const struct probed_function *function, const struct c_type *type,
 		      const char *name)
 {

@@ -25,7 +25,7 @@ struct typed_fetch {
 };
 
 /**
- * struct probed_function - one of them
+ * struct probed_function - a function or a USDT probe
  * @probe: SPOOR_PROBE_KPROBE or SPOOR_PROBE_UPROBE
  * @name: its source's, which no other of that probe has
  * @prototype: from BTF, DWARF or a declaration. A parameter's word is the index of an argument,
@@ -36,7 +36,7 @@ struct typed_fetch {
  * @is_mangled: types without names after it pick an overload, and declare nothing
  * @types: those that its expressions may name
  * @nr_words: the arguments that the module can get
- * @word_size: of each of those, in bytes
+ * @word_size: of each argument, in bytes
  * @fallible_words: a bit for each argument that the module may fail to read
  * @has_tail_calls: its result is not always known
  * @file: of a uprobe
@@ -46,7 +46,7 @@ struct typed_fetch {
  * @nr_asked: how many
  * @fields: all that it records, once probed_finish() has run
  * @nr_fields: how many
- * @params: for the module, likewise
+ * @params: for the module, once probed_finish() has run
  */
 struct probed_function {
 	enum spoor_probe_id probe;

@@ -5,7 +5,7 @@
 
 #include "tools/function/elf_file.h"
 
-/* @name is demangled and has no parameters. @signature has them, and is NULL but in C++. */
+/* @name is demangled and has no parameters. @signature has them, or is NULL if not mangled. */
 struct symbol_match {
 	const struct elf_function *function;
 	char *name, *signature;

@@ -216,7 +216,7 @@ static bool is_first_of_its_field(const struct filter_analysis *analysis,
 	return first == test;
 }
 
-/* Return: a test of a field that no value of can pass, or NULL. */
+/* Return: a test of a field for which the filter accepts no value, or NULL. */
 static const struct spoor_test *find_contradiction(const struct filter_analysis *analysis)
 {
 	for (unsigned int i = 0; i < analysis->nr_tests; i++) {

@@ -28,7 +28,7 @@ enum expr_comparison {
 
 /**
  * struct expr - a test, or a list of expressions joined by one operator
- * @kind: which
+ * @kind: a test, or the operator of the list
  * @negated: the result is turned round
  * @next: in its parent's list
  * @first: of its own list

@@ -116,7 +116,10 @@ static int compile_mask(struct builder *builder, const struct operand *operand,
 	return 0;
 }
 
-/* The kernel only tests for any of some bits: so none of those to be clear, and each of the rest. */
+/*
+ * The module can only test whether any bit of a mask is set. So one test rejects the bits that must
+ * be clear, and each bit that must be set has a test of its own.
+ */
 static int compile_masked(struct builder *builder, const struct expr *test,
 			  const struct operand *operand, uint64_t value, struct exits exits)
 {

@@ -28,7 +28,7 @@ static bool glob(const char *pattern, const char *name)
 	return is_wild(pattern) ? !fnmatch(pattern, name, 0) : !strcmp(pattern, name);
 }
 
-/* One that takes away goes by the sources' names, whatever binary it gives. */
+/* A negated pattern is matched against the source's name, and its binary is ignored. */
 static bool fits_function(const struct spoor_pattern *pattern, const char *name)
 {
 	const char *rest = strchr(pattern->name, ':');
@@ -117,7 +117,10 @@ static int add_pattern(struct spoor_selection *selection, enum spoor_probe_id pr
 	return 0;
 }
 
-/* Blanks part patterns, except after a '!' and round a ':'. What web pages use for them counts. */
+/*
+ * Blanks separate patterns, except after a '!', around a ':' and before a '('. The Unicode spaces
+ * in text that was pasted from a web page count as blanks.
+ */
 static void normalise_blanks(char *text)
 {
 	static const char *const odd_blanks[] = { "\u00a0", "\u200b", "\u202f", "\ufeff" };
@@ -159,7 +162,7 @@ static char *next_item(char **rest, const char *separators)
 	return item;
 }
 
-/* Blanks part functions only where neither a path nor a type can have them. */
+/* Blanks separate functions only where neither a path nor a type can have them. */
 static char *next_pattern(char **rest, enum spoor_probe_id probe)
 {
 	char *word, *end;

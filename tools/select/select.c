@@ -22,7 +22,7 @@ struct verdict {
 	char *filter;
 };
 
-/* Sources that a wildcard matched in vain. */
+/* Sources that a wildcard matched, but that cannot be recorded. */
 struct left_out {
 	unsigned int count;
 	char examples[EXAMPLES * (SPOOR_NAME_SIZE + 2)];

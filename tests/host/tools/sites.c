@@ -5,7 +5,15 @@
 #include "tools/function/exits.h"
 #include "tools/function/locate.h"
 
-/* Gives the first letter of each instruction, by its offset in the file. */
+/* Gives 'r' for a return, 'j' for a jump, and '?' for any other instruction. */
+static char kind_of(const char *instruction)
+{
+	if (like(instruction, "?(rep* |bnd )ret*"))
+		return 'r';
+	return like(instruction, "?(bnd )@(jmp|b|br)[ \t]*") ? 'j' : '?';
+}
+
+/* Gives the kind of each instruction, by its offset in the file. */
 static struct table disassemble(const struct elf_file *file)
 {
 	char *command = xasprintf("objdump -d --no-show-raw-insn %s", file->path), line[4096], *end;
@@ -15,12 +23,8 @@ static struct table disassemble(const struct elf_file *file)
 	while (fgets(line, sizeof(line), listing)) {
 		uint64_t offset = elf_file_offset(file, strtoull(line, &end, 16), PF_X);
 
-		if (!starts_with(end, ":\t"))
-			continue;
-		*(char *)table_get(&code, &offset, sizeof(offset),
-				   1) = like(end + 2, "?(rep* |bnd )ret*")	  ? 'r' :
-					like(end + 2, "?(bnd )@(jmp|b|br)[ \t]*") ? 'j' :
-										    '?';
+		if (starts_with(end, ":\t"))
+			*(char *)table_get(&code, &offset, sizeof(offset), 1) = kind_of(end + 2);
 	}
 	pclose(listing);
 	free(command);
