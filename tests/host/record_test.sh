@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# What "spoor record", "receive" and "repair" do without a module: options, frames and torn files.
+# What "spoor record", "receive", "repair" and "recover" do without a module: options, frames and
+# torn files.
 
 # shellcheck source=tests/host/frames.sh
 . tests/host/frames.sh
@@ -159,4 +160,8 @@ like "offsets past 4 GiB are right" "*status 0: d/.c_0.$(((5 << 30) + 100))=99 d
 	"$(trace && packet_head $((5 << 30)) >d/c_0 && truncate -s 5G d/c_0 &&
 		{ packet 100 1 && packet 100 2 | head -c 99; } >>d/c_0 && repair)"
 like "a directory with no trace is refused" "*holds no trace*status 1: " "$(mkdir d && repair)"
+printf 'makedumpfile\0' >"$top/flattened"
+like "an empty TMPDIR is no directory for a flattened dump" \
+	"$(TMPDIR=$top spoor recover "$top/flattened" -o "$top/d" 2>&1)" \
+	"$(TMPDIR='' spoor recover "$top/flattened" -o "$top/d" 2>&1)"
 echo "1..$count"

@@ -156,11 +156,16 @@ static bool dereference(struct scanner *scanner, const char *at, struct place *p
 	return true;
 }
 
-static bool move(struct scanner *scanner, const char *at, struct place *place, int64_t bytes)
+/* Goes to the part of @whole that begins @bytes into it. @place has the part's type already. */
+static bool move(struct scanner *scanner, const char *at, struct place *place,
+		 const struct c_type *whole, int64_t bytes)
 {
 	int32_t *offset = &place->fetch.offsets[MAX(place->fetch.nr_loads, 1) - 1];
+	/* A fetch takes a register's low bytes, which on a big-endian machine are the last. */
+	bool is_low = !bytes &&
+		      (BYTE_ORDER == LITTLE_ENDIAN || c_members(place->type)->size == whole->size);
 
-	if (!place->fetch.nr_loads && bytes)
+	if (!place->fetch.nr_loads && !is_low)
 		return scan_fail(scanner, at, "this is in a register, and is recorded only whole");
 	return !__builtin_add_overflow(*offset, bytes, offset) ||
 	       scan_fail(scanner, at, "this lies more than 2 GiB from its pointer");
@@ -190,7 +195,7 @@ static bool parse_member(struct scanner *scanner, struct place *place, const cha
 	place->bits = member.bits;
 	place->bit = member.bit_offset % 8;
 	add_to_name(place, joint, name);
-	return move(scanner, at, place, member.bit_offset / 8);
+	return move(scanner, at, place, record, member.bit_offset / 8);
 }
 
 static bool parse_index(struct scanner *scanner, const char *at, struct place *place)
@@ -213,7 +218,7 @@ static bool parse_index(struct scanner *scanner, const char *at, struct place *p
 		return scan_fail(scanner, at, "this index is outside %s", whole->name);
 	snprintf(digits, sizeof(digits), "%lld]", index);
 	add_to_name(place, "[", digits);
-	return move(scanner, at, place, bytes);
+	return move(scanner, at, place, whole, bytes);
 }
 
 static bool parse_unary(struct fetch_parser *parser, struct place *place);
