@@ -59,6 +59,7 @@ static void find_stall(struct explain_request *request, char *const paths[])
 	static struct input input;
 
 	input_open(&input, paths, true);
+	input_stop_at_cut(&input);
 	if (!machine_records(&input.sources->machine, "@(sched_switch|wait)"))
 		die("'%s' does not show when threads waited; record the default events, or add -e 'sched:*' or -w 1ms",
 		    *paths);
@@ -75,6 +76,7 @@ int explain_trace(struct explain_request *request, char *const paths[])
 
 	find_stall(request, paths);
 	input_open(&input, paths, true);
+	input_stop_at_cut(&input);
 	output_open(&output, request->output, &input);
 	gather(&input);
 	path_trace(&explanation.path, &explanation.history, &explanation.stall);

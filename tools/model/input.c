@@ -271,6 +271,26 @@ void input_open(struct input *input, char *const paths[], bool one_kernel)
 	input->show_progress = !input->spool && isatty(STDERR_FILENO);
 }
 
+void input_stop_at_cut(struct input *input)
+{
+	const struct recording *recording = input->sources->recording;
+	uint64_t clock = 0;
+	int64_t end;
+
+	if (input->spool)
+		return;
+	for (size_t i = 0; i < recording->nr_parts; i++) {
+		const struct part *part = &recording->parts[i];
+
+		clock = MAX(clock, part->trace_end ?: part_until(part));
+	}
+	end = clock + input->sources->machine.epoch_offset;
+	if (end <= input->begin || end >= input->end)
+		return;
+	input->end = end;
+	input->stop = end;
+}
+
 void input_open_live(struct input *input, int fd)
 {
 	*input = (struct input){ .begin = INT64_MAX, .stop = INT64_MAX, .streams = true };

@@ -58,6 +58,12 @@ void input_open(struct input *input, char *const paths[], bool one_kernel);
 /* The same for the pipe of a live recording. It streams, and keeps nothing on disk. */
 void input_open_live(struct input *input, int fd);
 
+/*
+ * Ends the input of one kernel where its last snapshot or chunk was cut. The rings are flushed one
+ * after another, so each has a few later events, from a time that the others no longer cover.
+ */
+void input_stop_at_cut(struct input *input);
+
 /* Lets input_next() leave out records before @position, if nothing after it depends on them. */
 void input_skip_to(struct input *input, int64_t position);
 

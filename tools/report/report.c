@@ -179,7 +179,8 @@ static void begin_report(struct report *report, const struct report_request *req
 	follow_end(report, input->end);
 	/* A few events lie just outside the trace, since starting and stopping take time. */
 	report->from = report->begin > input->begin ? report->begin : ALWAYS;
-	input->stop = !request->interval && report->end < input->end ? report->end : NEVER;
+	if (!request->interval && report->end < input->end)
+		input->stop = report->end;
 	if (request->form == OUTPUT_HTML)
 		report->timeline = timeline_new(report->begin, report->end,
 						input_date(input, report->begin));
@@ -278,6 +279,7 @@ int report_trace(struct report_request *request, char *const paths[])
 	input.streams = request->form != OUTPUT_HTML && !request->window.from_text &&
 			!request->window.to_text;
 	input_open(&input, paths, true);
+	input_stop_at_cut(&input);
 	window_resolve(&request->window, "report", &input);
 	input_skip_to(&input, request->window.from);
 	output_open(&output, request->output, &input);

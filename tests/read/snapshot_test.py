@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Traces that end while their machine goes on, or with it: snapshots, and those from a dump."""
+
+import json
+
+import synthetic
+from common import Case, only, report, spoor
+
+BEGIN, END = 10**9, 2 * 10**9
+BLOCKED = 2
+
+
+class Snapshot(Case):
+    def write(self, streams, names, environment, has_tid=True):
+        trace = self.work / "snapshot-0001"
+        synthetic.write_metadata(trace, len(streams), {
+            "scope": "all", "channel_0": "c", "streams_0": f"0-{len(streams) - 1}",
+            "recording_begin": BEGIN, "trace_begin": BEGIN, "trace_end": END,
+        } | environment, synthetic.declare_channel(0, names, has_tid))
+        for stream in streams:
+            (trace / f"c_{stream.cpu}").write_bytes(stream.data)
+        return trace
+
+    def cut(self, **environment):
+        """Thread 7 blocks for good. CPU 1 is flushed after CPU 0, and has an event in between."""
+        first, second = synthetic.Stream(0, 0), synthetic.Stream(0, 1)
+        first.add_packet(BEGIN + 10, END + 100, [
+            synthetic.record(BEGIN + 10, 7, "syscall_entry_fsync", [3]),
+            synthetic.record(BEGIN + 20, 7, "sched_switch", ["app", 7, BLOCKED, "idle", 0])])
+        second.add_packet(BEGIN + 10, END + 300, [
+            synthetic.record(BEGIN + 10, 0, "sched_switch", ["idle", 0, 0, "busy", 8]),
+            synthetic.record(END + 200, 8, "sched_switch", ["busy", 8, 0, "idle", 0])])
+        return self.write([first, second],
+                          ["sched_switch", "syscall_entry_fsync", "syscall_exit_fsync"],
+                          {"end_0_0": END + 100, "end_0_1": END + 300} | environment)
+
+    def test_rings_that_are_flushed_in_turn_cover_the_snapshot(self):
+        whole = report(self.cut())
+        self.assertEqual(whole["trace"]["duration_ns"], END - BEGIN)
+        for key in "cpu", "syscalls", "events":
+            self.assertEqual((whole[key]["exact"], whole[key]["caveats"]), (True, []), key)
+        self.assertEqual(only(whole["syscalls"]["unfinished"])["at_least_ns"], END - BEGIN - 10)
+
+    def test_a_stream_that_ends_before_the_cut_does_not(self):
+        self.assertIn("Some CPUs' streams do not cover all of this time.",
+                      report(self.cut(end_0_0=END - 100))["cpu"]["caveats"])
+
+    def test_a_wait_that_is_under_way_at_the_cut_is_explained(self):
+        answer = json.loads(spoor("explain", "--json", self.cut()))
+        self.assertEqual(answer["chain"], "app[7] waited in fsync until the trace ended.")
