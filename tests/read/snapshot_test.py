@@ -48,3 +48,13 @@ class Snapshot(Case):
     def test_a_wait_that_is_under_way_at_the_cut_is_explained(self):
         answer = json.loads(spoor("explain", "--json", self.cut()))
         self.assertEqual(answer["chain"], "app[7] waited in fsync until the trace ended.")
+
+    def test_torn_records_are_not_blamed_on_a_full_ring(self):
+        stream = synthetic.Stream(0, 0)
+        for time, dropped in (BEGIN, 5), (END, 2):
+            stream.add_packet(time, time, [synthetic.record(time, 7, "irq_handler_exit", [1])])
+            stream.dropped += dropped
+        stream.add_packet(END, END, [])
+        text = spoor("print", self.write([stream], ["irq_handler_exit"], {"recovered": 1}))
+        self.assertIn("LOST 5 events: dropped, with no room in the ring, or missed\n", text)
+        self.assertIn("LOST 2 events: dropped, or being written when the machine stopped\n", text)

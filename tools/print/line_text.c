@@ -313,6 +313,14 @@ static void put_missing(const char *path)
 	put_quoted(line_flush(), path, strlen(path));
 }
 
+/* "spoor recover" counts a ring's torn records with its last drops, in a packet of their own. */
+static const char *cause_of_drop(const struct trace *trace)
+{
+	if (trace->packet && !trace->packet->records && schema_number(&trace->schema, "recovered"))
+		return "dropped, or being written when the machine stopped";
+	return "dropped, with no room in the ring, or missed";
+}
+
 static void put_loss(const struct event *event)
 {
 	const char *count = event->lost ? COUNT(event->lost) : "some", *s = plural(event->lost);
@@ -321,7 +329,7 @@ static void put_loss(const struct event *event)
 	paint(event->type == EVENT_EARLIER ? FAINT : RED);
 	line_flush();
 	if (event->type == EVENT_DROPPED)
-		printf("LOST %s event%s: dropped, with no room in the ring", count, s);
+		printf("LOST %s event%s: %s", count, s, cause_of_drop(event->trace));
 	else if (event->type == EVENT_OVERWRITTEN)
 		printf("LOST %s event%s: overwritten, or in a part that is not here", count, s);
 	else if (event->type == EVENT_LOST_PACKETS)
