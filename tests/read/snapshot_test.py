@@ -7,7 +7,9 @@ import synthetic
 from common import Case, only, report, spoor
 
 BEGIN, END = 10**9, 2 * 10**9
-BLOCKED = 2
+BLOCKED, BY_TASK = 2, 1
+TRIGGER = {"trigger_event": "wait", "trigger_tid": 7, "trigger_time": END - 10,
+           "trigger_duration": 10**8}
 
 
 class Snapshot(Case):
@@ -58,3 +60,23 @@ class Snapshot(Case):
         text = spoor("print", self.write([stream], ["irq_handler_exit"], {"recovered": 1}))
         self.assertIn("LOST 5 events: dropped, with no room in the ring, or missed\n", text)
         self.assertIn("LOST 2 events: dropped, or being written when the machine stopped\n", text)
+
+    def waits(self, has_tid, environment):
+        """Under a scope and with no switches, thread 8 makes a call, and 7 is woken by it."""
+        stream = synthetic.Stream(0, 0)
+        stream.add_packet(BEGIN, END, [
+            synthetic.record(BEGIN, 8 if has_tid else None, "syscall_entry_read", [0]),
+            synthetic.record(END - 10, 7 if has_tid else None, "wait",
+                             [10**8, 10**8, BLOCKED, BY_TASK, 8])])
+        return self.write([stream], ["syscall_entry_read", "wait"],
+                          {"scope": "tasks"} | environment, has_tid)
+
+    def test_a_trigger_in_a_trace_without_tids(self):
+        text = spoor("explain", self.waits(False, TRIGGER))
+        self.assertNotIn("followed", text)
+        self.assertIn("record with -x tid", text)
+
+    def test_waits_without_tids_are_not_said_to_be_absent(self):
+        trace = self.waits(False, {})
+        self.refused(1, ["explain", trace], "record with -x tid")
+        self.assertIn("Record with -x tid", report(trace)["waits"]["caveats"][1])

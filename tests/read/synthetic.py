@@ -25,6 +25,7 @@ FIELDS = {
     "syscall_entry_clone": "clone_flags:long",
     "syscall_entry_exit": "error_code:int",
     **{f"syscall_exit_{call}": "ret:long" for call in ("read", "fsync", "openat", "clone")},
+    "wait": "duration:long blocked:long state:int waker_context:int waker:int",
     "state_thread": "tid:int pid:int name:text state:text",
 }
 IDS = {name: number for number, name in enumerate(FIELDS)}

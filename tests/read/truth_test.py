@@ -17,7 +17,7 @@ from common import Case, events, only, spoor
 from simulation import CPUS
 
 FIRST_SEED, LAST_SEED = map(int, os.environ.get("SPOOR_SEEDS", "1-250").split("-"))
-EVENTS = [name for name in synthetic.FIELDS if name not in ("state_thread", "task_rename")]
+EVENTS = [name for name in synthetic.FIELDS if name not in ("state_thread", "task_rename", "wait")]
 SECTIONS = "cpu", "syscalls", "files", "wakeups", "interrupts", "block"
 FIRST_THREADS = [simulation.Thread(1, 1, "init"), simulation.Thread(2, 2, "kthreadd")]
 

@@ -251,6 +251,7 @@ void history_follow(struct history *history, const struct event *event)
 {
 	enum role role = event->kind->role;
 
+	history->lacks_tids |= !event->kind->tid && !event->kind->any_task;
 	if (role == ROLE_SWITCH)
 		on_switch(history, event);
 	else if (role == ROLE_WAKEUP && event->target && event->target->wait.cause == WAIT_WOKEN)

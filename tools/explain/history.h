@@ -91,6 +91,7 @@ struct history {
 	struct call_tree stacks;
 	struct table texts;
 	size_t nr_spans;
+	bool lacks_tids; /* only the switches can tell which thread made some of the events */
 };
 
 /* Makes the lane if it is new. */

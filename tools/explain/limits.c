@@ -13,6 +13,7 @@ static const struct limit_note limits[NR_LIMITS] = {
 			    LARGER_RINGS },
 	[LIMIT_LOSS] = { "loss", "Events were lost.", LARGER_RINGS },
 	[LIMIT_CPUS] = { "cpus", "Some CPUs were not recorded, since -C left them out." },
+	[LIMIT_TID] = { "tid", "The events do not say which thread made them.", "-x tid" },
 	[LIMIT_SCOPE] = { "scope", "The path leaves the threads that were followed.", "-a" },
 	[LIMIT_SWITCHES] = { "switches", "The trace does not have every switch between threads.",
 			     "-e 'sched:*'" },

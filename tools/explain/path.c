@@ -81,6 +81,8 @@ static enum limit find_limit(const struct history *history, struct slice slice, 
 	};
 	enum limit limit = LIMIT_UNSEEN;
 
+	if (history->lacks_tids && !has_all_switches(history->machine))
+		return LIMIT_TID;
 	if (!in_scope)
 		return LIMIT_SCOPE;
 	if (!has_all_switches(history->machine))

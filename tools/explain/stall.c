@@ -321,6 +321,9 @@ static void choose(struct stall *stall, struct search *search, bool has_window)
 	const struct stall *found = find(search);
 	bool narrowed = search->threads->narrowed;
 
+	if (!found && !search->first.tid && search->tracker.has_threadless_waits &&
+	    !has_all_switches(search->machine))
+		die("the waits in this trace do not say which thread made them; record with -x tid");
 	if (!found && !search->first.tid)
 		die(narrowed ?
 			    "no such thread runs in this trace; 'spoor report --only cpu --top all' lists those that do" :

@@ -264,7 +264,11 @@ static const struct row *list(struct sheet *sheet, const struct table *table,
 
 static void add_caveats(const struct machine *machine, struct section *section)
 {
-	if (!has_all_switches(machine))
+	if (!has_all_switches(machine) && tracker.has_threadless_waits)
+		section_add_doubt(
+			section,
+			"Waits that do not say which thread made them are not counted. Record with -x tid.");
+	else if (!has_all_switches(machine))
 		section_add_doubt(
 			section,
 			"Without all of sched_switch, only the waits that -w recorded are counted.");

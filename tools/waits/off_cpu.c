@@ -282,6 +282,8 @@ void off_cpu_follow(struct off_cpu_tracker *tracker, const struct event *event)
 		on_wakeup(tracker, event);
 	else if (role == ROLE_WAIT && has_tid(event))
 		on_wait(tracker, event);
+	else if (role == ROLE_WAIT)
+		tracker->has_threadless_waits |= !event->kind->tid;
 	else if ((role == ROLE_FORK || role == ROLE_NEW_TASK) && event->target &&
 		 event->target->tid)
 		on_birth(event);

@@ -14,6 +14,7 @@ struct off_cpu_tracker {
 	void (*take)(void *data, const struct off_cpu *period);
 	void *data;
 	struct wakers wakers;
+	bool has_threadless_waits; /* some event "wait" was passed over for want of a tid */
 };
 
 bool off_cpu_takes(const struct kind *kind);
