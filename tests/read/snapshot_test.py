@@ -80,3 +80,8 @@ class Snapshot(Case):
         trace = self.waits(False, {})
         self.refused(1, ["explain", trace], "record with -x tid")
         self.assertIn("Record with -x tid", report(trace)["waits"]["caveats"][1])
+
+    def test_a_waker_that_never_waited_was_followed_all_the_same(self):
+        answer = json.loads(spoor("explain", "--json", self.waits(True, TRIGGER)))
+        self.assertEqual(answer["main_cause"]["tid"], 8)
+        self.assertEqual(only(answer["limits"])["limit"], "switches")

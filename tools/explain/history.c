@@ -58,8 +58,12 @@ void history_note_thread(struct history *history, const struct thread *thread)
 {
 	struct lane *lane = table_find(&history->lanes, &thread->tid, sizeof(thread->tid));
 
-	if (!lane)
+	if (!lane) {
+		/* The path may still come to it, as the waker of another. */
+		if (history->machine->scoped && thread->followed)
+			history_lane(history, thread->tid)->in_scope = true;
 		return;
+	}
 	lane->pid = thread->pid ?: lane->pid;
 	lane->in_scope |= is_in_scope(history->machine, thread);
 	if (!*lane->name)

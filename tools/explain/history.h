@@ -103,7 +103,7 @@ void history_add_period(struct history *history, const struct off_cpu *period);
 void history_add_run(struct history *history, const struct run *run);
 void history_add_hole(struct history *history, const struct stream_coverage *stream, enum hole hole,
 		      int64_t from, int64_t to);
-/* Brings the thread's lane up to date, if it has one. */
+/* Brings what is known of a thread up to date, before the model forgets it. */
 void history_note_thread(struct history *history, const struct thread *thread);
 void history_finish(struct history *history, int64_t trace_begin, int64_t trace_end);
 
