@@ -49,8 +49,8 @@ struct search {
 	struct open_calls open_calls;
 	struct stall slowest_function;
 
-	const struct trace *trace;
-	struct trigger *triggers, *trigger; /* the second is that of @trace, or NULL */
+	const struct part *part;
+	struct trigger *triggers, *trigger; /* the second is that of @part, or NULL */
 	size_t nr_triggers;
 };
 
@@ -178,7 +178,7 @@ static void learn_trigger(struct search *search, const struct event *event)
 	uint64_t clock = schema_number(schema, "trigger_time");
 	int64_t end = clock + event->machine->epoch_offset;
 
-	search->trace = event->trace;
+	search->part = event->trace->part;
 	search->trigger = NULL;
 	for (size_t i = 0; i < search->nr_triggers; i++)
 		if (search->triggers[i].clock == clock)
@@ -238,7 +238,7 @@ static void follow(struct search *search, const struct event *event)
 {
 	char *arguments;
 
-	if (event->trace != search->trace)
+	if (event->trace->part != search->part)
 		learn_trigger(search, event);
 	off_cpu_follow(&search->tracker, event);
 	if (!has_tid(event) || is_state(event->kind))
