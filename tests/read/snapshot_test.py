@@ -2,9 +2,10 @@
 """Traces that end while their machine goes on, or with it: snapshots, and those from a dump."""
 
 import json
+import re
 
 import synthetic
-from common import Case, only, report, spoor
+from common import HERE, Case, only, report, run, spoor
 
 BEGIN, END = 10**9, 2 * 10**9
 BLOCKED, BY_TASK = 2, 1
@@ -42,6 +43,12 @@ class Snapshot(Case):
         for key in "cpu", "syscalls", "events":
             self.assertEqual((whole[key]["exact"], whole[key]["caveats"]), (True, []), key)
         self.assertEqual(only(whole["syscalls"]["unfinished"])["at_least_ns"], END - BEGIN - 10)
+
+    def test_perfetto_ends_where_the_report_does(self):
+        spoor("export", "--to", "perfetto", self.cut(), "-o", self.work / "out")
+        text = run("protoc", "--decode=Trace", f"-I{HERE}", "perfetto.proto",
+                   input=(self.work / "out").read_bytes())
+        self.assertEqual(max(map(int, re.findall(r"timestamp: (\d+)", text))), END)
 
     def test_a_stream_that_ends_before_the_cut_does_not(self):
         self.assertIn("Some CPUs' streams do not cover all of this time.",

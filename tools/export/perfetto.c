@@ -337,6 +337,7 @@ int export_perfetto(const struct export_request *request)
 	struct output output;
 
 	input_open(&input, request->paths, true);
+	input_stop_at_cut(&input);
 	machine = &input.sources->machine;
 	exporter.machine = machine;
 	exporter.knows_calls = like(machine->architecture, "@(x86_64|aarch64)");
