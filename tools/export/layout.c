@@ -9,14 +9,6 @@
 
 #define REALTIME_LEVELS 100
 
-/* In sched_switch's prev_state */
-enum {
-	STATE_RUNNABLE = 0,
-	STATE_UNINTERRUPTIBLE = 2,
-	STATE_IDLE = 128,
-	STATE_PREEMPTED = 256
-};
-
 /* In lttng_statedump_process_state */
 enum status {
 	STATUS_UNNAMED,

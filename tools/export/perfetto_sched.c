@@ -6,16 +6,15 @@
  *
  * A switch is written as it was recorded if the runs on both its sides and the state that it leaves
  * are proven. Otherwise it is only listed, and a copy takes its place in which the CPU's unknown
- * thread stands for either thread, or STATE_UNKNOWN for the state. Where a run begins or ends with
- * no switch, one is added.
+ * thread stands for either thread, or STATE_PARKED for the state: the viewer has no unknown state,
+ * and counts that one as neither sleep nor wait. Where a run begins or ends with no switch, one is
+ * added.
  */
 #include <stdlib.h>
 
 #include "tools/export/perfetto_sched.h"
 
-/* The viewer has no state for this. It shows "Parked", which counts as neither sleep nor wait. */
-#define STATE_UNKNOWN 0x40
-#define DEFAULT_PRIO  120
+#define DEFAULT_PRIO 120
 
 /* The events that give a thread its states while it has no CPU. */
 struct absence {
@@ -66,7 +65,7 @@ static void set_prev(struct native_event *event, int tid, const char *name)
 	native_set_text(&event->fields[PREV_COMM], name);
 	native_set_number(&event->fields[PREV_PID], tid);
 	native_set_number(&event->fields[PREV_PRIO], DEFAULT_PRIO);
-	native_set_number(&event->fields[PREV_STATE], STATE_UNKNOWN);
+	native_set_number(&event->fields[PREV_STATE], STATE_PARKED);
 }
 
 static void set_next(struct native_event *event, int tid, const char *name)
@@ -86,7 +85,7 @@ static void write_switch(struct perfetto_writer *writer, struct held_switch *hel
 	if (!held->prev_proven && !held->next_proven)
 		return;
 	if (!held->state_proven)
-		native_set_number(&event->fields[PREV_STATE], STATE_UNKNOWN);
+		native_set_number(&event->fields[PREV_STATE], STATE_PARKED);
 	if (!held->prev_proven)
 		set_prev(event, unknown, UNKNOWN_NAME);
 	if (!held->next_proven)

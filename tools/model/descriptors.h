@@ -7,10 +7,6 @@
 #include "tools/model/machine.h"
 
 /* As Linux numbers them, whatever the machine that reads. */
-#define FLAG_CLONE_FS	   0x200
-#define FLAG_CLONE_FILES   0x400
-#define FLAG_CLONE_THREAD  0x10000
-#define FLAG_CLONE_NEWPID  0x20000000
 #define FLAG_CLOSE_ON_EXEC 02000000
 #define FD_WORKING	   (-100)
 

@@ -12,15 +12,13 @@
 #include "tools/model/socket_calls.h"
 
 /* As Linux numbers them, whatever the machine that reads. */
-#define OPEN_TMPFILE	   020000000
-#define OPEN_IN_ROOT	   0x10
-#define RANGE_UNSHARE	   2
-#define RANGE_ON_EXEC	   4
-#define FCNTL_DUP	   0
-#define FCNTL_SET_FLAGS	   2
-#define FCNTL_DUP_ONEXEC   1030
-#define FLAG_CLONE_NEWNS   0x20000
-#define FLAG_CLONE_NEWUSER 0x10000000
+#define OPEN_TMPFILE	 020000000
+#define OPEN_IN_ROOT	 0x10
+#define RANGE_UNSHARE	 2
+#define RANGE_ON_EXEC	 4
+#define FCNTL_DUP	 0
+#define FCNTL_SET_FLAGS	 2
+#define FCNTL_DUP_ONEXEC 1030
 
 static struct file *file_at_path(const struct call *call)
 {

@@ -7,9 +7,6 @@
 #include "tools/model/sched.h"
 #include "tools/model/vpid.h"
 
-#define FLAG_CLONE_THREAD 0x10000
-#define KTHREADD_TID	  2
-
 static bool is_named(struct text text, const char *name)
 {
 	return text.length == strlen(name) && !memcmp(text.bytes, name, text.length);

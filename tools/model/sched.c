@@ -8,9 +8,6 @@
 
 #include "tools/model/sched.h"
 
-#define STATE_NOT_READY 0xff /* in prev_state */
-#define STATE_ENDED	0x30 /* dead, or a zombie */
-
 static void end_run(struct machine *machine, struct cpu *cpu, struct thread *thread, int64_t time)
 {
 	struct run run = { cpu->number, cpu->since, time, thread };
@@ -109,7 +106,7 @@ static void take_off(const struct event *event, struct cpu *cpu, struct thread *
 	uint64_t state = event_number(event, KEY(prev_state));
 
 	/* A wake-up that came while the thread still ran, unseen, led to no wait. */
-	thread->wait.cause = state & STATE_NOT_READY ? WAIT_NONE : WAIT_PREEMPTED;
+	thread->wait.cause = state & STATE_MASK ? WAIT_NONE : WAIT_PREEMPTED;
 	thread->wait.since = event->time;
 	thread->wait.date = event->date;
 	thread->wait.was_off = true;

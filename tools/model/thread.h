@@ -6,6 +6,7 @@
 #include "tools/decode/value.h"
 #include "tools/model/declared.h"
 #include "tools/model/file_model.h"
+#include "tools/model/task.h"
 
 #define THREAD_NAME_SIZE 64
 #define KERNEL_NAME_SIZE 16

@@ -10,9 +10,7 @@
 /* A link that needs an occupied slot takes it over. */
 #define NR_LINKS (1 << 14)
 
-#define FLAG_CLONE_THREAD 0x10000
-#define FLAG_CLONE_NEWPID 0x20000000
-#define ANY_CLONE_FLAGS	  UINT64_MAX
+#define ANY_CLONE_FLAGS UINT64_MAX
 
 /* Inode numbers have 32 bits, so the numbers above them are free for namespaces without one. */
 #define FIRST_UNNUMBERED (1ULL << 32)

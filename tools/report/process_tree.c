@@ -13,8 +13,6 @@
 #define CODE_TKILL	 (-6)
 #define SIGNAL_QUEUED	 0 /* as the result of signal_generate */
 
-#define FLAG_INTO_CGROUP 0x200000000
-
 struct process_tree process_tree;
 
 static struct table by_pid;  /* struct process *; the latest that has had each id */
@@ -133,7 +131,7 @@ static void on_birth(const struct event *event, struct process *creator)
 	account->born = event->time;
 	account->born_date = event->date;
 	account->own_cgroup = event->kind->role != ROLE_NEW_TASK ||
-			      event_number(event, KEY(clone_flags)) & FLAG_INTO_CGROUP;
+			      event_number(event, KEY(clone_flags)) & FLAG_CLONE_INTO_CGROUP;
 }
 
 static void set_command(char **command, struct text text)

@@ -6,13 +6,8 @@
 #include "tools/stack/stack.h"
 #include "tools/waits/waker.h"
 
-/* As in sched_switch's prev_state. None is set if the thread could have run on. */
-#define STATE_INTERRUPTIBLE   0x01
-#define STATE_UNINTERRUPTIBLE 0x02
-#define STATE_STOPPED	      0x0c
-#define STATE_ENDED	      0x30
-#define STATE_MASK	      0xff
-#define STATE_UNKNOWN	      0x100
+/* A period's state is the bits of STATE_MASK, or this if its first switch was not recorded. */
+#define STATE_UNKNOWN (STATE_MASK + 1)
 
 enum cause {
 	CAUSE_UNKNOWN,

@@ -8,8 +8,7 @@
 
 #include "tools/waits/off_cpu.h"
 
-#define KTHREADD_TID 2
-#define IOCTL_THAW   0xc0045878
+#define IOCTL_THAW 0xc0045878
 
 enum waker_context {
 	CONTEXT_NONE,
