@@ -102,6 +102,14 @@ const char *format_wait_status(char buffer[WAIT_STATUS_SIZE], enum abi abi, int 
 	return buffer;
 }
 
+const char *dictionary_softirq(uint64_t number)
+{
+	static const struct names *names;
+
+	names = names ?: dictionary_field("softirq_entry", "vec");
+	return names_find(names, number);
+}
+
 const struct names *dictionary_field(const char *event, const char *field)
 {
 	for (struct rule *rule = rules; rule < rules + ARRAY_SIZE(rules); rule++) {

@@ -36,6 +36,9 @@ const char *dictionary_error(enum abi abi, int64_t result);
 /* A signal's name, such as "SIGSEGV", or NULL. */
 const char *dictionary_signal(enum abi abi, int64_t number);
 
+/* A softirq's name, such as "NET_RX", or NULL. */
+const char *dictionary_softirq(uint64_t number);
+
 #define WAIT_STATUS_SIZE 48
 
 /* Spells a status of wait(): "exited with 1", "killed by SIGSEGV". Returns @buffer. */

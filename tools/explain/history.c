@@ -264,7 +264,7 @@ void history_follow(struct history *history, const struct event *event)
 		 !strcmp(event->kind->name, "sched_migrate_task"))
 		add_queue(history, event, event_number(event, KEY(pid)),
 			  event_number(event, KEY(dest_cpu)));
-	else if (role >= ROLE_IRQ_ENTRY && role <= ROLE_SOFTIRQ_EXIT)
+	else if (is_interrupt(event->kind))
 		on_interrupt(history, event);
 	else if (role == ROLE_BLOCK_ISSUE || role == ROLE_BLOCK_COMPLETE)
 		on_request(history, event);

@@ -159,7 +159,7 @@ static void export_native(struct exporter *exporter, const struct event *event,
 	if (role == ROLE_RENAME && event->target)
 		native_set_number(&copy.fields[RENAME_PID], event->target->tid);
 
-	if (role >= ROLE_IRQ_ENTRY && role <= ROLE_SOFTIRQ_EXIT) {
+	if (is_interrupt(event->kind)) {
 		export_interrupt(exporter, event, &copy);
 	} else if (is_scheduled && role == ROLE_SWITCH) {
 		schedule_switch(&exporter->schedule, event, &copy);

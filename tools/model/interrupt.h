@@ -20,6 +20,11 @@ struct interrupt {
 	uint64_t channel; /* as a set */
 };
 
+static inline bool is_interrupt(const struct kind *kind)
+{
+	return kind->role >= ROLE_IRQ_ENTRY && kind->role <= ROLE_SOFTIRQ_EXIT;
+}
+
 /* Each level has two roles, in the order of the levels. */
 static inline enum level interrupt_level(const struct kind *kind)
 {

@@ -38,8 +38,7 @@ static struct handler *find_handler(const struct event *event, struct identity i
 		snprintf(identity.name, NAME_SIZE, "%.*s", (int)(strlen(name) - strlen("_entry")),
 			 name);
 	else if (identity.level == LEVEL_SOFTIRQ)
-		snprintf(identity.name, NAME_SIZE, "%s",
-			 names_find(dictionary_field(name, "vec"), identity.number) ?: "");
+		snprintf(identity.name, NAME_SIZE, "%s", dictionary_softirq(identity.number) ?: "");
 	handler = table_get(&handlers, &identity, sizeof(identity), sizeof(*handler));
 	handler->identity = identity;
 	handler->entry = event->kind->declared;
@@ -72,11 +71,6 @@ static void leave(const struct event *event, enum level level)
 		return;
 	histogram_add(&activation.handler->durations, ns);
 	*(level == LEVEL_SOFTIRQ ? &soft_ns : &hard_ns) += ns;
-}
-
-static bool takes(const struct kind *kind)
-{
-	return kind->role >= ROLE_IRQ_ENTRY && kind->role <= ROLE_SOFTIRQ_EXIT;
 }
 
 static void step(struct report *report, const struct event *event)
@@ -148,7 +142,7 @@ const struct analysis interrupts_analysis = {
 	.needs = "-a -e 'irq:*'",
 	.uses = "@(irq_handler|softirq|local_timer|reschedule|call_function*|irq_work)_@(entry|exit)",
 	.if_unsure = "Unsure: counts and totals may be too low.",
-	.takes = takes,
+	.takes = is_interrupt,
 	.step = step,
 	.finish = finish,
 	.reset = reset,

@@ -27,13 +27,10 @@ static struct table names;
 
 const char *interrupt_name(const struct event *event)
 {
-	static const char *const softirqs[] = { "HI",	    "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
-						"IRQ_POLL", "TASKLET", "SCHED",	 "HRTIMER", "RCU" };
 	struct text name = event_text(event, KEY(name));
-	uint64_t number = event_number(event, KEY(vec));
 
 	if (event->kind->role == ROLE_SOFTIRQ_ENTRY)
-		return number < ARRAY_SIZE(softirqs) ? softirqs[number] : "softirq";
+		return dictionary_softirq(event_number(event, KEY(vec))) ?: "softirq";
 	if (event->kind->role == ROLE_VECTOR_ENTRY)
 		name = (struct text){ event->kind->name,
 				      strlen(event->kind->name) - strlen("_entry") };
@@ -232,7 +229,7 @@ void wakers_follow(struct wakers *wakers, const struct event *event)
 	forget_if_lost(context, event);
 	if (role == ROLE_SWITCH || event->kind->call) {
 		leave_interrupts(context, event->time);
-	} else if (role >= ROLE_IRQ_ENTRY && role <= ROLE_SOFTIRQ_EXIT) {
+	} else if (is_interrupt(event->kind)) {
 		pass_boundary(context, event);
 	} else if (role == ROLE_BLOCK_COMPLETE || role == ROLE_BIO_COMPLETE) {
 		context->completed = event->time;
