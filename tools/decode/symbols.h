@@ -11,8 +11,8 @@
 
 struct symbol {
 	uint64_t address;
-	char *name;	  /* then perhaps a tab and "[module]" */
-	const void *user; /* these two are for stack.c */
+	char *name;			 /* then perhaps a tab and "[module]" */
+	const struct function *function; /* these two are for stack.c */
 	bool is_entry_code;
 };
 

@@ -72,7 +72,7 @@ static void find_stall(struct explain_request *request, char *const paths[])
 int explain_trace(struct explain_request *request, char *const paths[])
 {
 	static struct input input;
-	struct output output;
+	struct output_file output;
 
 	find_stall(request, paths);
 	input_open(&input, paths, true);

@@ -252,8 +252,8 @@ static enum limit limit_of_waker(const struct history *history, struct slice sli
 	}
 }
 
-/* One that waits for the same futex as the thread that it will wake only stands in the same line. */
-static bool is_in_same_line(const struct segment_key *key, const struct segment_key *parent)
+/* A thread that waits for the same futex as the one that it will wake is only ahead in its queue. */
+static bool waits_for_same_futex(const struct segment_key *key, const struct segment_key *parent)
 {
 	return key->cause == CAUSE_LOCK && parent->cause == CAUSE_LOCK && key->subject &&
 	       key->subject == parent->subject && key->lane->pid &&
@@ -289,7 +289,7 @@ static void add_blocked(struct path *path, struct slice slice, struct lane *lane
 	next->name = *next->name ? next->name : waker->name;
 	*APPEND(path->handovers, path->nr_handovers) = (struct handover){ span->to, next, lane };
 	follow_thread(path,
-		      below(slice, is_in_same_line(&key, &slice.parent->key) ?
+		      below(slice, waits_for_same_futex(&key, &slice.parent->key) ?
 					   slice.parent :
 					   add_time(path, slice, key, span)),
 		      next);

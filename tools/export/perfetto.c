@@ -334,7 +334,7 @@ int export_perfetto(const struct export_request *request)
 	static struct exporter exporter;
 	static struct input input;
 	struct machine *machine;
-	struct output output;
+	struct output_file output;
 
 	input_open(&input, request->paths, true);
 	input_stop_at_cut(&input);

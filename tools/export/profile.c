@@ -32,7 +32,7 @@ int export_profile(const struct export_request *request, bool by_location,
 {
 	static struct profile profile;
 	static struct input input;
-	struct output output;
+	struct output_file output;
 
 	input_open(&input, request->paths, true);
 	if (request->waits && !machine_records(&input.sources->machine, "wait"))

@@ -191,7 +191,8 @@ static bool is_trusted(const struct machine *machine, enum table_kind kind,
 		       const struct fd_table *table, const struct descriptor *descriptor,
 		       int64_t whole)
 {
-	return descriptor && descriptor->file && descriptor->since >= whole && !table->ring &&
+	return descriptor && descriptor->file && descriptor->since >= whole &&
+	       !table->has_io_uring &&
 	       descriptor->since >= change_elsewhere(machine, kind, table, descriptor->fd, whole);
 }
 
@@ -281,8 +282,8 @@ int64_t descriptors_last_change(const struct machine *machine, const struct thre
 	descriptor = fd_table_find(table, fd);
 	time = change_elsewhere(machine, kind, table, fd, descriptors_whole_since(machine));
 	time = MAX(time ?: ALWAYS, table->born);
-	if ((unsigned int)fd >= table->swept_from)
-		time = MAX(time, table->swept);
+	if ((unsigned int)fd >= table->range_first)
+		time = MAX(time, table->range_changed);
 	if (machine->by_cgroup)
 		time = MAX(time, thread->followed_since);
 	return descriptor ? MAX(time, descriptor->since) : time;
@@ -312,8 +313,8 @@ void descriptors_close_range(const struct event *event, unsigned int first, unsi
 		else
 			fd_table_set(table, each->fd, NULL, false, event->time);
 	}
-	table->swept = event->time;
-	table->swept_from = MIN(table->swept_from, first);
+	table->range_changed = event->time;
+	table->range_first = MIN(table->range_first, first);
 	for (uint64_t fd = first; !on_exec && fd <= last && fd - first < NR_CHANGE_TIMES; fd++)
 		note_change(event, TABLE_FILES, table, fd);
 }
@@ -327,7 +328,7 @@ static struct fd_table *copy_table(struct machine *machine, struct thread *threa
 	int64_t whole = watched_since(machine, thread);
 	struct fd_table *table = fd_table_new(time);
 
-	table->ring = old->ring;
+	table->has_io_uring = old->has_io_uring;
 	for_each_descriptor(each, old)
 		if (each->since <= began && is_trusted(machine, kind, old, each, whole))
 			fd_table_set(table, each->fd, each->file, each->close_on_exec, time);
@@ -351,7 +352,7 @@ static void exec_table(const struct event *event, struct thread *old, enum table
 	struct machine *machine = event->machine;
 	struct fd_table *table = copy_table(machine, old, kind, event->time, event->time);
 
-	table->ring = false;
+	table->has_io_uring = false;
 	for_each_descriptor(each, table)
 		if (each->close_on_exec)
 			fd_table_set(table, each->fd, NULL, false, event->time);
@@ -445,7 +446,7 @@ static void take_listed(struct machine *machine, const struct listed_file *liste
 
 	if (!table)
 		return;
-	table->ring |= !strcmp(listed->file->name, RING_NAME);
+	table->has_io_uring |= !strcmp(listed->file->name, IO_URING_NAME);
 	if (descriptors_last_change(machine, leader, listed->kind, listed->fd) <= listed->since &&
 	    !is_trusted(machine, listed->kind, table, fd_table_find(table, listed->fd),
 			watched_since(machine, leader)))

@@ -10,7 +10,7 @@
 #define FLAG_CLOSE_ON_EXEC 02000000
 #define FD_WORKING	   (-100)
 
-#define RING_NAME "anon_inode:[io_uring]"
+#define IO_URING_NAME "anon_inode:[io_uring]"
 
 /* Works out from the events that are declared whether descriptors can be followed. */
 void descriptors_learn(struct machine *machine);

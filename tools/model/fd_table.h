@@ -10,7 +10,7 @@
 
 struct descriptor {
 	int fd;
-	bool used; /* this place in the table is, though the descriptor may be closed */
+	bool used; /* the slot is taken, though the descriptor may be closed */
 	bool close_on_exec;
 	struct file *file; /* NULL if it is closed, or its file is not known */
 	int64_t since;	   /* its latest change */
@@ -18,44 +18,44 @@ struct descriptor {
 
 struct fd_table {
 	unsigned int references;
-	int pid;      /* of the process that it belongs to, or 0 */
-	bool loose;   /* it is not known which other threads have the same table */
-	bool apart;   /* but those of its thread's process need not */
-	bool ended;   /* its process is exiting */
-	bool ring;    /* io_uring may close its descriptors unseen */
-	int64_t born; /* the fork or exec that made it, or else ALWAYS */
+	int pid;	   /* of the process that it belongs to, or 0 */
+	bool loose;	   /* it is not known which other threads have the same table */
+	bool apart;	   /* it is loose, and not the table of its thread's process */
+	bool ended;	   /* its process is exiting */
+	bool has_io_uring; /* which may close its descriptors unseen */
+	int64_t born;	   /* the fork or exec that made it, or else ALWAYS */
 
-	/* The latest change to a range of descriptors, and the lowest that any has reached */
-	int64_t swept;
-	unsigned int swept_from;
+	/* When close_range() last ran, and the lowest descriptor that it has ever covered */
+	int64_t range_changed;
+	unsigned int range_first;
 
-	struct descriptor *places;
+	struct descriptor *slots;
 	unsigned int size, count;
 };
 
-#define for_each_descriptor(each, table)                   \
-	for (struct descriptor * (each) = (table)->places; \
-	     (each) && (each) < (table)->places + (table)->size; (each)++)
+#define for_each_descriptor(each, table)                  \
+	for (struct descriptor * (each) = (table)->slots; \
+	     (each) && (each) < (table)->slots + (table)->size; (each)++)
 
-/* Returns the place that has the descriptor or would take it. The table has at least one place. */
-static inline struct descriptor *fd_table_place(const struct fd_table *table, int fd)
+/* Returns the slot that has the descriptor or would take it. The table has at least one slot. */
+static inline struct descriptor *fd_table_slot(const struct fd_table *table, int fd)
 {
 	unsigned int index = (uint32_t)fd * 0x9e3779b1ULL >> 16;
 
 	for (;; index++) {
-		struct descriptor *place = &table->places[index & (table->size - 1)];
+		struct descriptor *slot = &table->slots[index & (table->size - 1)];
 
-		if (!place->used || place->fd == fd)
-			return place;
+		if (!slot->used || slot->fd == fd)
+			return slot;
 	}
 }
 
 /* Returns NULL for one that has never changed. */
 static inline struct descriptor *fd_table_find(const struct fd_table *table, int fd)
 {
-	struct descriptor *place = table->size ? fd_table_place(table, fd) : NULL;
+	struct descriptor *slot = table->size ? fd_table_slot(table, fd) : NULL;
 
-	return place && place->used ? place : NULL;
+	return slot && slot->used ? slot : NULL;
 }
 
 /* An empty table, with one reference. */

@@ -71,13 +71,13 @@ static void leave_anonymous(const struct event *event, const struct call *call, 
 	if (result < 0 || (result == call->fd && strstr(call->name, "signalfd")))
 		return;
 	install(event, call, result, file_new(FILE_OTHER, xstrdup(name)));
-	if (!strcmp(name, RING_NAME))
-		descriptors_table(event->machine, event->thread, TABLE_FILES)->ring = true;
+	if (!strcmp(name, IO_URING_NAME))
+		descriptors_table(event->machine, event->thread, TABLE_FILES)->has_io_uring = true;
 }
 
-static void enter_ring(const struct event *event, struct call *call)
+static void enter_io_uring(const struct event *event, struct call *call)
 {
-	descriptors_table(event->machine, event->thread, TABLE_FILES)->ring = true;
+	descriptors_table(event->machine, event->thread, TABLE_FILES)->has_io_uring = true;
 }
 
 static char *text_of(const struct event *event)
@@ -293,8 +293,8 @@ static const struct file_rule rules[] = {
 	{ "pidfd_open",		leave_anonymous, {}, ALWAYS_SET, "anon_inode:[pidfd]" },
 	{ "fs@(open|pick)",	leave_anonymous, { "flags" }, 1, "anon_inode:[fscontext]" },
 	{ "memfd_secret",	leave_anonymous, { "flags" }, ON_EXEC, "/secretmem" },
-	{ "io_uring_setup",	leave_anonymous, {}, ALWAYS_SET, RING_NAME },
-	{ "io_uring_enter",	.enter = enter_ring },
+	{ "io_uring_setup",	leave_anonymous, {}, ALWAYS_SET, IO_URING_NAME },
+	{ "io_uring_enter",	.enter = enter_io_uring },
 	{ "memfd_create",	leave_named, { "flags" }, 1, "/memfd:", enter_named },
 	{ "mq_open",		leave_named, {}, ALWAYS_SET, "/", enter_named },
 	{ "?(f)chdir",		leave_chdir, .enter = enter_chdir },

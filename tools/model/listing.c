@@ -194,7 +194,7 @@ static void find_time(const struct file_listing *listing, struct listed_file *li
 		return;
 	/* A table is born with the event at that time, while a hole ends before that event. */
 	listed->due = listed->since - (listed->since != change);
-	if (!strcmp(listed->file->name, RING_NAME))
+	if (!strcmp(listed->file->name, IO_URING_NAME))
 		listed->due = ALWAYS;
 }
 

@@ -77,12 +77,12 @@ static FILE *open_in_place(const char *path)
 	return fdopen(fd, "w");
 }
 
-void output_open(struct output *output, const char *path, const struct input *input)
+void output_open(struct output_file *output, const char *path, const struct input *input)
 {
 	char *copy, *directory;
 	struct stat status;
 
-	*output = (struct output){ stdout, path };
+	*output = (struct output_file){ stdout, path };
 	if (!path || !strcmp(path, "-"))
 		return;
 	copy = xstrdup(path);
@@ -98,7 +98,7 @@ void output_open(struct output *output, const char *path, const struct input *in
 	free(copy);
 }
 
-int output_close(struct output *output)
+int output_close(struct output_file *output)
 {
 	bool failed;
 

@@ -5,7 +5,7 @@
 
 #include "tools/model/input.h"
 
-struct output {
+struct output_file {
 	FILE *file;
 	const char *path;
 };
@@ -16,7 +16,7 @@ struct output {
  * @path: NULL or "-" for standard output
  * @input: whose directories it must not be in, since a stray file would spoil them
  */
-void output_open(struct output *output, const char *path, const struct input *input);
+void output_open(struct output_file *output, const char *path, const struct input *input);
 
 /**
  * output_close() - finish writing
@@ -24,6 +24,6 @@ void output_open(struct output *output, const char *path, const struct input *in
  *
  * Return: the exit status.
  */
-int output_close(struct output *output);
+int output_close(struct output_file *output);
 
 #endif

@@ -273,7 +273,7 @@ int report_trace(struct report_request *request, char *const paths[])
 {
 	static struct document document;
 	static struct input input;
-	struct output output;
+	struct output_file output;
 
 	/* A window and a timeline are laid out by the end, for which all of a pipe is taken in. */
 	input.streams = request->form != OUTPUT_HTML && !request->window.from_text &&

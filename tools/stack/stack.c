@@ -54,17 +54,17 @@ static struct location *locate_in_kernel(struct trace *trace, uint64_t address, 
 	if (!symbol)
 		return location_in(function_at(code_object(CODE_KERNEL, "[kernel]", ""), address),
 				   address, 0);
-	if (!symbol->user) {
+	if (!symbol->function) {
 		module = strchr(symbol->name, '[');
 		name = xstrndup(symbol->name, strcspn(symbol->name, "\t "));
-		symbol->user = function_named(code_object(CODE_KERNEL, module ?: "[kernel]", ""),
-					      name);
+		symbol->function =
+			function_named(code_object(CODE_KERNEL, module ?: "[kernel]", ""), name);
 		symbol->is_entry_code = like(name, ENTRY_CODE);
 		free(name);
 	}
 	if (symbol->is_entry_code && is_return)
 		return NULL;
-	return location_in(symbol->user, address, address - symbol->address);
+	return location_in(symbol->function, address, address - symbol->address);
 }
 
 /* The stack of a wait is taken in an interrupt, just after the scheduler has let the thread go on. */
@@ -146,7 +146,7 @@ static struct location *signal_return(const struct event *event, const struct ad
 	return strcmp(location->function->name, SIGNAL_RETURN) ? NULL : location;
 }
 
-static enum stack_end explain(const struct unwinder *unwinder, enum step step)
+static enum stack_end stack_end_of(const struct unwinder *unwinder, enum step step)
 {
 	if (step == STEP_OUTERMOST)
 		return STACK_WHOLE;
@@ -220,7 +220,7 @@ static enum stack_end add_user_frames(struct stack *stack, const struct event *e
 		else if (!leave_leaf(event, space, unwinder, location))
 			step = step_out(stack, unwinder, location);
 	}
-	return explain(unwinder, step);
+	return stack_end_of(unwinder, step);
 }
 
 const struct stack *stack_of(const struct event *event)

@@ -74,8 +74,8 @@ static void learn_events(struct wakers *wakers, struct machine *machine)
 		wakers->timer_entry = declared_get(all, "hrtimer_expire_entry");
 		wakers->timer_exit = declared_get(all, "hrtimer_expire_exit");
 	}
-	wakers->brackets = channels_of_pair(machine, "irq_handler") &
-			   channels_of_pair(machine, "softirq");
+	wakers->irq_channels = channels_of_pair(machine, "irq_handler") &
+			       channels_of_pair(machine, "softirq");
 	/* On these two, the timer has a handler like any device. */
 	wakers->sees_timers = wakers->timer_entry || channels_of_pair(machine, "local_timer") ||
 			      like(machine->architecture, "@(aarch64|s390x)");
@@ -108,7 +108,7 @@ static enum doubt doubt_of(const struct wakers *wakers, const struct cpu_context
 			   const struct event *event)
 {
 	const struct machine *machine = event->machine;
-	int64_t whole = whole_on_cpu_since(&machine->coverage, wakers->brackets, event->cpu);
+	int64_t whole = whole_on_cpu_since(&machine->coverage, wakers->irq_channels, event->cpu);
 
 	/* Interrupts are recorded only while they land on a thread that is in scope. */
 	if (context->since < MAX(whole, wakers->from) || !is_in_scope(machine, event->thread))

@@ -45,7 +45,7 @@ struct wakers {
 	struct cpu_context *cpus;
 	int nr_cpus;
 	const struct declared *raise, *timer_entry, *timer_exit;
-	uint64_t brackets; /* the channels that have every entry and exit of devices' handlers */
+	uint64_t irq_channels; /* those that have every entry and exit of devices' handlers */
 	bool sees_timers;
 };
 
