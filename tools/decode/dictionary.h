@@ -16,21 +16,10 @@ static inline bool is_error(int64_t result)
 	return result < 0 && result >= -4095;
 }
 
-/**
- * dictionary_abi() - how an architecture numbers its errors
- * @architecture: as "uname -m" prints it
- *
- * Return: the way.
- */
+/* @architecture is as "uname -m" prints it. */
 enum abi dictionary_abi(const char *architecture);
 
-/**
- * dictionary_error() - name the error in a system call's result
- * @abi: of the traced machine
- * @result: what the call returned
- *
- * Return: the name, or NULL if it is no error or has none.
- */
+/* The name of the error in a system call's result, or NULL if it is no error or has no name. */
 const char *dictionary_error(enum abi abi, int64_t result);
 
 /* A signal's name, such as "SIGSEGV", or NULL. */
@@ -44,13 +33,7 @@ const char *dictionary_softirq(uint64_t number);
 /* Spells a status of wait(): "exited with 1", "killed by SIGSEGV". Returns @buffer. */
 const char *format_wait_status(char buffer[WAIT_STATUS_SIZE], enum abi abi, int status);
 
-/**
- * dictionary_field() - the names of a field's values
- * @event: the name of its event
- * @field: its name
- *
- * Return: a list that lasts for ever, or NULL.
- */
+/* The names of the values of an event's field, which last for ever; or NULL. */
 const struct names *dictionary_field(const char *event, const char *field);
 
 #endif

@@ -201,7 +201,7 @@ static inline bool is_state(const struct kind *kind)
 
 enum event_type {
 	EVENT_RECORD,
-	EVENT_DROPPED,	    /* records found no room */
+	EVENT_DROPPED,	    /* records found no room, were missed, or were torn by a crash */
 	EVENT_OVERWRITTEN,  /* records between two packets are gone */
 	EVENT_LOST_PACKETS, /* the same, where the trace counts only packets */
 	EVENT_EARLIER,	    /* records came before the first packet that is here */

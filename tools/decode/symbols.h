@@ -27,20 +27,9 @@ struct symbols {
 /* The symbol in which an address lies, or NULL. */
 struct symbol *symbols_find(struct symbols *symbols, uint64_t address);
 
-/**
- * symbols_spell() - write an address as "function+0x1c[module]"
- * @out: where
- * @symbols: of its kernel
- * @address: the address
- *
- * Return: false, with nothing written, if it lies in no known function.
- */
+/* Writes "function+0x1c[module]". Returns false, with nothing written, if no symbol has @address. */
 bool symbols_spell(FILE *out, struct symbols *symbols, uint64_t address);
 
-/**
- * symbols_clear() - free what was read
- * @symbols: which
- */
 void symbols_clear(struct symbols *symbols);
 
 #endif

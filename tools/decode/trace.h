@@ -20,7 +20,7 @@ struct decoder {
 
 struct trace {
 	struct event event; /* the next one, with its type, clock, date, CPU, kind and fields */
-	bool ended;	    /* there is none */
+	bool ended;	    /* there is no next event */
 
 	/* For EVENT_PACKET, from spoor's own decoder */
 	const char *stream; /* the path of its file */
@@ -35,7 +35,7 @@ struct trace {
 	const struct part *part;
 	struct schema schema;
 	enum abi abi;
-	bool has_mappings; /* they have been read */
+	bool has_mappings; /* @mappings has been read */
 	const char *architecture;
 	struct symbols symbols;
 	struct mappings mappings;

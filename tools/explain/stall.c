@@ -26,7 +26,7 @@ struct trigger {
 	char *event;
 	struct stall stall;
 	bool timed;  /* the kernel has measured its duration */
-	bool chosen; /* its thread is */
+	bool chosen; /* its thread is among those that -t and -p select */
 };
 
 /* Of one thread */

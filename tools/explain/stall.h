@@ -21,7 +21,7 @@ struct stall {
 	char name[THREAD_NAME_SIZE];
 	const char *call; /* that it is the whole of, or NULL */
 	char *subject;	  /* of that call, or NULL */
-	uint32_t command; /* likewise, or 0 */
+	uint32_t command; /* of that call, as in struct call_arguments; or 0 */
 	bool is_function; /* the call is one of a probed function */
 	bool is_busy;	  /* it lasts from one idle wait to the next */
 };

@@ -40,7 +40,7 @@ struct stream_coverage {
 	int cpu;
 	struct time_span *spans; /* the present one, if any, and those to come */
 	size_t nr_spans;
-	bool inside;	     /* the first of those */
+	bool inside;	     /* the first of those has begun */
 	int64_t packets_end; /* in the latest part that has any */
 };
 

@@ -67,11 +67,8 @@ void input_stop_at_cut(struct input *input);
 /* Lets input_next() leave out records before @position, if nothing after it depends on them. */
 void input_skip_to(struct input *input, int64_t position);
 
-/**
- * input_next() - read on
- * @input: which
- *
- * Return: an event that lasts until the next call, or NULL at the end. It is NULL too, with @paused
+/*
+ * Returns an event that lasts until the next call, or NULL at the end. It is NULL too, with @paused
  * set, when all before the position @pause_at has been given and the recording goes on.
  */
 const struct event *input_next(struct input *input);
@@ -88,20 +85,13 @@ static inline int64_t input_position(const struct input *input, const struct eve
 /* The date of a position, by the latest part that had begun by then. */
 int64_t input_date(const struct input *input, int64_t position);
 
-/**
- * input_find_date() - turn a date into a position
- * @input: which
- * @date: which the wall clock may have skipped, or shown twice
- * @is_end: it ends a stretch of time, and does not begin one
- *
- * Return: the position, so that the stretch has all that is dated within it.
+/*
+ * The position at which a stretch of time begins with @date, or ends with it if @is_end. The wall
+ * clock may have skipped that date or shown it twice; the stretch has all that is dated within it.
  */
 int64_t input_find_date(const struct input *input, int64_t date, bool is_end);
 
-/**
- * input_close() - stop reading; the sources' machines remain
- * @input: which
- */
+/* Stops reading. The sources' machines remain. */
 void input_close(struct input *input);
 
 #endif

@@ -10,20 +10,13 @@ struct output_file {
 	const char *path;
 };
 
-/**
- * output_open() - begin to write, or end the program
- * @output: filled in
- * @path: NULL or "-" for standard output
- * @input: whose directories it must not be in, since a stray file would spoil them
+/*
+ * @path is NULL or "-" for standard output. Ends the program if the file cannot be written, or
+ * would lie in a directory of @input, which a stray file would spoil.
  */
 void output_open(struct output_file *output, const char *path, const struct input *input);
 
-/**
- * output_close() - finish writing
- * @output: which
- *
- * Return: the exit status.
- */
+/* Returns the exit status. */
 int output_close(struct output_file *output);
 
 #endif

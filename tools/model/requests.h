@@ -18,7 +18,7 @@ struct request_key {
 struct request {
 	int64_t time;
 	uint64_t sectors; /* that have yet to complete */
-	uint64_t bytes;	  /* that have */
+	uint64_t bytes;	  /* that have completed */
 	bool requeued;	  /* it waits to be issued again */
 	bool untimed;	  /* it may have been issued before @time */
 	bool failed;

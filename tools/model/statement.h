@@ -25,7 +25,7 @@ static inline bool has_statement(const struct schema *schema)
 /**
  * statement_read() - add the streams of one of spoor's parts to a recording's coverage
  * @coverage: has had the earlier parts
- * @part: which
+ * @part: the next in the order of time
  * @schema: its metadata
  * @offset: from its clock to the recording's timeline
  * @missing: gains the files that the part has lost

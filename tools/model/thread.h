@@ -22,11 +22,11 @@ struct call {
 	const char *name; /* as in struct kind; NULL if there is none */
 	const struct declared *entry;
 	int64_t time, date;
-	int64_t held_back;	 /* the exit takes this from both */
-	uint64_t channel;	 /* as a set */
-	int cpu, tid;		 /* of the entry; an exec may leave under another id */
-	int number;		 /* or -1 */
-	int fd;			 /* or -1 */
+	int64_t held_back; /* a timed entry was written so much later; its exit corrects both */
+	uint64_t channel;  /* as a set */
+	int cpu, tid;	   /* of the entry; an exec may leave under another id */
+	int number;	   /* or -1 */
+	int fd;		   /* or -1 */
 	const struct file *file; /* behind that descriptor when the call began, or NULL */
 	struct call_files files;
 	int selector; /* the argument that says what its result is, such as fcntl's command */

@@ -15,12 +15,7 @@ struct window {
 	int64_t from, to;		 /* positions in the input, and both inside */
 };
 
-/**
- * window_resolve() - turn the texts into times, or end the program
- * @window: which
- * @command: for the message
- * @input: open, since the texts may be relative to it
- */
+/* Turns the texts into positions in the open @input, or ends the program with @command's usage. */
 void window_resolve(struct window *window, const char *command, const struct input *input);
 
 #endif

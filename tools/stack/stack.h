@@ -13,7 +13,7 @@
 
 /* Why a user stack ends where it does. */
 enum stack_end {
-	STACK_WHOLE, /* or there is none */
+	STACK_WHOLE, /* also if the event has no user stack */
 	STACK_CUT,
 	STACK_UNREADABLE,
 	STACK_NO_MAPPING,
