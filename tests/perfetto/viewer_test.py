@@ -9,11 +9,10 @@ import re
 import shutil
 import types
 
-from common import FIXTURES, MACHINES, Case, attempt, events, only, report
+from common import MACHINES, RELEASED, Case, attempt, events, only, report
 from processor import query
 
 FRESH = pathlib.Path(os.environ["SPOOR_TRACES"])
-RELEASED = FIXTURES / "released" / "traces"
 TRACES = [*sorted(FRESH.iterdir()), *MACHINES,
           *(path for path in sorted(RELEASED.iterdir()) if path.is_dir())]
 UNKNOWN = 1 << 22

@@ -15,6 +15,9 @@ HERE = pathlib.Path(__file__).resolve().parent
 FIXTURES = pathlib.Path(os.environ.get("SPOOR_FIXTURES", HERE.parent / "fixtures"))
 MACHINES = sorted(path.parent for path in FIXTURES.glob("*/metadata"))
 TRACE = FIXTURES / "x86_64"
+RELEASED = HERE.parent / "fixtures/released/traces"
+# A packet's header, from a little-endian machine; docs/format.md names its fields.
+HEAD = struct.Struct("<IIQIIQQQQQQ")
 
 # What tests/selftests/progs/known.c does when it is hostile.
 HOSTILE_NAME = b'<b>\033[2J"\n\xff'

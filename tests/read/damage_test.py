@@ -4,9 +4,7 @@
 import random
 import struct
 
-from common import TRACE, Case, attempt, events, spoor
-
-HEAD_SIZE = 72
+from common import HEAD, TRACE, Case, attempt, events, spoor
 
 
 def overwrite(path, offset, data):
@@ -43,12 +41,12 @@ class Damage(Case):
 
     def test_a_record_with_an_unknown_id(self):
         path = self.copy() / "channel0_1"
-        overwrite(path, HEAD_SIZE, struct.pack("<HH", 0xfff, 0xeeee))
+        overwrite(path, HEAD.size, struct.pack("<HH", 0xfff, 0xeeee))
         self.named(path.parent, path)
 
     def test_an_older_file_survives_a_failed_export(self):
         path = self.copy() / "channel0_1"
-        overwrite(path, HEAD_SIZE, struct.pack("<HH", 0xfff, 0xeeee))
+        overwrite(path, HEAD.size, struct.pack("<HH", 0xfff, 0xeeee))
         (self.work / "out").write_text("older")
         self.named(path.parent, path)
         self.assertEqual((self.work / "out").read_text(), "older")

@@ -7,10 +7,9 @@ import re
 import shutil
 import struct
 
-from common import (FIXTURES, MACHINES, TRACE, Case, attempt, events, only, packets, report, run,
-                    spoor, stock_text)
+from common import (HEAD, MACHINES, RELEASED, TRACE, Case, attempt, events, only, packets, report,
+                    run, spoor, stock_text)
 
-HEAD = "<IIQIIQQQQQQ"
 EXPORTED_HEAD_SIZE = 52
 
 
@@ -125,12 +124,11 @@ class Lttng(Case):
     def test_every_loss_is_counted(self):
         """CPU 0 loses events after its last record, 1 before its first, and 2 has no record."""
         def empty_packet(cpu, before, time, number, lost):
-            return struct.pack(HEAD, 0xc1fc1fc1, 0, before, cpu, 0, time, time, 576, 576, number,
-                               lost)
+            return HEAD.pack(0xc1fc1fc1, 0, before, cpu, 0, time, time, 576, 576, number, lost)
 
         def after_a_loss(packet):
-            *head, number, _ = struct.unpack_from(HEAD, packet)
-            return struct.pack(HEAD, *head, number + 2, 6) + packet[struct.calcsize(HEAD):]
+            *head, number, _ = HEAD.unpack_from(packet)
+            return HEAD.pack(*head, number + 2, 6) + packet[HEAD.size:]
 
         trace = self.copy()
         begin, end = (events(TRACE)[at]["clock_ns"] + gap for at, gap in [(0, -10**9), (-1, 10**9)])
@@ -159,7 +157,7 @@ class Lttng(Case):
         self.assertIn(f"({hog['tid']})", run("lttng-cputop", "--no-progress", out))
 
     def test_a_gap_of_unknown_size_is_named(self):
-        top = shutil.copytree(FIXTURES / "released/traces/chunks", self.work / "top")
+        top = shutil.copytree(RELEASED / "chunks", self.work / "top")
         (top / "chunk-0002").rename(top / "chunk-0003")
         self.refused(0, ["export", "--to", "lttng", top, "-o", self.work / "out"], "unknown size")
 

@@ -3,9 +3,7 @@
 
 import shutil
 
-from common import HERE, MACHINES, Case, events, run
-
-RELEASED = HERE.parent / "fixtures/released/traces"
+from common import HERE, MACHINES, RELEASED, Case, events, run
 
 
 def compared(trace):

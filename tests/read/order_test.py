@@ -1,11 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The order of time, where two parts of a recording overlap."""
 
-import struct
-
-from common import TRACE, Case, events, only, packets
-
-HEAD = struct.Struct("<IIQII6Q")
+from common import HEAD, TRACE, Case, events, only, packets
 
 
 class Order(Case):

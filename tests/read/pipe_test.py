@@ -9,9 +9,8 @@ import signal
 import struct
 import subprocess
 
-from common import FIXTURES, MACHINES, TRACE, Case, attempt, events, packets, report, run, spoor
+from common import MACHINES, RELEASED, TRACE, Case, attempt, events, packets, report, run, spoor
 
-RELEASED = FIXTURES / "released/traces"
 GREETING = b"\x89spoor\n\x01"
 BEGIN, PUT, APPEND, FINISH, REMOVE, CLOSE = range(1, 7)
 WHOLE = (0, 0)

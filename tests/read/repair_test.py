@@ -9,14 +9,13 @@ import shutil
 import struct
 import subprocess
 
-from common import FIXTURES, TRACE, Case, attempt, events, packets, run, spoor
+from common import FIXTURES, HEAD, RELEASED, TRACE, Case, attempt, events, packets, run, spoor
 
-HEAD_SIZE = 72
 FIELDS = dict(magic=(0, 4), stream_id=(4, 4), records_before=(8, 8), cpu_id=(16, 4),
               records=(20, 4), timestamp_begin=(24, 8), timestamp_end=(32, 8),
               content_size=(40, 8), packet_size=(48, 8), packet_seq_num=(56, 8),
               events_discarded=(64, 8))
-CHUNKS = FIXTURES / "released/traces/chunks"
+CHUNKS = RELEASED / "chunks"
 # Unquoted, this name would break any command that a message advises.
 AWKWARD = "it's a $trace"
 
@@ -25,8 +24,8 @@ def empty_packet_after(packet):
     layout = ("<" if packet[1:2] == b"\x1f" else ">") + "IIQIIQQQQQQ"
     head = dict(zip(FIELDS, struct.unpack_from(layout, packet)))
     head.update(records_before=head["records_before"] + head["records"], records=0,
-                timestamp_begin=head["timestamp_end"], content_size=8 * HEAD_SIZE,
-                packet_size=8 * HEAD_SIZE, packet_seq_num=head["packet_seq_num"] + 1)
+                timestamp_begin=head["timestamp_end"], content_size=8 * HEAD.size,
+                packet_size=8 * HEAD.size, packet_seq_num=head["packet_seq_num"] + 1)
     return struct.pack(layout, *head.values())
 
 
@@ -103,7 +102,7 @@ class Agreement(Case):
             for offset, piece in pieces:
                 joined = joined[:offset] + piece + joined[offset:]
             self.assertTrue(data.startswith(joined), (name, case))
-            self.assertLessEqual(len(data[len(joined):].rstrip(b"\0")), HEAD_SIZE, (name, case))
+            self.assertLessEqual(len(data[len(joined):].rstrip(b"\0")), HEAD.size, (name, case))
 
     def with_damage(self, index, offset, mask):
         damaged = list(self.packets)
@@ -131,10 +130,10 @@ class Agreement(Case):
     def test_damage_among_the_records(self):
         for machine in self.machines():
             first, *rest = self.packets
-            data = first[:HEAD_SIZE] + b"\xff" * (len(first) - HEAD_SIZE) + b"".join(rest)
+            data = first[:HEAD.size] + b"\xff" * (len(first) - HEAD.size) + b"".join(rest)
             self.assertEqual(self.check(self.stream, data, machine), b"".join(rest))
             chance = random.Random(2)
-            damage = [(chance.randrange(HEAD_SIZE, len(first)), chance.randrange(1, 256))
+            damage = [(chance.randrange(HEAD.size, len(first)), chance.randrange(1, 256))
                       for _ in range(25)]
             left = {self.check(self.stream, self.with_damage(0, *each), (machine, each))
                     for each in damage}
@@ -144,13 +143,13 @@ class Agreement(Case):
         chance = random.Random(3)
         for machine in self.machines():
             whole, start = b"".join(self.packets), b"".join(self.packets[:-2])
-            for size in 1, 3, 4, 40, HEAD_SIZE - 1, HEAD_SIZE, HEAD_SIZE + 1:
+            for size in 1, 3, 4, 40, HEAD.size - 1, HEAD.size, HEAD.size + 1:
                 data = whole[:len(start) + size]
                 self.assertEqual(self.check(self.stream, data, (machine, size)), start)
             for tail in b"\0", bytes(9000), b"notes\n", chance.randbytes(500), self.packets[0]:
                 self.assertEqual(self.check(self.stream, whole + tail, (machine, tail[:9])), whole)
             for name in self.stream, "state":
-                for data in bytes(5000), whole[:2], whole[:HEAD_SIZE + 9], chance.randbytes(99):
+                for data in bytes(5000), whole[:2], whole[:HEAD.size + 9], chance.randbytes(99):
                     self.assertEqual(self.check(name, data, (machine, name, data[:9])), b"")
 
     def test_packets_behind_a_hole_are_kept(self):

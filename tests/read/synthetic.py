@@ -4,7 +4,7 @@
 import json
 import struct
 
-from common import TRACE
+from common import HEAD, TRACE
 
 REQUEST = "dev:device sector:long nr_sector:int rwbs:text"
 WAKEUP = "comm:text pid:int target_cpu:int"
@@ -34,7 +34,6 @@ TYPES = {"int": ("s32 _%s", "i"), "long": ("s64 _%s", "q"), "device": ("dev_t _%
 PACKERS = {name: struct.Struct("<" + "".join(TYPES[field.split(":")[1]][1]
                                              for field in fields.split()))
            for name, fields in FIELDS.items()}
-HEAD = struct.Struct("<IIQIIQQQQQQ")
 STATE_CHANNEL = 64
 
 # The declarations that all traces share, with the clock's beginning at the Epoch.

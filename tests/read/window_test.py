@@ -4,9 +4,8 @@
 import random
 import struct
 
-from common import FIXTURES, MACHINES, TRACE, Case, events, report
+from common import HEAD, MACHINES, RELEASED, TRACE, Case, events, report
 
-RELEASED = FIXTURES / "released/traces"
 PACKET_NS = 100000
 
 
@@ -23,9 +22,9 @@ def packet(cpu, number, records, before):
     begin = (number + 1) * PACKET_NS
     body = b"".join(struct.pack("<Iiq", (begin + time) % 2**20 << 12 | event, tid, begin + time)
                     for time, event, tid in records)
-    bits = 8 * (72 + len(body))
-    return struct.pack("<IIQIIQQQQQQ", 0xc1fc1fc1, 0, before, cpu, len(records), begin,
-                       begin + PACKET_NS, bits, bits, number, 0) + body
+    bits = 8 * (HEAD.size + len(body))
+    return HEAD.pack(0xc1fc1fc1, 0, before, cpu, len(records), begin, begin + PACKET_NS,
+                     bits, bits, number, 0) + body
 
 
 class Window(Case):
