@@ -27,7 +27,10 @@ def main():
         for case, text in result.errors + result.failures:
             print("".join(f"# {line}\n" for line in f"{case}\n{text[-3000:]}".splitlines()), end="")
         failed |= not result.wasSuccessful()
-        print("ok" if result.wasSuccessful() else "not ok", number, test.id(), flush=True)
+        verdict = f"{'ok' if result.wasSuccessful() else 'not ok'} {number} {test.id()}"
+        if result.skipped and result.wasSuccessful():
+            verdict += f" # SKIP {result.skipped[0][1]}"
+        print(verdict, flush=True)
     return failed
 
 
