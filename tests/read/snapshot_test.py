@@ -68,6 +68,14 @@ class Snapshot(Case):
         self.assertIn("LOST 5 events: dropped, with no room in the ring, or missed\n", text)
         self.assertIn("LOST 2 events: dropped, or being written when the machine stopped\n", text)
 
+    def test_drops_after_the_last_recovered_record_are_counted(self):
+        stream = synthetic.Stream(0, 0)
+        stream.add_packet(BEGIN, END + 5, [synthetic.record(END, 7, "irq_handler_exit", [1])])
+        stream.dropped = 3
+        stream.add_packet(END + 5, END + 5, [])
+        trace = self.write([stream], ["irq_handler_exit"], {"recovered": 1})
+        self.assertEqual(report(trace)["trace"]["dropped"], 3)
+
     def waits(self, has_tid, environment):
         """Under a scope and with no switches, thread 8 makes a call, and 7 is woken by it."""
         stream = synthetic.Stream(0, 0)

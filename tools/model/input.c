@@ -277,7 +277,9 @@ void input_stop_at_cut(struct input *input)
 	uint64_t clock = 0;
 	int64_t end;
 
-	if (input->spool)
+	/* A recovered trace ends with its last record, and a full ring's drops may follow that. */
+	if (input->spool || !input->nr_cursors ||
+	    schema_has(&input->cursors->trace->schema, "recovered"))
 		return;
 	for (size_t i = 0; i < recording->nr_parts; i++) {
 		const struct part *part = &recording->parts[i];
