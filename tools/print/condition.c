@@ -20,21 +20,18 @@ static void list_tests(struct condition *condition, const struct expr *expr)
 
 void condition_add(struct condition *condition, const char *text)
 {
-	char *all = condition->text ? xasprintf("(%s) && (%s)", condition->text, text) :
-				      xstrdup(text);
 	struct spoor_error error;
-	struct expr *expr = spoor_filter_check(text, &error) ? NULL : expr_parse(all, &error);
 
-	if (!expr)
-		die_usage("print", "%s", error.text);
 	expr_free(condition->expr);
-	free(condition->text);
+	spoor_filter_append(&condition->text, text);
+	condition->expr = spoor_filter_check(text, &error) ? NULL :
+							     expr_parse(condition->text, &error);
+	if (!condition->expr)
+		die_usage("print", "%s", error.text);
 	free(condition->tests);
-	condition->text = all;
-	condition->expr = expr;
 	condition->tests = NULL;
 	condition->nr_tests = 0;
-	list_tests(condition, expr);
+	list_tests(condition, condition->expr);
 }
 
 /* Sets *@fault to what is wrong with the test for some event that has its field. */
