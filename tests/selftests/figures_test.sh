@@ -11,7 +11,7 @@
 # lines_hold TRACE CONDITION: the array of the trace's events meets the condition.
 lines_hold()
 {
-	spoor print "$1" | head -c 3000 && spoor print --json "$1" | jq -se "$2"
+	spoor print "$1" | head -c 3000 && spoor print --json "$1" | jq -se "length > 0 and ($2)"
 }
 
 # disk_counts DISK: its reads, their sectors and their milliseconds.

@@ -24,7 +24,7 @@ losses_add_up()
 
 all_named()
 {
-	spoor print --json "$1" | jq -se 'all(.thread // "" | length > 0)'
+	spoor print --json "$1" | jq -se 'length > 0 and all(.thread // "" | length > 0)'
 }
 
 # between_switches TRACE THREAD: the nanoseconds for which threads of that name ran.
@@ -63,7 +63,7 @@ reads_a_pipe()
 	spoor record -q -o - -s lseek -e sched --subbuf-size 16k --subbufs 64 -- numbered -p 1000 -b 500 3000 |
 		tee frames | spoor print --json - >piped &&
 		spoor receive received <frames && numbers_run_on received 3000 && diff piped lines &&
-		spoor report --json - <frames | jq -e '.syscalls.calls[0].timed == 3000'
+		spoor report --json - <frames | is_true '.syscalls.calls[0].timed == 3000'
 }
 
 echo 1..33

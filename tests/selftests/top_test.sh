@@ -35,7 +35,7 @@ streamed_report_agrees()
 {
 	spoor record -q -o - -- sh -c 'numbered -p 3000 1000; cat /etc/passwd >/dev/null' | tee frames |
 		spoor report --json - | jq 'del(.trace.path)' >streamed &&
-		spoor receive received <frames &&
+		[ -s streamed ] && spoor receive received <frames &&
 		diff streamed <(spoor report --json received | jq 'del(.trace.path)')
 }
 

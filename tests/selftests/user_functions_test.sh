@@ -93,16 +93,16 @@ lists()
 	spoor list -u functions >out && grep -Fx 'int serve(const char *path, int us)' out &&
 		grep '^usdt demo:tick(int32_t arg0, ' out &&
 		spoor list --json -u 'exceptions:shop::try*' |
-		jq -e 'map([.name, .result, .parameters[1].name]) == [["shop::try_add", "int", "count"]]'
+		is_true 'map([.name, .result, .parameters[1].name]) == [["shop::try_add", "int", "count"]]'
 }
 
 readers()
 {
 	probe -u functions:serve -w 1ms -- functions requests 5 &&
-		spoor report --json t | jq -e '.functions |
+		spoor report --json t | is_true '.functions |
 			(.functions | map([.function, .count, .max_ns >= 9e8]) == [["serve", 5, true]]) and
 			(.slowest[0] | [.arguments, .result] == ["path=\"/slow\", us=900000", "200"])' &&
-		spoor explain --json t | jq -e '[.stall.call, .stall.on, .usual.count, .usual.differs_in] ==
+		spoor explain --json t | is_true '[.stall.call, .stall.on, .usual.count, .usual.differs_in] ==
 			["serve", "path=\"/slow\", us=900000", 4, "timer"]' &&
 		spoor explain --function serve t | grep 'usleep < serve' &&
 		! spoor explain --function other t &&
@@ -132,7 +132,7 @@ live()
 losses()
 {
 	probe -u functions:nested -- functions recursion 9999 &&
-		jq -e '.dropped > 0 and .dropped + .recorded == 20000' summary
+		is_true '.dropped > 0 and .dropped + .recorded == 20000' summary
 }
 
 mistakes()

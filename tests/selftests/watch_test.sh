@@ -91,7 +91,7 @@ a_stalled_reader()
 	# A call whose exit was dropped is shown last, when it is certain that no exit will come.
 	sed -i '$ { /"fd":1000000.*"returned":false/d }' out
 	[ "$(jq -n '[inputs | select(.lost).count] | add' out)" = "$(jq .dropped summary)" ] &&
-		tail -1 out | jq -e '.arguments.fd == 1000001 and .duration_ns > 0' &&
+		tail -1 out | is_true '.arguments.fd == 1000001 and .duration_ns > 0' &&
 		jq -ne 'reduce inputs as $line ({ next: 0, good: true };
 			if $line.lost then .next = null
 			elif $line.arguments.fd == 1000000 then
@@ -190,7 +190,7 @@ ctrl_c()
 a_closed_pipe()
 {
 	spoor watch -q -s lseek -o closed -- sh -c 'numbered 1; exec sleep 600' 2>err | head -1
-	[ "${PIPESTATUS[0]}" = 0 ] && [ ! -s err ] && spoor report --json closed | jq -e .trace.complete
+	[ "${PIPESTATUS[0]}" = 0 ] && [ ! -s err ] && spoor report --json closed | is_true .trace.complete
 }
 
 refusals()

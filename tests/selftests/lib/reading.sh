@@ -39,9 +39,19 @@ check_unwound()
 	fi
 }
 
+# is_true FILTER [FILE]: jq's filter gives true. With "jq -e", jq 1.6 succeeds on empty input too.
+is_true()
+{
+	[ "$(jq "$@")" = true ]
+}
+
 # holds FILE PATH CONDITION: the part of the JSON file at PATH meets the condition.
 holds()
 {
+	if [ ! -s "$1" ]; then
+		echo "$1 is empty or missing"
+		return 1
+	fi
 	jq -c "[$2]" "$1" && jq -e "[$2] | length > 0 and all($3)" "$1"
 }
 
