@@ -128,13 +128,16 @@ TEST_F(kprobe, many_callers_may_sleep_in_the_function)
 			_exit(read(gate[0], &byte, 1));
 		}
 	}
-	usleep(200000);
+	for (int i = 0; i < SLEEPERS; i++)
+		wait_until_asleep(children[i]);
 	close(gate[1]);
 	for (int i = 0; i < SLEEPERS; i++)
 		ASSERT_EQ(0, wait_status(children[i]));
 
+	/* The test's own reads are those of /proc, as it waited. */
 	for (at = tracing_finish(self->tracing); next_record(&at);)
-		returns += record_is(&at, "kprobe_return_vfs_read");
+		returns += record_is(&at, "kprobe_return_vfs_read") &&
+			   field_int(&at, "tid") != getpid();
 	EXPECT_EQ(SLEEPERS, returns);
 	EXPECT_EQ(0, at.dropped);
 }

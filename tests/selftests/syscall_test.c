@@ -460,14 +460,18 @@ TEST(filters_keep_entry_and_exit_together)
 #define SLEEPERS 64
 
 static int gate[2];
+static pid_t sleepers[SLEEPERS];
 static pthread_barrier_t ready;
 
-static void *sleep_in_read(void *count)
+/* Every other thread asks for one byte, and so passes the filter. */
+static void *sleep_in_read(void *argument)
 {
+	long index = (long)argument;
 	char bytes[2];
 
+	sleepers[index] = gettid();
 	pthread_barrier_wait(&ready);
-	syscall(SYS_read, gate[0], bytes, (long)count);
+	syscall(SYS_read, gate[0], bytes, 1 + index % 2);
 	return NULL;
 }
 
@@ -484,9 +488,10 @@ TEST(sleeping_threads_keep_their_verdicts)
 			     NULL);
 	session_start(tracing.session);
 	for (long i = 0; i < SLEEPERS; i++)
-		ASSERT_EQ(0, pthread_create(&threads[i], NULL, sleep_in_read, (void *)(1 + i % 2)));
+		ASSERT_EQ(0, pthread_create(&threads[i], NULL, sleep_in_read, (void *)i));
 	pthread_barrier_wait(&ready);
-	usleep(100000);
+	for (int i = 0; i < SLEEPERS; i++)
+		wait_until_asleep(sleepers[i]);
 	close(gate[1]);
 	for (int i = 0; i < SLEEPERS; i++)
 		pthread_join(threads[i], NULL);

@@ -146,7 +146,7 @@ terminals()
 
 	tmux -S inner new -d -x 200 "read -r _; spoor watch -s lseek,write,writev,sendmsg" &&
 		tmux -S outer new -d -x 200 "env -u TMUX tmux -S $work/inner attach" &&
-		await test -n "$(sleep 1 && tmux -S inner list-clients)" &&
+		await eval 'tmux -S inner list-clients | grep .' &&
 		tmux -S inner pipe-pane "sed -u 's/\x1b[^m]*m//g' >$work/pane" \; send-keys Enter &&
 		await grep -q watching pane || return
 	grep -E 'leaving out.* tmux: server\[[0-9]+\].* tmux: server\[' pane &&
