@@ -6,7 +6,7 @@
 
 # shellcheck disable=SC2317
 events=/sys/kernel/tracing/events
-number=0
+number=0 failed=0
 
 # check NAME COMMAND...: a command that returns 4 has printed why it is skipped.
 check()
@@ -19,7 +19,10 @@ check()
 		return
 	fi
 	[ -z "$output" ] || echo "# ${output//$'\n'/$'\n'# }"
-	[ $status = 0 ] || echo -n "not "
+	if [ $status != 0 ]; then
+		echo -n "not "
+		failed=1
+	fi
 	echo "ok $name"
 }
 
@@ -108,9 +111,9 @@ an_impostor_is_bridged()
 	needs_header nbd
 	modprobe -q nbd nbds_max=0
 	[ -e /sys/module/nbd/refcnt ] || skip "this kernel has no nbd.ko"
-	fields=$(grep field: $events/nbd/nbd_header_sent/format)
+	fields=$(grep field: "$events/nbd/nbd_header_sent/format")
 	nbd_is compiled && rmmod nbd && insmod "$SPOOR_TEST_MODULES/nbd.ko" || return
-	[ "$fields" = "$(grep field: $events/nbd/nbd_header_sent/format)" ] && nbd_is bridged &&
+	[ "$fields" = "$(grep field: "$events/nbd/nbd_header_sent/format")" ] && nbd_is bridged &&
 		spoor record -q -a -o /tmp/impostor -e nbd_header_sent -- rmmod nbd &&
 		spoor print /tmp/impostor | grep -w 'handle=42'
 }
@@ -136,3 +139,4 @@ for header in $(headers_in_kbuild); do
 	check "$header has compiled events" has_compiled_events "$header"
 done
 echo "1..$number"
+exit $failed

@@ -4,7 +4,7 @@
 # What spoor says under lockdown. That cannot be lowered again, so this has a guest of its own.
 
 lockdown=/sys/kernel/security/lockdown
-number=0
+number=0 status=0
 
 # check NAME COMMAND PART: the command fails, and says this.
 check()
@@ -13,7 +13,7 @@ check()
 
 	if output=$(eval "$2" 2>&1) || [[ $output != *"$3"* ]]; then
 		echo "# ${output//$'\n'/$'\n'# }"
-		verdict="not ok"
+		verdict="not ok" status=1
 	fi
 	echo "$verdict $((++number)) $1"
 }
@@ -30,3 +30,4 @@ echo confidentiality >$lockdown
 check "status" "spoor status" "lockdown=integrity"
 check "list" "spoor list" "lockdown=integrity"
 check "record" "spoor record -o /tmp/locked -- true" "lockdown=integrity"
+exit $status

@@ -124,13 +124,13 @@ tests=(traces_once_started deletes_only_old_recordings keeps_traces_from_users
 	fails_to_start_with_bad_options)
 echo "1..${#tests[@]}"
 install_unit
-number=0
+number=0 status=0
 for name in "${tests[@]}"; do
 	verdict=ok
 	if ! "$name" >/tmp/log 2>&1; then
 		journalctl -n 10 | cat /tmp/log - | sed 's/^/# /'
-		verdict="not ok"
+		verdict="not ok" status=1
 	fi
 	echo "$verdict $((++number)) $name"
 done
-systemctl stop spoor
+systemctl stop spoor && exit $status
