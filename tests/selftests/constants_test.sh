@@ -38,9 +38,9 @@ check "ioctl's requests" reads calls syscall_entry_ioctl cmd FIONREAD $((0x12345
 if [ "$(uname -m)" = x86_64 ]; then
 	# A recorder takes the names from its own headers, and on 32 bits the two are one number.
 	[ "${SPOOR_KERNEL-}" = compat ] && name=FS_IOC_GETFLAGS || name=FS_IOC32_GETFLAGS
-	check "a 32-bit request" reads calls compat_syscall_entry_ioctl cmd $name
+	check "a 32-bit request" reads calls compat_syscall_entry_ioctl cmd "$name"
 else
-	echo "ok $((++number)) a 32-bit request # SKIP only x86 mixes the two kinds of call"
+	skip 'only x86 mixes the two kinds of call' 'a 32-bit request'
 fi
 check "prctl's argument goes by its option" reads calls syscall_entry_prctl arg2 CAP_KILL SIGTRAP
 check "wait statuses" reads calls syscall_exit_wait4 stat_addr \

@@ -33,15 +33,6 @@ adds_up()
 	done
 }
 
-skip_all()
-{
-	local why=$1 name
-
-	for name in "${@:2}"; do
-		echo "ok $((++number)) $name # SKIP $why"
-	done
-}
-
 slow_disk()
 {
 	local knobs=/sys/bus/pseudo/drivers/scsi_debug
@@ -57,7 +48,7 @@ slow_disk()
 }
 
 echo 1..22
-guest-expect 'trim poll_queues|Power-on or device reset'
+expect_warning 'trim poll_queues|Power-on or device reset'
 if modprobe sd_mod && modprobe scsi_debug dev_size_mb=16 delay=0; then
 	slow_disk
 	scene mutex disk/log
@@ -82,7 +73,7 @@ if modprobe sd_mod && modprobe scsi_debug dev_size_mb=16 delay=0; then
 	umount disk
 	rmmod scsi_debug
 else
-	skip_all "this kernel lacks scsi_debug" mutex holder futex trigger limit frozen
+	skip "this kernel lacks scsi_debug" mutex holder futex trigger limit frozen
 fi
 
 scene realtime
@@ -97,7 +88,7 @@ if echo +cpu >/sys/fs/cgroup/cgroup.subtree_control &&
 	check "which the report has too" holds limit.json \
 		'[.waits.threads[] | select(.thread == "victim" and .cause == "throttled")]' 'length == 1'
 else
-	skip_all "this kernel has no CPU limits" limit report
+	skip "this kernel has no CPU limits" limit report
 fi
 rmdir /sys/fs/cgroup/limited
 

@@ -107,7 +107,7 @@ check "and so does print" lines_hold half 'any(.lost == "missing" and .file == "
 
 # This disk is busy at every third command.
 knobs=/sys/bus/pseudo/drivers/scsi_debug
-! command -v guest-expect >/dev/null || guest-expect 'trim poll_queues|Power-on or device reset'
+expect_warning 'trim poll_queues|Power-on or device reset'
 if modprobe -a sd_mod brd && modprobe scsi_debug dev_size_mb=8 delay=5; then
 	until disk=$(ls "$knobs"/adapter0/host*/target*/*/block 2>/dev/null) && [ -b "/dev/$disk" ]; do
 		sleep 0.2
@@ -138,9 +138,7 @@ if modprobe -a sd_mod brd && modprobe scsi_debug dev_size_mb=8 delay=5; then
 		'.count == .kernel[0] and .timed == .count and .bytes == .kernel[1] * 512'
 	rmmod scsi_debug brd
 else
-	for _ in 1 2 3; do
-		echo "ok $((++number)) block requests # SKIP this kernel lacks scsi_debug or brd"
-	done
+	skip 'this kernel lacks scsi_debug or brd' 'requeued requests' bios 'overlapping requests'
 fi
 
 finish

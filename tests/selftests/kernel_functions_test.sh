@@ -127,9 +127,9 @@ without_btf()
 typed()
 {
 	if [ ! -e /sys/kernel/btf/vmlinux ]; then
-		skip "$1" 'this kernel has no BTF'
+		skip 'this kernel has no BTF' "$1"
 	elif [ "$(uname -m)" = s390x ]; then
-		skip "$1" "these rely on addresses that tell the kernel's memory from a program's"
+		skip "these rely on addresses that tell the kernel's memory from a program's" "$1"
 	else
 		check "$@"
 	fi

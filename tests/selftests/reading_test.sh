@@ -127,8 +127,7 @@ if [ "$(uname -m)" = x86_64 ]; then
 		". == $(between_switches tails sleep)"
 	check "and brings no thread back from its end" all_named tails
 else
-	echo "ok $((++number)) events in a switch # SKIP this architecture has none"
-	echo "ok $((++number)) events after an end # SKIP this architecture has none"
+	skip 'this architecture has none' 'events in a switch' 'events after an end'
 fi
 
 record twice -a -s getppid -e sched_switch --channel second -s getppid -e sched_switch -- known calls

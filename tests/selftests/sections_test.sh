@@ -21,7 +21,7 @@ echo +memory >$root/cgroup.subtree_control
 container=$root/docker-$(printf '0123456789abcdef%.0s' 1 2 3 4).scope
 mkdir "$container"
 echo 16M >"$container/memory.max"
-! command -v guest-expect >/dev/null || guest-expect '.*'
+expect_warning '.*'
 
 cat >script <<'END'
 sh -c 'sleep 1; exit 3'

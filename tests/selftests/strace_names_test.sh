@@ -8,8 +8,7 @@
 . "$(dirname "$0")/lib/reading.sh"
 
 if ! command -v strace >/dev/null; then
-	echo "1..0 # SKIP strace is not installed"
-	finish
+	skip_all "strace is not installed"
 fi
 
 cat >server.py <<-EOF

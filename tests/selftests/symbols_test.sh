@@ -129,7 +129,7 @@ if [ -w /sys/devices/system/cpu/cpu1/online ]; then
 		/sys/devices/system/cpu/cpu1/online
 	check "a CPU that comes back is sampled, and its programs named" share hotplug.folded "^stacks$busy" '^stacks;' 20
 else
-	echo "ok $((++number)) # SKIP no CPU can go offline"
+	skip 'no CPU can go offline' 'a CPU that comes back is sampled'
 fi
 
 spoor record -q -o killed -F 499 -e sched_process_exec --flush 100ms -- \

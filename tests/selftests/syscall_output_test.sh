@@ -70,7 +70,7 @@ os.fork() or os.kill(os.getpid(), 9)
 os.waitid(os.P_ALL, 0, os.WEXITED)'
 spoor print outcomes >outcomes.txt
 if grep -q socketcall outcomes.txt; then
-	skip "a connection's outcome is named" 'this libc goes through socketcall'
+	skip 'this libc goes through socketcall' "a connection's outcome is named"
 else
 	check "a connection's outcome is named" grep ' optval_error=ECONNREFUSED ' outcomes.txt
 fi

@@ -23,7 +23,7 @@ crowd()
 check_waits()
 {
 	if [ "$(uname -m)" = ppc64le ]; then
-		skip "$1" 'on an emulated PowerPC that interrupt often comes too late'
+		skip 'on an emulated PowerPC that interrupt often comes too late' "$1"
 	else
 		check "$@"
 	fi

@@ -135,8 +135,6 @@ if command -v tmux >/dev/null; then
 	check 'so do Ctrl-Z and Ctrl-C' survives_a_stop
 	pane kill-server
 else
-	for name in resize q Ctrl-Z; do
-		skip "the screen: $name" 'this guest has no tmux'
-	done
+	skip 'this guest has no tmux' 'the screen: '{resize,q,Ctrl-Z}
 fi
 finish

@@ -33,12 +33,10 @@ shows()
 }
 
 if ! modprobe -a loop ext4; then
-	echo "1..0 # SKIP this kernel has no ext4 or no loop devices"
-	finish
+	skip_all "this kernel has no ext4 or no loop devices"
 fi
 if spoor status | grep -q '^lacks.*bridged'; then
-	echo "1..0 # SKIP this kernel has no bridge, which many of these events need"
-	finish
+	skip_all "this kernel has no bridge, which many of these events need"
 fi
 echo 1..7
 mkdir mnt $ftrace

@@ -217,7 +217,7 @@ check 'so is the other end of a socket' a_socket
 if command -v tmux >/dev/null; then
 	check 'so are terminals within terminals' terminals
 else
-	skip 'so are terminals within terminals' 'this guest has no tmux'
+	skip 'this guest has no tmux' 'so are terminals within terminals'
 fi
 check 'so are its own switches' its_own_switches
 check "the status is the command's, or that of a failure" statuses

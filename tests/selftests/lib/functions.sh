@@ -39,11 +39,9 @@ refuses()
 needs_user_returns()
 {
 	if [[ $(uname -m) != @(x86_64|aarch64) ]] || [ "${SPOOR_KERNEL-}" = compat ]; then
-		echo "1..0 # SKIP only a 64-bit spoor on x86-64 or arm64 finds a user function's returns"
-		finish
+		skip_all "only a 64-bit spoor on x86-64 or arm64 finds a user function's returns"
 	fi
 	if ! grep -q uprobe_register /proc/kallsyms; then
-		echo "1..0 # SKIP this kernel has no uprobes"
-		finish
+		skip_all "this kernel has no uprobes"
 	fi
 }

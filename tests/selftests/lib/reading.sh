@@ -23,10 +23,27 @@ check()
 	fi
 }
 
-# skip NAME WHY
+# skip WHY NAME...: in place of the checks with these names.
 skip()
 {
-	echo "ok $((number += 1)) $1 # SKIP $2"
+	local name
+
+	for name in "${@:2}"; do
+		echo "ok $((number += 1)) $name # SKIP $1"
+	done
+}
+
+# skip_all WHY: in place of the plan. It ends the script.
+skip_all()
+{
+	echo "1..0 # SKIP $1"
+	finish
+}
+
+# expect_warning REGEX: for the guest harness, which fails a run on any other kernel warning.
+expect_warning()
+{
+	! command -v guest-expect >/dev/null || guest-expect "$1"
 }
 
 # check_unwound NAME COMMAND...: a check that needs a program's whole stack.
@@ -35,7 +52,7 @@ check_unwound()
 	if [[ $(uname -m) == @(x86_64|aarch64) ]]; then
 		check "$@"
 	else
-		skip "$1" 'user stacks are unwound on x86-64 and arm64'
+		skip 'user stacks are unwound on x86-64 and arm64' "$1"
 	fi
 }
 

@@ -8,8 +8,7 @@
 export DEBUGINFOD_URLS=
 
 if [[ $(uname -m) != @(x86_64|aarch64) ]]; then
-	echo "1..0 # SKIP user stacks are unwound on x86-64 and arm64"
-	finish
+	skip_all "user stacks are unwound on x86-64 and arm64"
 fi
 
 # sample TRACE OPTION...: record, and fold the stacks into TRACE.folded.
