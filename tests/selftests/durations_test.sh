@@ -19,11 +19,6 @@ named()
 	echo ".[] | select(.event == \"$1\" and .thread == \"${2-slow}\")"
 }
 
-refuses()
-{
-	! spoor record -o refused "${@:2}" -- true 2>error && grep -e "$1" error && [ ! -e refused ]
-}
-
 echo 1..27
 events slow -s '*' -f 'duration > 300ms' -e sched_process_exec,task_rename -- slow calls
 before=$(measured slow before) after=$(measured slow after)

@@ -4,32 +4,25 @@
 # spoor's decoder against libbabeltrace2, on a fresh trace with every event enabled. Most events
 # never fire here, so each also gets made-up records.
 
-work=$(mktemp -d)
-cd "$work" || exit
-number=0 status=0
+# shellcheck source=tests/selftests/lib/reading.sh
+. "$(dirname "$0")/lib/reading.sh"
 
-# agree NAME TRACE RECORDS
+# agree TRACE RECORDS
 agree()
 {
 	local compared
 
-	compared=$(oracle "$2" 2>&1)
-	echo "# classes and records: ${compared//$'\n'/$'\n'# }"
-	if ((classes < 1000)) || [ "$compared" != "$classes $3" ]; then
-		echo -n "not "
-		status=1
-	fi
-	echo "ok $((++number)) $1"
+	compared=$(oracle "$1" 2>&1)
+	echo "compared $compared; the trace has $classes classes and $2 records"
+	((classes >= 1000)) && [ "$compared" = "$classes $2" ]
 }
 
 echo 1..2
 spoor record -q -o fresh --summary summary -e '*' -s '*' --no-state -x tid,pid,procname,stack \
 	--subbuf-size 128k --subbufs 4 -- ls -l / >/dev/null
 classes=$(grep -c '^event {' fresh/metadata)
-agree "what was recorded" fresh "$(jq '.recorded | select(. > 100)' summary)"
+check "what was recorded" agree fresh "$(jq '.recorded | select(. > 100)' summary)"
 
 mkdir made-up && cp fresh/metadata made-up && oracle --make-up made-up
-agree "a record of every event" made-up $((3 * classes))
-
-cd / && rm -r "$work"
-exit $status
+check "a record of every event" agree made-up $((3 * classes))
+finish

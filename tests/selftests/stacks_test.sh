@@ -9,14 +9,6 @@
 
 main='^stacks;_start;__libc_start_main;[^;]*;main'
 
-refuses()
-{
-	local words=$1
-
-	shift
-	! spoor record -o refused "$@" -- true 2>error && grep -e "$words" error && [ ! -e refused ]
-}
-
 echo 1..28
 sample modes -- stacks signal vdso late deep thread mangled
 check "through a signal handler" all modes.folded "$main;signalled;.*;handler;busy" ';handler;busy'

@@ -8,7 +8,7 @@
 
 escaped='secret\x00\x1b[2J\"\\\xff\n'
 
-refuses()
+is_usage_error()
 {
 	local message=$1
 
@@ -49,8 +49,8 @@ check "JSON has the bytes and their escaped form" jq -se --arg escaped "$escaped
 	 .fields.data == [115,101,99,114,101,116,0,27,91,50,74,34,92,255,10]' with.json
 check "it is escaped for Perfetto" has_only_escaped with.pftrace
 check "it is escaped in LTTng's layout" has_only_escaped with.bytes
-check "too much is refused" refuses "the limit is 4096 bytes" --data 4097
-check "so are sub-buffers that could not hold it" refuses --subbuf-size --data 4K --subbuf-size 4K
+check "too much is refused" is_usage_error "the limit is 4096 bytes" --data 4097
+check "so are sub-buffers that could not hold it" is_usage_error --subbuf-size --data 4K --subbuf-size 4K
 check "a call can have data and be a trigger" spoor record -q -o flight --no-state --data 4 \
 	--overwrite -s write --snapshot-on write -f 'count == 23' -- "${copy[@]}"
 check "newer calls take their twins' filters" spoor record -q -o twins --no-state \

@@ -29,13 +29,6 @@ gives()
 	diff <(jq -c "$1" calls) <(jq -c . <<<"$2")
 }
 
-# refuses PATTERN OPTION...
-refuses()
-{
-	! spoor record -o refused "${@:2}" -- true 2>err && cat err && grep -zPq -e "$1" err &&
-		[ ! -e refused ]
-}
-
 needs_user_returns()
 {
 	if [[ $(uname -m) != @(x86_64|aarch64) ]] || [ "${SPOOR_KERNEL-}" = compat ]; then

@@ -72,6 +72,7 @@ holds()
 	jq -c "[$2]" "$1" && jq -e "[$2] | length > 0 and all($3)" "$1"
 }
 
+# record TRACE OPTION...: leave the command's output in TRACE.out, and the report in TRACE.json.
 record()
 {
 	local trace=$1
@@ -82,6 +83,14 @@ record()
 	spoor report --json "$trace" >"$trace.json"
 }
 
+# refuses PATTERN OPTION...: "spoor record" fails with such a message, and leaves no trace.
+refuses()
+{
+	! spoor record -o refused "${@:2}" -- true 2>err && cat err && grep -zPq -e "$1" err &&
+		[ ! -e refused ]
+}
+
+# measured TRACE NAME: the value that the recorded command printed after that name.
 measured()
 {
 	sed -n "s/^$2 //p" "$1.out"
