@@ -37,8 +37,7 @@ TEST_F(bare, a_scope_sees_its_threads_woken_and_switched_to)
 	struct cursor cursor = cursor_on_channel(self->channel);
 	int wakings = 0, ins = 0, outs = 0;
 
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	channel_add(self->channel, SPOOR_PROBE_TRACEPOINT, "sched:sched_switch");
 	channel_add(self->channel, SPOOR_PROBE_TRACEPOINT, "sched:sched_waking");
 	ASSERT_EQ(SPOOR_TRAIT_BRIDGED, self->channel->events[0]->traits);
@@ -67,8 +66,7 @@ TEST_F(bare, a_scope_sees_its_threads_woken_and_switched_to)
 /* Some kernels fire this one within a few words of the top of the interrupt stack. */
 TEST_F(bare, the_bridge_reads_nothing_beyond_a_stack)
 {
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	if (access(TRACEFS "/events/irq_vectors/local_timer_entry", F_OK))
 		SKIP(return, "only x86 has this event");
 	channel_add(self->channel, SPOOR_PROBE_TRACEPOINT, "irq_vectors:local_timer_entry");

@@ -58,8 +58,7 @@ FIXTURE(bridge)
 
 FIXTURE_SETUP(bridge)
 {
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	sample_trace_start(&self->trace);
 }
 

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "kselftest_harness.h"
-#include "sample.h"
 
+#include "raw.h"
 #include "recorder.h"
 #include "tools/select/select.h"
 
@@ -44,8 +44,7 @@ TEST(every_line_is_served)
 	char *json = says(0, "spoor list --json", "\"path\": \"compiled\"");
 	char *unserved = strstr(json, "\"path\": \"none\"");
 
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	if (unserved)
 		fail("%.100s", unserved - 60);
 	EXPECT_EQ(count_text(read_file(TRACEFS "/available_events", NULL), "\n"),

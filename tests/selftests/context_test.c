@@ -163,8 +163,7 @@ TEST_F(context, tells_the_state_of_the_cpu)
 	int64_t level[4] = { -1, -1, -1, -1 }, irqs_off[4] = {}, preempt_count[4] = {};
 	struct cursor *cursor;
 
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	sample_load();
 	sample_add(self->channel, "sample_count");
 	session_start(self->session);
@@ -246,8 +245,7 @@ TEST_F(context, has_the_stack_without_the_tracers_own_frames)
 	struct cursor *cursor;
 	size_t size;
 
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	sample_load();
 	sample_add(self->channel, "sample_count");
 	session_start(self->session);

@@ -36,8 +36,7 @@ TEST(bad_fetches_are_refused)
 	struct spoor_fetch *fetch;
 	struct plan plan;
 
-	if (!(raw_info().features & SPOOR_FEATURE_FETCHES))
-		SKIP(return, "this kernel has no kprobes");
+	SKIP_WITHOUT(FETCHES);
 	fetch = &plan.fetches[1];
 	EXPECT_REFUSAL(0, fetch->argument = 5);
 	EXPECT_REFUSAL(EINVAL, fetch->argument = 6);
@@ -69,8 +68,7 @@ TEST(bad_sites_are_refused)
 	unsigned int probe = SPOOR_PROBE_UPROBE;
 	struct plan plan;
 
-	if (!(raw_info().features & SPOOR_FEATURE_UPROBES))
-		SKIP(return, "this kernel has no uprobes");
+	SKIP_WITHOUT(UPROBES);
 	EXPECT_REFUSAL(0, plan.site.arguments[0].size = 0);
 	EXPECT_REFUSAL(EBADF, plan.params.fd = -1);
 	EXPECT_REFUSAL(EBADF, plan.params.fd = raw_device());
@@ -197,15 +195,13 @@ static void fuzz(struct __test_metadata *_metadata, unsigned int probe, const ch
 /* Its first argument leads into the kernel's real structures, and its second into the maze. */
 TEST(random_loads_in_the_kernel)
 {
-	if (!(raw_info().features & SPOOR_FEATURE_FETCHES))
-		SKIP(return, "this kernel has no kprobes");
+	SKIP_WITHOUT(FETCHES);
 	fuzz(_metadata, SPOOR_PROBE_KPROBE, "shmem_file_llseek");
 }
 
 TEST(random_loads_in_a_program)
 {
-	if (!(raw_info().features & SPOOR_FEATURE_UPROBES))
-		SKIP(return, "this kernel has no uprobes");
+	SKIP_WITHOUT(UPROBES);
 	fuzz(_metadata, SPOOR_PROBE_UPROBE, "probed");
 }
 

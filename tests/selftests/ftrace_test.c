@@ -92,6 +92,7 @@ static bool field_agrees(const struct spoor_field *ours, const struct kernel_fie
 
 TEST(every_tracepoint_is_described_as_tracefs_has_it)
 {
+	bool has_bridge = raw_info().features & SPOOR_FEATURE_BRIDGE;
 	unsigned int counts[2] = {};
 	char *sources, *source;
 
@@ -101,7 +102,7 @@ TEST(every_tracepoint_is_described_as_tracefs_has_it)
 		const struct layout *layout = raw_describe(SPOOR_PROBE_TRACEPOINT, source, 0);
 		struct format *event;
 
-		if (!layout && !has_bridge())
+		if (!layout && !has_bridge)
 			continue;
 		event = read_format(source);
 		counts[!!(layout->traits & SPOOR_TRAIT_BRIDGED)]++;
@@ -118,7 +119,7 @@ TEST(every_tracepoint_is_described_as_tracefs_has_it)
 		}
 	}
 	TH_LOG("%u compiled, %u bridged", counts[0], counts[1]);
-	EXPECT_TRUE(counts[0] > 100 && (counts[1] > 100 || !has_bridge()));
+	EXPECT_TRUE(counts[0] > 100 && (counts[1] > 100 || !has_bridge));
 }
 
 enum witness {
@@ -386,8 +387,7 @@ FIXTURE_VARIANT_ADD(ftrace, chores) {
 
 FIXTURE_SETUP(ftrace)
 {
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	if (variant->prepare)
 		variant->prepare();
 	self->session = session_create(0);

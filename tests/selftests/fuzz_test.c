@@ -146,8 +146,7 @@ TEST(filters_mean_what_the_abi_says)
 {
 	size_t verdicts[2] = {};
 
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	seed = setting("SPOOR_FUZZ_SEED");
 	sample_load();
 	pin_to_cpu(0);

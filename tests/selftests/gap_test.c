@@ -52,8 +52,7 @@ FIXTURE(kprobes)
 
 FIXTURE_SETUP(kprobes)
 {
-	if (!(raw_info().features & SPOOR_FEATURE_KPROBES))
-		SKIP(return, "this kernel has no kprobes");
+	SKIP_WITHOUT(KPROBES);
 	enter_scratch_dir();
 	module_remove("spoor_target");
 	ASSERT_EQ(0, test_module_insert("spoor_target", ""));
@@ -257,8 +256,7 @@ TEST_F(gap, a_module_that_could_not_wait)
 {
 	pid_t recorder;
 
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	module_remove("spoor_sample");
 	recorder = start("-e 'spoor_sample:*'");
 	recorder_pause(recorder);

@@ -28,8 +28,7 @@ FIXTURE(kprobe)
 
 FIXTURE_SETUP(kprobe)
 {
-	if (!(raw_info().features & SPOOR_FEATURE_KPROBES))
-		SKIP(return, "this kernel has no kprobes");
+	SKIP_WITHOUT(KPROBES);
 	load_target();
 	self->tracing = tracing_prepare();
 }

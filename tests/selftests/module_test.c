@@ -18,8 +18,7 @@ FIXTURE(sample)
 
 FIXTURE_SETUP(sample)
 {
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	sample_trace_start(&self->trace);
 }
 
@@ -147,8 +146,7 @@ TEST(a_new_module_waits_for_its_events_to_be_added)
 	struct cursor cursor = cursor_on_channel(channel);
 	pid_t child;
 
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	module_remove("spoor_sample");
 	session_start(session);
 	child = insert_in_background(77);
@@ -184,8 +182,7 @@ TEST(a_pattern_picks_up_a_new_modules_first_event)
 	pid_t recorder;
 	char *text;
 
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	module_remove("spoor_sample");
 	recorder = recorder_start("-o %s/t -e 'module:module_load,spoor_sample:*' 2>%s/log", dir,
 				  dir);

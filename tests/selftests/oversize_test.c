@@ -12,8 +12,7 @@ FIXTURE(oversize)
 
 FIXTURE_SETUP(oversize)
 {
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	sample_trace_start(&self->trace);
 }
 

@@ -151,15 +151,13 @@ static void flush_against_a_writer(bool with_nmis)
 
 TEST(flushes_and_a_fast_timer_leave_records_whole)
 {
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	flush_against_a_writer(false);
 }
 
 TEST(so_do_nmis)
 {
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	/* On s390x, the same request restarts the machine. */
 	if (access("/run/guest", F_OK) || run("uname -m | grep -q 86"))
 		SKIP(return, "NMIs come from the monitor of an x86 guest");

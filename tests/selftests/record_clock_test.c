@@ -257,8 +257,7 @@ TEST(a_trace_in_one_piece_keeps_its_clock_and_says_so)
 {
 	pid_t recorder;
 
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	enter_scratch_dir();
 	module_remove("spoor_sample");
 	recorder = recorder_start("-o t --no-state %1$s -e 'spoor_sample:*' %2$s %1$s 2>messages",

@@ -242,8 +242,7 @@ TEST(a_new_module_is_picked_up_before_its_first_event)
 	pid_t recorder;
 	char *text;
 
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	enter_scratch_dir();
 	module_remove("spoor_sample");
 	recorder = recorder_start("-q -o t -e '*:sample_*' 2>messages");

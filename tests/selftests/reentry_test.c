@@ -103,8 +103,7 @@ TEST_F(reentry, a_counter)
 	struct cursor cursor = cursor_on_channel(self->channel);
 	int64_t count = 0;
 
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	if (!insert_pmu())
 		SKIP(return, "the stand-in PMU is for an x86 that has none");
 	MUST(channel_try_counter(self->channel, "cycles", PERF_TYPE_HARDWARE,

@@ -126,15 +126,13 @@ static void record_in_poison(struct spoor_add_event event)
 
 TEST(records_written_in_place)
 {
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	record_in_poison((struct spoor_add_event){});
 }
 
 TEST(records_built_aside)
 {
-	if (!has_bridge())
-		SKIP(return, "this kernel has no bridge");
+	SKIP_WITHOUT(BRIDGE);
 	record_in_poison((struct spoor_add_event){ .filters = { filter_passing_all() } });
 }
 

@@ -108,8 +108,7 @@ TEST(a_32_bit_program_between_two_execs)
 	pid_t child;
 	int status;
 
-	if (!(raw_info().features & SPOOR_FEATURE_COMPAT_SYSCALLS))
-		SKIP(return, "this kernel runs no 32-bit programs");
+	SKIP_WITHOUT(COMPAT_SYSCALLS);
 	tracing_add(tracing, SPOOR_PROBE_SYSCALL, "execve listxattr unknown");
 	tracing_add_all(tracing, SPOOR_PROBE_COMPAT_SYSCALL);
 	session_start(tracing.session);
@@ -163,8 +162,7 @@ TEST(int_0x80_in_a_64_bit_program)
 	long result = 19; /* lseek there, and readv here */
 	struct cursor at;
 
-	if (!(raw_info().features & SPOOR_FEATURE_COMPAT_SYSCALLS))
-		SKIP(return, "this kernel runs no 32-bit programs");
+	SKIP_WITHOUT(COMPAT_SYSCALLS);
 	tracing_add(tracing, SPOOR_PROBE_SYSCALL, "lseek readv");
 	tracing_add(tracing, SPOOR_PROBE_COMPAT_SYSCALL, "lseek");
 	session_start(tracing.session);
@@ -222,8 +220,7 @@ TEST(structures_have_their_32_bit_layouts)
 	struct cursor at;
 	pid_t child;
 
-	if (!(raw_info().features & SPOOR_FEATURE_COMPAT_SYSCALLS))
-		SKIP(return, "this kernel runs no 32-bit programs");
+	SKIP_WITHOUT(COMPAT_SYSCALLS);
 	*low = (struct low_memory){
 		.action = { (uintptr_t)SIG_IGN, SA_RESTART, 0, 1 << (SIGINT - 1), 2 },
 		.iov = { LOW(low->text), 2, LOW(low->text + 4), 3 },

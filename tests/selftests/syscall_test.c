@@ -61,8 +61,7 @@ TEST(calls_of_32_bit_programs_have_theirs)
 {
 	unsigned int compat = SPOOR_PROBE_COMPAT_SYSCALL;
 
-	if (!(raw_info().features & SPOOR_FEATURE_COMPAT_SYSCALLS))
-		SKIP(return, "this kernel runs no 32-bit programs");
+	SKIP_WITHOUT(COMPAT_SYSCALLS);
 	EXPECT_STREQ("fd:u4 offset:s4 whence:u4", shape(compat, "lseek", 0));
 	EXPECT_STREQ("fd:u4 buf:u4 count:u4 pos:s8", shape(compat, "pread64", 0));
 	EXPECT_STREQ("filename:t1 statbuf:u4 filename_status:u1", shape(compat, "stat64", 0));

@@ -17,6 +17,13 @@
 	      &(struct spoor_##type){ .size = sizeof(struct spoor_##type), __VA_ARGS__ })
 #define REQUEST(fd, command, bits) CALL(fd, command, request, .flags = (bits))
 
+/* For a test or its set-up: SKIP_WITHOUT(BRIDGE) returns if SPOOR_FEATURE_BRIDGE is not set. */
+#define SKIP_WITHOUT(feature)                                                              \
+	do {                                                                               \
+		if (!(raw_info().features & SPOOR_FEATURE_##feature))                      \
+			SKIP(return, "on this kernel, spoor lacks the feature " #feature); \
+	} while (0)
+
 /* The fields of an event, or those of a channel's context. */
 struct layout {
 	char name[SPOOR_NAME_SIZE];

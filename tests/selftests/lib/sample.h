@@ -1,17 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Loading and unloading modules, and driving modules/spoor_sample.c. */
+/* Loading and unloading modules, and driving modules/spoor_sample.c, whose events are bridged. */
 #ifndef SELFTESTS_SAMPLE_H
 #define SELFTESTS_SAMPLE_H
 
 #include "decode.h"
 
 #define SAMPLE_PARAMETERS "/sys/module/spoor_sample/parameters"
-
-/* The sample module's events are all bridged. */
-static inline bool has_bridge(void)
-{
-	return raw_info().features & SPOOR_FEATURE_BRIDGE;
-}
 
 /* These four give 0 or an errno. */
 int module_insert(const char *path, const char *parameters);
