@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The module's side of fetches: what it refuses, and that no list of loads can harm it.
- * $SPOOR_FUZZ_SEED picks the series, and $SPOOR_FUZZ_SCALE multiplies their length.
- */
+/* The module's side of fetches: what it refuses, and that no list of loads can harm it. */
 #include "kselftest_harness.h"
 #include "calls.h"
+#include "fuzz.h"
 #include "plan.h"
 
-#define ROUNDS	    12
-#define SOURCES	    24
-#define CALLS	    20
-#define PICK(array) (array)[below(ARRAY_SIZE(array))]
-
-static uint64_t seed;
+#define ROUNDS	12
+#define SOURCES 24
+#define CALLS	20
 
 static int try_add(struct channel *channel, unsigned int probe, const char *name,
 		   const struct plan *plan)
@@ -80,11 +75,6 @@ TEST(bad_sites_are_refused)
 	EXPECT_REFUSAL(EINVAL, plan.site.arguments[0].size = 5);
 	EXPECT_REFUSAL(EINVAL, (plan.site.arguments[0].size = sizeof(long),
 				plan.site.arguments[0].base = 40));
-}
-
-static uint64_t below(uint64_t limit)
-{
-	return random_next(&seed) % limit;
 }
 
 static int32_t any_offset(void)
@@ -160,8 +150,8 @@ static void fuzz(struct __test_metadata *_metadata, unsigned int probe, const ch
 	int fd = MUST(memfd_create("fuzzed", 0));
 	size_t nr_added = 0, nr_values = 0;
 
-	seed = atol(getenv("SPOOR_FUZZ_SEED") ?: "1");
-	for (long round = ROUNDS * atol(getenv("SPOOR_FUZZ_SCALE") ?: "1"); round--;) {
+	seed = fuzz_seed();
+	for (long round = ROUNDS * fuzz_scale(); round--;) {
 		struct tracing tracing = tracing_prepare();
 		long *maze = make_maze();
 		size_t expected = 0;

@@ -1,32 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Seeded fuzzing of what the module parses: series of ioctls, and filter programs.
- * $SPOOR_FUZZ_SEED picks the series, and $SPOOR_FUZZ_SCALE multiplies their length.
- */
+/* Seeded fuzzing of what the module parses: series of ioctls, and filter programs. */
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <poll.h>
 #include <pthread.h>
 
 #include "kselftest_harness.h"
+#include "fuzz.h"
 #include "tally.h"
 #include "sample.h"
 
-#define MAX_TESTS   8
-#define STEPS	    2000
-#define PICK(array) (array)[below(ARRAY_SIZE(array))]
-
-static __thread uint64_t seed;
-
-static long setting(const char *name)
-{
-	return atol(getenv(name) ?: "1");
-}
-
-static uint64_t below(uint64_t limit)
-{
-	return random_next(&seed) % limit;
-}
+#define MAX_TESTS 8
+#define STEPS	  2000
 
 /* Most often one at the edge of some type. */
 static uint64_t any_number(void)
@@ -147,10 +132,10 @@ TEST(filters_mean_what_the_abi_says)
 	size_t verdicts[2] = {};
 
 	SKIP_WITHOUT(BRIDGE);
-	seed = setting("SPOOR_FUZZ_SEED");
+	seed = fuzz_seed();
 	sample_load();
 	pin_to_cpu(0);
-	for (long round = 0; round < 8 * setting("SPOOR_FUZZ_SCALE"); round++)
+	for (long round = 0; round < 8 * fuzz_scale(); round++)
 		try_filters(verdicts);
 	TH_LOG("%zu rejected, %zu accepted", verdicts[false], verdicts[true]);
 	EXPECT_TRUE(verdicts[false] > 1000 && verdicts[true] > 1000);
@@ -391,7 +376,7 @@ static bool all_have_succeeded(void)
 /* A rare command may need more than the usual steps to meet a live descriptor. */
 static bool goes_on(long step)
 {
-	long usual = STEPS * setting("SPOOR_FUZZ_SCALE");
+	long usual = STEPS * fuzz_scale();
 
 	return step < usual || (step < usual + 20 * STEPS && !all_have_succeeded());
 }
@@ -432,7 +417,7 @@ TEST(no_series_of_ioctls_disturbs_another_session)
 {
 	int session = session_create(0);
 	struct channel *channel = numbered_channel(session, SPOOR_CHANNEL_OVERWRITE, 65536, 4);
-	long first_seed = 2 * setting("SPOOR_FUZZ_SEED"), users = spoor_users();
+	long first_seed = 2 * fuzz_seed(), users = spoor_users();
 	void *steps[2];
 	pthread_t thread;
 
