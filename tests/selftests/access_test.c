@@ -22,8 +22,7 @@ FIXTURE_SETUP(access)
 {
 	self->session = session_create(0);
 	self->channel = numbered_channel(self->session, 0, 4096, 2);
-	MUST(CALL(self->channel->fd, SPOOR_ENABLE_EVENT, enable_event,
-		  .flags = SPOOR_EVENT_DISABLED));
+	channel_enable(self->channel, 0, false);
 }
 
 FIXTURE_TEARDOWN_PARENT(access)

@@ -24,13 +24,10 @@ FIXTURE(context)
 
 FIXTURE_SETUP(context)
 {
-	struct spoor_describe_context context = { .size = sizeof(context) };
-
 	self->session = session_create(0);
 	self->channel = channel_create(self->session, 0, 1 << 20, 4);
 	self->cursor = cursor_on_channel(self->channel);
-	for (; !ioctl(raw_device(), SPOOR_DESCRIBE_CONTEXT, &context); context.index++)
-		channel_context(self->channel, context.field.name);
+	channel_all_contexts(self->channel);
 }
 
 FIXTURE_TEARDOWN(context)

@@ -92,8 +92,7 @@ TEST_F(kprobe, two_sources_on_one_function)
 	session_start(self->tracing.session);
 	for (int i = 0; i < 4; i++) {
 		if (i == 2)
-			MUST(CALL(self->tracing.channel->fd, SPOOR_ENABLE_EVENT, enable_event,
-				  .flags = SPOOR_EVENT_DISABLED, .id = first));
+			channel_enable(self->tracing.channel, first, false);
 		target("call", 1 + i % 2);
 	}
 	for (at = tracing_finish(self->tracing); next_record(&at);) {
@@ -237,18 +236,17 @@ TEST_F(kprobe, a_module_settles_an_ambiguous_name)
 TEST_F(kprobe, the_module_may_go_and_come_back)
 {
 	int id = channel_add(self->tracing.channel, SPOOR_PROBE_KPROBE, "target_sum");
-	int channel = self->tracing.channel->fd;
+	struct channel *channel = self->tracing.channel;
 	struct cursor at;
 
 	session_start(self->tracing.session);
 	target("call", 1);
 	ASSERT_EQ(0, module_remove("spoor_target"));
-	MUST(CALL(channel, SPOOR_ENABLE_EVENT, enable_event, .flags = SPOOR_EVENT_DISABLED,
-		  .id = id));
-	EXPECT_EQ(ENOENT, ERRNO(CALL(channel, SPOOR_ENABLE_EVENT, enable_event, .id = id)));
+	channel_enable(channel, id, false);
+	EXPECT_EQ(ENOENT, ERRNO(CALL(channel->fd, SPOOR_ENABLE_EVENT, enable_event, .id = id)));
 	load_target();
 	target("call", 2);
-	MUST(CALL(channel, SPOOR_ENABLE_EVENT, enable_event, .id = id));
+	channel_enable(channel, id, true);
 	target("call", 3);
 	ASSERT_EQ(0, module_remove("spoor_target"));
 	at = tracing_finish(self->tracing);

@@ -132,11 +132,9 @@ TEST_F(reentry, the_unwinder)
 
 static void add_everything(struct channel *channel)
 {
-	struct spoor_describe_context context = { .size = sizeof(context) };
 	char *sources = tracepoints_of(NULL), *source;
 
-	for (; !ioctl(raw_device(), SPOOR_DESCRIBE_CONTEXT, &context); context.index++)
-		channel_context(channel, context.field.name);
+	channel_all_contexts(channel);
 	MUST(channel_try_counter(channel, "clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK));
 	if (insert_pmu())
 		MUST(channel_try_counter(channel, "cycles", PERF_TYPE_HARDWARE, 0));
@@ -227,8 +225,7 @@ TEST_F(reentry, everything_that_a_probe_can_reach)
 		TH_LOG("%s", batch);
 		ASSERT_TRUE(work(self->channel, dir));
 		for (; first < self->channel->next_event_id; first += 2, probed++)
-			MUST(CALL(self->channel->fd, SPOOR_ENABLE_EVENT, enable_event,
-				  .flags = SPOOR_EVENT_DISABLED, .id = first));
+			channel_enable(self->channel, first, false);
 	}
 	TH_LOG("%d functions probed; %d symbols are data or allow no probe", probed, refused);
 	EXPECT_LT(100, probed);

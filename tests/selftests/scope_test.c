@@ -222,8 +222,7 @@ TEST_F(scope, has_switches_to_and_from_its_tasks_and_all_marks)
 
 TEST_F(scope, can_leave_out_the_callers_own_calls)
 {
-	MUST(CALL(self->channel->fd, SPOOR_ENABLE_EVENT, enable_event,
-		  .flags = SPOOR_EVENT_DISABLED));
+	channel_enable(self->channel, 0, false);
 	MUST(channel_try_add(self->channel,
 			     &(struct spoor_add_event){ .flags = SPOOR_EVENT_IGNORE_CALLER,
 							.probe = SPOOR_PROBE_SYSCALL,

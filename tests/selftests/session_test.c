@@ -7,12 +7,6 @@
 
 #define ROOMY 65536
 
-static void enable(struct channel *channel, unsigned int id, bool on)
-{
-	MUST(CALL(channel->fd, SPOOR_ENABLE_EVENT, enable_event, .id = id,
-		  .flags = on ? 0 : SPOOR_EVENT_DISABLED));
-}
-
 static void expect_calls(struct tally tally, int64_t first, int64_t last, uint64_t count)
 {
 	if (tally.first != first || tally.last != last || tally.entries != count ||
@@ -88,10 +82,10 @@ TEST(events_come_and_go_while_it_runs)
 	MUST(channel_try_add(disabled, &later));
 	session_start(session);
 	for (int round = 0; round < 6; round++) {
-		enable(toggled, 0, round % 2 == 0);
-		enable(toggled, 0, round % 2 == 0);
+		channel_enable(toggled, 0, round % 2 == 0);
+		channel_enable(toggled, 0, round % 2 == 0);
 		if (round == 2)
-			enable(disabled, later.id, true);
+			channel_enable(disabled, later.id, true);
 		if (round == 4)
 			channel_add(added, SPOOR_PROBE_SYSCALL, "lseek");
 		numbered_calls(10 * round, 10);
@@ -115,7 +109,7 @@ TEST(a_tracepoint_is_silent_while_it_is_off)
 		session_follow(session, getpid());
 		session_start(session);
 		for (int round = 0; round < 5; round++) {
-			enable(channel, id, round % 2);
+			channel_enable(channel, id, round % 2);
 			kill(getpid(), SIGUSR1);
 		}
 		session_stop(session);

@@ -13,6 +13,7 @@
 #include <time.h>
 
 #include "kselftest_harness.h"
+#include "busy.h"
 #include "calls.h"
 
 /* All that the record has of an address: "status family port bytes path". */
@@ -80,17 +81,6 @@ TEST(addresses_of_every_family)
 	CONNECTED_TO("none 0 0  ");
 }
 
-static int bound_socket(int type, struct sockaddr_in *name)
-{
-	int fd = MUST(socket(AF_INET, type, 0));
-	socklen_t size = sizeof(*name);
-
-	*name = (struct sockaddr_in){ AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
-	MUST(bind(fd, (struct sockaddr *)name, size));
-	MUST(getsockname(fd, (struct sockaddr *)name, &size));
-	return fd;
-}
-
 static char *loopback(const struct sockaddr_in *name)
 {
 	return format("ok 2 %d 7f000001 ", ntohs(name->sin_port));
@@ -99,8 +89,8 @@ static char *loopback(const struct sockaddr_in *name)
 TEST(accept_gives_the_peer_and_nothing_past_its_buffer)
 {
 	struct sockaddr_in server_name, client_name, peer;
-	int server = bound_socket(SOCK_STREAM | SOCK_NONBLOCK, &server_name);
-	int client = bound_socket(SOCK_STREAM, &client_name), fd;
+	int server = loopback_socket(SOCK_STREAM | SOCK_NONBLOCK, &server_name);
+	int client = loopback_socket(SOCK_STREAM, &client_name), fd;
 	socklen_t size = sizeof(peer);
 	struct tracing tracing;
 	struct cursor at;
@@ -116,16 +106,14 @@ TEST(accept_gives_the_peer_and_nothing_past_its_buffer)
 	MUST(syscall(SYS_getpeername, fd, &peer, &size));
 	at = tracing_finish(tracing);
 
-	NEXT("syscall_entry_accept4");
-	NEXT("syscall_exit_accept4");
+	TO_EXIT("accept4");
 	INT_IS("ret", -EAGAIN);
 	EXPECT_STREQ("none 0 0  ", address(&at, "upeer_sockaddr"));
 	NEXT("syscall_entry_accept4");
 	INT_IS("upeer_sockaddr", (uintptr_t)&peer);
 	NEXT("syscall_exit_accept4");
 	EXPECT_STREQ(loopback(&client_name), address(&at, "upeer_sockaddr"));
-	NEXT("syscall_entry_getpeername");
-	NEXT("syscall_exit_getpeername");
+	TO_EXIT("getpeername");
 	EXPECT_STREQ(format("cut 2 0 %04x ", ntohs(client_name.sin_port)),
 		     address(&at, "usockaddr"));
 }
@@ -133,7 +121,8 @@ TEST(accept_gives_the_peer_and_nothing_past_its_buffer)
 TEST(datagrams_name_their_ends)
 {
 	struct sockaddr_in to, from, peer;
-	int receiver = bound_socket(SOCK_DGRAM, &to), sender = bound_socket(SOCK_DGRAM, &from);
+	int receiver = loopback_socket(SOCK_DGRAM, &to),
+	    sender = loopback_socket(SOCK_DGRAM, &from);
 	struct msghdr out = { &to, sizeof(to) }, in = { &peer, sizeof(peer) };
 	struct tracing tracing = trace_calls("sendto recvfrom sendmsg recvmsg");
 	socklen_t size = sizeof(peer);
@@ -149,17 +138,14 @@ TEST(datagrams_name_their_ends)
 	NEXT("syscall_entry_sendto");
 	EXPECT_STREQ(loopback(&to), address(&at, "addr"));
 	NEXT("syscall_exit_sendto");
-	NEXT("syscall_entry_recvfrom");
-	NEXT("syscall_exit_recvfrom");
+	TO_EXIT("recvfrom");
 	EXPECT_STREQ("null 0 0  ", address(&at, "addr"));
-	NEXT("syscall_entry_recvfrom");
-	NEXT("syscall_exit_recvfrom");
+	TO_EXIT("recvfrom");
 	EXPECT_STREQ(loopback(&from), address(&at, "addr"));
 	NEXT("syscall_entry_sendmsg");
 	EXPECT_STREQ(loopback(&to), address(&at, "msg"));
 	NEXT("syscall_exit_sendmsg");
-	NEXT("syscall_entry_recvmsg");
-	NEXT("syscall_exit_recvmsg");
+	TO_EXIT("recvmsg");
 	EXPECT_STREQ(loopback(&from), address(&at, "msg"));
 }
 
@@ -232,18 +218,15 @@ TEST(times_that_calls_return)
 	MUST(setitimer(ITIMER_REAL, &off, NULL));
 	at = tracing_finish(tracing);
 
-	NEXT("syscall_entry_clock_gettime");
-	NEXT("syscall_exit_clock_gettime");
+	TO_EXIT("clock_gettime");
 	TIME_IS("tp", OK, now.tv_sec, now.tv_nsec);
-	NEXT("syscall_entry_gettimeofday");
-	NEXT("syscall_exit_gettimeofday");
+	TO_EXIT("gettimeofday");
 	TIME_IS("tv", OK, day.tv_sec, day.tv_usec * 1000);
 	NEXT("syscall_entry_nanosleep");
 	TIME_IS("rqtp", OK, 0, 1);
 	NEXT("syscall_exit_nanosleep");
 	TIME_IS("rmtp", NONE, 0, 0);
-	NEXT("syscall_entry_nanosleep");
-	NEXT("syscall_exit_nanosleep");
+	TO_EXIT("nanosleep");
 	TIME_IS("rmtp", OK, left.tv_sec, left.tv_nsec);
 }
 
@@ -270,27 +253,22 @@ TEST(results)
 	MUST(syscall(SYS_getcwd, text, sizeof(text)));
 	at = tracing_finish(tracing);
 
-	NEXT("syscall_entry_pipe2");
-	NEXT("syscall_exit_pipe2");
-	INT_IS("fildes_status", SPOOR_READ_OK);
+	TO_EXIT("pipe2");
+	STATUS_IS("fildes", OK);
 	EXPECT_EQ(fds[0], field_element(&at, "fildes", 0));
 	EXPECT_EQ(fds[1], field_element(&at, "fildes", 1));
-	NEXT("syscall_entry_pipe2");
-	NEXT("syscall_exit_pipe2");
-	INT_IS("fildes_status", SPOOR_READ_NONE);
+	TO_EXIT("pipe2");
+	STATUS_IS("fildes", NONE);
 	EXPECT_EQ(0, field_element(&at, "fildes", 1));
-	NEXT("syscall_entry_wait4");
-	NEXT("syscall_exit_wait4");
+	TO_EXIT("wait4");
 	INT_IS("stat_addr", W_EXITCODE(42, 0));
 	NEXT("syscall_entry_readlinkat");
 	TEXT_IS("pathname", OK, link);
 	NEXT("syscall_exit_readlinkat");
 	TEXT_IS("buf", OK, "target");
-	NEXT("syscall_entry_readlinkat");
-	NEXT("syscall_exit_readlinkat");
+	TO_EXIT("readlinkat");
 	TEXT_IS("buf", NONE, "");
-	NEXT("syscall_entry_getcwd");
-	NEXT("syscall_exit_getcwd");
+	TO_EXIT("getcwd");
 	TEXT_IS("buf", OK, "/tmp");
 }
 
@@ -306,11 +284,11 @@ TEST(the_flags_of_clone3)
 	at = tracing_finish(tracing);
 
 	NEXT("syscall_entry_clone3");
-	INT_IS("uargs_status", SPOOR_READ_OK);
+	STATUS_IS("uargs", OK);
 	INT_IS("flags", CLONE_THREAD | CLONE_CLEAR_SIGHAND);
 	NEXT("syscall_exit_clone3");
 	NEXT("syscall_entry_clone3");
-	INT_IS("uargs_status", SPOOR_READ_UNREADABLE);
+	STATUS_IS("uargs", UNREADABLE);
 	INT_IS("flags", 0);
 }
 

@@ -24,18 +24,26 @@ const char *busy_mount(void)
 	return format("%s/ext4", dir);
 }
 
+/* A socket that is bound to a free port of 127.0.0.1. @address is set to its name. */
+int loopback_socket(int type, struct sockaddr_in *address)
+{
+	int fd = MUST(socket(AF_INET, type, 0));
+	socklen_t length = sizeof(*address);
+
+	*address = (struct sockaddr_in){ AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
+	MUST(bind(fd, (struct sockaddr *)address, length));
+	MUST(getsockname(fd, (struct sockaddr *)address, &length));
+	return fd;
+}
+
 void tcp_pair(int ends[2])
 {
-	struct sockaddr_in address = { .sin_family = AF_INET,
-				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
-	int listener = MUST(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-	socklen_t length = sizeof(address);
+	struct sockaddr_in address;
+	int listener = loopback_socket(SOCK_STREAM | SOCK_CLOEXEC, &address);
 
-	MUST(bind(listener, (struct sockaddr *)&address, length));
-	MUST(getsockname(listener, (struct sockaddr *)&address, &length));
 	MUST(listen(listener, 1));
 	ends[0] = MUST(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-	MUST(connect(ends[0], (struct sockaddr *)&address, length));
+	MUST(connect(ends[0], (struct sockaddr *)&address, sizeof(address)));
 	ends[1] = MUST(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
 	close(listener);
 }

@@ -3,8 +3,11 @@
 #ifndef SELFTESTS_BUSY_H
 #define SELFTESTS_BUSY_H
 
+#include <netinet/in.h>
+
 const char *busy_mount(void);
 void busy_round(const char *dir);
+int loopback_socket(int type, struct sockaddr_in *address);
 void tcp_pair(int ends[2]);
 
 #endif

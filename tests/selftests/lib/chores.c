@@ -8,6 +8,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "busy.h"
 #include "chores.h"
 #include "util.h"
 
@@ -42,18 +43,14 @@ static void visit_a_cgroup(void)
 
 static void overfill_a_socket(void)
 {
-	struct sockaddr_in address = { .sin_family = AF_INET,
-				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
-	int fd = MUST(socket(AF_INET, SOCK_DGRAM, 0)), size = 1;
-	socklen_t length = sizeof(address);
+	struct sockaddr_in address;
+	int fd = loopback_socket(SOCK_DGRAM, &address), size = 1;
 	static char datagram[2048];
 
 	MUST(setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &size, sizeof(size)));
-	MUST(bind(fd, (struct sockaddr *)&address, length));
-	MUST(getsockname(fd, (struct sockaddr *)&address, &length));
 	for (int i = 0; i < 4; i++)
 		MUST(sendto(fd, datagram, sizeof(datagram), 0, (struct sockaddr *)&address,
-			    length));
+			    sizeof(address)));
 	close(fd);
 }
 
@@ -69,13 +66,9 @@ static void set_an_alarm(void)
 /* The port is bound but does not listen, so the call is refused at once. */
 static void call_an_absent_server(const char *dir)
 {
-	struct sockaddr_in address = { .sin_family = AF_INET,
-				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
-	int fd = MUST(socket(AF_INET, SOCK_STREAM, 0));
-	socklen_t length = sizeof(address);
+	struct sockaddr_in address;
+	int fd = loopback_socket(SOCK_STREAM, &address);
 
-	MUST(bind(fd, (struct sockaddr *)&address, length));
-	MUST(getsockname(fd, (struct sockaddr *)&address, &length));
 	CHECK(mount("127.0.0.1:/", dir, "nfs4", 0,
 		    format("addr=127.0.0.1,clientaddr=127.0.0.1,port=%d",
 			   ntohs(address.sin_port))));

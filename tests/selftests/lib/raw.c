@@ -149,6 +149,14 @@ void channel_context(struct channel *channel, const char *name)
 	MUST(CALL(channel->fd, SPOOR_ADD_CONTEXT, add_context, .index = index));
 }
 
+void channel_all_contexts(struct channel *channel)
+{
+	struct spoor_describe_context context = { .size = sizeof(context) };
+
+	for (; !ioctl(raw_device(), SPOOR_DESCRIBE_CONTEXT, &context); context.index++)
+		channel_context(channel, context.field.name);
+}
+
 /* Returns 0, or -1 with errno. */
 int channel_try_counter(struct channel *channel, const char *name, uint32_t type, uint64_t config)
 {
@@ -200,6 +208,12 @@ int channel_add(struct channel *channel, unsigned int probe, const char *source)
 	if (channel_try_add(channel, &event) < 0)
 		fail("cannot add %s: %m", source);
 	return event.id;
+}
+
+void channel_enable(struct channel *channel, unsigned int id, bool on)
+{
+	MUST(CALL(channel->fd, SPOOR_ENABLE_EVENT, enable_event, .id = id,
+		  .flags = on ? 0 : SPOOR_EVENT_DISABLED));
 }
 
 /* A CPU's stream, opened at first use. */
