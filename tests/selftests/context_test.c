@@ -70,30 +70,31 @@ static ino_t inode_of(const char *path)
 }
 
 /* What a thread knows of itself. */
-struct witness {
+struct identity {
 	pid_t tid, pid, ppid, vtid, vpid, vppid;
 	ino_t cgroup, namespaces[ARRAY_SIZE(namespaces)];
 };
 
-static void *testify(void *argument)
+static void *describe_self(void *argument)
 {
 	char *status = read_file("/proc/thread-self/status", NULL);
 	char *cgroups = read_file("/proc/thread-self/cgroup", NULL), *path = strstr(cgroups, "0::");
-	struct witness *witness = argument;
+	struct identity *identity = argument;
 
 	/* /proc is still that of the first namespace. */
-	witness->tid = number_after(status, "\nPid");
-	witness->pid = number_after(status, "\nTgid");
-	witness->ppid = number_after(status, "\nPPid");
-	witness->vtid = gettid();
-	witness->vpid = getpid();
-	witness->vppid = getppid();
-	witness->cgroup =
+	identity->tid = number_after(status, "\nPid");
+	identity->pid = number_after(status, "\nTgid");
+	identity->ppid = number_after(status, "\nPPid");
+	identity->vtid = gettid();
+	identity->vpid = getpid();
+	identity->vppid = getppid();
+	identity->cgroup =
 		cgroup_id_of(format("/sys/fs/cgroup%s", next_line(&path) + strlen("0::")));
 
 	MUST(unshare(CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWUTS));
 	for (size_t i = 0; i < ARRAY_SIZE(namespaces); i++)
-		witness->namespaces[i] = inode_of(format("/proc/thread-self/ns/%s", namespaces[i]));
+		identity->namespaces[i] =
+			inode_of(format("/proc/thread-self/ns/%s", namespaces[i]));
 	MUST(prctl(PR_SET_NAME, "fifteen letters"));
 	MUST(setpriority(PRIO_PROCESS, 0, -7));
 	pin_to_cpu(1);
@@ -105,8 +106,8 @@ static void *testify(void *argument)
 
 TEST_F(context, describes_a_thread_in_namespaces_of_its_own)
 {
-	struct witness *witness = mmap(NULL, sizeof(*witness), PROT_READ | PROT_WRITE,
-				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct identity *identity = mmap(NULL, sizeof(*identity), PROT_READ | PROT_WRITE,
+					 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	struct cursor *cursor;
 	pthread_t thread;
 	pid_t child;
@@ -120,22 +121,23 @@ TEST_F(context, describes_a_thread_in_namespaces_of_its_own)
 		child = MUST(fork());
 		if (child)
 			_exit(wait_status(child));
-		CHECK(!pthread_create(&thread, NULL, testify, witness));
+		CHECK(!pthread_create(&thread, NULL, describe_self, identity));
 		_exit(pthread_join(thread, NULL));
 	}
 	ASSERT_EQ(0, wait_status(child));
 
 	cursor = stop_and_read(self);
 	ASSERT_TRUE(next_record(cursor));
-	EXPECT_EQ(witness->tid, field_int(cursor, "tid"));
-	EXPECT_EQ(witness->pid, field_int(cursor, "pid"));
-	EXPECT_EQ(witness->ppid, field_int(cursor, "ppid"));
-	EXPECT_EQ(witness->vtid, field_int(cursor, "vtid"));
-	EXPECT_EQ(witness->vpid, field_int(cursor, "vpid"));
-	EXPECT_EQ(witness->vppid, field_int(cursor, "vppid"));
-	EXPECT_EQ(witness->cgroup, field_int(cursor, "cgroup_id"));
+	EXPECT_EQ(identity->tid, field_int(cursor, "tid"));
+	EXPECT_EQ(identity->pid, field_int(cursor, "pid"));
+	EXPECT_EQ(identity->ppid, field_int(cursor, "ppid"));
+	EXPECT_EQ(identity->vtid, field_int(cursor, "vtid"));
+	EXPECT_EQ(identity->vpid, field_int(cursor, "vpid"));
+	EXPECT_EQ(identity->vppid, field_int(cursor, "vppid"));
+	EXPECT_EQ(identity->cgroup, field_int(cursor, "cgroup_id"));
 	for (size_t i = 0; i < ARRAY_SIZE(namespaces); i++) {
-		EXPECT_EQ(witness->namespaces[i], field_int(cursor, format("%s_ns", namespaces[i])))
+		EXPECT_EQ(identity->namespaces[i],
+			  field_int(cursor, format("%s_ns", namespaces[i])))
 		TH_LOG("for %s", namespaces[i]);
 	}
 	EXPECT_STREQ("fifteen letters", field_text(cursor, "procname"));
@@ -186,15 +188,17 @@ TEST_F(context, tells_the_state_of_the_cpu)
 TEST_F(context, leaves_out_what_tracing_adds_to_the_preempt_count)
 {
 	struct cursor *cursor;
-	bool by_breakpoint;
+	bool entry_state_unknown;
 
 	channel_add(self->channel, SPOOR_PROBE_SYSCALL, "lseek");
 	channel_add(self->channel, SPOOR_PROBE_MARK, "mark");
 	channel_add(self->channel, SPOOR_PROBE_TRACEPOINT, "sched:sched_process_fork");
 	channel_add(self->channel, SPOOR_PROBE_TRACEPOINT, "raw_syscalls:sys_enter");
 	channel_add(self->channel, SPOOR_PROBE_KPROBE, "security_task_kill");
-	by_breakpoint = raw_info().word_bits == 32 ||
-			!strstr(read_file("/sys/kernel/debug/kprobes/list", NULL), "[FTRACE]");
+	/* A breakpoint hides the CPU's state. On i386, what ftrace adds to the count varies. */
+	entry_state_unknown = raw_info().word_bits == 32 ||
+			      !strstr(read_file("/sys/kernel/debug/kprobes/list", NULL),
+				      "[FTRACE]");
 	session_follow(self->session, getpid());
 	session_start(self->session);
 	numbered_call(0, 0);
@@ -206,7 +210,7 @@ TEST_F(context, leaves_out_what_tracing_adds_to_the_preempt_count)
 	for (cursor = stop_and_read(self); next_record(cursor);) {
 		int64_t count = field_int(cursor, "preempt_count");
 
-		if (record_is(cursor, "kprobe_entry_security_task_kill") && by_breakpoint) {
+		if (record_is(cursor, "kprobe_entry_security_task_kill") && entry_state_unknown) {
 			EXPECT_EQ(SPOOR_CONTEXT_UNKNOWN, count);
 			EXPECT_EQ(SPOOR_CONTEXT_UNKNOWN, field_int(cursor, "irqs_off"));
 			continue;
@@ -261,8 +265,8 @@ TEST_F(context, has_the_stack_without_the_tracers_own_frames)
 	TH_LOG("%s", frames);
 }
 
-/* The first process of a new namespace ends, and takes an unwitting second with it. */
-static void live_and_die(void)
+/* The first process of a new namespace exits, so the kernel kills the second. */
+static void exit_as_namespace_init(void)
 {
 	MUST(unshare(CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS));
 	if (MUST(fork()))
@@ -290,7 +294,7 @@ TEST_F(context, survives_tasks_whose_namespaces_are_going)
 		pid_t child = MUST(fork());
 
 		if (!child)
-			live_and_die();
+			exit_as_namespace_init();
 		ASSERT_EQ(0, wait_status(child));
 		channel_drain(self->channel);
 	}

@@ -124,24 +124,24 @@ static void plan_scramble(struct plan *plan)
 }
 
 /* A page of pointers to itself and to all sorts of places, with nothing mapped after it. */
-static long *make_maze(void)
+static long *make_pointer_page(void)
 {
-	long *maze = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	long *pointers = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	munmap((char *)maze + getpagesize(), getpagesize());
+	munmap((char *)pointers + getpagesize(), getpagesize());
 	for (size_t i = 0; i < getpagesize() / sizeof(long); i++) {
-		long words[] = { (long)maze + below(getpagesize()),
-				 (long)&maze[below(64)],
+		long words[] = { (long)pointers + below(getpagesize()),
+				 (long)&pointers[below(64)],
 				 0,
 				 -below(8192),
 				 random_next(&seed),
 				 (long)untouched,
 				 -10L << 20 };
 
-		maze[i] = PICK(words);
+		pointers[i] = PICK(words);
 	}
-	return maze;
+	return pointers;
 }
 
 /* Every record is whole, as the strict reader sees, and none is missing. */
@@ -153,7 +153,7 @@ static void fuzz(struct __test_metadata *_metadata, unsigned int probe, const ch
 	seed = fuzz_seed();
 	for (long round = ROUNDS * fuzz_scale(); round--;) {
 		struct tracing tracing = tracing_prepare();
-		long *maze = make_maze();
+		long *pointers = make_pointer_page();
 		size_t expected = 0;
 		struct cursor at;
 		struct plan plan;
@@ -170,7 +170,7 @@ static void fuzz(struct __test_metadata *_metadata, unsigned int probe, const ch
 		}
 		session_start(tracing.session);
 		for (int i = 0; i < CALLS; i++)
-			probed(syscall(SYS_lseek, fd, maze[i], SEEK_SET), maze[i]);
+			probed(syscall(SYS_lseek, fd, pointers[i], SEEK_SET), pointers[i]);
 		for (at = tracing_finish(tracing); next_record(&at);)
 			nr_values += layout_find(at.event, "field_status") >= 0 &&
 				     field_int(&at, "field_status") == SPOOR_READ_OK;
@@ -182,7 +182,7 @@ static void fuzz(struct __test_metadata *_metadata, unsigned int probe, const ch
 	EXPECT_GT(nr_values, 100);
 }
 
-/* Its first argument leads into the kernel's real structures, and its second into the maze. */
+/* Its first argument leads into the kernel's real structures, and its second is any pointer. */
 TEST(random_loads_in_the_kernel)
 {
 	SKIP_WITHOUT(FETCHES);

@@ -336,8 +336,8 @@ static void set_up(struct trial *trial, const struct subject *subject,
 }
 
 /* A numbered call stands before each input's records. Returns how many inputs passed. */
-static int judge(const struct trial *trial, const struct subject *subject,
-		 struct value inputs[][NR_VARIABLES])
+static int check_trial(const struct trial *trial, const struct subject *subject,
+		       struct value inputs[][NR_VARIABLES])
 {
 	struct cursor cursor = cursor_on_channel(trial->channel);
 	int seen[INPUTS][SPOOR_MAX_PARTS] = {}, input = -1, passed = 0;
@@ -404,7 +404,7 @@ static int run_round(const struct subject *subject, struct spoor_catalog *catalo
 
 	for (int i = 0; i < CHANNELS; i++) {
 		channel_drain(trials[i].channel);
-		telling += judge(&trials[i], subject, inputs) % INPUTS != 0;
+		telling += check_trial(&trials[i], subject, inputs) % INPUTS != 0;
 		channel_close(trials[i].channel);
 	}
 	close(session);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Spoor against ftrace, as an independent witness of every tracepoint's fields and records.
+ * Spoor against ftrace, as an independent source of every tracepoint's fields and records.
  *
  * Some values, such as jiffies, change between one probe and the next. So each event has three
  * probes in turn: ftrace, spoor, and ftrace again. What both of ftrace's saw, spoor must have seen.
@@ -122,11 +122,11 @@ TEST(every_tracepoint_is_described_as_tracefs_has_it)
 	EXPECT_TRUE(counts[0] > 100 && (counts[1] > 100 || !has_bridge));
 }
 
-enum witness {
+enum tracer {
 	BEFORE,
 	SPOOR,
 	AFTER,
-	NR_WITNESSES
+	NR_TRACERS
 };
 
 static const char *const instances[] = {
@@ -135,26 +135,27 @@ static const char *const instances[] = {
 };
 
 /* A record. One of ftrace's is @inside if spoor was certainly recording then. */
-struct sighting {
+struct observation {
 	uint64_t digest;
 	int32_t tid;
 	uint16_t id;
-	uint8_t witness;
+	uint8_t tracer;
 	bool inside;
 };
 
-static struct sighting *sightings;
-static size_t nr_sightings;
+static struct observation *observations;
+static size_t nr_observations;
 
 static struct format *by_kernel_id[1 << 16], *by_spoor_id[1 << 16];
 static uint64_t window[2];
 
-static void sighted(struct sighting sighting)
+static void add_observation(struct observation observation)
 {
-	if (!(nr_sightings & (nr_sightings - 1)))
-		sightings = realloc(sightings, (2 * nr_sightings + 1) * sizeof(sighting));
-	CHECK(sightings);
-	sightings[nr_sightings++] = sighting;
+	if (!(nr_observations & (nr_observations - 1)))
+		observations = realloc(observations,
+				       (2 * nr_observations + 1) * sizeof(observation));
+	CHECK(observations);
+	observations[nr_observations++] = observation;
 }
 
 static uint64_t digest_field(uint64_t digest, const struct spoor_field *field, const char *bytes,
@@ -167,15 +168,15 @@ static uint64_t digest_field(uint64_t digest, const struct spoor_field *field, c
 	return digest;
 }
 
-static void read_ftrace_record(enum witness witness, const char *record, uint64_t time)
+static void read_ftrace_record(enum tracer tracer, const char *record, uint64_t time)
 {
-	struct sighting sighting = { .witness = witness,
-				     .inside = time > window[0] && time < window[1] };
+	struct observation observation = { .tracer = tracer,
+					   .inside = time > window[0] && time < window[1] };
 	const struct format *event;
 
-	memcpy(&sighting.id, record, sizeof(sighting.id));
-	memcpy(&sighting.tid, record + PID_OFFSET, sizeof(sighting.tid));
-	event = by_kernel_id[sighting.id];
+	memcpy(&observation.id, record, sizeof(observation.id));
+	memcpy(&observation.tid, record + PID_OFFSET, sizeof(observation.tid));
+	event = by_kernel_id[observation.id];
 	CHECK(event);
 	for (unsigned int i = 0; i < event->nr_fields; i++) {
 		const struct kernel_field *field = &event->fields[i];
@@ -188,15 +189,15 @@ static void read_ftrace_record(enum witness witness, const char *record, uint64_
 				(place & 0xffff);
 			size = place >> 16;
 		}
-		sighting.digest = digest_field(sighting.digest, &event->layout->fields[i], bytes,
-					       size);
+		observation.digest = digest_field(observation.digest, &event->layout->fields[i],
+						  bytes, size);
 	}
-	sighted(sighting);
+	add_observation(observation);
 }
 
-static void read_ftrace(enum witness witness, int cpu)
+static void read_ftrace(enum tracer tracer, int cpu)
 {
-	char *dir = format("%s/per_cpu/cpu%d", instances[witness], cpu);
+	char *dir = format("%s/per_cpu/cpu%d", instances[tracer], cpu);
 	int fd = MUST(open(format("%s/trace_pipe_raw", dir), O_RDONLY | O_NONBLOCK));
 	struct kbuffer *buffer =
 		kbuffer_alloc(sizeof(long) == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
@@ -209,7 +210,7 @@ static void read_ftrace(enum witness witness, int cpu)
 		CHECK(!kbuffer_load_subbuffer(buffer, page));
 		for (char *at = kbuffer_read_event(buffer, &time); at;
 		     at = kbuffer_next_event(buffer, &time))
-			read_ftrace_record(witness, at, time);
+			read_ftrace_record(tracer, at, time);
 	}
 	close(fd);
 }
@@ -220,36 +221,36 @@ static void read_spoor(struct channel *channel)
 
 	channel_drain(channel);
 	while (next_record(&cursor)) {
-		struct sighting sighting = { .tid = field_int(&cursor, "$tid"),
-					     .id = by_spoor_id[cursor.id]->id,
-					     .witness = SPOOR };
+		struct observation observation = { .tid = field_int(&cursor, "$tid"),
+						   .id = by_spoor_id[cursor.id]->id,
+						   .tracer = SPOOR };
 
 		for (unsigned int i = 0; i < cursor.event->nr_fields; i++) {
 			const struct spoor_field *field = &cursor.event->fields[i];
 			size_t size;
 			const char *bytes = field_bytes(&cursor, field->name, &size);
 
-			sighting.digest = digest_field(sighting.digest, field, bytes, size);
+			observation.digest = digest_field(observation.digest, field, bytes, size);
 		}
-		sighted(sighting);
+		add_observation(observation);
 	}
 	CHECK(!cursor.dropped);
 }
 
-static int by_event_and_thread(const struct sighting *a, const struct sighting *b)
+static int by_event_and_thread(const struct observation *a, const struct observation *b)
 {
 	return a->id - b->id ?: a->tid - b->tid;
 }
 
 static int by_all(const void *left, const void *right)
 {
-	const struct sighting *a = left, *b = right;
+	const struct observation *a = left, *b = right;
 
 	return by_event_and_thread(a, b) ?: (a->digest > b->digest) - (a->digest < b->digest);
 }
 
-struct tally {
-	size_t all[NR_WITNESSES], inside[NR_WITNESSES];
+struct counts {
+	size_t all[NR_TRACERS], inside[NR_TRACERS];
 };
 
 static size_t least(size_t a, size_t b)
@@ -260,20 +261,20 @@ static size_t least(size_t a, size_t b)
 static size_t records[1 << 16], confirmed[1 << 16];
 
 /* Returns the number of disagreements. */
-static size_t compare_sightings(void)
+static size_t compare_observations(void)
 {
-	struct tally thread = {}, value = {};
+	struct counts thread = {}, value = {};
 	size_t wrong = 0;
 
-	qsort(sightings, nr_sightings, sizeof(*sightings), by_all);
-	for (struct sighting *at = sightings, *end = at + nr_sightings; at < end; at++) {
+	qsort(observations, nr_observations, sizeof(*observations), by_all);
+	for (struct observation *at = observations, *end = at + nr_observations; at < end; at++) {
 		const char *source = by_kernel_id[at->id]->source;
 		size_t agreed;
 
-		thread.all[at->witness]++;
-		value.all[at->witness]++;
-		thread.inside[at->witness] += at->inside;
-		value.inside[at->witness] += at->inside;
+		thread.all[at->tracer]++;
+		value.all[at->tracer]++;
+		thread.inside[at->tracer] += at->inside;
+		value.inside[at->tracer] += at->inside;
 
 		if (at + 1 < end && !by_all(at, at + 1))
 			continue;
@@ -281,7 +282,7 @@ static size_t compare_sightings(void)
 		if (value.all[SPOOR] < agreed && wrong++ < 20)
 			printf("# %s in thread %d: other values than ftrace's\n", source, at->tid);
 		confirmed[at->id] += agreed;
-		value = (struct tally){};
+		value = (struct counts){};
 
 		if (at + 1 < end && !by_event_and_thread(at, at + 1))
 			continue;
@@ -291,14 +292,14 @@ static size_t compare_sightings(void)
 			printf("# %s in thread %d: %zu records, not %zu to %zu\n", source, at->tid,
 			       thread.all[SPOOR], thread.inside[BEFORE], thread.all[BEFORE]);
 		records[at->id] += thread.inside[BEFORE];
-		thread = (struct tally){};
+		thread = (struct counts){};
 	}
 	return wrong;
 }
 
-static void start_ftrace(enum witness witness, const char *list)
+static void start_ftrace(enum tracer tracer, const char *list)
 {
-	const char *dir = instances[witness];
+	const char *dir = instances[tracer];
 	char *systems = strdup(list);
 
 	MUST(mkdir(dir, 0700));
@@ -443,7 +444,7 @@ TEST_F(ftrace, both_have_the_same_records)
 		read_ftrace(BEFORE, cpu);
 		read_ftrace(AFTER, cpu);
 	}
-	EXPECT_EQ(0, compare_sightings());
+	EXPECT_EQ(0, compare_observations());
 
 	for (size_t id = 0; id < ARRAY_SIZE(records); id++) {
 		bool bridged = records[id] &&

@@ -25,7 +25,7 @@ FIXTURE_TEARDOWN_PARENT(hotplug)
 		write_file(CPU1_ONLINE, "1");
 }
 
-static void visit(long first, long calls)
+static void call_while_online(long first, long calls)
 {
 	write_file(CPU1_ONLINE, "1");
 	pin_to_cpu(1);
@@ -36,19 +36,20 @@ static void visit(long first, long calls)
 
 TEST_F(hotplug, a_hundred_visits_lose_nothing)
 {
-	static const char *const busy_then[] = { "cpuhp:cpuhp_enter", "cpuhp:cpuhp_exit",
-						 "sched:sched_switch", "timer:hrtimer_cancel" };
+	static const char *const hotplug_events[] = { "cpuhp:cpuhp_enter", "cpuhp:cpuhp_exit",
+						      "sched:sched_switch",
+						      "timer:hrtimer_cancel" };
 	struct channel *calls = numbered_channel(self->session, 0, 4096, 4);
 	int other = session_create(0);
 	struct channel *kernel = channel_create(other, 0, 4096, 2);
 	struct tally tally;
 
-	for (size_t i = 0; i < ARRAY_SIZE(busy_then); i++)
-		channel_add(kernel, SPOOR_PROBE_TRACEPOINT, busy_then[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(hotplug_events); i++)
+		channel_add(kernel, SPOOR_PROBE_TRACEPOINT, hotplug_events[i]);
 	session_start(other);
 	session_start(self->session);
 	for (int i = 0; i < 100; i++) {
-		visit(10 * i, 10);
+		call_while_online(10 * i, 10);
 
 		/* No flush: a CPU that has gone has left nothing behind. */
 		stream_drain(channel_stream(calls, 1));
@@ -76,8 +77,8 @@ TEST_F(hotplug, a_filter_works_on_a_latecomer)
 	MUST(channel_try_add(channel, &event));
 	session_follow(self->session, getpid());
 	session_start(self->session);
-	visit(0, 10);
-	visit(10, 10);
+	call_while_online(0, 10);
+	call_while_online(10, 10);
 	tally = tally_close(self->session, channel);
 	EXPECT_EQ(40, tally.records);
 	EXPECT_EQ(0, tally.dropped);

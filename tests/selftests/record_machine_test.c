@@ -35,8 +35,10 @@ TEST(many_cpus_work_under_the_usual_limit_of_files)
 	if (!file_is(CPUS "possible", "0-255\n"))
 		SKIP(return, "this kernel does not take possible_cpus=256");
 	enter_scratch_dir();
-	/* Three channels have 768 streams, which leaves too few to hold every file open. */
-	/* The rings are small here. These calls fit in one, however late the consumer comes. */
+	/*
+	 * Three channels have 768 streams, which leaves too few descriptors to hold every file open.
+	 * The rings are small here, but these calls fit in one, however late the consumer comes.
+	 */
 	ASSERT_EQ(0,
 		  run("ulimit -n 1024; spoor record -q -o t --summary s %s %s -- numbered -c 0 500",
 		      NUMBERED, "--channel b -s chroot --channel c -s chroot"));

@@ -27,7 +27,7 @@ static void *call_from_thread(void *unused)
 }
 
 /* Each kind of relative makes one numbered call, as the writer of its own number. */
-static void raise_family(void)
+static void call_from_relatives(void)
 {
 	pthread_t thread;
 	int ends[2];
@@ -60,9 +60,9 @@ static void raise_family(void)
 /* This program is also the command that it records. */
 static void __attribute__((constructor)) maybe_be_the_command(void)
 {
-	if (!getenv("RAISE_FAMILY"))
+	if (!getenv("CALL_FROM_RELATIVES"))
 		return;
-	raise_family();
+	call_from_relatives();
 	_exit(0);
 }
 
@@ -81,7 +81,7 @@ static pid_t start_bystander(void)
 	}
 }
 
-static void expect_family_alone(const char *dir)
+static void expect_only_relatives(const char *dir)
 {
 	struct ledger ledger = ledger_of(dir);
 
@@ -115,9 +115,9 @@ TEST(a_command_has_every_relative_and_no_bystander)
 {
 	enter_scratch_dir();
 	start_bystander();
-	ASSERT_EQ(0, run("RAISE_FAMILY=1 spoor record -q -o t %s -- /proc/%d/exe", NUMBERED,
+	ASSERT_EQ(0, run("CALL_FROM_RELATIVES=1 spoor record -q -o t %s -- /proc/%d/exe", NUMBERED,
 			 getpid()));
-	expect_family_alone("t");
+	expect_only_relatives("t");
 }
 
 TEST(all_has_the_bystander)
@@ -143,12 +143,12 @@ TEST(a_running_process_is_followed_to_its_end)
 
 	enter_scratch_dir();
 	start_bystander();
-	followed = start_waiting(&gate, raise_family);
+	followed = start_waiting(&gate, call_from_relatives);
 	recorder = recorder_start("-q -o t -p %d %s", followed, NUMBERED);
 	wait_for_size("t/state", 0);
 	MUST(write(gate, "", 1));
 	ASSERT_EQ(0, wait_status(recorder));
-	expect_family_alone("t");
+	expect_only_relatives("t");
 	expect_text(babeltrace("t"), format("{ tid = %1$d, pid = %1$d, ", followed));
 }
 
@@ -160,14 +160,14 @@ TEST(a_cgroup_is_followed_with_those_below_it)
 	enter_scratch_dir();
 	start_bystander();
 	ASSERT_EQ(0, run("mkdir -p %s/below", CGROUP));
-	followed = start_waiting(&gate, raise_family);
+	followed = start_waiting(&gate, call_from_relatives);
 	write_file(CGROUP "/below/cgroup.procs", "%d", followed);
 	recorder = recorder_start("-q -o t --cgroup 0::%s %s", strrchr(CGROUP, '/'), NUMBERED);
 	wait_for_size("t/state", 0);
 	MUST(write(gate, "", 1));
 	ASSERT_EQ(0, wait_status(followed));
 	ASSERT_EQ(0, recorder_stop(recorder));
-	expect_family_alone("t");
+	expect_only_relatives("t");
 	expect_text(babeltrace("t"), format("{ tid = %1$d, pid = %1$d, ", followed));
 	EXPECT_EQ(0, run("rmdir %1$s/below %1$s", CGROUP));
 }

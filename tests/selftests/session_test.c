@@ -202,7 +202,7 @@ FIXTURE_TEARDOWN(trigger)
 {
 }
 
-static bool has_news(int session, int timeout)
+static bool is_readable(int session, int timeout)
 {
 	return MUST(poll(&(struct pollfd){ .fd = session, .events = POLLIN }, 1, timeout));
 }
@@ -214,10 +214,10 @@ TEST_F(trigger, keeps_the_history_before_it)
 	MUST(REQUEST(self->session, SPOOR_SET_TRIGGER, SPOOR_TRIGGER_ARMED));
 	numbered_calls(FIRING - 5000, 5000);
 	EXPECT_EQ(SPOOR_SESSION_STARTED | SPOOR_SESSION_ARMED, session_state(self->session));
-	EXPECT_FALSE(has_news(self->session, 0));
+	EXPECT_FALSE(is_readable(self->session, 0));
 	numbered_calls(FIRING, 5000);
 	EXPECT_EQ(FIRED, session_state(self->session));
-	EXPECT_TRUE(has_news(self->session, 0));
+	EXPECT_TRUE(is_readable(self->session, 0));
 
 	/* The silent event adds nothing to the total. */
 	tally = tally_close(self->session, self->channel);
@@ -235,7 +235,7 @@ TEST_F(trigger, fires_only_while_armed_and_can_be_armed_again)
 	for (int round = 2; round < 5; round++) {
 		MUST(REQUEST(self->session, SPOOR_SET_TRIGGER,
 			     SPOOR_TRIGGER_ARMED | (round % 2 ? SPOOR_TRIGGER_HELD : 0)));
-		EXPECT_FALSE(has_news(self->session, 0));
+		EXPECT_FALSE(is_readable(self->session, 0));
 		numbered_call(0, round * FIRING);
 		EXPECT_EQ(FIRED, session_state(self->session));
 	}

@@ -14,7 +14,7 @@ static void touch_path(const void *path)
 }
 
 /* The end of writable memory; the next page cannot be read. */
-static char *cliff(void)
+static char *end_of_mapping(void)
 {
 	size_t page = getpagesize();
 	char *pages = mmap(NULL, 3 * page, PROT_READ | PROT_WRITE,
@@ -42,7 +42,7 @@ static char *repeated(char c, size_t count)
 
 TEST(null_empty_unreadable_and_cut_are_told_apart)
 {
-	char *end = cliff(), *longest = repeated('a', PATH_MAX - 1);
+	char *end = end_of_mapping(), *longest = repeated('a', PATH_MAX - 1);
 	char *too_long = repeated('b', PATH_MAX + 100);
 	struct tracing tracing = trace_calls("faccessat");
 	struct cursor at;
@@ -71,7 +71,7 @@ TEST(null_empty_unreadable_and_cut_are_told_apart)
 TEST(a_path_may_lie_anywhere_in_a_page)
 {
 	static const char letters[] = "abcdefghijklmnopqrstuvwx";
-	char *end = cliff(), *border = end - getpagesize();
+	char *end = end_of_mapping(), *border = end - getpagesize();
 	struct tracing tracing = trace_calls("faccessat");
 	struct cursor at;
 	size_t size;
@@ -99,7 +99,7 @@ TEST(a_path_may_lie_anywhere_in_a_page)
 TEST(an_untouched_path_is_in_the_exit)
 {
 	char *path = untouched("/untouched"), *second = untouched("/second");
-	char *rest = untouched("/rest"), *end = cliff();
+	char *rest = untouched("/rest"), *end = end_of_mapping();
 	struct tracing tracing;
 	struct cursor at;
 
@@ -205,7 +205,8 @@ TEST(a_changing_path_shows_no_other_bytes)
 TEST(arguments_are_joined_and_escaped)
 {
 	void *odd[] = { strdup("a b"), strdup(""), strdup("it's"), strdup("c\\d"), NULL };
-	void *broken[] = { strdup("first"), cliff(), strdup("third"), NULL }, *none[] = { NULL };
+	void *broken[] = { strdup("first"), end_of_mapping(), strdup("third"), NULL },
+	     *none[] = { NULL };
 	void *huge[] = { repeated('a', ARGV_MAX - 4), repeated(' ', 10), NULL };
 	char **many = zalloc((ARGV_MAX + 1) * sizeof(*many)), *missing = strdup("/no/such");
 	struct tracing tracing;

@@ -100,8 +100,8 @@ a_stalled_reader()
 			else . end) | .good' out
 }
 
-# never_heard_of PATTERN FILE: after a call whose line has passed through all the carriers, none of theirs.
-never_heard_of()
+# leaves_out PATTERN FILE: the threads so named pass a call's line on, and the file has no event of theirs.
+leaves_out()
 {
 	numbered 1 && await grep -q 'fd=1000000' "$2" && sleep 1 &&
 		numbered -w 1 1 && await grep -q 'fd=1000001' "$2" &&
@@ -115,7 +115,7 @@ a_pipeline()
 	rm -f out err
 	spoor watch -s 'lseek,write,exit_group' -e 'sched_process_e*' 2>err | tee out |
 		(while read -r line; do [[ $line != *lseek* ]] || /bin/echo; done >/dev/null) &
-	await grep -q watching err && never_heard_of 'spoor[a-z-]*|tee|echo' out
+	await grep -q watching err && leaves_out 'spoor[a-z-]*|tee|echo' out
 	result=$?
 	kill "$(jobs -p %%)"
 	wait
@@ -132,7 +132,7 @@ ours, theirs = socket.socketpair()
 print(subprocess.Popen(sys.argv[1:], stdout=theirs).pid, file=sys.stderr, flush=True)
 theirs.close()
 while data := ours.recv(9999): os.write(1, data)' spoor watch -s lseek,write >out 2>err &
-	await grep -q watching err && never_heard_of python3 out
+	await grep -q watching err && leaves_out python3 out
 	result=$?
 	kill "$(head -1 err)"
 	wait
@@ -150,7 +150,7 @@ terminals()
 		tmux -S inner pipe-pane "sed -u 's/\x1b[^m]*m//g' >$work/pane" \; send-keys Enter &&
 		await grep -q watching pane || return
 	grep -E 'leaving out.* tmux: server\[[0-9]+\].* tmux: server\[' pane &&
-		never_heard_of 'spoor[a-z-]*|tmux: server' pane
+		leaves_out 'spoor[a-z-]*|tmux: server' pane
 	result=$?
 	tmux -S inner kill-server
 	tmux -S outer kill-server 2>/dev/null

@@ -27,7 +27,7 @@ static bool time_is_left(void)
 	return now_ns() < deadline;
 }
 
-static void rest(unsigned int most_ms)
+static void sleep_up_to(unsigned int most_ms)
 {
 	usleep(random_next(&seed) % (most_ms * 1000));
 }
@@ -127,7 +127,7 @@ static void keep_accounts(void)
 
 		MUST(REQUEST(account->stream->fd, SPOOR_FLUSH, 0));
 		read_on(account);
-		rest(20);
+		sleep_up_to(20);
 	}
 	for (int i = 0; i < WRITERS; i++)
 		pthread_join(threads[i], NULL);
@@ -187,7 +187,7 @@ static void record_everything(void)
 	struct summary summary, totals = {};
 	int chunk = 1;
 
-	for (; time_is_left(); rest(2000))
+	for (; time_is_left(); sleep_up_to(2000))
 		take_chunks(&totals, &chunk, false);
 	expect_success(recorder_stop(recorder));
 	take_chunks(&totals, &chunk, true);
@@ -219,7 +219,7 @@ static void take_snapshots(void)
 	int count;
 
 	for (int i = 0; i < 3; i++) {
-		rest(2000);
+		sleep_up_to(2000);
 		MUST(kill(recorder, SIGUSR1));
 	}
 	expect_success(recorder_stop(recorder));
@@ -237,7 +237,7 @@ static void kill_a_recorder(void)
 	pid_t recorder =
 		start("--subbuf-size 16k --flush 50ms -e 'sched:*,jbd2:*' -s 'read,open*'");
 
-	rest(3000);
+	sleep_up_to(3000);
 	MUST(kill(recorder, SIGKILL));
 	CHECK(wait_status(recorder) == 128 + SIGKILL);
 	expect_success(run("spoor repair %s/trace >%s/log 2>&1", dir, dir));
@@ -265,7 +265,7 @@ static void probe_functions(void)
 	pid_t recorder = start(
 		"-u functions:step -k 'do_sys_openat2(name=(char *)arg1)' -- functions threads 50");
 
-	rest(1000);
+	sleep_up_to(1000);
 	MUST(kill(other, SIGKILL));
 	wait_status(other);
 	expect_success(wait_status(recorder));
@@ -289,18 +289,18 @@ static void disturb_the_clock(void)
 	char *own = clocksource_get();
 
 	CHECK(clocksource_set("hpet"));
-	rest(2000);
+	sleep_up_to(2000);
 	CHECK(clocksource_set(own));
 	CHECK(!run("date -s '%+d seconds' >/dev/null", (int)(random_next(&seed) % 200) - 100));
-	rest(15000);
+	sleep_up_to(15000);
 }
 
 static void cycle_a_cpu(void)
 {
 	write_file(CPU1_ONLINE, "0");
-	rest(1000);
+	sleep_up_to(1000);
 	write_file(CPU1_ONLINE, "1");
-	rest(8000);
+	sleep_up_to(8000);
 }
 
 static void cycle_a_module(void)
@@ -313,11 +313,11 @@ static void cycle_a_module(void)
 		sample_fire("odd %d text", i);
 		sample_fire("large %d x", 1500 * i);
 		sample_fire("hardirq 0");
-		rest(500);
+		sleep_up_to(500);
 	}
 	/* A recorder holds it for the moment that it takes to look at an event. */
 	while ((err = module_remove("spoor_sample")) == EWOULDBLOCK)
-		rest(100);
+		sleep_up_to(100);
 	CHECK(!err);
 }
 
@@ -332,7 +332,7 @@ static void keep_busy(void)
 
 	ext4 = ext4 ?: busy_mount();
 	busy_round(ext4);
-	rest(1000);
+	sleep_up_to(1000);
 }
 
 /* clang-format off */
@@ -351,7 +351,7 @@ static struct activity {
 	ACTIVITY(disturb_the_clock),
 };
 
-static void pursue(const struct activity *activity)
+static void run_activity(const struct activity *activity)
 {
 	long turns = 0;
 
@@ -377,7 +377,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(activities); i++) {
 		activities[i].pid = MUST(fork());
 		if (!activities[i].pid)
-			pursue(&activities[i]);
+			run_activity(&activities[i]);
 	}
 
 	while ((pid = wait(&status)) > 0)

@@ -18,7 +18,7 @@ struct cursor {
 	uint64_t time;
 	const char *context, *fields, *end;
 
-	/* Totals so far: of records in the packets seen, and of those that the packets tell of */
+	/* Totals so far: the packets seen, their records, and the losses that they report */
 	uint64_t packets, records, dropped, overwritten;
 
 	struct channel *channel;

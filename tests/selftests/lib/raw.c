@@ -322,7 +322,7 @@ char *tracepoints_of(const char *systems)
 	return chosen;
 }
 
-/* It passes every record, and so sends each through the CPU's scratch space. */
+/* A filter that passes every record, and so sends each through the CPU's scratch space. */
 struct spoor_program filter_passing_all(void)
 {
 	static const struct spoor_test test = {

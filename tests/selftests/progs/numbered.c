@@ -26,7 +26,7 @@ static void pin(int cpu)
 	}
 }
 
-static int refuse(void)
+static int usage_error(void)
 {
 	fputs("usage: numbered [-c CPU] [-f FIRST] [-w WRITER] [-p MICROSECONDS [-b BURST]] COUNT\n",
 	      stderr);
@@ -50,10 +50,10 @@ int main(int argc, char **argv)
 		else if (option == 'w')
 			writer = atoi(optarg);
 		else
-			return refuse();
+			return usage_error();
 	}
 	if (optind != argc - 1 || burst < 1)
-		return refuse();
+		return usage_error();
 	count = atol(argv[optind]);
 	if (!count)
 		signal(SIGTERM, stop);
