@@ -246,7 +246,7 @@ TEST(separate_recordings_merge_by_date)
 	step_wall_clock(3600);
 	CHECK(!run("spoor record -q -o u --no-state %s -- spoor mark dated-1", EVENTS));
 	make_mark(2);
-	recorder_stop(recorder);
+	EXPECT_EQ(0, recorder_stop(recorder));
 	step_wall_clock(-3600);
 	expect_marks("0112", "spoor print t u");
 	expect_marks("2", format("spoor print --from %s t u", iso(earliest[2])));

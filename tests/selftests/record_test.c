@@ -130,8 +130,8 @@ TEST(a_flood_in_one_channel_spares_another)
 	ASSERT_EQ(0, recorder_stop(recorder));
 
 	text = run_output(NULL, "babeltrace2 t 2>/dev/null");
-	EXPECT_EQ(10,
-		  count_text(text, "getppid: { cpu_id = 0 }, { procname = \"record_test\" }") / 2);
+	EXPECT_EQ(2 * 10,
+		  count_text(text, "getppid: { cpu_id = 0 }, { procname = \"record_test\" }"));
 	EXPECT_STREQ("true\n",
 		     run_output(NULL, "jq '%s' s",
 				"[.streams[] | select(.dropped > 0) | .name] == [\"channel0_0\"]"));
