@@ -182,8 +182,10 @@ class Repair(Case):
             self.assertTrue(contents(trace) == before, name)
 
     def test_a_trace_that_babeltrace_converted_is_not_ours(self):
+        # Later versions write CTF 2 unless told otherwise, and 2.0 cannot be told.
+        ctf1 = "" if " 2.0." in run("babeltrace2", "--version") else ',ctf-version="1"'
         run("babeltrace2", CHUNKS / "chunk-0001", "-c", "sink.ctf.fs", "-p",
-            f'path="{self.work}/copy",assume-single-trace=true')
+            f'path="{self.work}/copy",assume-single-trace=true{ctf1}')
         before = contents(self.work)
         self.assertIn(b'tracer_name = "spoor"', before["copy/metadata"])
         self.refused(1, ["repair", self.work / "copy"], "left alone")

@@ -77,6 +77,32 @@ TEST(bad_sites_are_refused)
 				plan.site.arguments[0].base = 40));
 }
 
+TEST(a_filter_sees_the_sign_of_a_big_endian_number)
+{
+	struct spoor_test is_negative = { .op = SPOOR_OP_LT,
+					  .if_true = SPOOR_TEST_ACCEPT,
+					  .if_false = SPOOR_TEST_REJECT };
+	struct tracing tracing = tracing_prepare();
+	int fd = MUST(memfd_create("sought", 0));
+	struct spoor_add_event event;
+	struct plan plan;
+
+	SKIP_WITHOUT(FETCHES);
+	plan_init(&plan, SPOOR_PROBE_KPROBE);
+	plan.fetches[1] = (struct spoor_fetch){ "offset", "__be16",
+						SPOOR_FIELD_SIGNED | SPOOR_FIELD_BIG_ENDIAN,
+						.size = 2, .argument = 1 };
+	event = plan_event(&plan, SPOOR_PROBE_KPROBE, "shmem_file_llseek");
+	event.filters[0] = (struct spoor_program){ (uintptr_t)&is_negative, .nr_tests = 1 };
+	MUST(channel_try_add(tracing.channel, &event));
+	session_start(tracing.session);
+	/* These read the same in either order. */
+	MUST(syscall(SYS_lseek, fd, 0x8080L, SEEK_SET));
+	MUST(syscall(SYS_lseek, fd, 0x7f7fL, SEEK_SET));
+	tracing_finish(tracing);
+	EXPECT_EQ(1, count_records(tracing.channel, "kprobe_entry_shmem_file_llseek"));
+}
+
 static int32_t any_offset(void)
 {
 	int32_t offsets[] = {

@@ -8,9 +8,11 @@
 
 limit=200000000
 
+# Those from other CPUs, by their names on x86 and arm64, on PowerPC, and on s390x.
 interrupts_of_cpu_1()
 {
-	grep -E 'Function call|IRQ work' /proc/interrupts | tr -s ' ' | cut -d : -f 2 | cut -d ' ' -f 3
+	grep -E 'Function call|IRQ work|IPI-|Doorbell|External Call|Emergency Signal' /proc/interrupts |
+		awk '{ print $3 }'
 }
 
 # on_time FD: the calls on that descriptor have come, each soon after it was made.
@@ -35,7 +37,7 @@ an_isolated_cpu()
 	sleep 0.1
 	before=$(interrupts_of_cpu_1)
 	sleep 1
-	[ "$(interrupts_of_cpu_1)" = "$before" ] && wait $! && on_time 1000001
+	[[ $before && $(interrupts_of_cpu_1) == "$before" ]] && wait $! && on_time 1000001
 }
 
 a_blocked_call()

@@ -262,10 +262,13 @@ static void skim_metadata(struct part *part)
 
 	if (!file && errno != ENOENT)
 		die_unreadable(path);
+	size = file ? fread(buffer, 1, sizeof(buffer), file) : 0;
+	/* Babeltrace 2.1 would abort. */
+	if (file && !size)
+		die_in_metadata(path, ferror(file) ? strerror(errno) : "it is empty");
 	free(path);
 	if (!file)
 		return;
-	size = fread(buffer, 1, sizeof(buffer), file);
 	if (is_ctf2(buffer, size))
 		die("'%s' is in CTF 2, and spoor reads only CTF 1.8\nRead it with babeltrace2 2.1 or later.",
 		    part->path);
