@@ -61,7 +61,8 @@ check "the export for pprof has functions and files" \
 
 sample kernel -- dd if=/dev/urandom of=/dev/null bs=64k count=400 status=none
 check "the kernel's frames stand on the program's" all kernel.folded \
-	'^dd;[^[]*;__libc_start_main;.*read;[_a-z0-9]*sys_read;.*vfs_read' '^dd;.*;vfs_read;.*random'
+	'^dd;[^[]*;__libc_start_main;.*read;(libc[^;]*;)*[_a-z0-9]*sys_read;.*vfs_read' \
+	'^dd;.*;vfs_read;.*random'
 
 cat /usr/bin/{bash,find,tar} >input
 sample real -- sh -c 'gzip -9 <input >/dev/null; python3 -c "import argparse, json

@@ -40,10 +40,11 @@ an_isolated_cpu()
 	[[ $before && $(interrupts_of_cpu_1) == "$before" ]] && wait $! && on_time 1000001
 }
 
+# A newer sleep asks for a nanosecond more.
 a_blocked_call()
 {
-	sleep 0.75 && await grep -q '"rqtp_nsec":750000000.*"returned":true' lines &&
-		jq -s 'map(select(.arguments.rqtp_nsec == 750000000)) |
+	sleep 0.75 && await grep -q '"rqtp_nsec":75000000[01].*"returned":true' lines &&
+		jq -s 'map(select(.arguments.rqtp_nsec | . == 750000000 or . == 750000001)) |
 			{ lines: map(.unfinished), delay: (.[0].arrived_ns - .[1].clock_ns + .[1].duration_ns) }' \
 			lines >blocked && holds blocked . ".lines == [true, null] and .delay < $limit"
 }

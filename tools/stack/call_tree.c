@@ -67,6 +67,16 @@ struct call_node *call_tree_add(struct call_tree *tree, struct call_node *root,
 	return node;
 }
 
+/* A newer libc makes its system calls through two internal functions, which have no symbols. */
+static bool is_internal_to_libc(const struct call_node *node)
+{
+	const struct function *function = node->location->function;
+	const struct location *caller = node->parent->location;
+
+	return !function->has_symbol && starts_with(function->object->name, "libc.so") && caller &&
+	       caller->function->object == function->object;
+}
+
 static const char *path_text(const struct call_node *node, bool is_brief)
 {
 	int room[2] = { BRIEF_USER_FRAMES, BRIEF_KERNEL_FRAMES };
@@ -78,6 +88,8 @@ static const char *path_text(const struct call_node *node, bool is_brief)
 		bool in_kernel = node->location->function->object->kind == CODE_KERNEL;
 
 		if (is_brief && in_kernel && like(node->name, SCHEDULER_FRAMES))
+			continue;
+		if (is_brief && room[0] == BRIEF_USER_FRAMES && is_internal_to_libc(node))
 			continue;
 		if (!is_brief || room[in_kernel] > 0)
 			fprintf(out, "%s%s", separator, node->name);

@@ -151,6 +151,9 @@ def main():
             # Where libc goes through this one call, strace shows the call that it stands for.
             if our_name == "socketcall":
                 continue
+            # A libc may try a call that is newer than the kernel.
+            if our_name == "unknown" and "= -1 ENOSYS" in theirs:
+                continue
             if our_name != name:
                 sys.exit(f"thread {tid} called {name}, and not {our_name}")
             missing, wrong = compare(tid, name, theirs, text)
