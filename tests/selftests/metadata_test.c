@@ -129,13 +129,16 @@ TEST(devices_have_a_major_and_a_minor)
 
 TEST(a_trace_of_everything)
 {
+	/* With lockdep, the kernel's probe of every bridged event fires these two. */
+	const char *events = access("/proc/lockdep", F_OK) ? "*" : "*,!lock_acquire,!lock_release";
 	const char *trace = format("%s/t", scratch_dir());
 	size_t lines[ARRAY_SIZE(readers)];
 	struct summary summary;
 
-	ASSERT_EQ(0, run("spoor record -q --no-state -o %s --summary %s.json -e '*' -s '*' -- true",
-			 trace, trace));
-	/* Where lockdep's tracepoints fire inside others, ftrace refuses the odd one. */
+	ASSERT_EQ(0,
+		  run("spoor record -q --no-state -o %s --summary %s.json -e '%s' -s '*' -- true",
+		      trace, trace, events));
+	/* The bridge misses an event that fires inside another. */
 	summary = summary_read(format("%s.json", trace));
 	EXPECT_EQ(summary.missed, summary.dropped);
 	EXPECT_LT(summary.missed, summary.recorded / 100);

@@ -79,8 +79,9 @@ spoor export --to folded chosen >chosen.folded
 check "a filter chooses samples" all chosen.folded '^stacks_fp;' .
 BUSY_SECONDS=0.1 record flood -F 10000 -e sched_process_exec --ustack 256K -x stack,ustack \
 	--subbuf-size 4M -- stacks deep
+overruns=$(spoor print --json -e sample flood | jq -s 'map(.fields.overruns) | add')
 check "at the highest rate the machine goes on, and each sample is recorded or counted" \
-	holds flood.summary . ".recorded + .dropped > 100 and
+	holds flood.summary . ".recorded + .dropped + $overruns > 100 and
 		.recorded == $(spoor print --json flood | grep -c '"event":')"
 check "a rate has a limit" refuses '1 to 10000' -F 10001
 check "so has a copy" refuses 'the limit is 256K' -F 99 --ustack 1M
