@@ -653,7 +653,8 @@ struct spoor_add_event {
  *
  * Turning on a source that is on changes nothing, and tells whether it has
  * worked since then. A kprobe is put back whenever its function's module is
- * loaded again; if that has ever failed, the error is returned here.
+ * loaded again, and a uprobe is put into each process that comes into scope.
+ * If that has ever failed, the error is returned here.
  */
 struct spoor_enable_event {
 	__u32 size;

@@ -206,6 +206,17 @@ static int insert(struct user_function *function, u32 index, struct user_site *s
 	return err == -ENOTSUPP ? -ENOEXEC : err;
 }
 
+/* A process in scope lacks a breakpoint. How many calls that hides cannot be counted. */
+static void note_gap(struct user_function *function, int err)
+{
+	struct function_source *source;
+
+	preempt_disable();
+	for_each_function_source(source, &function->probe)
+		WRITE_ONCE(source->source.error, err);
+	preempt_enable();
+}
+
 /*
  * The kernel asks the filter only as a file is mapped, or a consumer is added. So a second one is
  * added for a moment, and what that inserts stays for as long as the first wants it.
@@ -216,8 +227,12 @@ static void catch_up(struct work_struct *work)
 	struct user_site site;
 
 	for (u32 i = function->code.nr_sites; i--;) {
-		if (insert(function, i, &site, false))
+		int err = insert(function, i, &site, false);
+
+		if (err) {
+			note_gap(function, err);
 			continue;
+		}
 		breakpoint_remove(&site.breakpoint);
 		breakpoints_synchronize();
 	}

@@ -343,6 +343,50 @@ TEST_F(fault, each_in_turn)
 	EXPECT_GE(refusals, 5);
 }
 
+/* Returns whether the fault came. Until this process is followed, only kthreadd is in scope. */
+static bool follow_with_fault(long nth, long *gaps)
+{
+	int session = session_create(0), refusal, gap;
+	struct channel *channel = channel_create(session, 0, 4096, 2);
+	struct spoor_add_event event;
+	struct plan plan;
+	bool came;
+
+	plan_init(&plan, SPOOR_PROBE_UPROBE);
+	event = plan_event(&plan, SPOOR_PROBE_UPROBE, "probed");
+	session_follow(session, 2);
+	MUST(channel_try_add(channel, &event));
+	session_start(session);
+
+	set_countdown(nth);
+	refusal = ERRNO(CALL(session, SPOOR_FOLLOW, follow, .target = getpid()));
+	came = !end_countdown();
+	call_own_function();
+	gap = ERRNO(CALL(channel->fd, SPOOR_ENABLE_EVENT, enable_event, .id = event.id));
+	*gaps += !!gap;
+
+	MUST(REQUEST(session, SPOOR_STOP, 0));
+	channel_drain(channel);
+	if (count_records(channel, NULL) != !(refusal || gap))
+		fail("fault %ld: refusal %d, gap %d, and %zu records", nth, refusal, gap,
+		     count_records(channel, NULL));
+	channel_close(channel);
+	close(session);
+	return came;
+}
+
+TEST(a_uprobe_that_cannot_follow_the_scope_says_so)
+{
+	long nth = 1, gaps = 0;
+
+	if (access(DEBUGFS "/failslab", F_OK))
+		SKIP(return, "this needs the debug kernel's fault injection");
+	prepare_faults();
+	while (follow_with_fault(nth, &gaps))
+		nth++;
+	EXPECT_GE(gaps, 1);
+}
+
 /* Returns the errno of a load whose nth allocation fails, and in @left how far off that still was. */
 static int load_with_fault(int fd, long nth, long *left)
 {

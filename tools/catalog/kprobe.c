@@ -120,11 +120,12 @@ static bool explain_failure(const char *name, int err, struct spoor_error *error
 	return err == ENOENT || why;
 }
 
-static const char *why_lost(int err)
+static void explain_gap(const char *name, int err, struct spoor_error *error)
 {
-	if (err == ENODEV)
-		return "kprobes were switched off";
-	return why_not_probed(err) ?: strerror(err);
+	const char *why = err == ENODEV ? "kprobes were switched off" : why_not_probed(err);
+
+	spoor_fail(error, "%s was not probed again when its module came back: %s", name,
+		   why ?: strerror(err));
 }
 
 const struct probe_ops kprobe_ops = {
@@ -134,5 +135,5 @@ const struct probe_ops kprobe_ops = {
 	.style = style,
 	.explain_refusal = explain_refusal,
 	.explain_failure = explain_failure,
-	.why_lost = why_lost,
+	.explain_gap = explain_gap,
 };

@@ -45,8 +45,7 @@ struct source_names {
  * @style: improve on the @styles that the types of @event's fields have given
  * @explain_refusal: fill @error and return true, if it knows why @name could not be described
  * @explain_failure: the same for why @name could not be added to a channel
- * @why_lost: for sources that the module itself attaches again when their module returns: say why
- *	that failed
+ * @explain_gap: fill @error with what @name has missed, if the module can fail to keep it in place
  */
 struct probe_ops {
 	enum spoor_probe_id selected_as;
@@ -64,7 +63,7 @@ struct probe_ops {
 	bool (*explain_refusal)(const struct probe_env *env, const char *name, int err,
 				struct spoor_error *error);
 	bool (*explain_failure)(const char *name, int err, struct spoor_error *error);
-	const char *(*why_lost)(int err);
+	void (*explain_gap)(const char *name, int err, struct spoor_error *error);
 };
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <string.h>
 
 #include "tools/catalog/uprobe.h"
 #include "tools/catalog/user_functions.h"
@@ -28,9 +29,16 @@ static bool explain_failure(const char *name, int err, struct spoor_error *error
 	return why;
 }
 
+static void explain_gap(const char *name, int err, struct spoor_error *error)
+{
+	spoor_fail(error, "%s was not probed in every process that came into scope: %s", name,
+		   why_not_probed(err) ?: strerror(err));
+}
+
 const struct probe_ops uprobe_ops = {
 	.selected_as = SPOOR_PROBE_UPROBE,
 	.times_calls = true,
 	.match = user_functions_match,
 	.explain_failure = explain_failure,
+	.explain_gap = explain_gap,
 };

@@ -277,7 +277,7 @@ void sources_add_new_modules(const struct channels *channels, struct series *con
 }
 
 /**
- * sources_report_lost() - report the kprobes that did not come back with their modules
+ * sources_report_lost() - report the functions whose probes the module could not keep in place
  * @channels: of a session that is about to stop
  */
 void sources_report_lost(const struct channels *channels)
@@ -286,17 +286,17 @@ void sources_report_lost(const struct channels *channels)
 		for (size_t i = 0; i < channel->nr_sources; i++) {
 			const struct channel_source *known = &channel->sources[i];
 			const struct probe_ops *ops = probe_ops(known->source->probe);
+			struct spoor_error gap;
 			int err;
 
-			if (!ops->why_lost)
+			if (!ops->explain_gap)
 				continue;
 			err = spoor_enable_event(channel->fd, known->id, true);
 			/* One that a wildcard matched may never have been added. */
 			if (!err || err == -EBUSY || err == -ENOENT)
 				continue;
-			channel_report_gap(channel,
-					   "%s was not probed again when its module came back: %s",
-					   known->source->name, ops->why_lost(-err));
+			ops->explain_gap(known->source->name, -err, &gap);
+			channel_report_gap(channel, "%s", gap.text);
 		}
 	}
 }
