@@ -59,7 +59,7 @@ static const struct command {
 	{ "print", run_reader, "print a trace's events" },
 	{ "report", run_reader, "sum up a trace" },
 	{ "explain", run_reader, "say why a call or a thread was slow" },
-	{ "export", run_reader, "convert a trace for Perfetto or Trace Compass" },
+	{ "export", run_reader, "convert a trace for Perfetto, pprof or another viewer" },
 };
 
 static void usage(FILE *out)
