@@ -7,7 +7,8 @@
 
 set -o pipefail
 released=$(realpath "$(dirname "$0")")/released_json.txt
-cd "$(mktemp -d)" || exit
+work=$(mktemp -d) && cd "$work" || exit
+trap 'rm -rf "$work"' EXIT
 calls=(-s lseek -f 'fd >= 1000000' --no-state --subbuf-size 4K --subbufs 2)
 
 # shape CASE: a line for each key of the JSON on standard input, with its type.
