@@ -162,8 +162,8 @@ static bool move(struct scanner *scanner, const char *at, struct place *place,
 {
 	int32_t *offset = &place->fetch.offsets[MAX(place->fetch.nr_loads, 1) - 1];
 	/* A fetch takes a register's low bytes, which on a big-endian machine are the last. */
-	bool is_low = !bytes &&
-		      (BYTE_ORDER == LITTLE_ENDIAN || c_members(place->type)->size == whole->size);
+	bool is_whole = c_members(place->type)->size == whole->size;
+	bool is_low = !bytes && (is_whole || BYTE_ORDER == LITTLE_ENDIAN);
 
 	if (!place->fetch.nr_loads && !is_low)
 		return scan_fail(scanner, at, "this is in a register, and is recorded only whole");
