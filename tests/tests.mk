@@ -17,7 +17,8 @@ demo:
 	@$(harness_env) tests/demo $(KERNEL)
 
 test:
-	@$(harness_env) T= tests/suite $(host_steps) guest:$(KERNEL)
+	@$(harness_env) T= JOBS='$(JOBS)' tests/suite guest:$(KERNEL):1of2 guest:$(KERNEL):2of2 \
+		$(host_steps)
 
 test-all:
 	@$(harness_env) T= JOBS='$(JOBS)' SPOOR_LONG_TESTS=1 tests/suite $(all_steps)

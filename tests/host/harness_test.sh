@@ -47,6 +47,8 @@ is "a step that dies fails, and the next one runs" "0 passed, 2 failed" \
 is "it does so with two steps at once" "0 passed, 2 failed" \
 	"$(JOBS=2 tests/suite guest:none nothing 2>/dev/null | tail -n 1)"
 rm "$SPOOR_BUILD"/logs/{guest-none,nothing}.log
+is "two shares hold each selftest once" "6.1/layout_test 6.1/peek_test" \
+	"$(T='layout peek' JOBS=1 tests/suite guest:6.1:{1,2}of2 | sed -n 's/^#> start //p' | xargs)"
 
 # A newer mount would get the kernel's message itself, instead of the log.
 warn='modprobe ext4; busybox mount -t ext4 /absent /mnt; echo done'
