@@ -4,16 +4,17 @@
 # The virtual machine. Each configuration is booted once and saved in the cache just before its
 # init mounts anything; a run resumes it, which takes a fraction of a boot's time.
 
-# Debian 12's QEMU fails x86 guests of several CPUs. One of them can go on running the breakpoint
-# that another has already patched out of the kernel's text, which is an oops. And when it counts
-# instructions, one starves the others.
+# use_newer_qemu PACKAGE TARGET: start "machine" with that emulator of Debian 13.
+# Debian 12's QEMU fails guests of several CPUs. One of them can go on running an instruction that
+# another has already patched out of the kernel's text. And when it counts instructions, one starves
+# the others.
 use_newer_qemu()
 {
 	local usr
 
-	usr=$("$guest/root" qemu)/usr
+	usr=$("$guest/root" "qemu-system-$1")/usr
 	machine=("$usr/lib64/ld-linux-x86-64.so.2" --library-path "$usr/lib/x86_64-linux-gnu"
-		"$usr/bin/qemu-system-x86_64" -L "$usr/share/qemu" -L "$usr/share/seabios")
+		"$usr/bin/qemu-system-$2" -L "$usr/share/qemu" -L "$usr/share/seabios")
 }
 
 # describe_machine: set the array "machine" from the kernel and cpus, memory, append and icount.
@@ -25,7 +26,7 @@ describe_machine()
 	case $arch in
 	amd64 | i386)
 		machine=(qemu-system-x86_64)
-		[ "$cpus" = 1 ] || use_newer_qemu
+		[ "$cpus" = 1 ] || use_newer_qemu x86 x86_64
 		machine+=(-machine "q35,sata=off,smbus=off,i8042=off")
 		# SMAP catches a stray access to user memory. Wider vectors are slow to emulate.
 		cpu=Nehalem,+smap,+smep,+rdtscp console=ttyS0
@@ -37,20 +38,24 @@ describe_machine()
 		fi
 		;;
 	arm64)
-		machine=(qemu-system-aarch64 -machine "virt,gic-version=3")
+		use_newer_qemu arm aarch64
+		machine+=(-machine "virt,gic-version=3")
 		cpu=cortex-a76 console=ttyAMA0 arguments=''
 		;;
 	armhf)
-		machine=(qemu-system-arm -machine "virt,highmem=off")
+		use_newer_qemu arm arm
+		machine+=(-machine "virt,highmem=off")
 		cpu=cortex-a15 console=ttyAMA0 arguments=''
 		;;
 	s390x)
-		machine=(qemu-system-s390x -machine s390-ccw-virtio)
+		use_newer_qemu s390x s390x
+		machine+=(-machine s390-ccw-virtio)
 		cpu=qemu console=ttysclp0 arguments='' bus=ccw
 		;;
 	ppc64el)
+		use_newer_qemu ppc ppc64
 		# The emulator has none of the workarounds for speculation, and says so unless told.
-		machine=(qemu-system-ppc64 -machine
+		machine+=(-machine
 			"pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off")
 		cpu=power9 console=hvc0 arguments=''
 		;;
