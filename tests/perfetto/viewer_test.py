@@ -192,12 +192,15 @@ class Viewer(Case):
         self.assertEqual(view(trace).runs, [])
 
     def test_renames_with_no_pid(self):
-        """Some kernels leave that field out."""
+        """Some kernels leave that field out, so that only a thread's own renaming names it."""
         trace = pathlib.Path(shutil.copytree(FRESH / "system", self.work / "trace"))
         text, count = re.subn(r'(name = "task_rename";.*? _)pid;', r"\1other;",
                               (trace / "metadata").read_text(), 1, re.DOTALL)
         (trace / "metadata").write_text(text)
         self.assertTrue(count)
         self.assertNotIn("pid", events("-e", "task_rename", trace)[0]["fields"])
-        self.assertEqual(view(trace).renamed, view(FRESH / "system").renamed)
+        whole = events("-e", "task_rename", FRESH / "system")
+        self.assertEqual(view(trace).renamed, [
+            (each["tid"] if each["tid"] == each["fields"]["pid"] else None,
+             each["fields"]["newcomm"]) for each in whole])
         self.check_names(trace)

@@ -242,7 +242,7 @@ TEST(a_file_grows_past_4_gib)
 	if (!access("/proc/lockdep", F_OK))
 		SKIP(return, "it tests the recorder, and is too slow on a debug kernel");
 	enter_scratch_dir();
-	recorder = recorder_start("-o t --summary s --subbuf-size 1M --subbufs 64 %s 2>messages",
+	recorder = recorder_start("-o t --summary s --subbuf-size 1M --subbufs 16 %s 2>messages",
 				  NUMBERED);
 	wait_for_size("t/state", 0);
 	cursor = cursor_on_data(trace_open("t", "channel0", "tid"), NULL, 0);
