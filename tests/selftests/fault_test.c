@@ -357,6 +357,8 @@ static bool follow_with_fault(long nth, long *gaps)
 	session_follow(session, 2);
 	MUST(channel_try_add(channel, &event));
 	session_start(session);
+	/* Whoever adds a probe has its breakpoint until the first hit. */
+	call_own_function();
 
 	set_countdown(nth);
 	refusal = ERRNO(CALL(session, SPOOR_FOLLOW, follow, .target = getpid()));

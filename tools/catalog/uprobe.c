@@ -31,7 +31,7 @@ static bool explain_failure(const char *name, int err, struct spoor_error *error
 
 static void explain_gap(const char *name, int err, struct spoor_error *error)
 {
-	spoor_fail(error, "%s was not probed in every process that came into scope: %s", name,
+	spoor_fail(error, "%s may have been missed in a process that came into scope: %s", name,
 		   why_not_probed(err) ?: strerror(err));
 }
 
