@@ -11,6 +11,8 @@ needs_user_returns
 # types PROGRAM
 types()
 {
+	# A probe maps an untouched page only if it need not wait for the disk.
+	cat "$(command -v "$1")" >/dev/null || return
 	probe -u "$1:typed,after_pair" -- "$1" arguments &&
 		gives '.[0] | [(.arguments | .small, .wide, .text, .flag, .sixth, .seventh, .eighth, .ninth),
 			.decoded_arguments.method, .fields.ret]' \
