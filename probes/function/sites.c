@@ -206,7 +206,7 @@ static int insert(struct user_function *function, u32 index, struct user_site *s
 	return err == -ENOTSUPP ? -ENOEXEC : err;
 }
 
-/* A process in scope lacks a breakpoint. How many calls that hides cannot be counted. */
+/* A process in scope may lack a breakpoint, and the calls that this hides cannot be counted. */
 static void note_gap(struct user_function *function, int err)
 {
 	struct function_source *source;
