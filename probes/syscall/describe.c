@@ -317,9 +317,9 @@ static void add_pointer(struct draft *draft, enum syscall_part part, const struc
 static bool applies(const struct draft *draft, enum syscall_part part, const struct argument *arg,
 		    const struct syscall_rule *rule)
 {
-	if (rule->stem ? !fits(rule, draft->call, arg) : rule != arg->pointer.rule || is_text(rule))
-		return false;
 	if (rule->kind >= SYSCALL_DATA && !draft->plan->data_size)
+		return false;
+	if (rule->stem ? !fits(rule, draft->call, arg) : rule != arg->pointer.rule || is_text(rule))
 		return false;
 	if (rule->when == SYSCALL_BY_NAME)
 		return syscall_names_result(draft->call, arg->name) == (part == SYSCALL_EXIT);

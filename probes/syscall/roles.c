@@ -58,17 +58,18 @@ static const struct role_rule result_rules[] = {
 /* Whether @word is in @list, whose words '|' separates and '%' makes prefixes. NULL lists all. */
 bool syscall_listed(const char *list, const char *word)
 {
-	while (list) {
-		size_t length = strcspn(list, "|%");
+	if (!list)
+		return true;
+	do {
+		const char *rest = word;
 
-		if (!strncmp(list, word, length) && (list[length] == '%' || !word[length]))
+		for (; *rest && *rest == *list; rest++)
+			list++;
+		if (*list == '%' || (!*rest && (*list == '|' || !*list)))
 			return true;
-		list = strchr(list, '|');
-		if (!list)
-			return false;
-		list++;
-	}
-	return true;
+		list = strchrnul(list, '|');
+	} while (*list++);
+	return false;
 }
 
 static u32 find_roles(const struct role_rule *rule, const char *call, const char *type,
