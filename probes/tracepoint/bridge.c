@@ -33,9 +33,14 @@ struct piece {
 	u32 location;
 };
 
-/* On a 32-bit kernel, each argument of a tracepoint may take a second word. */
+/*
+ * On a 32-bit kernel, each argument of a tracepoint may take a second word. On
+ * the others, even an array of no words would cost the probe a stack canary.
+ */
 struct more_words {
-	long words[IS_ENABLED(CONFIG_64BIT) ? 0 : 12];
+#ifndef CONFIG_64BIT
+	long words[12];
+#endif
 };
 
 typedef void probe_t(struct trace_event_call *call, long, long, long, long, long, long, long, long,
