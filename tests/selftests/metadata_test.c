@@ -129,8 +129,9 @@ TEST(devices_have_a_major_and_a_minor)
 
 TEST(a_trace_of_everything)
 {
-	/* With lockdep, the kernel's probe of every bridged event fires these two. */
-	const char *events = access("/proc/lockdep", F_OK) ? "*" : "*,!lock_acquire,!lock_release";
+	/* With lockdep, these fire in the kernel's own probes of bridged events. */
+	const char *unnested = "*,!lock_acquire,!lock_release,!irq_disable,!irq_enable";
+	const char *events = access("/proc/lockdep", F_OK) ? "*" : unnested;
 	const char *trace = format("%s/t", scratch_dir());
 	size_t lines[ARRAY_SIZE(readers)];
 	struct summary summary;

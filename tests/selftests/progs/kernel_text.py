@@ -48,7 +48,7 @@ def unknowable_words(kind):
     """Those of enumerators that the format leaves by name, whose values only BTF would give."""
     if os.path.exists("/sys/kernel/btf/vmlinux"):
         return set()
-    return words(" ".join(re.findall(r'\{ [A-Z]\w+, "([^"]*)"', print_format(kind))))
+    return words(" ".join(re.findall(r'\{ ?[A-Z]\w+, "([^"]*)"', print_format(kind))))
 
 
 @functools.cache
