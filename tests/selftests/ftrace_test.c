@@ -342,6 +342,7 @@ FIXTURE_VARIANT(ftrace)
 	int rounds;
 	size_t compiled_kinds, bridged_kinds;
 	const char *systems, *expected;
+	bool locks;
 };
 
 #define BUSY_SYSTEMS                                                                          \
@@ -353,9 +354,9 @@ FIXTURE_VARIANT(ftrace)
 	"sock:inet_sock_set_state tcp:tcp_probe irq:softirq_entry kmem:kmalloc "             \
 	"ext4:ext4_sync_file_enter ext4:ext4_da_write_begin ext4:ext4_ext_map_blocks_enter " \
 	"ext4:ext4_free_blocks jbd2:jbd2_end_commit"
-#define CHORES_SYSTEMS                                                                         \
-	"9p alarmtimer capability cgroup compaction csd dma fib filelock ipi lock maple_tree " \
-	"memcg migrate mmap mmap_lock neigh netfs notifier oom pagemap percpu qdisc "          \
+#define CHORES_SYSTEMS                                                                    \
+	"9p alarmtimer capability cgroup compaction csd dma fib filelock ipi maple_tree " \
+	"memcg migrate mmap mmap_lock neigh netfs notifier oom pagemap percpu qdisc "     \
 	"raw_syscalls readahead rseq rtc scsi sunrpc thp timestamp tlb udp vmalloc x86_fpu"
 #define CHORES_EXPECTED                                                                        \
 	"9p:9p_client_req cgroup:cgroup_mkdir cgroup:cgroup_attach_task fib:fib_table_lookup " \
@@ -383,6 +384,7 @@ FIXTURE_VARIANT_ADD(ftrace, chores) {
 	.compiled_kinds = 50,
 	.systems = CHORES_SYSTEMS,
 	.expected = CHORES_EXPECTED,
+	.locks = true,
 };
 /* clang-format on */
 
@@ -415,10 +417,13 @@ TEST_F(ftrace, both_have_the_same_records)
 	struct channel *channel = channel_create(self->session, 0, 1 << 20,
 						 sizeof(long) == 8 ? 32 : 24);
 	size_t totals[2] = {}, kinds[2] = {}, checked = 0;
-	char *sources = tracepoints_of(variant->systems), *source;
+	/* With lockdep, every lock has events, and not all of those can be recorded. */
+	bool locks = variant->locks && access("/proc/lockdep", F_OK);
+	const char *systems = format("%s%s", variant->systems, locks ? " lock" : "");
+	char *sources = tracepoints_of(systems), *source;
 	char *expected = strdup(variant->expected);
 
-	start_ftrace(BEFORE, variant->systems);
+	start_ftrace(BEFORE, systems);
 	channel_context(channel, "tid");
 	while ((source = next_line(&sources))) {
 		struct format *event = read_format(source);
@@ -426,7 +431,7 @@ TEST_F(ftrace, both_have_the_same_records)
 		by_kernel_id[event->id] = event;
 		by_spoor_id[channel_add(channel, SPOOR_PROBE_TRACEPOINT, source)] = event;
 	}
-	start_ftrace(AFTER, variant->systems);
+	start_ftrace(AFTER, systems);
 
 	switch_ftrace(true);
 	let_probes_finish();

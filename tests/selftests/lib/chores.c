@@ -13,6 +13,7 @@
 #include "util.h"
 
 #define CGROUP	  "/sys/fs/cgroup"
+#define COMPACT	  "/proc/sys/vm/compact_memory"
 #define SCSI_DISK "/sys/bus/pseudo/drivers/scsi_debug/adapter0/host*/target*/*/block"
 
 void chores_load_modules(void)
@@ -84,5 +85,6 @@ void chores_round(const char *dir)
 	call_an_absent_server(dir);
 	run("cd " SCSI_DISK " && dd if=/dev/$(ls) of=/dev/null count=4 iflag=direct status=none");
 	run("cat /sys/class/rtc/rtc0/time >\"$SPOOR_OUT/chores\" 2>&1; rm \"$SPOOR_OUT/chores\"");
-	write_file("/proc/sys/vm/compact_memory", "1");
+	if (!access(COMPACT, F_OK))
+		write_file(COMPACT, "1");
 }
