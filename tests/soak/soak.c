@@ -13,6 +13,7 @@
 #include "busy.h"
 #include "clocksource.h"
 #include "tally.h"
+#include "ledger.h"
 #include "recorder.h"
 #include "sample.h"
 
@@ -47,7 +48,7 @@ static void clear_dir(void)
 
 static long made[WRITERS];
 
-static void *make_calls(void *argument)
+static void *make_numbered_calls(void *argument)
 {
 	long *count = argument;
 
@@ -119,7 +120,7 @@ static void keep_accounts(void)
 	}
 	session_start(session);
 	for (int i = 0; i < WRITERS; i++)
-		CHECK(!pthread_create(&threads[i], NULL, make_calls, &made[i]));
+		CHECK(!pthread_create(&threads[i], NULL, make_numbered_calls, &made[i]));
 
 	while (time_is_left()) {
 		struct account *account =
@@ -237,6 +238,8 @@ static void kill_a_recorder(void)
 	pid_t recorder =
 		start("--subbuf-size 16k --flush 50ms -e 'sched:*,jbd2:*' -s 'read,open*'");
 
+	/* Tracing starts first, and until this file follows there is no trace to repair. */
+	wait_for_size(format("%s/trace/metadata", dir), 1);
 	sleep_up_to(3000);
 	MUST(kill(recorder, SIGKILL));
 	CHECK(wait_status(recorder) == 128 + SIGKILL);

@@ -10,8 +10,8 @@ SOAK_ROUNDS ?= 200
 SOAK_SEEDS ?= 2 3
 SOAK_SCALE ?= 2
 
-soak_helpers := $(addprefix tests/selftests/lib/,busy.c clocksource.c decode.c tally.c raw.c recorder.c \
-	sample.c util.c)
+soak_helpers := $(addprefix tests/selftests/lib/,busy.c clocksource.c decode.c ledger.c tally.c raw.c \
+	recorder.c sample.c util.c)
 soak_run = B='$(B)' tests/soak/run
 
 $(B)/soak/%: tests/soak/%.c $(soak_helpers) $(wildcard tests/selftests/lib/*.h abi/*.h)
