@@ -2,6 +2,7 @@
 /* A probe ends, and records what it was asked to, even when what it calls is traced itself. */
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sys/mman.h>
 
 #include "busy.h"
 #include "clocksource.h"
@@ -145,28 +146,45 @@ static void add_everything(struct channel *channel)
 			channel_add(channel, SPOOR_PROBE_TRACEPOINT, source);
 }
 
+/*
+ * One page fault can make more than a page of records, and then the reading would never end. So
+ * it goes into memory that is mapped beforehand, and shared, so that a fork leaves it writable.
+ */
+#define PACKETS_ROOM (64 << 20)
+static char *packets;
+
+/* Returns how many bytes of packets there are then. */
+static size_t read_packets(int fd, size_t size)
+{
+	ssize_t got;
+
+	while ((got = read(fd, packets + size, PACKETS_ROOM - size)) > 0)
+		size += got;
+	CHECK(got < 0 && errno == EAGAIN);
+	return size;
+}
+
 /* Returns whether the ring, read to its end and checked, went on to take a mark. */
 static bool work(struct channel *channel, const char *dir)
 {
-	struct stream *stream = channel_stream(channel, 0);
+	int fd = channel_stream(channel, 0)->fd, marks = 0;
 	static struct cursor cursor;
-	int marks = 0;
+	size_t size;
 
 	busy_round(dir);
 	syscall(SYS_openat, AT_FDCWD, 8, 0);
 	sample_fire("odd 3 word");
-	stream_drain(stream);
+	size = read_packets(fd, 0);
 	mark("done");
-	MUST(REQUEST(stream->fd, SPOOR_FLUSH, 0));
-	stream_drain(stream);
+	MUST(REQUEST(fd, SPOOR_FLUSH, 0));
+	size = read_packets(fd, size);
 
 	if (cursor.channel)
-		cursor_continue(&cursor, stream->data, stream->size);
+		cursor_continue(&cursor, packets, size);
 	else
-		cursor = cursor_on_data(channel, stream->data, stream->size);
+		cursor = cursor_on_data(channel, packets, size);
 	while (next_record(&cursor))
 		marks += record_is(&cursor, "mark");
-	stream->size = 0;
 	return marks == 1;
 }
 
@@ -199,6 +217,9 @@ TEST_F(reentry, everything_that_a_probe_can_reach)
 		SKIP(return, "it is long: make test-all sets SPOOR_LONG_TESTS");
 	if (run("command -v nm >/dev/null && test -e " TRACEFS "/available_filter_functions"))
 		SKIP(return, "this takes nm and the function tracer");
+	packets = mmap(NULL, PACKETS_ROOM, PROT_READ | PROT_WRITE,
+		       MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	ASSERT_NE(MAP_FAILED, packets);
 	dir = busy_mount();
 	sample_load();
 	clocksource_set("hpet");
