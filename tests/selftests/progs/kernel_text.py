@@ -62,7 +62,7 @@ def missing(kind, kernel, spoor):
     shown = words(spoor) | words(spoor.replace("|", "")) | words(spoor.replace("_", " "))
     if not has_data_symbols():
         # The kernel then names a table after the last function before it.
-        kernel = re.sub(r" ops \w*_exit\w*", "", kernel)
+        kernel = re.sub(r" ops \S+", "", kernel)
     return words(kernel) - words(fixed_words(kind)) - unknowable_words(kind) - shown - FILLERS
 
 
