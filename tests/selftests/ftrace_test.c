@@ -418,7 +418,7 @@ TEST_F(ftrace, both_have_the_same_records)
 						 sizeof(long) == 8 ? 32 : 24);
 	size_t totals[2] = {}, kinds[2] = {}, checked = 0;
 	/* With lockdep, every lock has events, and not all of those can be recorded. */
-	bool locks = variant->locks && access("/proc/lockdep", F_OK);
+	bool locks = variant->locks && !has_lockdep();
 	const char *systems = format("%s%s", variant->systems, locks ? " lock" : "");
 	char *sources = tracepoints_of(systems), *source;
 	char *expected = strdup(variant->expected);

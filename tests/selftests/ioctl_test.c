@@ -49,7 +49,7 @@ static const struct command {
 	COMMAND(CHANNEL, SPOOR_ADD_EVENT, add_event, 31, RESERVED(add_event), .source = SWITCH),
 	COMMAND(CHANNEL, SPOOR_ENABLE_EVENT, enable_event, 1, RESERVED(enable_event)),
 	COMMAND(CHANNEL, SPOOR_OPEN_STREAM, open_stream, 3, RESERVED(open_stream), .cpu = 1),
-	/* Once it has started, a record may come that has to be read first. */
+	/* Once the session has started, a record may come that has to be read first. */
 	COMMAND(STREAM, SPOOR_PEEK, peek, 0, 0),
 	COMMAND(SESSION, SPOOR_START, request, 0, 0),
 	COMMAND(SESSION, SPOOR_SET_TRIGGER, request, 3, 0),

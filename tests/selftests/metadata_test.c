@@ -131,7 +131,7 @@ TEST(a_trace_of_everything)
 {
 	/* With lockdep, these fire in the kernel's own probes of bridged events. */
 	const char *unnested = "*,!lock_acquire,!lock_release,!irq_disable,!irq_enable";
-	const char *events = access("/proc/lockdep", F_OK) ? "*" : unnested;
+	const char *events = has_lockdep() ? unnested : "*";
 	const char *trace = format("%s/t", scratch_dir());
 	size_t lines[ARRAY_SIZE(readers)];
 	struct summary summary;

@@ -239,7 +239,7 @@ TEST(a_file_grows_past_4_gib)
 
 	if (!getenv("SPOOR_LONG_TESTS"))
 		SKIP(return, "it is long: make test-all sets SPOOR_LONG_TESTS");
-	if (!access("/proc/lockdep", F_OK))
+	if (has_lockdep())
 		SKIP(return, "it tests the recorder, and is too slow on a debug kernel");
 	enter_scratch_dir();
 	recorder = recorder_start("-o t --summary s --subbuf-size 1M --subbufs 16 %s 2>messages",

@@ -128,7 +128,7 @@ TEST_F(reentry, the_unwinder)
 	EXPECT_GE(make_calls(self), 2 * CALLS);
 	recorded = count_records(self->channel, "kprobe_entry_stack_trace_save");
 	/* A debug kernel calls it too, now and then. Spoor calls it for each record. */
-	EXPECT_GE(access("/proc/lockdep", F_OK) ? 0 : CALLS - 1, recorded);
+	EXPECT_GE(has_lockdep() ? CALLS - 1 : 0, recorded);
 }
 
 static void add_everything(struct channel *channel)

@@ -322,3 +322,8 @@ long long available_mib(void)
 
 	return (number_after(text, "MemAvailable") - only_movable) >> 10;
 }
+
+bool has_lockdep(void)
+{
+	return !access("/proc/lockdep", F_OK);
+}

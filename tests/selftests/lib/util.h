@@ -63,6 +63,7 @@ long long available_mib(void);
 void pin_to_cpu(int cpu);
 uint64_t random_next(uint64_t *state);
 void wait_until_asleep(pid_t pid);
+bool has_lockdep(void);
 bool woken_in_time(int fd, short event);
 
 #endif
