@@ -8,12 +8,18 @@
 
 #define SOCKETS "@(sock|tcp|udp|mptcp|sctp|neigh)"
 
-/* Events are "system:name". A rule has a constant from the table that it wants, or else a word. */
+/* The kernel prints every result but 0 as "handled", also that which leaves the work to a thread. */
+static const struct spoor_name irq_results[] = {
+	{ "unhandled", 0 }, { "handled", 1 }, { "handled_by_thread", 2 }, {}
+};
+
+/* Events are "system:name". A rule has a constant from the table that it wants, a word, or names. */
 static const struct rule {
 	const char *events;
 	const char *fields;
 	const char *constant;
 	const char *word;
+	const struct spoor_name *names;
 } rules[] = {
 	{ "signal:*", "sig", "SIGHUP" },
 	{ "signal:*", "sa_flags", "SA_RESTART" },
@@ -25,6 +31,7 @@ static const struct rule {
 	{ "fib?(6):*", "proto", "IPPROTO_TCP" },
 	{ "@(net|skb):*", "protocol", "ETH_P_IP" },
 	{ "tcp:*", "cong_state", "TCP_CA_Open" },
+	{ "irq:irq_handler_exit", "ret", .names = irq_results },
 	{ "io_uring:io_uring_complete", "res", .word = "errno" },
 	{ "skb:*", "location", .word = "symbol" },
 	{ "timer:timer_*", "@(expires|bucket_expiry|now|baseclk)", .word = "jiffies_at" },
@@ -37,14 +44,14 @@ static const struct spoor_name truths[] = { { "false", 0 }, { "true", 1 }, {} };
 static void apply(const struct rule *rule, struct spoor_style *style)
 {
 	bool is_enum = style->naming == SPOOR_NAMING_ENUM;
-	enum spoor_naming naming;
+	enum spoor_naming naming = SPOOR_NAMING_VALUES;
 	const struct spoor_name *names;
 
 	if (rule->word) {
 		style->word = rule->word;
 		return;
 	}
-	names = spoor_table_with(rule->constant, &naming);
+	names = rule->names ?: spoor_table_with(rule->constant, &naming);
 	if (names && naming == SPOOR_NAMING_FLAGS)
 		spoor_style_name(style, naming, names);
 	else if (names)
