@@ -12,7 +12,13 @@ main='^stacks;_start;__libc_start_main;[^;]*;main'
 echo 1..28
 sample modes -- stacks signal vdso late deep thread mangled
 check "through a signal handler" all modes.folded "$main;signalled;.*;handler;busy" ';handler;busy'
-check "through the vDSO" all modes.folded "$main;vdso;clock_gettime;" ';vdso;clock_gettime;[^;]* [0-9]'
+if [ "${SPOOR_KERNEL-}" = compat ]; then
+	check "a 32-bit recorder has another vDSO, and the stack says so" all modes.folded \
+		'^stacks;\[cut: the trace lacks that binary\];\[vdso\]\+0x' ';\[vdso\]'
+else
+	check "through the vDSO" all modes.folded "$main;vdso;clock_gettime;" \
+		';vdso;clock_gettime;[^;]* [0-9]'
+fi
 check "and through the stubs that lead there" all modes.folded "$main;vdso[; ]" ';vdso[; ]'
 check "through a library that is loaded later" all modes.folded "$main;late;erf" ';erf'
 check "to the start of a thread" all modes.folded '^stacks;[^[]*;[^[]*;in_thread;busy' ';in_thread;'
