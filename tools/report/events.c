@@ -77,7 +77,7 @@ static void finish(struct report *report, struct section *section)
 	if (report->holes[HOLE_LOSS])
 		section_add_caveat(
 			section,
-			"To lose less, record fewer events, or give the rings more room with --subbuf-size and --subbufs.");
+			"To lose less, record fewer events. If the rings were full, give them more room with --subbuf-size and --subbufs.");
 	if (nr_earlier)
 		section_add_caveat(
 			section,
