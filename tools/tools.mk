@@ -8,7 +8,7 @@ include tools/libs.mk
 
 TOOLS_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -I. -Iabi -I$(B)/tools \
 	-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow \
-	-Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wno-format-truncation -MMD -MP
+	-Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wno-format-truncation -Wno-psabi -MMD -MP
 
 # The commands that read traces are a program of their own, so that recording needs no libbabeltrace2.
 READER_SOURCES := $(wildcard $(patsubst %,tools/%/*.c,decode stack model waits print report top explain export recover)) \
